@@ -1,0 +1,38 @@
+# How every target is compiled, and where it lands.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# Programs find the CUDA module beside them, wherever the two are moved.
+set(CMAKE_BUILD_RPATH "$ORIGIN/../lib")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+find_program(MRIRECON_CCACHE ccache)
+if(MRIRECON_CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${MRIRECON_CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${MRIRECON_CCACHE})
+endif()
+
+# -Wpsabi concerns vectors passed between functions, and the vector code is inlined whole.
+set(flags -Wall -Wextra -Wshadow -Wno-psabi -Wno-missing-field-initializers -ffp-contract=fast -fno-math-errno)
+if(MRIRECON_WERROR)
+  list(APPEND flags -Werror)
+endif()
+if(MRIRECON_SANITIZE)
+  list(APPEND flags -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
+add_link_options(LINKER:--as-needed)
+
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(fmt REQUIRED)
+find_package(PkgConfig REQUIRED)

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "primitives/core/complex.hpp"
+#include "primitives/core/selector.hpp"
+#include "primitives/core/shape.hpp"
+
+namespace mrirecon {
+
+/// The scalars of one system of a batch after some iteration. The rules that move them on serve both twins.
+struct CgState {
+  /// |r|^2 now, and at the start.
+  double residual;
+  double first_residual;
+  /// The relative residual to stop at, and the multiple of the identity added to the operator.
+  float tolerance;
+  float shift;
+  int iterations;
+  bool running;
+  /// The operator curved the wrong way along a direction, or gave values that are not finite.
+  bool indefinite;
+
+  /// Past the relative residual of 1e-12 a step would only stir rounding errors and denormals.
+  [[nodiscard]] MRIRECON_HD bool can_move() const { return running && residual > 1e-24 * first_residual; }
+
+  /// alpha, from the curvature p^H (A + shift) p.
+  [[nodiscard]] MRIRECON_HD float step_length(double curvature) const {
+    return can_move() && curvature > 0 ? static_cast<float>(residual / curvature) : 0.0F;
+  }
+
+  [[nodiscard]] MRIRECON_HD CgState after_step(double curvature, double new_residual) const {
+    CgState next = *this;
+    if (!running) return next;
+    next.indefinite = can_move() && !(curvature > 0 && new_residual < 1e300);
+    next.iterations += next.indefinite ? 0 : 1;
+    if (step_length(curvature) > 0) next.residual = new_residual;
+    next.running = !next.indefinite && (tolerance == 0 || next.residual > first_residual * tolerance * tolerance);
+    return next;
+  }
+
+  /// beta, on the state that follows `before`.
+  [[nodiscard]] MRIRECON_HD float carry_over(const CgState& before) const {
+    return can_move() ? static_cast<float>(residual / before.residual) : 0.0F;
+  }
+};
+
+/// The vector work of conjugate gradients, with its scalars kept on the device. Arrays are [item][element].
+class CgRecurrence : public Plan {
+ public:
+  struct Spec {
+    Index size;
+    Index batch;
+  };
+  struct Vectors {
+    Complex* solution;
+    Complex* residual;
+    Complex* direction;
+    /// The operator applied to the direction, without the shift.
+    const Complex* product;
+  };
+  static constexpr const char* primitive_name = "cg";
+
+  /// Fills in `residual` and `first_residual` of each item's state.
+  virtual void measure(const Complex* residual, CgState* states) = 0;
+  /// One iteration. An item that is not running keeps its solution.
+  virtual void step(const Vectors& vectors, const CgState* before, CgState* after) = 0;
+};
+
+std::unique_ptr<CgRecurrence> plan_cg_recurrence(Device& device, const CgRecurrence::Spec& spec);
+
+}  // namespace mrirecon

@@ -1,0 +1,65 @@
+#include <omp.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "primitives/core/device.hpp"
+#include "primitives/core/error.hpp"
+#include "primitives/core/simd.hpp"
+
+namespace mrirecon {
+namespace {
+
+constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
+
+/// Threads share a large fill or copy, since its cost is mostly the first touch of each page.
+template <class Work>
+void in_pieces(std::size_t bytes, const Work& work) {
+#pragma omp parallel for if (bytes > huge_page_bytes)
+  for (std::size_t first = 0; first < bytes; first += huge_page_bytes) {
+    work(first, std::min(huge_page_bytes, bytes - first));
+  }
+}
+
+class CpuDevice final : public Device {
+ public:
+  [[nodiscard]] std::string name() const override { return "cpu"; }
+  [[nodiscard]] std::string hardware() const override {
+    return fmt::format("{} threads, {}-bit vectors", omp_get_max_threads(), 32 * simd::widest_lanes());
+  }
+  [[nodiscard]] std::size_t available_bytes() const override {
+    return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  }
+  [[nodiscard]] const Catalog* catalog() const override { return nullptr; }
+
+  void* allocate(std::size_t bytes) override {
+    const bool huge = bytes >= huge_page_bytes;
+    void* memory = nullptr;
+    if (posix_memalign(&memory, huge ? huge_page_bytes : 64, bytes) != 0) {
+      throw Error("out of memory while allocating {} MiB", bytes >> 20);
+    }
+    if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+  }
+  void release(void* memory) noexcept override { std::free(memory); }
+
+  void zero(void* memory, std::size_t bytes) override {
+    in_pieces(bytes,
+              [=](std::size_t first, std::size_t size) { std::memset(static_cast<char*>(memory) + first, 0, size); });
+  }
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    in_pieces(bytes, [=](std::size_t first, std::size_t size) {
+      std::memcpy(static_cast<char*>(to) + first, static_cast<const char*>(from) + first, size);
+    });
+  }
+  void wait() override {}
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_cpu() { return std::make_unique<CpuDevice>(); }
+
+}  // namespace mrirecon

@@ -1,0 +1,110 @@
+#include <cstdint>
+#include <limits>
+
+#include "primitives/core/cuda.cuh"
+
+namespace mrirecon::cuda {
+namespace {
+
+__global__ void do_nothing() {}
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(int ordinal) : ordinal_(ordinal) {
+    int count = 0;
+    check(cudaGetDeviceCount(&count));
+    if (ordinal >= count) throw Error("there is no GPU {}: this machine has {}", ordinal, count);
+    check(cudaSetDevice(ordinal));
+    check(cudaGetDeviceProperties(&properties_, ordinal));
+    stream_ = make_stream();
+    // Fails here, rather than mid-reconstruction, on a GPU that this build has no code for.
+    launch(do_nothing, 1, 1, 0, stream_.get());
+
+    // A pool of our own that keeps what is freed, so that planning slice after slice does not call the driver.
+    cudaMemPoolProps settings{};
+    settings.allocType = cudaMemAllocationTypePinned;
+    settings.location = {cudaMemLocationTypeDevice, ordinal};
+    cudaMemPool_t pool = nullptr;
+    check(cudaMemPoolCreate(&pool, &settings));
+    pool_.reset(pool);
+    std::uint64_t keep = std::numeric_limits<std::uint64_t>::max();
+    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep));
+  }
+  ~CudaDevice() override { cudaStreamSynchronize(stream_.get()); }
+
+  [[nodiscard]] std::string name() const override { return fmt::format("cuda:{}", ordinal_); }
+  [[nodiscard]] std::string hardware() const override { return properties_.name; }
+  [[nodiscard]] const Catalog* catalog() const override { return &module_catalog(); }
+  [[nodiscard]] std::size_t available_bytes() const override {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    std::uint64_t reserved = 0;
+    std::uint64_t used = 0;
+    check(cudaSetDevice(ordinal_));
+    check(cudaMemGetInfo(&free, &total));
+    check(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrReservedMemCurrent, &reserved));
+    check(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrUsedMemCurrent, &used));
+    return free + reserved - used;
+  }
+
+  void* allocate(std::size_t bytes) override {
+    void* memory = nullptr;
+    const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream());
+    if (status == cudaErrorMemoryAllocation) {
+      cudaGetLastError();
+      throw Error("the GPU ran out of memory while allocating {} MiB; use --device cpu or --virtual-coils",
+                  bytes >> 20);
+    }
+    check(status);
+    return memory;
+  }
+  void release(void* memory) noexcept override { cudaFreeAsync(memory, stream_.get()); }
+  void zero(void* memory, std::size_t bytes) override { check(cudaMemsetAsync(memory, 0, bytes, stream())); }
+  // With pageable host memory, which is all that callers have, the runtime is done with it on return.
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()));
+  }
+  void wait() override { check(cudaStreamSynchronize(stream())); }
+
+  [[nodiscard]] cudaStream_t stream() const {
+    check(cudaSetDevice(ordinal_));
+    return stream_.get();
+  }
+  [[nodiscard]] int multiprocessors() const { return properties_.multiProcessorCount; }
+
+ private:
+  int ordinal_;
+  cudaDeviceProp properties_{};
+  Owned<cudaStream_t> stream_{nullptr, cudaStreamDestroy};
+  Owned<cudaMemPool_t> pool_{nullptr, cudaMemPoolDestroy};
+};
+
+}  // namespace
+
+Owned<cudaStream_t> make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  return {stream, cudaStreamDestroy};
+}
+
+Owned<cudaEvent_t> make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  return {event, cudaEventDestroy};
+}
+
+cudaStream_t stream_of(Device& device) { return static_cast<CudaDevice&>(device).stream(); }
+
+int multiprocessors(Device& device) { return static_cast<CudaDevice&>(device).multiprocessors(); }
+
+Catalog& module_catalog() {
+  static Catalog catalog;
+  return catalog;
+}
+
+}  // namespace mrirecon::cuda
+
+/// The module's one entry point. The caller owns the result.
+extern "C" [[gnu::visibility("default")]] mrirecon::Device* mrirecon_open_cuda(int ordinal) {
+  return new mrirecon::cuda::CudaDevice(ordinal);
+}

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <any>
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <typeindex>
+
+namespace mrirecon {
+
+/// What the CUDA module offers, by type: the variants of each primitive and the launcher of each element-wise body.
+using Catalog = std::map<std::type_index, std::any>;
+
+/// Variants by the name of their primitive: those that the caller insists on, and those that were planned.
+struct Choices {
+  std::map<std::string, std::string> forced;
+  std::map<std::string, std::set<std::string>> used;
+};
+
+/// A processor with its memory and one ordered queue of work. One thread uses a Device at a time; concurrent
+/// reconstructions each open their own.
+class Device {
+ public:
+  Device() = default;
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device() = default;
+
+  /// "cpu" or "cuda:N".
+  [[nodiscard]] virtual std::string name() const = 0;
+  [[nodiscard]] virtual std::string hardware() const = 0;
+  [[nodiscard]] virtual std::size_t available_bytes() const = 0;
+  /// Null on the CPU, whose twins are linked in.
+  [[nodiscard]] virtual const Catalog* catalog() const = 0;
+  [[nodiscard]] bool is_cpu() const { return catalog() == nullptr; }
+
+  virtual void* allocate(std::size_t bytes) = 0;
+  virtual void release(void* memory) noexcept = 0;
+  virtual void zero(void* memory, std::size_t bytes) = 0;
+  /// Copies between any two of host and device, in queue order. Host memory is done with when this returns.
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  /// Returns once the queue is empty.
+  virtual void wait() = 0;
+
+  Choices& choices() { return choices_; }
+
+ private:
+  Choices choices_;
+};
+
+std::unique_ptr<Device> open_cpu();
+
+/// Loads the CUDA module and opens a context. Throws, with the reason, where there is no usable GPU.
+std::unique_ptr<Device> open_cuda(int ordinal);
+
+}  // namespace mrirecon

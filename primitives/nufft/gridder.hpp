@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+
+#include "primitives/core/complex.hpp"
+#include "primitives/core/selector.hpp"
+#include "primitives/core/shape.hpp"
+#include "primitives/nufft/window.hpp"
+
+namespace mrirecon {
+
+/// Convolution with a window, between scattered samples and a periodic grid on which k lies at cell k * extent.
+/// An axis of extent 1 takes no part. Arrays are on the device: [channel][sample] and [channel][cell].
+class Gridder : public Plan {
+ public:
+  struct Spec {
+    Shape grid;
+    /// On the host, and read only while planning.
+    std::span<const KPoint> points;
+    Window window;
+  };
+  static constexpr const char* primitive_name = "gridding";
+
+  /// Overwrites the grids.
+  virtual void spread(const Complex* samples, Complex* grids, Index channels) = 0;
+  /// The adjoint of `spread`.
+  virtual void interpolate(const Complex* grids, Complex* samples, Index channels) = 0;
+};
+
+std::unique_ptr<Gridder> plan_gridder(Device& device, const Gridder::Spec& spec);
+
+/// The grid, oversampled at least twice, for an image of this shape.
+inline Shape oversampled_grid(const Shape& shape) {
+  Shape grid{};
+  for (int axis = 0; axis < 3; ++axis) {
+    const Index half = shape[axis] < Window::max_width ? Window::max_width : shape[axis];
+    grid[axis] = shape[axis] == 1 ? 1 : 2 * next_smooth(half);
+  }
+  return grid;
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,8 @@
+#include "primitives/core/cuda.cuh"
+#include "primitives/nufft/nufft_bodies.hpp"
+
+namespace mrirecon::nufft {
+
+[[maybe_unused]] const bool added = cuda::add_bodies<CorrectAndPad, CropAndCorrect>();
+
+}  // namespace mrirecon::nufft

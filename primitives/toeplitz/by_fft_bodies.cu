@@ -1,0 +1,8 @@
+#include "primitives/core/cuda.cuh"
+#include "primitives/toeplitz/by_fft_bodies.hpp"
+
+namespace mrirecon::toeplitz {
+
+[[maybe_unused]] const bool added = cuda::add_bodies<WeightAndPad, MultiplyByKernel, CropAndCombine>();
+
+}  // namespace mrirecon::toeplitz

@@ -1,0 +1,216 @@
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "primitives/core/buffer.hpp"
+#include "primitives/core/cuda.cuh"
+#include "primitives/toeplitz/fused_passes.cuh"
+
+namespace mrirecon::toeplitz {
+namespace {
+
+using cuda::check;
+
+Index knob(const char* name, Index value) { return std::getenv(name) ? std::atol(std::getenv(name)) : value; }
+
+/// One axis: its kernels and their table of W_P^(t k), laid out [k][t].
+struct FusedAxis {
+  FusedAxis(Device& device, Index size)
+      : passes(*std::ranges::find_if(fused_passes(), [&](const FusedPasses& p) { return p.half_length() >= size; })),
+        padded(Index{2} * passes.half_length()) {
+    std::vector<Complex> table;
+    for (int k = 0; k < 2 * passes.radix; ++k) {
+      for (int t = 0; t < passes.threads; ++t) table.push_back(phasor(-k * t / static_cast<double>(padded)));
+    }
+    twiddles = to_device(device, table);
+    allow_shared(passes.convolve, passes.row_shared_bytes);
+    for (auto* kernel : {passes.expand, passes.contract, passes.combine}) {
+      allow_shared(kernel, passes.strided_shared_bytes);
+    }
+  }
+
+  template <class Kernel>
+  static void allow_shared(Kernel* kernel, std::size_t bytes) {
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes)));
+  }
+
+  void launch(void (*kernel)(StridedPass), const StridedPass& pass, Index pairs, Index slabs,
+              cudaStream_t stream) const {
+    cuda::launch(kernel, dim3(pairs, ceil_div(pass.columns, passes.columns), slabs), passes.columns * passes.threads,
+                 passes.strided_shared_bytes, stream, pass);
+  }
+
+  FusedPasses passes;
+  Index padded;
+  Buffer<Complex> twiddles;
+};
+
+/// y[i] = sum over groups of parts[group][i]
+__global__ void sum_groups(const Complex* __restrict__ parts, int groups, Index size, Complex* y) {
+  const Index i = Index{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i >= size) return;
+  Complex sum{0, 0};
+#pragma unroll 8
+  for (int group = 0; group < groups; ++group) sum += parts[group * size + i];
+  y[i] = sum;
+}
+
+/// Three launches in 2D and five in 3D, for a run of pairs at a time. The outermost axis is transformed into
+/// `spectrum_`. In 3D its planes then go through the inner three passes a few at a time, so that their doubled form
+/// stays in the L2 cache, on two streams, so that one fills the gaps between the other's launches.
+class FusedOnCuda final : public Toeplitz {
+ public:
+  FusedOnCuda(Device& device, const Spec& spec)
+      : device_(device),
+        spec_(spec),
+        volume_(spec.shape.z > 1),
+        x_(device, spec.shape.x),
+        y_(device, spec.shape.y),
+        z_(device, spec.shape.z),
+        columns_(volume_ ? spec.shape.x * spec.shape.y : spec.shape.x),
+        pairs_(spec.channels * spec.terms) {
+    kernels_ = Buffer<float>(device, spec.kernels() * voxels(grid()));
+    const Index pair_elements = outermost().padded * columns_;
+    const Index budget = volume_ ? std::min<Index>(knob("K_VOL", 560) << 20, device.available_bytes() / 32)
+                                 : knob("K_2D", 4200) << 10;
+    run_ = ceil_div(pairs_, ceil_div(pairs_, std::max<Index>(budget / pair_elements, 1)));
+    items_ = volume_ ? 1 : std::clamp<Index>(budget / (pair_elements * run_), 1, std::min<Index>(spec.batch, 65535));
+    spectrum_ = Buffer<Complex>(device, items_ * run_ * pair_elements);
+
+    const Index tiles = ceil_div(columns_, outermost().passes.columns) * items_;
+    groups_ = std::clamp<Index>(knob("K_BLOCKS", 2) * cuda::multiprocessors(device) / tiles, 1, run_);
+    groups_ = ceil_div(run_, ceil_div(run_, groups_));
+    if (groups_ > 1) parts_ = Buffer<Complex>(device, groups_ * items_ * voxels(spec.shape));
+
+    if (volume_) {
+      const Index plane_elements = run_ * y_.padded * spec.shape.x;
+      planes_ = std::clamp<Index>((knob("K_PLANE", 2100) << 10) / plane_elements, 1, z_.padded);
+      for (Buffer<Complex>& work : plane_work_) work = Buffer<Complex>(device, planes_ * plane_elements);
+    }
+  }
+
+  static bool supports(const Spec& spec) {
+    for (int axis = 0; axis < (spec.shape.z > 1 ? 3 : 2); ++axis) {
+      if (spec.coupling_of(axis) != Coupling::padded) return false;
+      if (spec.shape[axis] > fused_passes().back().half_length()) return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] Shape grid() const override { return {x_.padded, y_.padded, volume_ ? z_.padded : 1}; }
+
+  void set_kernel(Index index, const float* kernel) override {
+    device_.copy(kernels_.data() + index * voxels(grid()), kernel, voxels(grid()) * sizeof(float));
+  }
+
+  void apply(const Factors& factors, const Complex* x, Complex* y) override {
+    cudaStream_t stream = cuda::stream_of(device_);
+    const Index volume = voxels(spec_.shape);
+    const FusedAxis& axis = outermost();
+    StridedPass pass{};
+    pass.spectrum = {spectrum_.data(), columns_, axis.padded * columns_, run_ * axis.padded * columns_};
+    pass.size = static_cast<int>(volume / columns_);
+    pass.columns = static_cast<int>(columns_);
+    pass.twiddles = axis.twiddles.data();
+    pass.weighting = {spec_, factors};
+    for (Index item = 0; item < spec_.batch; item += items_) {
+      const Index items = std::min(items_, spec_.batch - item);
+      pass.first_item = item;
+      for (Index first = 0; first < pairs_; first += run_) {
+        pass.first_pair = static_cast<int>(first);
+        pass.pairs = static_cast<int>(std::min(run_, pairs_ - first));
+        pass.add = first > 0;
+        pass.signal = {const_cast<Complex*>(x) + item * volume, columns_, 0, volume};
+        axis.launch(axis.passes.expand, pass, pass.pairs, items, stream);
+        if (volume_) {
+          convolve_planes(pass, stream);
+        } else {
+          convolve_rows(pass, pass.spectrum, 0, items, stream);
+        }
+        pass.signal = {groups_ > 1 ? parts_.data() : y + item * volume, columns_, items * volume, volume};
+        axis.launch(axis.passes.combine, pass, groups_, items, stream);
+      }
+      if (groups_ > 1) {
+        constexpr int threads = 256;
+        cuda::launch(sum_groups, ceil_div(items * volume, threads), threads, 0, stream, parts_.data(),
+                     static_cast<int>(groups_), items * volume, y + item * volume);
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] const FusedAxis& outermost() const { return volume_ ? z_ : y_; }
+
+  /// A slab is a plane of the spectrum along z in 3D, and an item in 2D.
+  void convolve_rows(const StridedPass& outer, const Stack& rows, Index first_plane, Index slabs, cudaStream_t stream) {
+    const Index kernel_size = voxels(grid());
+    const Index plane_size = x_.padded * y_.padded;
+    const Index item_stride = spec_.kernels_per_item ? spec_.terms * kernel_size : 0;
+    const RowPass pass{rows,
+                       static_cast<int>(spec_.shape.x),
+                       x_.twiddles.data(),
+                       kernels_.data() + outer.first_item * item_stride + first_plane * plane_size,
+                       kernel_size,
+                       volume_ ? plane_size : item_stride,
+                       outer.first_pair,
+                       static_cast<int>(spec_.channels),
+                       1.0F / static_cast<float>(kernel_size)};
+    cuda::launch(x_.passes.convolve, dim3(outer.pairs, y_.padded / x_.passes.rows, slabs),
+                 x_.passes.rows * x_.passes.threads, x_.passes.row_shared_bytes, stream, pass);
+  }
+
+  void convolve_planes(const StridedPass& outer, cudaStream_t main) {
+    const std::array streams{main, side_stream_.get()};
+    const Index width = spec_.shape.x;
+    StridedPass pass{};
+    pass.size = static_cast<int>(spec_.shape.y);
+    pass.columns = static_cast<int>(width);
+    pass.twiddles = y_.twiddles.data();
+    order(main, streams[1]);
+    for (Index plane = 0; plane < z_.padded; plane += planes_) {
+      const Index turn = plane / planes_ % knob_streams_;
+      const Index planes = std::min(planes_, z_.padded - plane);
+      pass.signal = {spectrum_.data() + plane * columns_, width, outer.spectrum.pair_stride, columns_};
+      pass.spectrum = {plane_work_[turn].data(), width, y_.padded * width, run_ * y_.padded * width};
+      y_.launch(y_.passes.expand, pass, outer.pairs, planes, streams[turn]);
+      convolve_rows(outer, pass.spectrum, plane, planes, streams[turn]);
+      y_.launch(y_.passes.contract, pass, outer.pairs, planes, streams[turn]);
+    }
+    order(streams[1], main);
+  }
+
+  /// What is queued on `later` from now on waits for what `earlier` holds now.
+  void order(cudaStream_t earlier, cudaStream_t later) {
+    check(cudaEventRecord(event_.get(), earlier));
+    check(cudaStreamWaitEvent(later, event_.get()));
+  }
+
+  Device& device_;
+  Spec spec_;
+  bool volume_;
+  FusedAxis x_;
+  FusedAxis y_;
+  FusedAxis z_;
+  /// The lines of the outermost pass.
+  Index columns_;
+  Index pairs_;
+  /// How many pairs, items and planes one launch takes.
+  Index run_ = 1;
+  Index items_ = 1;
+  Index planes_ = 1;
+  /// Where an image has too few tiles to fill the GPU, groups of pairs are combined apart, into `parts_`.
+  Index groups_ = 1;
+  Index knob_streams_ = knob("K_STREAMS", 2);
+  Buffer<float> kernels_;
+  Buffer<Complex> spectrum_;
+  Buffer<Complex> parts_;
+  std::array<Buffer<Complex>, 2> plane_work_;
+  cuda::Owned<cudaStream_t> side_stream_ = cuda::make_stream();
+  cuda::Owned<cudaEvent_t> event_ = cuda::make_event();
+};
+
+[[maybe_unused]] const bool added =
+    cuda::add_variants<Toeplitz>({{"fused", construct<Toeplitz, FusedOnCuda>, FusedOnCuda::supports}});
+
+}  // namespace
+}  // namespace mrirecon::toeplitz

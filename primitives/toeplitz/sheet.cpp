@@ -1,0 +1,124 @@
+#include "primitives/toeplitz/sheet.hpp"
+
+#include <algorithm>
+
+#include "primitives/core/simd.hpp"
+
+namespace mrirecon::toeplitz {
+namespace {
+
+using simd::Complexes;
+
+template <int Lanes>
+Complexes<Lanes> load_some(const Complex* from, Index count) {
+  if (count >= Lanes) return simd::load_split<Lanes>(from);
+  Complex padded[Lanes] = {};
+  std::copy_n(from, count, padded);
+  return simd::load_split<Lanes>(padded);
+}
+
+template <int Lanes>
+void store_some(Complex* to, Index count, const Complexes<Lanes>& value) {
+  if (count >= Lanes) return simd::store_joined<Lanes>(to, value);
+  Complex padded[Lanes];
+  simd::store_joined<Lanes>(padded, value);
+  std::copy_n(padded, count, to);
+}
+
+/// Copies `squares` squares of Lanes x Lanes complex numbers, transposing each. Steps are in entries.
+void transpose_squares(const float* from, Index from_step, float* to, Index to_step, Index squares) {
+  simd::dispatch([=]<int Lanes>() {
+    for (Index square = 0; square < squares; ++square) {
+      const auto* in = reinterpret_cast<const simd::Floats<Lanes>*>(from) + 2 * square * from_step;
+      auto* out = reinterpret_cast<simd::Floats<Lanes>*>(to) + 2 * square * to_step;
+      for (Index part = 0; part < 2; ++part) {
+        simd::Floats<Lanes> rows[Lanes];
+#pragma GCC unroll 16
+        for (Index i = 0; i < Lanes; ++i) rows[i] = in[2 * i + part];
+        simd::transpose<Lanes>(rows);
+#pragma GCC unroll 16
+        for (Index i = 0; i < Lanes; ++i) out[2 * i + part] = rows[i];
+      }
+    }
+  });
+}
+
+}  // namespace
+
+Sheet::Sheet(Device& device, Index width, Index height, Index row_entries)
+    : width_(width),
+      lanes_(simd::widest_lanes()),
+      columns_(ceil_div(width, lanes_)),
+      pitch_(ceil_div(height, lanes_) * lanes_ + 1),
+      plane_(device, 2 * lanes_ * pitch_ * columns_),
+      row_(device, 2 * lanes_ * std::max(row_entries, columns_ * lanes_)) {
+  // Lanes past the end of an axis are computed and ignored. They must not hold NaN or denormals, which are slow.
+  plane_.zero();
+  row_.zero();
+}
+
+float* Sheet::column(Index index) { return plane_.data() + 2 * lanes_ * pitch_ * index; }
+
+void Sheet::load(const Complex* data, const Rows& rows) {
+  simd::dispatch([data, rows, plane = plane_.data(), width = width_, pitch = pitch_]<int Lanes>() {
+    for (Index row = 0; row < rows.count; ++row) {
+      auto* entry = reinterpret_cast<Complexes<Lanes>*>(plane) + row;
+      for (Index x = 0; x < width; x += Lanes, entry += pitch) {
+        const Index at = row * rows.stride + x;
+        Complexes<Lanes> value = load_some<Lanes>(data + at, width - x);
+        if (rows.map != nullptr) value = value * load_some<Lanes>(rows.map + at, width - x);
+        if (rows.phase != nullptr) value = value * load_some<Lanes>(rows.phase + at, width - x);
+        *entry = value;
+      }
+    }
+  });
+}
+
+void Sheet::store(Complex* data, const Rows& rows, bool add) {
+  simd::dispatch([data, rows, add, plane = plane_.data(), width = width_, pitch = pitch_]<int Lanes>() {
+    for (Index row = 0; row < rows.count; ++row) {
+      const auto* entry = reinterpret_cast<const Complexes<Lanes>*>(plane) + row;
+      for (Index x = 0; x < width; x += Lanes, entry += pitch) {
+        const Index at = row * rows.stride + x;
+        Complexes<Lanes> value = *entry;
+        if (rows.map != nullptr) value = times_conj(value, load_some<Lanes>(rows.map + at, width - x));
+        if (rows.phase != nullptr) value = times_conj(value, load_some<Lanes>(rows.phase + at, width - x));
+        if (add) value += load_some<Lanes>(data + at, width - x);
+        store_some<Lanes>(data + at, width - x, value);
+      }
+    }
+  });
+}
+
+void Sheet::transform_columns(const LineTransform& transform) {
+  for (Index index = 0; index < columns_; ++index) transform.forward(column(index));
+}
+
+void Sheet::restore_columns(const LineTransform& transform) {
+  for (Index index = 0; index < columns_; ++index) transform.inverse(column(index));
+}
+
+void Sheet::convolve(const LineTransform& along_x, const LineTransform& along_y, const float* kernel) {
+  transform_columns(along_y);
+  for (Index first = 0; first < along_y.entries(); first += lanes_) {
+    float* rows = plane_.data() + 2 * lanes_ * first;
+    transpose_squares(rows, pitch_, row_.data(), lanes_, columns_);
+    along_x.convolve(row_.data(), kernel + first * along_x.entries());
+    transpose_squares(row_.data(), lanes_, rows, pitch_, columns_);
+  }
+  restore_columns(along_y);
+}
+
+void Sheet::convolve_columns(const LineTransform& along_y, const float* kernel) {
+  for (Index index = 0; index < columns_; ++index) {
+    float* line = column(index);
+    along_y.forward(line);
+    simd::dispatch([line, kernel, entries = along_y.entries()]<int Lanes>() {
+      auto* entry = reinterpret_cast<Complexes<Lanes>*>(line);
+      for (Index i = 0; i < entries; ++i) entry[i] = entry[i] * kernel[i];
+    });
+    along_y.inverse(line);
+  }
+}
+
+}  // namespace mrirecon::toeplitz

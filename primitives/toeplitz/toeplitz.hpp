@@ -1,0 +1,60 @@
+#pragma once
+
+#include "primitives/core/complex.hpp"
+#include "primitives/core/selector.hpp"
+#include "primitives/core/shape.hpp"
+
+namespace mrirecon {
+
+/// How the convolution of a Toeplitz operator acts along one axis.
+enum class Coupling {
+  /// Not at all: the axis is never transformed.
+  none,
+  /// Periodically: the transform has the axis's own length.
+  circular,
+  /// Without wrapping: the axis is padded to at least twice its length.
+  padded
+};
+
+/// The normal operator of an encoding with channel maps S and field-correction phases D, for each item of a batch:
+///
+///     y = sum over terms l and channels c of  conj(S_c D_l) * T_l(S_c D_l * x)
+///
+/// T_l pads to `grid()`, transforms, multiplies by a real kernel, transforms back (normalised) and crops.
+class Toeplitz : public Plan {
+ public:
+  struct Spec {
+    Shape shape{};
+    Triple<Coupling> coupling{};
+    Index channels = 1;
+    Index terms = 1;
+    Index batch = 1;
+    /// Whether each item has its own maps and phases (slices), or all share one set (frames).
+    bool maps_per_item = false;
+    bool kernels_per_item = false;
+
+    [[nodiscard]] Index kernels() const { return terms * (kernels_per_item ? batch : 1); }
+    [[nodiscard]] Coupling coupling_of(int axis) const { return shape[axis] == 1 ? Coupling::none : coupling[axis]; }
+  };
+
+  /// Device arrays [item][channel][voxel] and [item][term][voxel]. Null stands for ones.
+  struct Factors {
+    const Complex* maps = nullptr;
+    const Complex* phases = nullptr;
+  };
+
+  static constexpr const char* primitive_name = "toeplitz";
+
+  /// The extents of a kernel, which the variant chooses: 1 along an axis without coupling.
+  [[nodiscard]] virtual Shape grid() const = 0;
+
+  /// Copies in kernel number `item * terms + term`, a device array on `grid()` with frequency 0 at index 0.
+  virtual void set_kernel(Index index, const float* kernel) = 0;
+
+  /// x and y are distinct device arrays [item][voxel].
+  virtual void apply(const Factors& factors, const Complex* x, Complex* y) = 0;
+};
+
+std::unique_ptr<Toeplitz> plan_toeplitz(Device& device, const Toeplitz::Spec& spec);
+
+}  // namespace mrirecon

@@ -1,0 +1,38 @@
+#include "primitives/fft/fft.hpp"
+
+#include "support/on_device.hpp"
+#include "support/reference.hpp"
+
+namespace mrirecon::test {
+namespace {
+
+using FftTest = OnDevice;
+ON_EVERY_DEVICE(Primitives, FftTest);
+
+TEST_P(FftTest, MatchesTheDirectSumAlongAnyAxes) {
+  Random random(1);
+  for (int mask = 0; mask < 16; ++mask) {
+    Fft::Spec spec;
+    Index size = 1;
+    for (int axis = 0; axis < 4; ++axis) {
+      spec.push_back({random.integer(1, axis == mask % 4 ? 37 : 7), (mask >> axis & 1) != 0});
+      size *= spec.back().size;
+    }
+    const auto fft = plan_fft(device(), spec);
+    for (const Direction direction : {Direction::forward, Direction::inverse}) {
+      const auto input = random.complexes(size);
+      ExactVector expected = exact(input);
+      Index inner = 1;
+      for (const Fft::Axis& axis : spec) {
+        if (axis.transformed) direct_dft(expected, inner, axis.size, static_cast<int>(direction));
+        inner *= axis.size;
+      }
+      auto data = to_device(device(), input);
+      fft->execute(data.data(), direction);
+      EXPECT_LT(relative_error(data.to_host(), expected), 1e-6) << "axes " << mask;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace mrirecon::test
