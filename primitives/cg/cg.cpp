@@ -39,7 +39,8 @@ std::vector<CgOutcome> ConjugateGradient::solve(const LinearMap& apply, std::spa
     recurrence_->step({x, residual_.data(), direction_.data(), product_.data()}, before, before + batch_);
     ++done;
     if (on_iteration) on_iteration(done);
-    if (stop_.tolerance > 0 && done % ask_every == 0 && std::ranges::none_of(fetch_states(done, 1), &CgState::running)) {
+    if (stop_.tolerance > 0 && done % ask_every == 0 &&
+        std::ranges::none_of(fetch_states(done, 1), &CgState::running)) {
       break;
     }
   }
@@ -51,7 +52,8 @@ std::vector<CgOutcome> ConjugateGradient::solve(const LinearMap& apply, std::spa
     outcomes[item].indefinite = last.indefinite || !std::isfinite(last.first_residual);
     for (int iteration = 1; iteration <= last.iterations; ++iteration) {
       const double residual = states[iteration * batch_ + item].residual;
-      outcomes[item].residuals.push_back(residual > 0 ? static_cast<float>(std::sqrt(residual / last.first_residual)) : 0);
+      outcomes[item].residuals.push_back(residual > 0 ? static_cast<float>(std::sqrt(residual / last.first_residual))
+                                                      : 0);
     }
   }
   return outcomes;

@@ -44,7 +44,8 @@ class BlockedRecurrence final : public CgRecurrence {
         return r[i] * r[i];
       };
     });
-    for (Index item = 0; item < batch_; ++item) after[item] = before[item].after_step(curvature_[item], residual_[item]);
+    for (Index item = 0; item < batch_; ++item)
+      after[item] = before[item].after_step(curvature_[item], residual_[item]);
     sweep(curvature_, [&](Index item) {
       return [=, beta = after[item].carry_over(before[item])](Index i) {
         p[i] = r[i] + beta * p[i];

@@ -89,7 +89,8 @@ class BlockedRecurrence final : public CgRecurrence {
   BlockedRecurrence(Device& device, const Spec& spec)
       : device_(device),
         size_(spec.size),
-        blocks_(spec.batch, std::min(ceil_div(spec.size, 2 * threads), ceil_div(8 * multiprocessors(device), spec.batch))),
+        blocks_(spec.batch,
+                std::min(ceil_div(spec.size, 2 * threads), ceil_div(8 * multiprocessors(device), spec.batch))),
         curvatures_(device, spec.batch * blocks_.y),
         residuals_(device, spec.batch * blocks_.y) {}
 
@@ -116,7 +117,8 @@ class BlockedRecurrence final : public CgRecurrence {
   Buffer<double> residuals_;
 };
 
-[[maybe_unused]] const bool added = add_variants<CgRecurrence>({{"blocked", construct<CgRecurrence, BlockedRecurrence>}});
+[[maybe_unused]] const bool added =
+    add_variants<CgRecurrence>({{"blocked", construct<CgRecurrence, BlockedRecurrence>}});
 
 }  // namespace
 }  // namespace mrirecon::cuda

@@ -74,7 +74,8 @@ Complexes<Lanes> load_split(const Complex* from) {
   return [&]<int... I>(std::integer_sequence<int, I...>) {
     return Complexes<Lanes>{__builtin_shufflevector(low, high, (2 * I)...),
                             __builtin_shufflevector(low, high, (2 * I + 1)...)};
-  }(std::make_integer_sequence<int, Lanes>{});
+  }
+  (std::make_integer_sequence<int, Lanes>{});
 }
 
 /// Writes `Lanes` consecutive complex numbers.
@@ -83,7 +84,8 @@ void store_joined(Complex* to, const Complexes<Lanes>& from) {
   [&]<int... I>(std::integer_sequence<int, I...>) {
     store<Lanes>(to, __builtin_shufflevector(from.re, from.im, (I / 2 + I % 2 * Lanes)...));
     store<Lanes>(to + Lanes / 2, __builtin_shufflevector(from.re, from.im, ((I + Lanes) / 2 + I % 2 * Lanes)...));
-  }(std::make_integer_sequence<int, Lanes>{});
+  }
+  (std::make_integer_sequence<int, Lanes>{});
 }
 
 /// Transposes a square of floats by exchanging its off-diagonal blocks, from the largest to single elements.
@@ -97,7 +99,8 @@ void transpose(Floats<Lanes>* rows) {
     [&]<int... I>(std::integer_sequence<int, I...>) {
       rows[row] = __builtin_shufflevector(a, b, ((I & Block) != 0 ? I - Block + Lanes : I)...);
       rows[row + Block] = __builtin_shufflevector(a, b, ((I & Block) != 0 ? I + Lanes : I + Block)...);
-    }(std::make_integer_sequence<int, Lanes>{});
+    }
+    (std::make_integer_sequence<int, Lanes>{});
   }
   if constexpr (Block > 1) transpose<Lanes, Block / 2>(rows);
 }

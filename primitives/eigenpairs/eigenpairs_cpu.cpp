@@ -45,7 +45,8 @@ class PowerIteration {
     }
     for (Index column = 0; column < order_; ++column) {
       vector[column] = element(column);
-      for (Index i = 0; i < height_; ++i) matrix_[column * height_ + i] -= times_conj(vector_[i], vector[column] * value);
+      for (Index i = 0; i < height_; ++i)
+        matrix_[column * height_ + i] -= times_conj(vector_[i], vector[column] * value);
     }
     return value;
   }

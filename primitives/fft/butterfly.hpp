@@ -111,7 +111,7 @@ MRIRECON_HD void composite_dft(BasicComplex<T>* v) {
     dft<A, Sign>(column);
     unroll<A>([&](auto row) {
       constexpr int a = decltype(row)::value;
-      rows[a][b] = rotate<Coprime ? 0 : Sign * a * b, n>(column[a]);
+      rows[a][b] = rotate < Coprime ? 0 : Sign * a * b, n > (column[a]);
     });
   });
   unroll<A>([&](auto a) { dft<B, Sign>(rows[a.value]); });

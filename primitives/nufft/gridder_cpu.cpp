@@ -49,9 +49,8 @@ class TiledGridder final : public Gridder {
       for_each_task(colour.second, channels, [&](const Bin& bin, Index first, Index group, Complex* tile) {
         std::fill_n(tile, group * voxels(tile_), Complex{0, 0});
         spread_bin(bin, samples + first * count(), group, reinterpret_cast<float*>(tile));
-        for_each_cell(bin, group, [&](Index in_tile, Index in_grids) {
-          grids[first * voxels(grid_) + in_grids] += tile[in_tile];
-        });
+        for_each_cell(bin, group,
+                      [&](Index in_tile, Index in_grids) { grids[first * voxels(grid_) + in_grids] += tile[in_tile]; });
       });
     }
   }
@@ -96,7 +95,8 @@ class TiledGridder final : public Gridder {
           const Index from = channel * voxels(grid) +
                              flat_index(grid, bin.corner.x, (bin.corner.y + y) % grid.y, (bin.corner.z + z) % grid.z);
           for (Index x = 0; x < before_edge; ++x) visit(to + x * group, from + x);
-          for (Index x = before_edge; x < tile.x; ++x) visit(to + x * group, from - bin.corner.x + (bin.corner.x + x) % grid.x);
+          for (Index x = before_edge; x < tile.x; ++x)
+            visit(to + x * group, from - bin.corner.x + (bin.corner.x + x) % grid.x);
         }
       }
     }

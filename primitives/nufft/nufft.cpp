@@ -32,7 +32,8 @@ Nufft::Nufft(Device& device, const Shape& shape, std::span<const KPoint> points,
     std::vector<float> gains(shape[axis], 1);
     const Index centre = shape[axis] / 2;
     for (Index n = 0; grid_[axis] > 1 && n <= centre; ++n) {
-      gains[centre - n] = static_cast<float>(1 / window.transform(static_cast<double>(n) / static_cast<double>(grid_[axis])));
+      gains[centre - n] =
+          static_cast<float>(1 / window.transform(static_cast<double>(n) / static_cast<double>(grid_[axis])));
       if (centre + n < shape[axis]) gains[centre + n] = gains[centre - n];
     }
     correction_[axis] = to_device(device, gains);
@@ -50,8 +51,9 @@ void Nufft::forward(const Complex* images, Complex* samples, Index channels) {
   for (Index first = 0; first < channels; first += run_) {
     const Index count = std::min(run_, channels - first);
     device_.zero(grids_.data(), count * voxels(grid_) * sizeof(Complex));
-    for_each(device_, shape_, count,
-             nufft::CorrectAndPad{placement(shape_, grid_, correction_), images + first * voxels(shape_), grids_.data()});
+    for_each(
+        device_, shape_, count,
+        nufft::CorrectAndPad{placement(shape_, grid_, correction_), images + first * voxels(shape_), grids_.data()});
     transform(count, Direction::forward);
     gridder_->interpolate(grids_.data(), samples + first * samples_, count);
   }
@@ -62,8 +64,9 @@ void Nufft::adjoint(const Complex* samples, Complex* images, Index channels) {
     const Index count = std::min(run_, channels - first);
     gridder_->spread(samples + first * samples_, grids_.data(), count);
     transform(count, Direction::inverse);
-    for_each(device_, shape_, count,
-             nufft::CropAndCorrect{placement(shape_, grid_, correction_), grids_.data(), images + first * voxels(shape_)});
+    for_each(
+        device_, shape_, count,
+        nufft::CropAndCorrect{placement(shape_, grid_, correction_), grids_.data(), images + first * voxels(shape_)});
   }
 }
 

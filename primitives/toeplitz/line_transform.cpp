@@ -71,7 +71,9 @@ Index half_length(Index size) { return size <= 8 ? next_smooth(size) : 8 * next_
 }  // namespace
 
 LineTransform::LineTransform(Index size, Coupling coupling)
-    : size_(size), length_(coupling == Coupling::padded ? half_length(size) : size), padded_(coupling == Coupling::padded) {
+    : size_(size),
+      length_(coupling == Coupling::padded ? half_length(size) : size),
+      padded_(coupling == Coupling::padded) {
   if (coupling == Coupling::none) return;
   Index span = length_;
   for (const int radix : radices) {

@@ -1,0 +1,2 @@
+mrirecon_layer(pipelines)
+target_link_libraries(mrirecon_pipelines PUBLIC mrirecon_recon)

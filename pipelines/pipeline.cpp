@@ -1,0 +1,10 @@
+#include "pipelines/pipeline.hpp"
+
+namespace mrirecon {
+
+std::span<const Pipeline> all_pipelines() {
+  static const Pipeline table[] = {direct_pipeline(), sense_pipeline()};
+  return table;
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,8 @@
+#include "primitives/core/cuda.cuh"
+#include "primitives/vector/vector_bodies.hpp"
+
+namespace mrirecon::vector {
+
+[[maybe_unused]] const bool added = cuda::add_bodies<PartialDot, Weigh, RealPart>();
+
+}  // namespace mrirecon::vector

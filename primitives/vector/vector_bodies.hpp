@@ -1,0 +1,42 @@
+#pragma once
+
+#include "primitives/core/complex.hpp"
+#include "primitives/core/site.hpp"
+
+namespace mrirecon::vector {
+
+/// Each site sums `count` products, `step` apart, from element `site.x * start` on.
+struct PartialDot {
+  const Complex* a;
+  const Complex* b;
+  Index size;
+  Index start;
+  Index step;
+  Index count;
+  double* parts;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    double sum = 0;
+    for (Index n = 0, i = site.x * start; n < count && i < size; ++n, i += step) sum += times_conj(a[i], b[i]).re;
+    parts[site.x] = sum;
+  }
+};
+
+/// Multiplies every channel by the same real weights.
+struct Weigh {
+  Complex* values;
+  const float* weights;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    values[site.element] = values[site.element] * weights[site.voxel];
+  }
+};
+
+struct RealPart {
+  const Complex* values;
+  float* parts;
+
+  MRIRECON_HD void operator()(const Site& site) const { parts[site.element] = values[site.element].re; }
+};
+
+}  // namespace mrirecon::vector

@@ -1,0 +1,149 @@
+#include "recon/assembly/assembler.hpp"
+
+#include <algorithm>
+
+#include "primitives/core/error.hpp"
+#include "recon/assembly/gather.hpp"
+
+namespace mrirecon {
+namespace {
+
+float largest_part(const Complex* values, Index size) {
+  const auto* parts = reinterpret_cast<const float*>(values);
+  float largest = 0;
+#pragma omp parallel for simd reduction(max : largest)
+  for (Index i = 0; i < 2 * size; ++i) largest = std::max(largest, std::abs(parts[i]));
+  return largest;
+}
+
+/// A power of two, so that scaling by it changes no digit.
+float unit_gain(float largest) { return std::isnormal(largest) ? std::ldexp(1.0F, -std::ilogb(largest)) : 1.0F; }
+
+void multiply(Complex* values, Index size, float gain, bool conjugate) {
+  const float imaginary_gain = conjugate ? -gain : gain;
+#pragma omp parallel for
+  for (Index i = 0; i < size; ++i) values[i] = {values[i].re * gain, values[i].im * imaginary_gain};
+}
+
+void mix(const ChannelMixer& mixer, WorkUnit& unit) {
+  const auto mix_frame = [&](Frame& frame) {
+    mixer.apply(frame.samples.data(), frame.samples.data(), frame.size());
+    frame.channels = mixer.outputs;
+  };
+  std::ranges::for_each(unit.frames, mix_frame);
+  if (unit.other_calibration) mix_frame(*unit.other_calibration);
+  if (!unit.supplied_maps.empty()) {
+    mixer.apply(unit.supplied_maps.data(), unit.supplied_maps.data(), voxels(unit.shape));
+    unit.supplied_maps.resize(mixer.outputs * voxels(unit.shape));
+  }
+  unit.channels = mixer.outputs;
+}
+
+/// Brings the mean of sum |S|^2 to 1 where the maps are not zero, so that lambda means what it does for estimated maps.
+void normalise_maps(WorkUnit& unit) {
+  const Index size = voxels(unit.shape);
+  double total = 0;
+  Index covered = 0;
+#pragma omp parallel for reduction(+ : total, covered)
+  for (Index voxel = 0; voxel < size; ++voxel) {
+    double sum = 0;
+    for (Index channel = 0; channel < unit.channels; ++channel) {
+      const Complex value = unit.supplied_maps[channel * size + voxel];
+      sum += double{value.re} * value.re + double{value.im} * value.im;
+    }
+    total += sum;
+    covered += sum > 0 ? 1 : 0;
+  }
+  if (!std::isfinite(total)) throw Error("the coil maps hold values that are not finite");
+  if (covered == 0) return;
+  const auto gain = static_cast<float>(std::sqrt(static_cast<double>(covered) / total));
+  multiply(unit.supplied_maps.data(), std::ssize(unit.supplied_maps), gain, false);
+  unit.image_scale *= gain;
+}
+
+}  // namespace
+
+Assembler::Assembler(ScanSource& source, const ScanLayout& layout, const Volumes* coil_maps,
+                     std::optional<Index> virtual_coils, Journal& journal)
+    : source_(source),
+      layout_(layout),
+      coil_maps_(coil_maps),
+      channels_(std::min(virtual_coils.value_or(layout.roles.channels), layout.roles.channels)),
+      journal_(journal),
+      whitening_(measure_noise(source, layout, journal)) {
+  journal.note("whitened", whitening_.has_value());
+  journal.note("virtual_coils", channels_);
+  if (coil_maps == nullptr) return;
+  if (coil_maps->count != layout.roles.channels) {
+    throw Error("the coil maps have {} coils but the scan has {} channels", coil_maps->count, layout.roles.channels);
+  }
+  const Shape& given = coil_maps->shape;
+  const Shape& image = layout.grid.image;
+  const Shape slice = slice_of_maps();
+  if (given.z % std::ssize(layout.slices) != 0 || (slice != image && slice != layout.solved)) {
+    throw Error("the coil maps are {} x {} x {} but the image is {} x {} x {}", given.x, given.y, given.z, image.x,
+                image.y, image.z * std::ssize(layout.slices));
+  }
+  if (voxels(slice) < voxels(layout.solved)) {
+    journal.warn("coil maps", fmt::format("the coil maps do not cover the oversampled matrix of {} x {} x {}; anything "
+                                          "out there will fold into the image",
+                                          layout.solved.x, layout.solved.y, layout.solved.z));
+  }
+}
+
+Shape Assembler::slice_of_maps() const {
+  return {coil_maps_->shape.x, coil_maps_->shape.y, coil_maps_->shape.z / std::ssize(layout_.slices)};
+}
+
+std::vector<Complex> Assembler::supplied_maps(Index slice) const {
+  const Shape shape = slice_of_maps();
+  std::vector<Complex> maps;
+  maps.reserve(coil_maps_->count * voxels(shape));
+  for (Index channel = 0; channel < coil_maps_->count; ++channel) {
+    const auto first = coil_maps_->values.begin() + channel * voxels(coil_maps_->shape) + slice * voxels(shape);
+    maps.insert(maps.end(), first, first + voxels(shape));
+  }
+  if (shape == layout_.solved) return maps;
+  return resize_about_centre(maps, shape, layout_.solved);
+}
+
+Frame Assembler::gather(const Readouts& readouts) {
+  return (layout_.cartesian ? gather_lines : gather_trajectory)(*host_, source_, layout_, readouts, journal_);
+}
+
+WorkUnit Assembler::assemble(const UnitPlan& plan, bool with_calibration) {
+  const Slice& slice = layout_.slices[plan.slice];
+  WorkUnit unit;
+  unit.shape = layout_.solved;
+  unit.channels = layout_.roles.channels;
+  unit.slice = plan.slice;
+  float largest = 0;
+  for (const FrameKey& key : plan.images) {
+    const Frame& frame = unit.frames.emplace_back(gather(slice.images.at(key)));
+    unit.frame_numbers.push_back(std::ranges::lower_bound(layout_.frames, key) - layout_.frames.begin());
+    largest = std::max(largest, largest_part(frame.samples.data(), frame.size() * frame.channels));
+  }
+  if (!std::isfinite(largest)) throw Error("the samples are too large for single precision; scale them down");
+  if (largest == 0) journal_.warn("blank", fmt::format("the samples of slice {} are all zero", slice.counter));
+  const float gain = unit_gain(largest);
+  unit.image_scale = 1 / gain;
+  for (Frame& frame : unit.frames)
+    multiply(frame.samples.data(), frame.size() * frame.channels, gain, layout_.conjugate);
+
+  const bool compress = channels_ < unit.channels;
+  if ((with_calibration || compress) && plan.calibration != slice.images.at(plan.images.front())) {
+    Frame& frame = unit.other_calibration.emplace(gather(plan.calibration));
+    const Index size = frame.size() * frame.channels;
+    multiply(frame.samples.data(), size, unit_gain(largest_part(frame.samples.data(), size)), layout_.conjugate);
+  }
+  if (coil_maps_ != nullptr) unit.supplied_maps = supplied_maps(plan.slice);
+  if (whitening_) {
+    mix(whitening_->mixer, unit);
+    unit.noise_variance = whitening_->noise_variance * gain * gain;
+  }
+  if (compress) mix(principal_channels(unit.calibration(), channels_, journal_), unit);
+  if (coil_maps_ != nullptr) normalise_maps(unit);
+  return unit;
+}
+
+}  // namespace mrirecon

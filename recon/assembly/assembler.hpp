@@ -1,0 +1,34 @@
+#pragma once
+
+#include "recon/assembly/channels.hpp"
+#include "recon/assembly/units.hpp"
+#include "recon/assembly/work_unit.hpp"
+#include "recon/volume.hpp"
+
+namespace mrirecon {
+
+/// Reads the readouts of one unit at a time, so that a long series never has to fit in memory.
+class Assembler {
+ public:
+  /// `coil_maps` may be null. They hold every slice, on the output's matrix or the solved one. All arguments must
+  /// outlive the assembler, and it must outlive its units.
+  Assembler(ScanSource& source, const ScanLayout& layout, const Volumes* coil_maps, std::optional<Index> virtual_coils,
+            Journal& journal);
+
+  WorkUnit assemble(const UnitPlan& plan, bool with_calibration);
+
+ private:
+  Frame gather(const Readouts& readouts);
+  [[nodiscard]] Shape slice_of_maps() const;
+  [[nodiscard]] std::vector<Complex> supplied_maps(Index slice) const;
+
+  ScanSource& source_;
+  const ScanLayout& layout_;
+  const Volumes* coil_maps_;
+  Index channels_;
+  Journal& journal_;
+  std::unique_ptr<Device> host_ = open_cpu();
+  std::optional<Whitening> whitening_;
+};
+
+}  // namespace mrirecon

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <variant>
+
+#include "primitives/core/buffer.hpp"
+#include "primitives/core/complex.hpp"
+
+namespace mrirecon {
+
+/// Whole lines along x, on a grid in FFT order: k lies at index k modulo the extent.
+struct CartesianSampling {
+  /// y + extent_y * z of each line.
+  std::vector<std::int32_t> lines;
+  /// [line][x]: 0 where a line lacks a sample.
+  std::vector<std::uint8_t> acquired;
+
+  bool operator==(const CartesianSampling&) const = default;
+};
+
+using Trajectory = std::vector<KPoint>;
+
+struct Sampling {
+  Shape shape;
+  std::variant<CartesianSampling, Trajectory> pattern;
+
+  [[nodiscard]] const CartesianSampling* cartesian() const { return std::get_if<CartesianSampling>(&pattern); }
+  [[nodiscard]] const Trajectory& trajectory() const { return std::get<Trajectory>(pattern); }
+  [[nodiscard]] Index size() const {
+    return cartesian() != nullptr ? std::ssize(cartesian()->acquired) : std::ssize(trajectory());
+  }
+  [[nodiscard]] bool is_acquired(Index sample) const {
+    return cartesian() == nullptr || cartesian()->acquired[sample] != 0;
+  }
+  /// In cycles per field of view.
+  [[nodiscard]] Triple<double> cycles(Index sample) const;
+
+  bool operator==(const Sampling&) const = default;
+};
+
+/// The data of one image, on the host, obeying the signal model.
+struct Frame {
+  std::shared_ptr<const Sampling> sampling;
+  Index channels = 0;
+  /// [channel][sample]
+  Buffer<Complex> samples;
+  /// The variance of a sample's noise over that of a stored sample. Averaging and cropping lower it.
+  double noise_gain = 1;
+
+  [[nodiscard]] Index size() const { return sampling->size(); }
+};
+
+/// The frequency at an index in FFT order.
+inline Index signed_frequency(Index index, Index extent) {
+  return index < extent - extent / 2 ? index : index - extent;
+}
+
+inline Triple<double> Sampling::cycles(Index sample) const {
+  Triple<double> k{};
+  if (const CartesianSampling* grid = cartesian()) {
+    const Index line = grid->lines[sample / shape.x];
+    const Shape index{sample % shape.x, line % shape.y, line / shape.y};
+    for (int axis = 0; axis < 3; ++axis) k[axis] = static_cast<double>(signed_frequency(index[axis], shape[axis]));
+  } else {
+    for (int axis = 0; axis < 3; ++axis) k[axis] = trajectory()[sample][axis] * static_cast<double>(shape[axis]);
+  }
+  return k;
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,152 @@
+#include <algorithm>
+
+#include "primitives/core/error.hpp"
+#include "primitives/fft/fft.hpp"
+#include "recon/assembly/gather.hpp"
+
+namespace mrirecon {
+namespace {
+
+/// Readouts summed into lines of the oversampled length, in FFT order.
+class LineSums {
+ public:
+  LineSums(Device& host, Index length, Index lines, Index channels)
+      : length_(length), lines_(lines), sums_(host, channels * lines * length), counts_(lines * length) {
+    sums_.zero();
+  }
+
+  /// Returns whether the echo lies far from the middle of the readout.
+  bool add(const Acquisition& readout, Index line, const ScanLayout& layout) {
+    const AcquisitionHeader& header = readout.header;
+    // Converters that do not know the echo's place write 0, and mean the middle.
+    const Index centre = header.centre_sample > 0 ? header.centre_sample : header.samples / 2;
+    if (centre >= header.samples) {
+      throw Error("a readout of {} samples has its centre at sample {}", header.samples, centre);
+    }
+    const bool reversed = header.has_any(Flag::reversed);
+    targets_.clear();
+    for (Index i = header.discard_pre; i < header.samples - header.discard_post; ++i) {
+      const Index k = reversed ? layout.reversal_offset + centre - i : i - centre;
+      if (k < -(length_ / 2) || k >= length_ - length_ / 2 || is_blank(readout, i)) continue;
+      targets_.emplace_back(i, line * length_ + wrap(k, length_));
+      ++counts_[targets_.back().second];
+    }
+    for (Index channel = 0; channel < header.channels; ++channel) {
+      const Complex* from = readout.samples.data() + channel * header.samples;
+      Complex* to = sums_.data() + channel * lines_ * length_;
+      for (const auto& target : targets_) to[target.second] += from[target.first];
+    }
+    return std::abs(2 * centre - header.samples - header.discard_pre + header.discard_post) > 4 + header.samples / 8;
+  }
+
+  /// Turns the sums into means, and returns the factor by which that lowers the noise variance.
+  double average() {
+    double inverse_counts = 0;
+    double acquired = 0;
+    for (const float count : counts_) {
+      if (count == 0) continue;
+      inverse_counts += 1 / count;
+      ++acquired;
+    }
+    if (inverse_counts == acquired) return 1;
+#pragma omp parallel for
+    for (Index first = 0; first < sums_.size(); first += lines_ * length_) {
+      Complex* sums = sums_.data() + first;
+      for (Index i = 0; i < lines_ * length_; ++i) sums[i] = sums[i] * (1 / std::max(counts_[i], 1.0F));
+    }
+    return inverse_counts / acquired;
+  }
+
+  /// Which samples of lines cropped to `width` voxels were acquired.
+  [[nodiscard]] std::vector<std::uint8_t> acquired(Index width) const {
+    std::vector<std::uint8_t> flags(lines_ * width);
+    for (Index line = 0; line < lines_; ++line) {
+      const float* counts = counts_.data() + line * length_;
+      // A reversed readout misses the outermost sample. Calling it a zero lets the solver skip the axis.
+      const bool whole = length_ > 16 && std::count(counts, counts + length_, 0.0F) <= 1;
+      for (Index x = 0; x < width; ++x) {
+        flags[line * width + x] =
+            whole || counts[wrap(signed_frequency(x, width) * length_ / width, length_)] > 0 ? 1 : 0;
+      }
+    }
+    return flags;
+  }
+
+  /// The k-space of the central `width` voxels of each line.
+  Buffer<Complex> take_cropped(Device& host, Index width) {
+    if (width == length_) return std::move(sums_);
+    const Index rows = sums_.size() / length_;
+    plan_fft(host, {{length_, true}, {rows, false}})->execute(sums_.data(), Direction::inverse);
+    Buffer<Complex> cropped(host, rows * width);
+    const float scale = 1 / static_cast<float>(length_);
+#pragma omp parallel for
+    for (Index row = 0; row < rows; ++row) {
+      for (Index x = 0; x < width; ++x) {
+        cropped.data()[row * width + x] =
+            sums_.data()[row * length_ + wrap(signed_frequency(x, width), length_)] * scale;
+      }
+    }
+    plan_fft(host, {{width, true}, {rows, false}})->execute(cropped.data(), Direction::forward);
+    return cropped;
+  }
+
+ private:
+  /// Noise is never exactly zero in every channel: such a sample is padding.
+  static bool is_blank(const Acquisition& readout, Index sample) {
+    for (Index i = sample; i < std::ssize(readout.samples); i += readout.header.samples) {
+      if (readout.samples[i].re != 0 || readout.samples[i].im != 0) return false;
+    }
+    return true;
+  }
+
+  Index length_;
+  Index lines_;
+  Buffer<Complex> sums_;
+  std::vector<float> counts_;
+  /// For the readout in hand: each sample, and where it goes.
+  std::vector<std::pair<Index, Index>> targets_;
+};
+
+}  // namespace
+
+Frame gather_lines(Device& host, ScanSource& source, const ScanLayout& layout, const Readouts& readouts,
+                   Journal& journal) {
+  const Shape& shape = layout.solved;
+  const Index space = source.index[readouts.front()].encoding_space;
+  const LinePlacement& placement = layout.placements.at(space);
+  const LineSet grid(shape);
+  const auto line_of = [&](const Counters& counters) {
+    return static_cast<std::int32_t>(wrap(placement.ky(counters), shape.y) +
+                                     shape.y * wrap(placement.kz(counters), shape.z));
+  };
+
+  Readouts inside;
+  CartesianSampling sampling;
+  for (const Index i : readouts) {
+    const Counters& counters = source.index[i].counters;
+    if (source.index[i].encoding_space != space || !grid.on_grid(placement.ky(counters), placement.kz(counters)))
+      continue;
+    inside.push_back(i);
+    sampling.lines.push_back(line_of(counters));
+  }
+  if (inside.empty()) throw Error("every line of an image lies outside the encoded matrix; check the header's limits");
+  std::vector<std::int32_t>& lines = sampling.lines;
+  std::ranges::sort(lines);
+  lines.erase(std::unique(lines.begin(), lines.end()), lines.end());
+
+  LineSums sums(host, placement.readout_size, std::ssize(lines), layout.roles.channels);
+  source.read(inside, [&](const Acquisition& readout) {
+    check_finite(readout);
+    if (sums.add(readout, std::ranges::lower_bound(lines, line_of(readout.header.counters)) - lines.begin(), layout)) {
+      journal.warn("asymmetric echo",
+                   "the echo is asymmetric and its missing side is not restored, so the image is "
+                   "blurred along the readout");
+    }
+  });
+  const double noise_gain = sums.average() * static_cast<double>(shape.x) / static_cast<double>(placement.readout_size);
+  sampling.acquired = sums.acquired(shape.x);
+  return {std::make_shared<Sampling>(Sampling{shape, std::move(sampling)}), layout.roles.channels,
+          sums.take_cropped(host, shape.x), noise_gain};
+}
+
+}  // namespace mrirecon

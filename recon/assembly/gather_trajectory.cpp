@@ -1,0 +1,58 @@
+#include <algorithm>
+#include <cstring>
+
+#include "primitives/core/error.hpp"
+#include "recon/assembly/gather.hpp"
+
+namespace mrirecon {
+
+Frame gather_trajectory(Device& host, ScanSource& source, const ScanLayout& layout, const Readouts& readouts,
+                        Journal& journal) {
+  const Shape& shape = layout.solved;
+  const Triple<double>& scale = layout.trajectory_scale;
+  const LinePlacement& placement = layout.placements.at(layout.roles.encoding_space);
+  const Index channels = layout.roles.channels;
+  const int stored_axes = scale.z != 0 ? 3 : 2;
+  Index most = 0;
+  for (const Index i : readouts) {
+    if (source.index[i].trajectory_columns < stored_axes) throw Error("acquisition {} lacks its trajectory", i);
+    most += source.index[i].kept_samples();
+  }
+
+  Buffer<Complex> samples(host, channels * most);
+  Trajectory points;
+  points.reserve(most);
+  std::vector<Index> kept;
+  source.read(readouts, [&](const Acquisition& readout) {
+    check_finite(readout);
+    const AcquisitionHeader& header = readout.header;
+    const Index first = std::ssize(points);
+    kept.clear();
+    for (Index i = header.discard_pre; i < header.samples - header.discard_post; ++i) {
+      Triple<double> k{0, 0, static_cast<double>(placement.kz(header.counters)) / static_cast<double>(shape.z)};
+      for (int axis = 0; axis < stored_axes; ++axis)
+        k[axis] = readout.trajectory[i * header.trajectory_columns + axis] * scale[axis];
+      if (!std::isfinite(k.x + k.y + k.z)) throw Error("the trajectory holds coordinates that are not finite");
+      // Trajectories often pass the edge slightly. Further out, a sample would fold onto one that means something else.
+      if (std::max({std::abs(k.x), std::abs(k.y), std::abs(k.z)}) > 0.51) continue;
+      points.push_back({static_cast<float>(k.x), static_cast<float>(k.y), static_cast<float>(k.z)});
+      kept.push_back(i);
+    }
+    for (Index channel = 0; channel < channels; ++channel) {
+      const Complex* from = readout.samples.data() + channel * header.samples;
+      std::ranges::transform(kept, samples.data() + channel * most + first, [from](Index i) { return from[i]; });
+    }
+  });
+
+  const Index count = std::ssize(points);
+  if (count == 0) throw Error("the whole trajectory lies outside the matrix; check --trajectory-units");
+  if (count < most) {
+    journal.note("samples_beyond_matrix", most - count);
+    for (Index channel = 1; channel < channels; ++channel) {
+      std::memmove(samples.data() + channel * count, samples.data() + channel * most, count * sizeof(Complex));
+    }
+  }
+  return {std::make_shared<Sampling>(Sampling{shape, std::move(points)}), channels, std::move(samples), 1};
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,78 @@
+#include "recon/assembly/units.hpp"
+
+#include <algorithm>
+
+namespace mrirecon {
+namespace {
+
+constexpr Index most_images = 16;
+/// Voxels times channels times images.
+constexpr Index most_elements = Index{1} << 25;
+constexpr Index most_pooled_images = 32;
+
+/// The first calibration of the latest repetition that has one, so that contrasts share maps and keep their relative
+/// phase, while maps still follow a series that calibrates again.
+FrameKey calibration_for(const Slice& slice, const FrameKey& image) {
+  if (slice.calibration.empty()) return slice.images.begin()->first;
+  FrameKey best = slice.calibration.begin()->first;
+  for (const auto& entry : slice.calibration) {
+    if (entry.first.repetition > best.repetition && entry.first.repetition <= image.repetition) best = entry.first;
+  }
+  return best;
+}
+
+bool fills_centre(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts) {
+  if (!layout.cartesian) return count_samples(source, readouts) >= voxels(layout.solved);
+  constexpr Index enough = 12;
+  const Shape size = layout.lines_of(source, readouts).full_box(0, 0, enough).size;
+  return size.y >= std::min(enough, layout.solved.y) && size.z >= std::min(enough, layout.solved.z);
+}
+
+/// A separate reference scan, or else the first image, joined by others of its contrast if it does not fill the
+/// centre of k-space.
+Readouts calibration_readouts(const ScanSource& source, const ScanLayout& layout, const Slice& slice,
+                              const FrameKey& first) {
+  const auto flagged = slice.calibration.find(first);
+  if (flagged != slice.calibration.end() && (!layout.roles.embedded_calibration || !slice.images.contains(first))) {
+    return flagged->second;
+  }
+  Readouts pooled;
+  Index images = 0;
+  for (auto image = slice.images.find(first); image != slice.images.end(); ++image) {
+    if (image->first.contrast != first.contrast || image->first.set != first.set) continue;
+    pooled.insert(pooled.end(), image->second.begin(), image->second.end());
+    // Interleaved lines of a changing object disagree, and disagree less the more of them are averaged.
+    const bool interleaved = layout.cartesian && images > 0;
+    if (++images == most_pooled_images || (!interleaved && fills_centre(source, layout, pooled))) break;
+  }
+  return pooled;
+}
+
+}  // namespace
+
+Index count_samples(const ScanSource& source, const Readouts& readouts) {
+  Index count = 0;
+  for (const Index i : readouts) count += source.index[i].kept_samples();
+  return count;
+}
+
+std::vector<UnitPlan> plan_units(const ScanSource& source, const ScanLayout& layout) {
+  const Index batch =
+      std::clamp<Index>(most_elements / (voxels(layout.solved) * layout.roles.channels), 1, most_images);
+  std::vector<UnitPlan> units;
+  for (Index s = 0; s < std::ssize(layout.slices); ++s) {
+    const Slice& slice = layout.slices[s];
+    std::optional<FrameKey> current;
+    for (const auto& image : slice.images) {
+      const FrameKey calibration = calibration_for(slice, image.first);
+      if (calibration != current || std::ssize(units.back().images) == batch) {
+        units.push_back({s, {}, calibration_readouts(source, layout, slice, calibration)});
+        current = calibration;
+      }
+      units.back().images.push_back(image.first);
+    }
+  }
+  return units;
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+
+#include "recon/assembly/frame.hpp"
+
+namespace mrirecon {
+
+/// All that a pipeline needs to make some images of one slice. Data are whitened, compressed, and scaled to about 1 so
+/// that their squares fit single precision whatever the scanner's units.
+struct WorkUnit {
+  Shape shape{};
+  Index channels = 0;
+  std::vector<Frame> frames;
+  /// The slice's place in the output, and each frame's.
+  Index slice = 0;
+  std::vector<Index> frame_numbers;
+  /// Absent where it is the first frame, or is not needed.
+  std::optional<Frame> other_calibration;
+  /// [channel][voxel], scaled to a root sum of squares of about 1. Empty unless the user gave maps.
+  std::vector<Complex> supplied_maps;
+  /// Of a stored sample, as scaled, if there was a noise scan.
+  std::optional<double> noise_variance;
+  /// Multiplies an image back into the scan's units.
+  float image_scale = 1;
+
+  [[nodiscard]] const Frame& calibration() const { return other_calibration ? *other_calibration : frames.front(); }
+};
+
+}  // namespace mrirecon

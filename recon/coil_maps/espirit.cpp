@@ -1,0 +1,106 @@
+#include <algorithm>
+
+#include "primitives/core/for_each.hpp"
+#include "primitives/eigenpairs/eigenpairs.hpp"
+#include "recon/coil_maps/coil_maps.hpp"
+#include "recon/coil_maps/espirit_bodies.hpp"
+#include "recon/coil_maps/subspace.hpp"
+
+namespace mrirecon {
+namespace {
+
+/// The maps vary over a few cycles, so eigenvectors are found on a coarse grid and interpolated.
+Shape coarse_grid(const Shape& shape) {
+  const Index side = std::min({shape.x, shape.y, shape.z}) > 1 ? 32 : 64;
+  return {std::min(shape.x, side), std::min(shape.y, side), std::min(shape.z, side)};
+}
+
+/// The place of a voxel, in fields of view from the centre.
+double place(Index voxel, Index size) {
+  const Index offset = voxel - size / 2;
+  return static_cast<double>(offset) / static_cast<double>(size);
+}
+
+Buffer<Complex> waves_along(Device& device, Index points, Index terms) {
+  std::vector<Complex> waves;
+  for (Index point = 0; point < points; ++point) {
+    for (Index offset = -(terms / 2); offset <= terms / 2; ++offset) {
+      waves.push_back(phasor(static_cast<double>(offset) * place(point, points)));
+    }
+  }
+  return to_device(device, waves);
+}
+
+/// [channel][voxel] on the coarse grid, and the eigenvalue after them. The matrices exist a plane at a time.
+Buffer<Complex> eigenvectors(Device& device, const EspiritSeries& series, const Shape& grid) {
+  const Index channels = std::ssize(series.principal_channel);
+  const Index matrix = channels * channels;
+  const Index plane = grid.x * grid.y;
+  const Shape& terms = series.offsets;
+  const auto coefficients = to_device(device, series.coefficients);
+  const auto principal = to_device(device, series.principal_channel);
+  const Triple<Buffer<Complex>> waves{waves_along(device, grid.x, terms.x), waves_along(device, grid.y, terms.y),
+                                      waves_along(device, grid.z, terms.z)};
+  const auto solver = plan_eigenpairs(device, {static_cast<int>(channels), 1});
+  Buffer<Complex> in_plane(device, terms.y * terms.x * matrix);
+  Buffer<Complex> in_rows(device, grid.y * terms.x * matrix);
+  Buffer<Complex> matrices(device, plane * matrix);
+  Buffer<Complex> vectors(device, plane * channels);
+  Buffer<float> values(device, plane);
+  Buffer<Complex> maps(device, (channels + 1) * voxels(grid));
+  for (Index z = 0; z < grid.z; ++z) {
+    for_each(device, in_plane.size(), 1,
+             espirit::SumSeries{coefficients.data(), waves.z.data() + z * terms.z, terms.z, in_plane.size(),
+                                in_plane.data()});
+    for_each(device, {terms.x * matrix, grid.y, 1}, 1,
+             espirit::SumSeries{in_plane.data(), waves.y.data(), terms.y, terms.x * matrix, in_rows.data()});
+    for_each(device, {matrix, grid.x, grid.y}, 1,
+             espirit::SumSeries{in_rows.data(), waves.x.data(), terms.x, matrix, matrices.data()});
+    solver->solve(matrices.data(), plane, values.data(), vectors.data());
+    for_each(device, plane, 1,
+             espirit::AlignPhase{vectors.data(), values.data(), principal.data(), channels, voxels(grid),
+                                 maps.data() + z * plane});
+  }
+  return maps;
+}
+
+/// Catmull-Rom interpolation along one axis, periodic like the maps.
+template <int Axis>
+void refine(Device& device, Buffer<Complex>& maps, Shape& shape, Index size) {
+  const Index coarse = shape[Axis];
+  if (coarse == size) return;
+  std::vector<espirit::CubicTaps> taps(size);
+  for (Index voxel = 0; voxel < size; ++voxel) {
+    const double at = (place(voxel, size) - place(0, coarse)) * static_cast<double>(coarse);
+    const auto t = static_cast<float>(at - std::floor(at));
+    taps[voxel] = {
+        {},
+        {t * (t * (2 - t) - 1) / 2, (t * t * (3 * t - 5) + 2) / 2, t * (t * (4 - 3 * t) + 1) / 2, t * t * (t - 1) / 2}};
+    for (int i = 0; i < 4; ++i)
+      taps[voxel].index[i] = static_cast<int>(wrap(static_cast<Index>(std::floor(at)) + i - 1, coarse));
+  }
+  const Index channels = maps.size() / voxels(shape);
+  const Shape before = shape;
+  shape[Axis] = size;
+  Buffer<Complex> fine(device, channels * voxels(shape));
+  for_each(device, shape, channels,
+           espirit::Refine<Axis>{maps.data(), before, to_device(device, taps).data(), fine.data()});
+  maps = std::move(fine);
+}
+
+}  // namespace
+
+CoilMaps espirit_maps(Device& device, const Volumes& calibration, const Shape& shape, Journal& journal) {
+  const EspiritSeries series = espirit_series(calibration);
+  journal.note("calibration_rank", series.rank);
+  Shape grid = coarse_grid(shape);
+  CoilMaps maps{eigenvectors(device, series, grid), Buffer<float>(device, voxels(shape))};
+  refine<0>(device, maps.sensitivities, grid, shape.x);
+  refine<1>(device, maps.sensitivities, grid, shape.y);
+  refine<2>(device, maps.sensitivities, grid, shape.z);
+  for_each(device, voxels(shape), 1,
+           espirit::Finish{maps.sensitivities.data(), calibration.count, voxels(shape), maps.emptiness.data()});
+  return maps;
+}
+
+}  // namespace mrirecon

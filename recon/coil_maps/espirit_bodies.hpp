@@ -1,0 +1,94 @@
+#pragma once
+
+#include "primitives/core/complex.hpp"
+#include "primitives/core/site.hpp"
+
+namespace mrirecon::espirit {
+
+/// Over (element, point, block): sums a Fourier series along the middle axis of [block][term][element].
+struct SumSeries {
+  const Complex* coefficients;
+  /// [point][term]
+  const Complex* waves;
+  Index terms;
+  Index elements;
+  Complex* values;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    Complex sum{0, 0};
+    for (Index term = 0; term < terms; ++term) {
+      sum += coefficients[(site.z * terms + term) * elements + site.x] * waves[site.y * terms + term];
+    }
+    values[site.voxel] = sum;
+  }
+};
+
+/// Over some voxels: turns each eigenvector so that its principal channel is real, which makes the maps smooth, and
+/// stores it as [channel][voxel], with the eigenvalue as one more channel.
+struct AlignPhase {
+  const Complex* vectors;
+  const float* values;
+  const Complex* principal;
+  Index channels;
+  Index volume;
+  Complex* maps;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    const Complex* vector = vectors + site.x * channels;
+    Complex overlap{0, 0};
+    for (Index c = 0; c < channels; ++c) overlap += times_conj(vector[c], principal[c]);
+    const Complex turn = power(overlap) > 1e-20F ? overlap * (1 / sqrtf(power(overlap))) : Complex{1, 0};
+    for (Index c = 0; c < channels; ++c) maps[c * volume + site.x] = times_conj(vector[c], turn);
+    maps[channels * volume + site.x] = {values[site.x], 0};
+  }
+};
+
+/// Four neighbours on the coarse grid and their weights.
+struct CubicTaps {
+  int index[4];
+  float weight[4];
+};
+
+/// Over the result: interpolates one axis.
+template <int Axis>
+struct Refine {
+  const Complex* coarse;
+  Shape shape;
+  const CubicTaps* taps;
+  Complex* fine;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    Shape at{site.x, site.y, site.z};
+    const CubicTaps& near = taps[at[Axis]];
+    Complex sum{0, 0};
+    for (int i = 0; i < 4; ++i) {
+      at[Axis] = near.index[i];
+      sum += coarse[site.channel * voxels(shape) + flat_index(shape, at.x, at.y, at.z)] * near.weight[i];
+    }
+    fine[site.element] = sum;
+  }
+};
+
+/// Over the image: restores the root sum of squares to 1, and turns the eigenvalue into a measure of emptiness.
+struct Finish {
+  /// The eigenvalues above which a voxel surely holds signal, and below which it surely holds none.
+  static constexpr float full = 0.9F;
+  static constexpr float empty = 0.55F;
+
+  Complex* maps;
+  Index channels;
+  Index volume;
+
+  float* emptiness;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    float sum = 0;
+    for (Index c = 0; c < channels; ++c) sum += power(maps[c * volume + site.x]);
+    const float gain = sum > 1e-20F ? 1 / sqrtf(sum) : 0.0F;
+    for (Index c = 0; c < channels; ++c) maps[c * volume + site.x] = maps[c * volume + site.x] * gain;
+    const float ramp = fminf(fmaxf((full - maps[channels * volume + site.x].re) / (full - empty), 0.0F), 1.0F);
+    emptiness[site.x] = ramp * ramp;
+  }
+};
+
+}  // namespace mrirecon::espirit

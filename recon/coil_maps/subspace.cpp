@@ -1,0 +1,116 @@
+#include "recon/coil_maps/subspace.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "recon/matrix.hpp"
+
+namespace mrirecon {
+namespace {
+
+Shape position_in(const Shape& shape, Index flat) {
+  return {flat % shape.x, flat / shape.x % shape.y, flat / (shape.x * shape.y)};
+}
+
+Shape patch_for(const Shape& block) {
+  const Index side = std::min({block.x, block.y, block.z}) > 1 ? 4 : 6;
+  const auto along = [side](Index cells) { return std::min(side, cells < 4 ? (cells + 1) / 2 : cells / 2); };
+  return {along(block.x), along(block.y), along(block.z)};
+}
+
+/// One column for each place of the patch in the block, with rows [cell][channel].
+Matrix patches_of(const Volumes& block, const Shape& patch) {
+  const Shape places{block.shape.x - patch.x + 1, block.shape.y - patch.y + 1, block.shape.z - patch.z + 1};
+  const Matrix by_cell = as_matrix(block.values.data(), voxels(block.shape), block.count).transpose();
+  Matrix patches(voxels(patch) * block.count, voxels(places));
+#pragma omp parallel for
+  for (Index place = 0; place < voxels(places); ++place) {
+    const Shape corner = position_in(places, place);
+    for (Index cell = 0; cell < voxels(patch); ++cell) {
+      const Shape offset = position_in(patch, cell);
+      patches.col(place).segment(cell * block.count, block.count) =
+          by_cell.col(flat_index(block.shape, corner.x + offset.x, corner.y + offset.y, corner.z + offset.z));
+    }
+  }
+  return patches;
+}
+
+Eigen::MatrixXcd gram(const Matrix& columns) {
+  return Matrix(columns.adjoint() * columns).cast<std::complex<double>>();
+}
+
+Matrix orthonormal(const Matrix& columns) { return columns * inverse_cholesky(gram(columns), 1e-5).adjoint(); }
+
+/// A matrix whose leading left singular vectors and values are those of `a`, with only `rank` columns: randomised
+/// subspace iteration (Halko, Martinsson and Tropp, SIAM Review 53:217, 2011). A full decomposition of a 3D calibration
+/// matrix would take minutes.
+Matrix sketch(const Matrix& a, Index rank) {
+  if (a.cols() <= rank) return a;
+  std::mt19937 engine(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same scan must give the same image.
+  const auto sign = [&] { return (engine() & 1U) != 0 ? 1.0F : -1.0F; };
+  Matrix probe(a.cols(), rank);
+  for (std::complex<float>& value : probe.reshaped()) value = {sign(), sign()};
+  return a * orthonormal(a.adjoint() * orthonormal(a * probe));
+}
+
+/// Columns U such that U U^H projects onto the signal. The cut is a ramp, so that rounding cannot flip a vector in or
+/// out.
+Matrix signal_basis(const Matrix& patches, const Shape& patch) {
+  // Coils that vary over b cycles span (K + b)^dimensions patterns at most. Anything past that is noise.
+  Index most = 1;
+  for (int axis = 0; axis < 3; ++axis)
+    most *= patch[axis] == 1 ? 1 : patch[axis] + (std::min({patch.x, patch.y, patch.z}) > 1 ? 3 : 4);
+  const Matrix reduced = sketch(patches, std::min(most, patches.rows()));
+  const Spectrum spectrum(gram(reduced));
+  // Of the largest singular value. Lower lets in noise, and higher gives up weak coil patterns.
+  constexpr double cut = 0.025;
+  Eigen::VectorXf gains(spectrum.values.size());
+  Index rank = 0;
+  for (; rank < gains.size(); ++rank) {
+    const double weight = 5 * (std::sqrt(spectrum.values[rank] / spectrum.values[0]) / cut - 0.9);
+    if (!(weight > 0)) break;
+    gains[rank] = static_cast<float>(std::sqrt(std::min(weight, 1.0) / spectrum.values[rank]));
+  }
+  return reduced * Matrix(spectrum.vectors.leftCols(rank) * gains.head(rank).asDiagonal());
+}
+
+}  // namespace
+
+EspiritSeries espirit_series(const Volumes& block) {
+  const Index channels = block.count;
+  const Shape patch = patch_for(block.shape);
+  const Shape offsets{2 * patch.x - 1, 2 * patch.y - 1, 2 * patch.z - 1};
+  EspiritSeries series{offsets, std::vector<Complex>(voxels(offsets) * channels * channels),
+                       std::vector<Complex>(channels)};
+  const Matrix data = as_matrix(block.values.data(), voxels(block.shape), channels);
+  const float largest = data.cwiseAbs().maxCoeff();
+  as_matrix(series.principal_channel.data(), channels, 1) = Spectrum(gram(data).conjugate()).vectors.col(0);
+  if (largest == 0) return series;
+
+  const Matrix basis = signal_basis(patches_of(block, patch) / largest, patch);
+  series.rank = basis.cols();
+  // Each coefficient sums one block diagonal of the projector. Opposite offsets are each other's adjoints.
+  const Index middle = voxels(offsets) / 2;
+#pragma omp parallel for schedule(dynamic)
+  for (Index index = middle; index < voxels(offsets); ++index) {
+    const Shape offset = position_in(offsets, index);
+    Matrix sum = Matrix::Zero(channels, channels);
+    for (Index cell = 0; cell < voxels(patch); ++cell) {
+      Shape other = position_in(patch, cell);
+      bool inside = true;
+      for (int axis = 0; axis < 3; ++axis) {
+        other[axis] -= offset[axis] - (patch[axis] - 1);
+        inside = inside && other[axis] >= 0 && other[axis] < patch[axis];
+      }
+      if (!inside) continue;
+      sum.noalias() += basis.middleRows(cell * channels, channels) *
+                       basis.middleRows(flat_index(patch, other.x, other.y, other.z) * channels, channels).adjoint();
+    }
+    sum /= static_cast<float>(voxels(patch));
+    as_matrix(series.coefficients.data() + (2 * middle - index) * sum.size(), channels, channels) = sum.adjoint();
+    as_matrix(series.coefficients.data() + index * sum.size(), channels, channels) = sum;
+  }
+  return series;
+}
+
+}  // namespace mrirecon

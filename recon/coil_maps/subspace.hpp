@@ -1,0 +1,23 @@
+#pragma once
+
+#include "recon/volume.hpp"
+
+namespace mrirecon {
+
+/// ESPIRiT's operator in the image domain is a channel-by-channel matrix G(x), and a short Fourier series:
+///
+///     G(x) = sum over offsets d of  coefficients[d] exp(2 pi i d . x),   x in fields of view.
+struct EspiritSeries {
+  /// 2 K - 1 offsets along each axis for patches of K cells, from -(K - 1).
+  Shape offsets{};
+  /// [offset][column][row]
+  std::vector<Complex> coefficients;
+  /// The combination of channels that holds the most signal.
+  std::vector<Complex> principal_channel;
+  Index rank = 0;
+};
+
+/// Finds the subspace that the patches of a calibration block span, and projects onto it.
+EspiritSeries espirit_series(const Volumes& block);
+
+}  // namespace mrirecon

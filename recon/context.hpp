@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+
+#include "recon/encoding/fourier.hpp"
+#include "recon/journal.hpp"
+#include "recon/options.hpp"
+
+namespace mrirecon {
+
+/// What lasts from one work unit of a run to the next.
+struct Context {
+  Device& device;
+  const Options& options;
+  Journal& journal;
+  FourierPlanner planner{device, options.accuracy};
+  /// Gets the fraction of the current unit that is done.
+  std::function<void(double)> on_progress = [](double /*fraction*/) {};
+
+  /// Runs `work`, and books its time to a stage, with that of what it queued on the device.
+  template <class Work>
+  auto timed(const char* stage, const Work& work) {
+    return journal.timed(stage, [&] {
+      auto result = work();
+      device.wait();
+      return result;
+    });
+  }
+};
+
+}  // namespace mrirecon

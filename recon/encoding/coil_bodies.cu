@@ -1,0 +1,8 @@
+#include "primitives/core/cuda.cuh"
+#include "recon/encoding/coil_bodies.hpp"
+
+namespace mrirecon::encoding {
+
+[[maybe_unused]] const bool added = cuda::add_bodies<ApplyMaps, AddChannels, SquareRoot, DivideByPower>();
+
+}  // namespace mrirecon::encoding

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "primitives/core/complex.hpp"
+#include "primitives/core/site.hpp"
+
+namespace mrirecon::encoding {
+
+/// Over each channel's image.
+struct ApplyMaps {
+  const Complex* maps;
+  const Complex* x;
+  Complex* images;
+
+  MRIRECON_HD void operator()(const Site& site) const { images[site.element] = maps[site.element] * x[site.voxel]; }
+};
+
+/// Over the image: x += sum over channels of conj(weights) * images. With the images as their own weights, this is
+/// the sum of squares.
+struct AddChannels {
+  const Complex* weights;
+  const Complex* images;
+  Index size;
+  Index channels;
+  Complex* x;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    Complex sum = x[site.voxel];
+    for (Index i = site.voxel; i < channels * size; i += size) sum += times_conj(images[i], weights[i]);
+    x[site.voxel] = sum;
+  }
+};
+
+struct SquareRoot {
+  Complex* x;
+
+  MRIRECON_HD void operator()(const Site& site) const { x[site.element] = {sqrtf(x[site.element].re), 0}; }
+};
+
+/// Over each image: divides by the maps' sum of squares, and gives 0 where they vanish.
+struct DivideByPower {
+  const Complex* power;
+  Complex* x;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    const float sum = power[site.voxel].re;
+    x[site.element] = x[site.element] * (sum > 1e-12F ? 1 / sum : 0.0F);
+  }
+};
+
+}  // namespace mrirecon::encoding

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "primitives/toeplitz/toeplitz.hpp"
+#include "recon/assembly/frame.hpp"
+
+namespace mrirecon {
+
+/// The Fourier part F of the signal model for one sampling, with its density weights W. Arrays are on the device,
+/// channel after channel, with at most `run()` channels at a time.
+class Fourier : public Plan {
+ public:
+  virtual void forward(const Complex* images, Complex* samples, Index channels) = 0;
+  virtual void adjoint(const Complex* samples, Complex* images, Index channels) = 0;
+
+  /// F^H W F is a convolution. These give how it couples each axis, and its kernel on a Toeplitz operator's grid.
+  [[nodiscard]] virtual Triple<Coupling> coupling() const = 0;
+  virtual Buffer<float> kernel(const Shape& grid) = 0;
+
+  [[nodiscard]] const Sampling& sampling() const { return *sampling_; }
+  [[nodiscard]] Index run() const { return run_; }
+  /// The share of the grid's bandwidth that each sample stands for, so F^H W F is about 1 wherever k-space is covered.
+  [[nodiscard]] const std::vector<float>& weights() const { return weights_; }
+  [[nodiscard]] const float* device_weights() const { return device_weights_.data(); }
+
+ protected:
+  Fourier(std::shared_ptr<const Sampling> sampling, Index channels);
+  void set_weights(Device& device, std::vector<float> weights);
+
+ private:
+  std::shared_ptr<const Sampling> sampling_;
+  Index run_;
+  std::vector<float> weights_;
+  Buffer<float> device_weights_;
+};
+
+std::unique_ptr<Fourier> plan_cartesian_fourier(Device& device, std::shared_ptr<const Sampling> sampling,
+                                                Index channels);
+std::unique_ptr<Fourier> plan_nonuniform_fourier(Device& device, std::shared_ptr<const Sampling> sampling,
+                                                 Index channels, double accuracy);
+
+/// Plans transforms, and keeps those of the last request: slices and contrasts mostly repeat their sampling.
+class FourierPlanner {
+ public:
+  FourierPlanner(Device& device, double accuracy) : device_(device), accuracy_(accuracy) {}
+
+  /// One for each frame. Frames with the same sampling get the same object.
+  std::vector<std::shared_ptr<Fourier>> plan(std::span<const Frame> frames);
+
+ private:
+  Device& device_;
+  double accuracy_;
+  std::vector<std::shared_ptr<Fourier>> kept_;
+};
+
+}  // namespace mrirecon

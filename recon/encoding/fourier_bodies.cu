@@ -1,0 +1,9 @@
+#include "primitives/core/cuda.cuh"
+#include "recon/encoding/fourier_bodies.hpp"
+
+namespace mrirecon::encoding {
+
+[[maybe_unused]] const bool added = cuda::add_bodies<Recentre<true>, Recentre<false>, CopyLines<true>, CopyLines<false>,
+                                                     DivideByDensity, ShiftedWeights, PlaceSpread>();
+
+}  // namespace mrirecon::encoding

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "primitives/core/complex.hpp"
+#include "primitives/core/site.hpp"
+
+namespace mrirecon::encoding {
+
+/// Over the image: between its layout, centred on floor(N / 2), and FFT order.
+template <bool ToFftOrder>
+struct Recentre {
+  Shape shape;
+  const Complex* from;
+  Complex* to;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    const Index shifted = site.element - site.voxel +
+                          flat_index(shape, wrap(site.x - shape.x / 2, shape.x), wrap(site.y - shape.y / 2, shape.y),
+                                     wrap(site.z - shape.z / 2, shape.z));
+    to[ToFftOrder ? shifted : site.element] = from[ToFftOrder ? site.element : shifted];
+  }
+};
+
+/// Over (x, line): between the acquired lines and the whole grid.
+template <bool ToGrid>
+struct CopyLines {
+  Shape shape;
+  const std::int32_t* lines;
+  const Complex* from;
+  Complex* to;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    const Index cell = site.channel * voxels(shape) + lines[site.y] * shape.x + site.x;
+    to[ToGrid ? cell : site.element] = from[ToGrid ? site.element : cell];
+  }
+};
+
+/// Over the samples: one step of Pipe and Menon's iteration, w <- w / (w * window).
+struct DivideByDensity {
+  Complex* weights;
+  const Complex* density;
+  float scale;
+
+  MRIRECON_HD void operator()(const Site& site) const { weights[site.x].re *= scale / density[site.x].re; }
+};
+
+/// Over the samples: the weights, with the phase that moves the point-spread function by `shift` voxels.
+struct ShiftedWeights {
+  const KPoint* points;
+  const float* weights;
+  Shape shift;
+  Complex* samples;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    double turns = 0;
+    for (int axis = 0; axis < 3; ++axis) turns += static_cast<double>(shift[axis]) * points[site.x][axis];
+    samples[site.x] = phasor(turns) * weights[site.x];
+  }
+};
+
+/// Over the image: a block of the point-spread function, from offset `first` on, into the padded grid in FFT order.
+/// Only the real part of its transform is used, so offsets beyond 0 along `mirrored_axis` count twice, for their
+/// mirror images.
+struct PlaceSpread {
+  const Complex* block;
+  Shape first;
+  Shape shape;
+  Shape grid;
+  int mirrored_axis;
+  Complex* spread;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    const Shape offset{first.x + site.x, first.y + site.y, first.z + site.z};
+    if (offset.x == -shape.x || offset.y == -shape.y) return;
+    spread[flat_index(grid, wrap(offset.x, grid.x), wrap(offset.y, grid.y), offset.z)] =
+        block[site.voxel] * (offset[mirrored_axis] > 0 ? 2.0F : 1.0F);
+  }
+};
+
+}  // namespace mrirecon::encoding

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <chrono>
+
+#include <map>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "primitives/core/shape.hpp"
+
+namespace mrirecon {
+
+/// How the solve for one image went.
+struct SolveRecord {
+  Index slice;
+  Index frame;
+  float lambda;
+  /// The relative residual after each iteration.
+  std::vector<float> residuals;
+  /// |A x - d| / |d| in the weighted norm, and the part of it that noise does not explain.
+  double misfit;
+  double excess_misfit;
+};
+
+/// What a run chose, measured and doubted. The steps write here and never print.
+class Journal {
+ public:
+  using Value = std::variant<bool, Index, double, std::string, Shape, Triple<double>>;
+
+  /// Runs `work`, and books its time to a stage.
+  template <class Work>
+  auto timed(const char* stage, const Work& work) {
+    const Stopwatch watch{stage_seconds[stage]};
+    return work();
+  }
+
+  /// Of several values for one name, such as one for each slice, the first stands.
+  void note(const std::string& name, Value value) { choices.emplace(name, std::move(value)); }
+
+  /// Keeps the first warning on a topic, so that a hundred slices do not raise it a hundred times.
+  void warn(const std::string& topic, const std::string& text) { warnings.emplace(topic, text); }
+
+  std::map<std::string, Value> choices;
+  std::map<std::string, std::string> warnings;
+  std::map<std::string, double> stage_seconds;
+  std::vector<SolveRecord> solves;
+
+ private:
+  struct Stopwatch {
+    double& seconds;
+    std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+    ~Stopwatch() { seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(); }
+  };
+};
+
+}  // namespace mrirecon

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <complex>
+
+#include "primitives/core/complex.hpp"
+#include "primitives/core/shape.hpp"
+
+/// Dense algebra on the host. For source files of this layer: Eigen stays out of the other headers.
+namespace mrirecon {
+
+using Matrix = Eigen::MatrixXcf;
+
+inline Eigen::Map<Matrix> as_matrix(Complex* data, Index rows, Index columns) {
+  return {reinterpret_cast<std::complex<float>*>(data), rows, columns};
+}
+
+inline Eigen::Map<const Matrix> as_matrix(const Complex* data, Index rows, Index columns) {
+  return {reinterpret_cast<const std::complex<float>*>(data), rows, columns};
+}
+
+/// The eigenvalues of a Hermitian matrix from the largest down, and its eigenvectors as columns, each with its largest
+/// element real and positive.
+struct Spectrum {
+  explicit Spectrum(const Eigen::MatrixXcd& hermitian);
+
+  Eigen::VectorXd values;
+  Matrix vectors;
+};
+
+/// For a Hermitian positive matrix R, the M for which M R M^H is the identity: the inverse of its Cholesky factor.
+/// `loading` times the mean of the diagonal is added to the diagonal first.
+Matrix inverse_cholesky(Eigen::MatrixXcd hermitian, double loading);
+
+}  // namespace mrirecon

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "primitives/core/shape.hpp"
+
+namespace mrirecon {
+
+enum class TrajectoryUnits {
+  automatic,
+  cycles_per_voxel,
+  cycles_per_fov,
+  cycles_per_recon_fov,
+  per_metre,
+  radians_per_metre,
+  radians_per_voxel
+};
+/// Which of a stored trajectory's columns are coordinates. With `none` the counters place the lines.
+enum class TrajectoryColumns { automatic, none, kx_ky, kx_ky_kz };
+enum class FourierMethod { automatic, toeplitz, nufft };
+enum class Regularizer { l2, smooth };
+enum class Combination { automatic, root_sum_of_squares, maps };
+
+/// How to read a scan, where its file does not say.
+struct ReadingOptions {
+  TrajectoryUnits trajectory_units = TrajectoryUnits::automatic;
+  TrajectoryColumns trajectory_columns = TrajectoryColumns::automatic;
+  /// The sign of k.x in the exponent that the stored samples obey. By default +1 for Siemens, and else -1.
+  std::optional<int> k_sign;
+};
+
+struct Options {
+  std::string pipeline = "auto";
+  ReadingOptions reading;
+  std::optional<Index> virtual_coils;
+  FourierMethod fourier = FourierMethod::automatic;
+  Regularizer regularizer = Regularizer::l2;
+  Combination combination = Combination::automatic;
+  /// By default it follows the noise level.
+  std::optional<float> lambda;
+  int iterations = 60;
+  float tolerance = 3e-4F;
+  double accuracy = 3e-4;
+  bool keep_phase = false;
+};
+
+/// The words for an enumeration's values, on the command line and in reports.
+template <class Enum>
+using Names = std::vector<std::pair<std::string, Enum>>;
+
+inline Names<TrajectoryUnits> names(TrajectoryUnits /*type*/) {
+  using enum TrajectoryUnits;
+  return {{"auto", automatic},
+          {"cycles/voxel", cycles_per_voxel},
+          {"cycles/fov", cycles_per_fov},
+          {"cycles/recon-fov", cycles_per_recon_fov},
+          {"1/m", per_metre},
+          {"rad/m", radians_per_metre},
+          {"rad/voxel", radians_per_voxel}};
+}
+inline Names<TrajectoryColumns> names(TrajectoryColumns /*type*/) {
+  using enum TrajectoryColumns;
+  return {{"auto", automatic}, {"none", none}, {"xy", kx_ky}, {"xyz", kx_ky_kz}};
+}
+inline Names<FourierMethod> names(FourierMethod /*type*/) {
+  using enum FourierMethod;
+  return {{"auto", automatic}, {"toeplitz", toeplitz}, {"nufft", nufft}};
+}
+inline Names<Regularizer> names(Regularizer /*type*/) {
+  return {{"l2", Regularizer::l2}, {"smooth", Regularizer::smooth}};
+}
+inline Names<Combination> names(Combination /*type*/) {
+  using enum Combination;
+  return {{"auto", automatic}, {"rss", root_sum_of_squares}, {"maps", maps}};
+}
+
+template <class Enum>
+std::string name_of(Enum value) {
+  for (const auto& entry : names(value)) {
+    if (entry.second == value) return entry.first;
+  }
+  return {};
+}
+
+}  // namespace mrirecon

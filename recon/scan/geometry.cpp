@@ -1,0 +1,58 @@
+#include "recon/scan/geometry.hpp"
+
+#include <algorithm>
+
+namespace mrirecon {
+namespace {
+
+Vector cross(const Vector& a, const Vector& b) {
+  return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+Vector unit(const Vector& v) { return step({}, 1 / std::sqrt(dot(v, v)), v); }
+
+}  // namespace
+
+Vector Geometry::position_of(const Shape& voxel) const {
+  Vector position = centre_mm;
+  for (int axis = 0; axis < 3; ++axis) {
+    const Index offset = voxel[axis] - matrix[axis] / 2;
+    position = step(position, static_cast<double>(offset) * voxel_mm[axis], directions[axis]);
+  }
+  return position;
+}
+
+std::optional<Triple<Vector>> directions_of(const AcquisitionHeader& readout) {
+  const Vector read = unit(to_vector(readout.directions.x));
+  const Vector phase = unit(to_vector(readout.directions.y));
+  // Written so that the NaN from a zero vector fails it.
+  if (!(std::abs(dot(read, phase)) < 0.02)) return std::nullopt;
+  const Vector square_phase = unit(step(phase, -dot(read, phase), read));
+  const Vector normal = cross(read, square_phase);
+  return Triple<Vector>{read, square_phase,
+                        step({}, dot(normal, to_vector(readout.directions.z)) < 0 ? -1 : 1, normal)};
+}
+
+std::optional<Geometry> stack(std::span<const Geometry> slices) {
+  Geometry whole = slices.front();
+  if (slices.size() == 1) return whole;
+  const Index depth = whole.matrix.z;
+  const Vector first_voxel = whole.position_of({0, 0, 0});
+  if (depth == 1) {
+    whole.voxel_mm.z = dot(step(slices.back().centre_mm, -1, whole.centre_mm), whole.directions.z) /
+                       static_cast<double>(slices.size() - 1);
+  }
+  whole.matrix.z *= std::ssize(slices);
+  whole.centre_mm = step(whole.centre_mm, 1, step(first_voxel, -1, whole.position_of({0, 0, 0})));
+
+  const double tolerance_mm = 0.04 * std::min({whole.voxel_mm.x, whole.voxel_mm.y, whole.voxel_mm.z});
+  for (Index i = 0; i < std::ssize(slices); ++i) {
+    for (const Shape corner : {Shape{0, 0, 0}, {whole.matrix.x, 0, 0}, {0, whole.matrix.y, depth - 1}}) {
+      const Vector expected = whole.position_of({corner.x, corner.y, corner.z + i * depth});
+      if (!(distance(slices[i].position_of(corner), expected) < tolerance_mm)) return std::nullopt;
+    }
+  }
+  return whole;
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "recon/scan/acquisition.hpp"
+
+namespace mrirecon {
+
+/// In the patient's coordinates: x to the left, y to the back, z to the head (LPS).
+using Vector = Triple<double>;
+
+inline double dot(const Vector& a, const Vector& b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+
+/// a + scale * b
+inline Vector step(const Vector& a, double scale, const Vector& b) {
+  return {a.x + scale * b.x, a.y + scale * b.y, a.z + scale * b.z};
+}
+
+inline double distance(const Vector& a, const Vector& b) { return std::sqrt(dot(step(a, -1, b), step(a, -1, b))); }
+
+inline Vector to_vector(const Triple<float>& v) { return {v.x, v.y, v.z}; }
+
+/// Where an image lies in the patient.
+struct Geometry {
+  Shape matrix{};
+  Triple<double> voxel_mm{};
+  /// Of voxel floor(N / 2) on each axis.
+  Vector centre_mm{};
+  /// Read, phase and slice: orthonormal, and of either handedness.
+  Triple<Vector> directions{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+
+  [[nodiscard]] Vector position_of(const Shape& voxel) const;
+};
+
+/// A readout's directions made exactly orthonormal, or nothing if they are absent or not at right angles.
+std::optional<Triple<Vector>> directions_of(const AcquisitionHeader& readout);
+
+/// The one volume that these slices or slabs form, in this order, if they are parallel, aligned and evenly spaced.
+std::optional<Geometry> stack(std::span<const Geometry> slices);
+
+}  // namespace mrirecon

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <compare>
+#include <map>
+#include <optional>
+
+#include "recon/options.hpp"
+#include "recon/scan/geometry.hpp"
+#include "recon/scan/grid.hpp"
+#include "recon/scan/lines.hpp"
+#include "recon/scan/roles.hpp"
+
+namespace mrirecon {
+
+/// The counters that tell apart images of one slice, in the order of the output: contrast runs fastest.
+struct FrameKey {
+  std::uint16_t set;
+  std::uint16_t repetition;
+  std::uint16_t phase;
+  std::uint16_t contrast;
+
+  static FrameKey of(const Counters& c) { return {c.set, c.repetition, c.phase, c.contrast}; }
+  auto operator<=>(const FrameKey&) const = default;
+};
+
+struct Slice {
+  std::uint16_t counter = 0;
+  Geometry geometry;
+  /// The readouts of each image, embedded calibration included.
+  std::map<FrameKey, Readouts> images;
+  /// Those flagged as calibration.
+  std::map<FrameKey, Readouts> calibration;
+};
+
+/// How the counters of one encoding space place readouts in k-space.
+struct LinePlacement {
+  /// The encoded field of view along the readout, in voxels of the output.
+  Index readout_size = 0;
+  Index centre_line = 0;
+  /// Absent in 2D, where the partition counter means nothing.
+  std::optional<Index> centre_partition;
+
+  [[nodiscard]] Index ky(const Counters& c) const { return c.line - centre_line; }
+  [[nodiscard]] Index kz(const Counters& c) const { return centre_partition ? c.partition - *centre_partition : 0; }
+};
+
+/// Everything about how a scan will be read, found from its headers and a few of its trajectories.
+struct ScanLayout {
+  Roles roles;
+  Grid grid;
+  bool cartesian = true;
+  /// What is solved for: `grid.transform`, less the oversampling of Cartesian readouts.
+  Shape solved{};
+  /// Whether the conjugate of the stored samples obeys the signal model.
+  bool conjugate = false;
+  /// Siemens puts sample i of a reversed readout at k = -1 - (i - centre), the others at -(i - centre).
+  Index reversal_offset = 0;
+  /// By encoding space.
+  std::map<Index, LinePlacement> placements;
+  /// From stored coordinates to cycles per voxel. Where z is 0, the partition counter gives kz.
+  Triple<double> trajectory_scale{};
+  /// Along the slice direction.
+  std::vector<Slice> slices;
+  std::vector<FrameKey> frames;
+
+  [[nodiscard]] LineSet lines_of(const ScanSource& source, const Readouts& readouts) const;
+  /// The one volume that the slices form, if they do.
+  [[nodiscard]] std::optional<Geometry> volume() const;
+};
+
+ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journal& journal);
+
+}  // namespace mrirecon

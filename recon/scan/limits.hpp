@@ -1,0 +1,15 @@
+#pragma once
+
+#include "primitives/core/shape.hpp"
+
+/// Input past these is refused before anything is allocated for it. docs/input.md lists them.
+namespace mrirecon::limits {
+
+inline constexpr Index matrix_axis = 8192;
+inline constexpr Index matrix_voxels = Index{1} << 30;
+inline constexpr Index channels = 256;
+inline constexpr Index acquisitions = Index{1} << 25;
+inline constexpr Index images = Index{1} << 22;
+inline constexpr Index header_bytes = Index{16} << 20;
+
+}  // namespace mrirecon::limits

@@ -1,0 +1,106 @@
+#include "recon/scan/roles.hpp"
+
+#include <algorithm>
+
+#include "primitives/core/error.hpp"
+#include "recon/scan/limits.hpp"
+
+namespace mrirecon {
+namespace {
+
+bool is_auxiliary(const AcquisitionHeader& readout) {
+  return readout.has_any(Flag::navigator, Flag::phase_correction, Flag::high_priority_feedback, Flag::dummy,
+                         Flag::real_time_feedback, Flag::phase_stabilisation_reference, Flag::phase_stabilisation);
+}
+
+/// Siemens sets the surface-coil flag on ordinary lines too, so it excludes only readouts unlike those without it.
+void drop_surface_coil_scans(const ScanSource& source, Readouts& imaging) {
+  const auto plain =
+      std::ranges::find_if(imaging, [&](Index i) { return !source.index[i].has_any(Flag::surface_coil_correction); });
+  if (plain == imaging.end()) return;
+  const AcquisitionHeader& usual = source.index[*plain];
+  std::erase_if(imaging, [&](Index i) {
+    const AcquisitionHeader& readout = source.index[i];
+    return readout.has_any(Flag::surface_coil_correction) &&
+           (readout.samples != usual.samples || readout.channels != usual.channels ||
+            readout.encoding_space != usual.encoding_space);
+  });
+}
+
+void check_readout(const ScanSource& source, Index number, Index channels) {
+  const AcquisitionHeader& readout = source.index[number];
+  if (readout.has_any(Flag::compression_1, Flag::compression_2, Flag::compression_3, Flag::compression_4)) {
+    throw Error("acquisition {} is compressed, which is not supported; convert the scan without compression", number);
+  }
+  if (readout.kept_samples() <= 0 || readout.channels == 0) {
+    throw Error("acquisition {} holds no data: its header gives {} samples ({} discarded) and {} channels", number,
+                readout.samples, readout.discard_pre + readout.discard_post, readout.channels);
+  }
+  if (readout.channels != channels) {
+    throw Error("acquisition {} has {} channels but the first imaging readout has {}; split the file by measurement",
+                number, readout.channels, channels);
+  }
+  if (readout.encoding_space >= source.header.encodings.size()) {
+    throw Error("acquisition {} refers to encoding space {}, which the header lacks", number, readout.encoding_space);
+  }
+}
+
+bool calibration_is_embedded(const ScanSource& source, const Roles& roles) {
+  const std::string& mode = source.header.encodings[roles.encoding_space].calibration_mode;
+  if (mode == "separate" || mode == "external") return false;
+  const AcquisitionHeader& usual = source.index[roles.imaging.front()];
+  bool shared = mode == "embedded" || mode == "interleaved";
+  for (const Index i : roles.calibration) {
+    const AcquisitionHeader& readout = source.index[i];
+    if (readout.samples != usual.samples || readout.encoding_space != usual.encoding_space) return false;
+    shared = shared || readout.has_any(Flag::calibration_and_imaging);
+  }
+  return shared;
+}
+
+}  // namespace
+
+Roles assign_roles(const ScanSource& source, Journal& journal) {
+  Roles roles;
+  for (Index i = 0; i < std::ssize(source.index); ++i) {
+    const AcquisitionHeader& readout = source.index[i];
+    if (readout.has_any(Flag::noise)) {
+      roles.noise.push_back(i);
+    } else if (!is_auxiliary(readout)) {
+      const bool both = readout.has_any(Flag::calibration_and_imaging);
+      if (both || readout.has_any(Flag::calibration_only)) roles.calibration.push_back(i);
+      if (both || !readout.has_any(Flag::calibration_only)) roles.imaging.push_back(i);
+    }
+  }
+  drop_surface_coil_scans(source, roles.imaging);
+  if (roles.imaging.empty()) {
+    throw Error("the scan has no imaging readouts: of its {} acquisitions, {} are noise and {} calibration",
+                source.index.size(), roles.noise.size(), roles.calibration.size());
+  }
+
+  roles.channels = source.index[roles.imaging.front()].channels;
+  roles.encoding_space = source.index[roles.imaging.front()].encoding_space;
+  if (roles.channels > limits::channels) {
+    throw Error("the scan has {} channels, and the limit is {}", roles.channels, limits::channels);
+  }
+  for (const Index i : roles.imaging) {
+    check_readout(source, i, roles.channels);
+    if (source.index[i].encoding_space != roles.encoding_space) {
+      throw Error("the imaging readouts lie in more than one encoding space; split the file by measurement");
+    }
+  }
+  // A body-coil reference, or the noise of another coil, says nothing about these channels.
+  const auto other_coil = [&](Index i) { return source.index[i].channels != roles.channels; };
+  std::erase_if(roles.calibration, other_coil);
+  if (std::erase_if(roles.noise, other_coil) > 0 && roles.noise.empty()) {
+    journal.warn("noise", "the noise scan has another number of channels than the image data, and is not used");
+  }
+  for (const Index i : roles.calibration) check_readout(source, i, roles.channels);
+  if (source.header.encodings[roles.encoding_space].simultaneous_slices > 1) {
+    throw Error("simultaneous multi-slice (multiband) scans are not supported");
+  }
+  roles.embedded_calibration = calibration_is_embedded(source, roles);
+  return roles;
+}
+
+}  // namespace mrirecon

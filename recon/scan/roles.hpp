@@ -1,0 +1,23 @@
+#pragma once
+
+#include "recon/journal.hpp"
+#include "recon/scan/source.hpp"
+
+namespace mrirecon {
+
+/// What each readout of a scan is for. Those in no list, such as navigators, are never read.
+struct Roles {
+  Readouts noise;
+  Readouts imaging;
+  /// Flagged as calibration. Those that are also image data are in `imaging` too.
+  Readouts calibration;
+  /// Whether calibration-only lines belong to the imaging scan, and so join the image.
+  bool embedded_calibration = false;
+  Index channels = 0;
+  Index encoding_space = 0;
+};
+
+/// Refuses, by name, the kinds of scan that would otherwise be reconstructed wrongly.
+Roles assign_roles(const ScanSource& source, Journal& journal);
+
+}  // namespace mrirecon

@@ -1,0 +1,192 @@
+#include "recon/scan/trajectory.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "primitives/core/error.hpp"
+
+namespace mrirecon {
+namespace {
+
+/// A few hundred readouts, picked by the golden ratio so that no period of the scan hides from them.
+Readouts spread_over(const Readouts& all) {
+  constexpr std::size_t enough = 384;
+  if (all.size() <= enough) return all;
+  std::set<Index> picked{all.back()};
+  for (std::size_t i = 0; i < enough; ++i) {
+    const double fraction = std::fmod(static_cast<double>(i) * std::numbers::phi, 1.0);
+    picked.insert(all[static_cast<std::size_t>(fraction * static_cast<double>(all.size()))]);
+  }
+  return {picked.begin(), picked.end()};
+}
+
+/// From these units to cycles per voxel of the encoded matrix.
+double to_encoded(TrajectoryUnits units, const Grid& grid, int axis) {
+  const double voxel_mm = grid.encoded_fov_mm[axis] / static_cast<double>(grid.encoded[axis]);
+  switch (units) {
+    case TrajectoryUnits::cycles_per_fov:
+      return 1 / static_cast<double>(grid.encoded[axis]);
+    case TrajectoryUnits::cycles_per_recon_fov:
+      return voxel_mm / (grid.voxel_mm[axis] * static_cast<double>(grid.image[axis]));
+    case TrajectoryUnits::per_metre:
+      return voxel_mm / 1000;
+    case TrajectoryUnits::radians_per_metre:
+      return voxel_mm / 1000 / two_pi;
+    case TrajectoryUnits::radians_per_voxel:
+      return 1 / two_pi;
+    default:
+      return 1;
+  }
+}
+
+/// One way to read the coordinates, and how far they then reach: 1 is the edge of the encoded matrix.
+struct Candidate {
+  TrajectoryUnits units;
+  double reach;
+
+  [[nodiscard]] double misfit() const { return std::abs(std::log(reach)); }
+};
+
+/// Within this factor of the edge a reading is plausible, and within the second it is beyond doubt.
+const double plausible = std::log(1.45);
+const double certain = std::log(1.1);
+
+/// The units in which the coordinates come nearest to the edge of the encoded matrix.
+template <class Reach>
+Candidate infer_units(const Grid& grid, const Reach& reach_in) {
+  std::vector<Candidate> candidates;
+  for (const auto& entry : names(TrajectoryUnits{})) {
+    const TrajectoryUnits units = entry.second;
+    const bool metric = units == TrajectoryUnits::per_metre || units == TrajectoryUnits::radians_per_metre;
+    if (units != TrajectoryUnits::automatic && (grid.fov_known || !metric))
+      candidates.push_back({units, reach_in(units)});
+  }
+  std::ranges::stable_sort(candidates, {}, &Candidate::misfit);
+  const Candidate best = candidates.front();
+  if (!(best.misfit() < plausible)) {
+    throw Error(
+        "the trajectory's units cannot be told: in the nearest, {}, it reaches {:.3g} times the edge of the "
+        "encoded matrix; state them with --trajectory-units",
+        name_of(best.units), best.reach);
+  }
+  for (const Candidate& other : candidates) {
+    if (std::abs(other.reach / best.reach - 1) > 0.005 && other.misfit() < 2 * best.misfit() + 0.02 &&
+        other.misfit() < plausible) {
+      throw Error("the trajectory could be in {} or in {}; choose with --trajectory-units", name_of(best.units),
+                  name_of(other.units));
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+TrajectorySurvey::TrajectorySurvey(ScanSource& source, const Readouts& imaging)
+    : stored_columns_(source.index[imaging.front()].trajectory_columns) {
+  for (const Index i : imaging) stored_columns_ = std::min<Index>(stored_columns_, source.index[i].trajectory_columns);
+  if (stored_columns_ >= 2) source.read(spread_over(imaging), [this](const Acquisition& readout) { add(readout); });
+}
+
+void TrajectorySurvey::add(const Acquisition& acquisition) {
+  const AcquisitionHeader& header = acquisition.header;
+  const Index columns = header.trajectory_columns;
+  const auto kept = acquisition.trajectory.subspan(header.discard_pre * columns, header.kept_samples() * columns);
+  for (Index first = 0; first < std::ssize(kept); first += columns) {
+    for (int axis = 0; axis < std::min<Index>(stored_columns_, 3); ++axis) {
+      lowest_[axis] = std::min<double>(lowest_[axis], kept[first + axis]);
+      highest_[axis] = std::max<double>(highest_[axis], kept[first + axis]);
+    }
+    sideways_ = std::max<double>(sideways_, std::abs(kept[first + 1] - kept[1]));
+  }
+  if (header.has_any(Flag::reversed)) return;
+  rising_ = rising_ || kept[kept.size() - columns] > kept[0];
+  falling_ = falling_ || kept[kept.size() - columns] < kept[0];
+}
+
+bool TrajectorySurvey::third_column_is_kz(const EncodingSpace& space, Journal& journal) const {
+  if (stored_columns_ < 3) return false;
+  const bool varies = highest_.z > lowest_.z;
+  const bool is_kz = varies && lowest_.z < 0 && space.encoded.matrix.z > 1;
+  if (varies && lowest_.z < 0 && !is_kz && reach(2) > 0.05 * reach(0)) {
+    journal.warn("trajectory columns",
+                 "the trajectory's third column looks like kz, but the encoded matrix has one "
+                 "partition; it is ignored");
+  }
+  journal.note("trajectory_third_column", is_kz    ? "kz"
+                                          : varies ? "not a coordinate, such as a density weight; ignored"
+                                                   : "constant; ignored");
+  return is_kz;
+}
+
+TrajectoryColumns TrajectorySurvey::columns(const EncodingSpace& space, const ReadingOptions& options,
+                                            Journal& journal) const {
+  const TrajectoryColumns forced = options.trajectory_columns;
+  if (forced != TrajectoryColumns::automatic) {
+    const Index needed = forced == TrajectoryColumns::kx_ky_kz ? 3 : forced == TrajectoryColumns::kx_ky ? 2 : 0;
+    if (stored_columns_ < needed) {
+      throw Error("--trajectory-columns {} needs {} columns, but the scan stores {}", name_of(forced), needed,
+                  stored_columns_);
+    }
+    return forced;
+  }
+  if (stored_columns_ < 2 || (reach(0) == 0 && reach(1) == 0)) {
+    if (space.trajectory == "radial" || space.trajectory == "goldenangle" || space.trajectory == "spiral") {
+      throw Error("the scan is {} but its readouts carry no trajectory; add the k-space coordinates when converting it",
+                  space.trajectory);
+    }
+    if (space.trajectory != "cartesian" && space.trajectory != "epi") {
+      journal.warn("trajectory",
+                   "the scan is not declared Cartesian but carries no trajectory, so its lines are placed "
+                   "by their counters");
+    }
+    return TrajectoryColumns::none;
+  }
+  // A Cartesian scan's counters are surer than its stored trajectory, unless that shows the header to be wrong.
+  const bool straight = sideways_ <= 0.01 * reach(0) && !(rising_ && falling_);
+  if (space.trajectory == "cartesian" && straight) return TrajectoryColumns::none;
+  return third_column_is_kz(space, journal) ? TrajectoryColumns::kx_ky_kz : TrajectoryColumns::kx_ky;
+}
+
+Triple<double> TrajectorySurvey::scale(const Grid& grid, TrajectoryColumns columns, TrajectoryUnits given,
+                                       Journal& journal) const {
+  const auto reach_along = [&](TrajectoryUnits units, int axis) {
+    return 2 * reach(axis) * to_encoded(units, grid, axis);
+  };
+  const auto in_plane = [&](TrajectoryUnits units) { return std::max(reach_along(units, 0), reach_along(units, 1)); };
+  if (!std::isfinite(reach(0) + reach(1))) throw Error("the trajectory holds coordinates that are not finite");
+  const bool inferred = given == TrajectoryUnits::automatic;
+  Candidate chosen = inferred ? infer_units(grid, in_plane) : Candidate{given, in_plane(given)};
+  // Readout oversampling in the header, but the same numbers on both axes: cycles of the unoversampled field of view.
+  if (inferred && chosen.units == TrajectoryUnits::cycles_per_fov) {
+    const auto imbalance = [&](TrajectoryUnits units) {
+      return std::abs(std::log(reach_along(units, 0) / reach_along(units, 1)));
+    };
+    const Candidate other{TrajectoryUnits::cycles_per_recon_fov, in_plane(TrajectoryUnits::cycles_per_recon_fov)};
+    if (other.misfit() < plausible && imbalance(other.units) + certain < imbalance(chosen.units)) chosen = other;
+  }
+  journal.note("trajectory_units", name_of(chosen.units));
+  journal.note("trajectory_units_inferred", inferred);
+  journal.note("trajectory_reach", chosen.reach);
+  if (chosen.misfit() > certain) {
+    journal.warn("trajectory units",
+                 fmt::format("read in {}, the trajectory reaches {:.3g} times the edge of the encoded matrix; if the "
+                             "image has the wrong size, set --trajectory-units",
+                             name_of(chosen.units), chosen.reach));
+  }
+
+  Triple<TrajectoryUnits> units{chosen.units, chosen.units, chosen.units};
+  const bool has_kz = columns == TrajectoryColumns::kx_ky_kz && grid.encoded.z > 1;
+  // Stacks are often written with kz in other units than the plane.
+  if (has_kz && inferred && Candidate{units.z, reach_along(units.z, 2)}.misfit() > std::log(2.1)) {
+    units.z = infer_units(grid, [&](TrajectoryUnits each) { return reach_along(each, 2); }).units;
+    journal.warn("kz units", fmt::format("kz is read in {}, unlike kx and ky", name_of(units.z)));
+  }
+  Triple<double> factors{};
+  for (int axis = 0; axis < (has_kz ? 3 : 2); ++axis) {
+    factors[axis] = to_encoded(units[axis], grid, axis) * static_cast<double>(grid.encoded[axis]) /
+                    static_cast<double>(grid.transform[axis]);
+  }
+  return factors;
+}
+
+}  // namespace mrirecon

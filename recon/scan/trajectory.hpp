@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+
+#include "recon/options.hpp"
+#include "recon/scan/grid.hpp"
+#include "recon/scan/source.hpp"
+
+namespace mrirecon {
+
+/// What a spread of a scan's stored trajectories looks like. MRD defines neither their units nor their columns.
+class TrajectorySurvey {
+ public:
+  TrajectorySurvey(ScanSource& source, const Readouts& imaging);
+
+  /// Never `automatic`.
+  [[nodiscard]] TrajectoryColumns columns(const EncodingSpace& space, const ReadingOptions& options,
+                                          Journal& journal) const;
+
+  /// The factors from stored coordinates to cycles per voxel of the output; 0 for a column that is not a coordinate.
+  [[nodiscard]] Triple<double> scale(const Grid& grid, TrajectoryColumns columns, TrajectoryUnits given,
+                                     Journal& journal) const;
+
+ private:
+  void add(const Acquisition& acquisition);
+  [[nodiscard]] bool third_column_is_kz(const EncodingSpace& space, Journal& journal) const;
+  [[nodiscard]] double reach(int axis) const { return std::max(-lowest_[axis], highest_[axis]); }
+
+  Index stored_columns_;
+  Triple<double> lowest_{INFINITY, INFINITY, INFINITY};
+  Triple<double> highest_{-INFINITY, -INFINITY, -INFINITY};
+  /// The most that ky changes within one readout.
+  double sideways_ = 0;
+  /// Whether readouts without the reversal flag run up kx, and down it.
+  bool rising_ = false;
+  bool falling_ = false;
+};
+
+}  // namespace mrirecon

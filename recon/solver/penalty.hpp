@@ -1,0 +1,36 @@
+#pragma once
+
+#include "recon/coil_maps/coil_maps.hpp"
+#include "recon/options.hpp"
+
+namespace mrirecon {
+
+/// The quadratic penalty of a batch of images: lambda times the regulariser, and a pull towards zero where the
+/// calibration saw no signal.
+class Penalty {
+ public:
+  /// One lambda for each image. The maps must outlive this.
+  Penalty(Device& device, const Shape& shape, Regularizer regularizer, std::vector<float> lambdas,
+          const CoilMaps& maps);
+
+  /// The part that is a multiple of the identity, which the solver adds at no cost.
+  [[nodiscard]] std::vector<float> shifts() const;
+  /// Adds the rest, applied to x, to y.
+  void add(const Complex* x, Complex* y) const;
+
+  /// The l2 regulariser dims what is fully sampled by 1 + lambda. This undoes that, so that images whose lambdas
+  /// differ keep their relative brightness.
+  void undo_shrinkage(Complex* x) const;
+
+  [[nodiscard]] float lambda(Index image) const { return lambdas_[image]; }
+
+ private:
+  Device& device_;
+  Shape shape_;
+  Regularizer regularizer_;
+  std::vector<float> lambdas_;
+  Buffer<float> device_lambdas_;
+  const float* emptiness_;
+};
+
+}  // namespace mrirecon

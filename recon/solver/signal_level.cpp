@@ -1,0 +1,47 @@
+#include "recon/solver/signal_level.hpp"
+
+#include <algorithm>
+
+#include "recon/assembly/channels.hpp"
+
+namespace mrirecon {
+
+std::vector<SignalLevel> measure_signal(const WorkUnit& unit, const Encoding& encoding) {
+  std::vector<SignalLevel> levels;
+  for (Index f = 0; f < encoding.frames(); ++f) {
+    const Frame& frame = unit.frames[f];
+    const std::vector<float>& weights = encoding.fourier(f).weights();
+    const Index size = frame.size();
+    double data = 0;
+    double sum = 0;
+    double squares = 0;
+#pragma omp parallel for reduction(+ : data) collapse(2)
+    for (Index channel = 0; channel < frame.channels; ++channel) {
+      for (Index i = 0; i < size; ++i) data += weights[i] * power(frame.samples.data()[channel * size + i]);
+    }
+    for (const double weight : weights) {
+      sum += weight;
+      squares += weight * weight;
+    }
+    const double variance =
+        unit.noise_variance ? *unit.noise_variance * frame.noise_gain : estimate_noise_variance(frame);
+    const double noise = variance * sum * static_cast<double>(frame.channels);
+    const double signal = std::max(data - noise, 0.05 * data);
+    const double voxel_noise = variance * squares / sum;
+    levels.push_back({data, noise, signal > 0 ? voxel_noise * static_cast<double>(voxels(unit.shape)) / signal : 0});
+  }
+  return levels;
+}
+
+std::vector<float> choose_lambdas(std::span<const SignalLevel> levels, const Options& options) {
+  std::vector<float> lambdas;
+  for (const SignalLevel& level : levels) {
+    // Wiener's ratio would suit an image as strong at every frequency as on average. What undersampling leaves in doubt
+    // is the weaker fine detail: 8 times the ratio gave the least error on scans from an SNR of 15 to 200.
+    const double automatic = std::clamp(8 * level.noise_to_signal, 1e-4, 0.1);
+    lambdas.push_back(options.lambda.value_or(static_cast<float>(automatic)));
+  }
+  return lambdas;
+}
+
+}  // namespace mrirecon

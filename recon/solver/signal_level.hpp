@@ -1,0 +1,22 @@
+#pragma once
+
+#include "recon/assembly/work_unit.hpp"
+#include "recon/encoding/encoding.hpp"
+#include "recon/options.hpp"
+
+namespace mrirecon {
+
+/// The energies of a frame's data and of the noise in them, in the weighted norm d^H W d.
+struct SignalLevel {
+  double data;
+  double noise;
+  /// The power per voxel that noise would have, over that of the signal, in a full scan with these samples' noise.
+  double noise_to_signal;
+};
+
+std::vector<SignalLevel> measure_signal(const WorkUnit& unit, const Encoding& encoding);
+
+/// For each frame: the user's lambda, or one that follows the noise.
+std::vector<float> choose_lambdas(std::span<const SignalLevel> levels, const Options& options);
+
+}  // namespace mrirecon
