@@ -12,7 +12,13 @@ include(cmake/settings.cmake)
 include(cmake/layers.cmake)
 
 add_subdirectory(primitives)
+add_subdirectory(recon)
+add_subdirectory(pipelines)
+add_subdirectory(io)
+add_subdirectory(data)
+
 include(cmake/cuda_module.cmake)
+add_subdirectory(apps)
 
 if(MRIRECON_TESTS)
   enable_testing()

@@ -1,0 +1,217 @@
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <regex>
+
+#include "commands.hpp"
+#include "console.hpp"
+#include "io/report.hpp"
+#include "pipelines/pipeline.hpp"
+#include "recon/scan/limits.hpp"
+
+namespace mrirecon {
+namespace {
+
+constexpr const char* examples = R"(Examples:
+  mrirecon scan.h5                                 pick a pipeline, and write scan_PIPELINE.nii.gz
+  mrirecon --pipeline sense scan.h5 -o image.png   CG-SENSE, to a picture
+  mrirecon scan.h5 --device cuda --report run.json on the GPU, with a record of every choice
+  mrirecon ksp.cfl --trajectory traj.cfl --coil-maps maps.cfl --complex -o image.cfl
+  mrirecon info scan.h5
+  mrirecon simulate --trajectory radial -o scan.h5
+
+Exit status: 0 done, 1 the inputs or the machine cannot serve, 2 the command line does not parse.
+This is research software, not a medical device.)";
+
+constexpr const char* simulate_examples = R"(Examples:
+  mrirecon simulate -o scan.h5
+  mrirecon simulate --trajectory spiral --matrix 128x128x32 --coils 12 -o scan.h5
+  mrirecon simulate --workload radial2d --write-coil-maps -o ksp.cfl)";
+
+template <class Enum>
+CLI::Option* add_choice(CLI::App& app, const char* name, Enum& value, const char* help) {
+  std::vector<std::string> words;
+  for (const auto& entry : names(value)) words.push_back(entry.first);
+  const auto set = [&value](const std::string& word) {
+    for (const auto& entry : names(value)) value = entry.first == word ? entry.second : value;
+  };
+  return app.add_option_function<std::string>(name, set, help)
+      ->check(CLI::IsMember(words))
+      ->type_name("")
+      ->default_str(name_of(value));
+}
+
+template <class Number, class Target>
+CLI::Option* add_number(CLI::App& app, const char* name, Target& value, Number least, Number most, const char* help) {
+  const auto set = [=, &value](const Number& number) {
+    // Written so that NaN fails.
+    if (!(number >= least && number <= most))
+      throw CLI::ValidationError(name, fmt::format("must be from {} to {}", least, most));
+    value = number;
+  };
+  CLI::Option* option =
+      app.add_option_function<Number>(name, set, help)->type_name(std::is_integral_v<Number> ? "N" : "X");
+  if constexpr (std::is_arithmetic_v<Target>) option->default_str(fmt::format("{}", value));
+  return option;
+}
+
+template <class Target>
+void add_matrix(CLI::App& app, Target& matrix, const char* help) {
+  const auto set = [&matrix](const std::string& text) {
+    std::smatch match;
+    if (text.size() > 20 ||
+        !std::regex_match(text, match, std::regex(R"(([1-9]\d{0,4})(?:x([1-9]\d{0,4})(?:x([1-9]\d{0,4}))?)?)"))) {
+      throw CLI::ValidationError("--matrix", "must be like 256, 256x192 or 256x192x64");
+    }
+    matrix = Shape{std::stol(match[1]), std::stol(match[match[2].matched ? 2 : 1]),
+                   match[3].matched ? std::stol(match[3]) : 1};
+  };
+  app.add_option_function<std::string>("--matrix", set, help)->type_name("XxY[xZ]");
+}
+
+CLI::Option* add_path(CLI::App& app, const char* name, std::filesystem::path& path, const char* help) {
+  return app
+      .add_option_function<std::string>(
+          name, [&path](const std::string& text) { path = text; }, help)
+      ->type_name("FILE");
+}
+
+void add_running(CLI::App& app, Arguments& arguments, bool with_device) {
+  app.option_defaults()->group("Running");
+  const auto is_device = [](const std::string& text) {
+    const bool valid = text.size() < 10 && std::regex_match(text, std::regex(R"(auto|cpu|cuda(:\d+)?)"));
+    return std::string(valid ? "" : "must be auto, cpu, cuda or cuda:N");
+  };
+  if (with_device) {
+    app.add_option("--device", arguments.device, "Where to compute")->check(is_device)->type_name("auto|cpu|cuda[:N]");
+  }
+  add_number(app, "--threads", arguments.threads, 1, 1024, "CPU threads (default: every core)");
+  app.add_flag("-q,--quiet", arguments.quiet, "Say only warnings and errors");
+}
+
+void add_reading(CLI::App& app, Arguments& arguments) {
+  app.option_defaults()->group("Reading");
+  ReadingOptions& reading = arguments.options.reading;
+  add_path(app, "--trajectory", arguments.inputs.trajectory,
+           "For a .cfl scan: its trajectory, in BART's layout and units");
+  add_matrix(app, arguments.inputs.matrix,
+             "With --trajectory: the image matrix (default: the coil maps', or its span)");
+  add_choice(app, "--trajectory-units", reading.trajectory_units, "Units of the stored trajectory");
+  add_choice(app, "--trajectory-columns", reading.trajectory_columns,
+             "Its coordinate columns; none places lines by their counters");
+  app.add_option_function<int>(
+         "--k-sign", [&reading](int sign) { reading.k_sign = sign; },
+         "Sign of k.x in the stored samples' exponent (default: 1 for Siemens, else -1)")
+      ->check(CLI::IsMember({-1, 1}))
+      ->type_name("");
+}
+
+void add_reconstruction(CLI::App& app, Arguments& arguments) {
+  app.option_defaults()->group("Reconstruction");
+  Options& options = arguments.options;
+  std::vector<std::string> pipelines{"auto"};
+  std::string help = "auto: picks one of the others, and says why";
+  for (const Pipeline& pipeline : all_pipelines()) {
+    pipelines.emplace_back(pipeline.name);
+    help += fmt::format("\n{}: {}", pipeline.name, pipeline.summary);
+  }
+  app.add_option("--pipeline", options.pipeline, help)
+      ->check(CLI::IsMember(pipelines))
+      ->type_name("")
+      ->capture_default_str();
+  add_path(app, "--coil-maps", arguments.inputs.coil_maps,
+           "Complex NIfTI (x, y, z, coil) or .cfl, in place of the estimate");
+  add_number(app, "--virtual-coils", options.virtual_coils, Index{1}, limits::channels,
+             "Compress the channels to this many");
+  add_choice(app, "--combine", options.combination,
+             "Coil combination of direct (auto: maps with --complex or --coil-maps)");
+  add_choice(app, "--regularizer", options.regularizer, "Penalise the image's values or its differences");
+  add_number(app, "--lambda", options.lambda, 0.0F, 1e6F,
+             "Strength of that, where full sampling is 1 (default: follows the noise)");
+  add_number(app, "--iterations", options.iterations, 1, 100000, "The most iterations");
+  add_number(app, "--tolerance", options.tolerance, 0.0F, 1.0F, "Relative residual to stop at; 0 runs every iteration");
+  add_number(app, "--accuracy", options.accuracy, 1e-6, 0.1, "Relative error allowed to the NUFFT");
+  add_choice(app, "--fourier", options.fourier, "How the encoding operator is applied");
+  app.add_flag("--complex", options.keep_phase, "Keep the phase (default: magnitude)");
+}
+
+void add_simulation(CLI::App& app, Arguments& arguments) {
+  Protocol& protocol = arguments.protocol;
+  add_path(app, "-o,--output", arguments.output, "The scan, .h5 or .cfl. NAME_truth goes beside it")->required();
+  app.add_flag("--write-coil-maps", arguments.write_coil_maps, "Write NAME_maps too");
+  // Options take effect in the order that they are defined, so the others modify a workload.
+  app.add_option_function<std::string>(
+         "--workload", [&protocol](const std::string& name) { protocol = workloads().at(name); },
+         "Start from a benchmark's problem")
+      ->check(CLI::IsMember(workloads()))
+      ->type_name("");
+  add_choice(app, "--trajectory", protocol.trajectory, "In 3D, radial fills a ball and spirals are stacked");
+  add_matrix(app, protocol.matrix, "The image matrix (default: 192x192)");
+  add_number(app, "--coils", protocol.coils, Index{1}, limits::channels, "Receive coils");
+  add_number(app, "--acceleration", protocol.acceleration, Index{1}, Index{64},
+             "Undersampling; along both y and z in Cartesian 3D");
+  add_number(app, "--calibration", protocol.calibration_lines, Index{0}, limits::matrix_axis,
+             "Width of the fully sampled centre");
+  add_number(app, "--readouts", protocol.readouts, Index{0}, Index{1} << 22,
+             "Spokes or interleaves; 0 follows the matrix");
+  add_number(app, "--samples", protocol.samples, Index{0}, Index{65535},
+             "Samples in each of those; 0 follows the matrix");
+  add_number(app, "--slices", protocol.slices, Index{1}, Index{1024}, "Slices of a 2D scan");
+  add_number(app, "--repetitions", protocol.repetitions, Index{1}, Index{32767},
+             "Repetitions, each with its own noise and spokes");
+  add_number(app, "--snr", protocol.snr, 0.0, 1e9, "Of the brightest tissue, if fully sampled; 0 adds no noise");
+  add_number(app, "--seed", protocol.seed, 0U, ~0U, "Of the noise");
+  add_running(app, arguments, true);
+  app.footer(simulate_examples);
+}
+
+}  // namespace
+
+Arguments parse_command_line(int count, char** words) {
+  Arguments arguments;
+  constexpr const char* scan_help = "ISMRMRD HDF5, or BART's .cfl";
+  CLI::App app("MRI reconstruction: from a raw scan to an image.", "mrirecon");
+  app.set_version_flag("--version", fmt::format("mrirecon {}", version()));
+  app.require_subcommand(0, 1)->get_formatter()->column_width(28);
+
+  CLI::App* info = app.add_subcommand("info", "Show what a scan holds, how it will be read, and the memory it needs");
+  add_path(*info, "SCAN", arguments.inputs.scan, scan_help)->required();
+  add_reconstruction(*info, arguments);
+  add_reading(*info, arguments);
+
+  CLI::App* simulate = app.add_subcommand("simulate", "Write a sample scan and its ground truth");
+  add_simulation(*simulate, arguments);
+
+  CLI::App* convert = app.add_subcommand("convert", "Write a scan's k-space and trajectory for BART");
+  add_path(*convert, "SCAN", arguments.inputs.scan, scan_help)->required();
+  add_path(*convert, "-o,--output", arguments.output, "NAME.cfl. A trajectory goes to NAME_traj.cfl")->required();
+  add_reading(*convert, arguments);
+  add_running(*convert, arguments, false);
+
+  const CLI::Option* scan = add_path(app, "SCAN", arguments.inputs.scan, scan_help);
+  add_path(app, "-o,--output", arguments.output, ".nii, .nii.gz, .h5, .cfl or .png (default: SCAN_PIPELINE.nii.gz)");
+  add_path(app, "--report", arguments.report, "Write every choice, time, residual and warning as JSON");
+  add_reconstruction(app, arguments);
+  add_reading(app, arguments);
+  add_running(app, arguments, true);
+  app.footer(examples);
+
+  try {
+    app.parse(count, words);
+    if (app.get_subcommands().empty() && scan->empty()) throw CLI::RequiredError("SCAN");
+    if (!app.get_subcommands().empty() && !scan->empty())
+      throw CLI::ValidationError("a subcommand comes before the scan");
+    arguments.command = info->parsed()       ? run_info
+                        : simulate->parsed() ? run_simulate
+                        : convert->parsed()  ? run_convert
+                                             : run_reconstruct;
+  } catch (const CLI::Success& answered) {
+    app.exit(answered);
+  } catch (const CLI::ParseError& error) {
+    print_error(fmt::format("{}; see --help", error.what()));
+    arguments.exit_status = 2;
+  }
+  return arguments;
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "data/protocol.hpp"
+#include "io/inputs.hpp"
+#include "recon/options.hpp"
+
+namespace mrirecon {
+
+/// The command line, parsed. Each subcommand uses some of it.
+struct Arguments {
+  InputFiles inputs;
+  std::filesystem::path output;
+  std::filesystem::path report;
+  Options options;
+  /// "auto", "cpu", "cuda" or "cuda:N".
+  std::string device = "auto";
+  std::optional<int> threads;
+  bool quiet = false;
+  Protocol protocol;
+  bool write_coil_maps = false;
+
+  /// Null if parsing has answered by itself, with `exit_status`.
+  void (*command)(const Arguments&) = nullptr;
+  int exit_status = 0;
+};
+
+Arguments parse_command_line(int count, char** words);
+
+void run_reconstruct(const Arguments& arguments);
+void run_info(const Arguments& arguments);
+void run_simulate(const Arguments& arguments);
+void run_convert(const Arguments& arguments);
+
+}  // namespace mrirecon

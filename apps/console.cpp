@@ -1,0 +1,52 @@
+#include "console.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+namespace mrirecon {
+namespace {
+
+void say(std::string_view kind, std::string_view text) {
+  std::fputs(fmt::format("mrirecon: {}{}\n", kind, printable(text)).c_str(), stderr);
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string line(text);
+  std::ranges::replace_if(
+      line, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, ' ');
+  return line;
+}
+
+void print_error(std::string_view text) { say("error: ", text); }
+
+void print_outcome(const Journal& journal, std::string_view summary, const std::vector<std::filesystem::path>& written,
+                   bool quiet) {
+  if (!quiet && !summary.empty()) say("", summary);
+  for (const auto& warning : journal.warnings) say("warning: ", warning.second);
+  if (quiet) return;
+  for (const std::filesystem::path& path : written) say("wrote ", path.string());
+}
+
+ProgressBar::ProgressBar(std::string label, bool quiet)
+    : label_(std::move(label)), enabled_(!quiet && isatty(STDERR_FILENO) == 1) {}
+
+ProgressBar::~ProgressBar() {
+  if (percent_ >= 0) std::fputs("\r\033[K", stderr);
+}
+
+void ProgressBar::show(double fraction) {
+  constexpr int width = 40;
+  const auto percent = static_cast<int>(100 * fraction);
+  if (!enabled_ || percent <= percent_) return;
+  percent_ = percent;
+  std::fputs(
+      fmt::format("\r{} [{:<{}}] {:3}%", label_, std::string(percent * width / 100, '#'), width, percent).c_str(),
+      stderr);
+}
+
+}  // namespace mrirecon

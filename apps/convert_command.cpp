@@ -1,0 +1,20 @@
+#include "commands.hpp"
+#include "console.hpp"
+#include "io/cfl/cfl_export.hpp"
+#include "primitives/core/error.hpp"
+
+namespace mrirecon {
+
+void run_convert(const Arguments& arguments) {
+  if (ending_of(arguments.output) != ".cfl") throw Error("the output {} must end in .cfl", arguments.output.string());
+  Journal journal;
+  const Inputs inputs = open_inputs(arguments.inputs);
+  const ScanLayout layout = survey_scan(*inputs.scan, arguments.options.reading, journal);
+  Outputs outputs(arguments.inputs.all());
+  outputs.reserve(arguments.output);
+  export_cfl_scan(outputs, arguments.output, *inputs.scan, layout, journal);
+  print_outcome(journal, fmt::format("the matrix is {} x {} x {}", layout.solved.x, layout.solved.y, layout.solved.z),
+                outputs.commit(), arguments.quiet);
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,74 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "commands.hpp"
+#include "console.hpp"
+#include "pipelines/job.hpp"
+
+namespace mrirecon {
+namespace {
+
+std::string text_of(bool value) { return value ? "yes" : "no"; }
+std::string text_of(Index value) { return std::to_string(value); }
+std::string text_of(double value) { return fmt::format("{:.4g}", value); }
+std::string text_of(const std::string& value) { return value; }
+
+template <class T>
+std::string text_of(const Triple<T>& value) {
+  return fmt::format("{} x {} x {}", text_of(value.x), text_of(value.y), text_of(value.z));
+}
+
+std::string coordinates(const Vector& v) { return fmt::format("({:.3f}, {:.3f}, {:.3f})", v.x, v.y, v.z); }
+
+void row(std::string name, std::string_view value) {
+  std::ranges::replace(name, '_', ' ');
+  fmt::print("  {:<28}{}\n", name, printable(value));
+}
+
+void print_contents(const ScanSource& scan, const ScanLayout& layout) {
+  const EncodingSpace& space = scan.header.encodings[layout.roles.encoding_space];
+  const Geometry& first = layout.slices.front().geometry;
+  fmt::print("The file holds\n");
+  row("vendor", scan.header.vendor.empty() ? "not given" : scan.header.vendor);
+  row("declared trajectory", space.trajectory.empty() ? "not given" : space.trajectory);
+  row("acquisitions", text_of(std::ssize(scan.index)));
+  row("samples in a readout", text_of(Index{scan.index[layout.roles.imaging.front()].samples}));
+  row("encoded field of view mm", text_of(layout.grid.encoded_fov_mm));
+  const auto count = [&](std::uint16_t FrameKey::*counter) {
+    std::set<std::uint16_t> values;
+    for (const FrameKey& key : layout.frames) values.insert(key.*counter);
+    return text_of(std::ssize(values));
+  };
+  row("contrasts", count(&FrameKey::contrast));
+  row("phases", count(&FrameKey::phase));
+  row("repetitions", count(&FrameKey::repetition));
+  row("sets", count(&FrameKey::set));
+  row("first slice centre, LPS mm", coordinates(first.centre_mm));
+  row("read direction", coordinates(first.directions.x));
+  row("phase direction", coordinates(first.directions.y));
+  row("slice direction", coordinates(first.directions.z));
+  row("slices form one volume", text_of(layout.volume().has_value()));
+}
+
+}  // namespace
+
+void run_info(const Arguments& arguments) {
+  Journal journal;
+  const Inputs inputs = open_inputs(arguments.inputs);
+  const Job job = plan_job(*inputs.scan, arguments.options, inputs.coil_maps.has_value(), journal);
+  print_contents(*inputs.scan, job.layout);
+  fmt::print("It will be read as\n");
+  for (const auto& choice : journal.choices) {
+    row(choice.first, std::visit([](const auto& value) { return text_of(value); }, choice.second));
+  }
+  fmt::print("It needs about\n");
+  row("memory on the CPU alone",
+      fmt::format("{:.0f} MiB", std::ceil(std::ldexp(job.host_bytes + job.device_bytes, -20))));
+  row("of that, on a GPU", fmt::format("{:.0f} MiB", std::ceil(std::ldexp(job.device_bytes, -20))));
+  std::fflush(stdout);
+  print_outcome(journal, "", {}, true);
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,23 @@
+#include <omp.h>
+
+#include <exception>
+#include <new>
+
+#include "commands.hpp"
+#include "console.hpp"
+
+int main(int count, char** words) {
+  using namespace mrirecon;
+  try {
+    const Arguments arguments = parse_command_line(count, words);
+    if (arguments.command == nullptr) return arguments.exit_status;
+    if (arguments.threads) omp_set_num_threads(*arguments.threads);
+    arguments.command(arguments);
+    return 0;
+  } catch (const std::bad_alloc&) {
+    print_error("out of memory; `mrirecon info` shows how much the scan needs");
+  } catch (const std::exception& error) {
+    print_error(error.what());
+  }
+  return 1;
+}

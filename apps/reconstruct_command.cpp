@@ -1,0 +1,70 @@
+#include "commands.hpp"
+#include "console.hpp"
+#include "device_choice.hpp"
+#include "io/images/image_files.hpp"
+#include "io/report.hpp"
+#include "pipelines/reconstruct.hpp"
+
+namespace mrirecon {
+namespace {
+
+/// Maps are taken voxel for voxel, so a file that says it lies elsewhere was most likely made for another scan.
+void compare_places(const SuppliedMaps& maps, const ScanLayout& layout, Journal& journal) {
+  const auto image = layout.volume();
+  if (!maps.geometry || !image || maps.geometry->matrix != image->matrix) return;
+  for (const Shape corner : {Shape{0, 0, 0}, {image->matrix.x, 0, 0}, {0, image->matrix.y, image->matrix.z - 1}}) {
+    if (distance(maps.geometry->position_of(corner), image->position_of(corner)) > image->voxel_mm.x) {
+      journal.warn("coil map geometry",
+                   "the coil maps lie elsewhere in the patient than the scan, but are used voxel for voxel");
+    }
+  }
+}
+
+std::string summary_of(const Job& job, const Device& device, const Journal& journal) {
+  std::string text = fmt::format("{} on {}", job.pipeline.name, device.name());
+  if (!job.reason.empty()) text += ", because " + job.reason;
+  if (!job.layout.cartesian) {
+    text +=
+        fmt::format("; trajectory read as {} in {}", std::get<std::string>(journal.choices.at("trajectory_columns")),
+                    std::get<std::string>(journal.choices.at("trajectory_units")));
+  }
+  return text;
+}
+
+}  // namespace
+
+void run_reconstruct(const Arguments& arguments) {
+  const auto start = std::chrono::steady_clock::now();
+  DeviceChoice device(arguments.device);
+  Journal journal;
+  const Inputs inputs = journal.timed("open", [&] { return open_inputs(arguments.inputs); });
+  const Job job = journal.timed(
+      "open", [&] { return plan_job(*inputs.scan, arguments.options, inputs.coil_maps.has_value(), journal); });
+  device.consider(job);
+  check_memory(job.host_bytes, *open_cpu());
+  if (inputs.coil_maps) compare_places(*inputs.coil_maps, job.layout, journal);
+
+  std::filesystem::path output = arguments.output;
+  if (output.empty()) output = fmt::format("{}_{}.nii.gz", arguments.inputs.scan.stem().string(), job.pipeline.name);
+  Outputs outputs(arguments.inputs.all());
+  reserve_images(outputs, output, job.layout);
+  if (!arguments.report.empty()) outputs.reserve(arguments.report);
+
+  ImageSeries series(inputs.scan->header, job.layout, job.options.keep_phase);
+  {
+    ProgressBar bar(job.pipeline.name, arguments.quiet);
+    reconstruct(*inputs.scan, job, inputs.coil_maps ? &inputs.coil_maps->volumes : nullptr,
+                [&]() -> Device& { return device.get(journal); }, journal,
+                {[&](Index slice, Index frame, std::span<const Complex> image) { series.set(slice, frame, image); },
+                 [&](double fraction) { bar.show(fraction); }});
+    journal.timed("write", [&] { write_images(outputs, output, series); });
+  }
+  if (!arguments.report.empty()) {
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    write_file(outputs.stage(arguments.report),
+               format_report(arguments.inputs.scan, output, device.get(journal), journal, elapsed.count()));
+  }
+  print_outcome(journal, summary_of(job, device.get(journal), journal), outputs.commit(), arguments.quiet);
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,63 @@
+#include <algorithm>
+
+#include "commands.hpp"
+#include "console.hpp"
+#include "data/simulate.hpp"
+#include "device_choice.hpp"
+#include "io/cfl/cfl.hpp"
+#include "io/cfl/cfl_export.hpp"
+#include "io/images/nifti.hpp"
+#include "io/images/series.hpp"
+#include "io/mrd/mrd_writer.hpp"
+
+namespace mrirecon {
+namespace {
+
+using Path = std::filesystem::path;
+
+void write_for_bart(Outputs& outputs, const Path& path, const Simulation& simulation, bool with_maps,
+                    Journal& journal) {
+  export_cfl_scan(outputs, path, *simulation.scan, survey_scan(*simulation.scan, {}, journal), journal);
+  const auto write = [&](const char* suffix, const Volumes& volumes) {
+    cfl::write(outputs.stage(sibling(path, suffix)), {volumes.shape.x, volumes.shape.y, volumes.shape.z, volumes.count},
+               volumes.values);
+  };
+  write("_truth.cfl", simulation.truth);
+  if (with_maps) write("_maps.cfl", simulation.coil_maps);
+}
+
+void write_as_mrd(Outputs& outputs, const Path& path, const Simulation& simulation, bool with_maps) {
+  write_mrd_scan(outputs.stage(path), *simulation.scan);
+  std::vector<float> truth(simulation.truth.values.size());
+  std::ranges::transform(simulation.truth.values, truth.begin(), magnitude);
+  write_nifti(outputs.stage(sibling(path, "_truth.nii.gz")), simulation.geometry, truth, false);
+  if (!with_maps) return;
+  const std::vector<Complex>& maps = simulation.coil_maps.values;
+  write_nifti(outputs.stage(sibling(path, "_maps.nii")), simulation.geometry,
+              {reinterpret_cast<const float*>(maps.data()), 2 * maps.size()}, true);
+}
+
+}  // namespace
+
+void run_simulate(const Arguments& arguments) {
+  const Path& path = arguments.output;
+  const bool for_bart = ending_of(path) == ".cfl";
+  if (!for_bart && ending_of(path) != ".h5") throw Error("the output {} must end in .h5 or .cfl", path.string());
+  Outputs outputs({});
+  outputs.reserve(path);
+
+  // A .cfl cannot hold a noise scan, and whitening by one would part the data from the maps written beside them.
+  Protocol protocol = arguments.protocol;
+  protocol.noise_scan = !for_bart;
+  Journal journal;
+  DeviceChoice device(arguments.device);
+  const Simulation simulation = simulate(device.get(journal), protocol);
+  if (for_bart) {
+    write_for_bart(outputs, path, simulation, arguments.write_coil_maps, journal);
+  } else {
+    write_as_mrd(outputs, path, simulation, arguments.write_coil_maps);
+  }
+  print_outcome(journal, "", outputs.commit(), arguments.quiet);
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,2 @@
+mrirecon_layer(data)
+target_link_libraries(mrirecon_data PUBLIC mrirecon_recon)

@@ -1,0 +1,103 @@
+#include "data/phantom.hpp"
+
+#include <algorithm>
+
+namespace mrirecon {
+namespace {
+
+using Point = Triple<float>;
+
+/// In half fields of view. Each is painted over those before it.
+struct Ellipsoid {
+  Point centre;
+  Point radii;
+  float turn;
+  float value;
+};
+
+constexpr Ellipsoid parts[] = {
+    {{0, 0, 0}, {0.74F, 0.9F, 0.92F}, 0, 0.95F},                    // scalp
+    {{0, 0, 0}, {0.69F, 0.85F, 0.87F}, 0, 0.15F},                   // skull
+    {{0, 0.01F, 0}, {0.65F, 0.8F, 0.82F}, 0, 0.55F},                // grey matter
+    {{0.01F, 0.03F, 0.02F}, {0.53F, 0.67F, 0.68F}, 0.05F, 0.72F},   // white matter
+    {{-0.15F, -0.02F, 0.05F}, {0.07F, 0.3F, 0.35F}, 0.25F, 0.22F},  // right ventricle
+    {{0.14F, -0.06F, 0.05F}, {0.05F, 0.22F, 0.3F}, -0.3F, 0.22F},   // left ventricle
+    {{0.33F, -0.36F, 0.08F}, {0.11F, 0.09F, 0.25F}, 0.6F, 1.0F},    // a lesion at the left front
+    {{-0.3F, 0.38F, -0.1F}, {0.12F, 0.07F, 0.3F}, -0.7F, 0.45F},    // a faint one at the right back
+    {{0.02F, 0.5F, 0}, {0.04F, 0.04F, 0.5F}, 0, 1.0F},              // three rods, finer and finer
+    {{0.13F, 0.48F, 0}, {0.025F, 0.025F, 0.4F}, 0, 1.0F},           //
+    {{0.22F, 0.45F, 0}, {0.014F, 0.014F, 0.3F}, 0, 1.0F},           //
+    {{-0.1F, -0.3F, 0.5F}, {0.15F, 0.12F, 0.1F}, 0, 0.95F}};        // a mark at the top
+
+/// Calls `body(voxel, point)` in parallel.
+template <class Body>
+void for_each_point(const Shape& shape, const Body& body) {
+  const auto place = [](Index index, Index size) {
+    const Index offset = index - size / 2;
+    return 2 * static_cast<float>(offset) / static_cast<float>(size);
+  };
+#pragma omp parallel for collapse(2)
+  for (Index z = 0; z < shape.z; ++z) {
+    for (Index y = 0; y < shape.y; ++y) {
+      for (Index x = 0; x < shape.x; ++x) {
+        body(flat_index(shape, x, y, z), Point{place(x, shape.x), place(y, shape.y), place(z, shape.z)});
+      }
+    }
+  }
+}
+
+/// The share of a voxel of width `edge` that lies inside.
+float filling(const Ellipsoid& part, const Point& point, float edge) {
+  const float x = point.x - part.centre.x;
+  const float y = point.y - part.centre.y;
+  const float reach = std::max(part.radii.x, part.radii.y) + 2 * edge;
+  if (std::abs(x) > reach || std::abs(y) > reach) return 0;
+  const Complex turned = times_conj(Complex{x, y}, phasor(part.turn / two_pi));
+  const Point u{turned.re / part.radii.x, turned.im / part.radii.y, (point.z - part.centre.z) / part.radii.z};
+  const float radius = std::hypot(u.x, u.y, u.z);
+  if (radius == 0) return 1;
+  const float slope = std::hypot(u.x / part.radii.x, u.y / part.radii.y, u.z / part.radii.z) / radius;
+  const float t = std::clamp(0.5F + (1 - radius) / (2 * slope * edge), 0.0F, 1.0F);
+  return t * t * (3 - 2 * t);
+}
+
+}  // namespace
+
+Volumes make_phantom(const Shape& shape) {
+  Volumes phantom{shape, 1, std::vector<Complex>(voxels(shape))};
+  const float edge = 2 / static_cast<float>(std::max({shape.x, shape.y, shape.z}));
+  for_each_point(shape, [&](Index voxel, const Point& p) {
+    float value = 0;
+    for (const Ellipsoid& part : parts) value += filling(part, p, edge) * (part.value - value);
+    phantom.values[voxel] = phasor(0.1 * p.x - 0.05 * p.y * p.y + 0.04 * p.z) * value;
+  });
+  return phantom;
+}
+
+Volumes make_coil_maps(const Shape& shape, Index coils) {
+  const Index rings = shape.z == 1 || coils < 4 ? 1 : coils < 24 ? 2 : 4;
+  std::vector<Point> centres;
+  for (Index coil = 0; coil < coils; ++coil) {
+    const Complex around = phasor(0.06 + static_cast<double>(coil) / static_cast<double>(coils)) * 1.5F;
+    const float height =
+        rings == 1 ? 0 : 1.4F * (static_cast<float>(coil % rings) / static_cast<float>(rings - 1) - 0.5F);
+    centres.push_back({around.re, around.im, height});
+  }
+  Volumes maps{shape, coils, std::vector<Complex>(coils * voxels(shape))};
+  for_each_point(shape, [&](Index voxel, const Point& p) {
+    float sum = 0;
+    for (Index coil = 0; coil < coils; ++coil) {
+      // The field falls off with distance, and its phase is the bearing from the coil.
+      const Complex across{p.x - centres[coil].x, p.y - centres[coil].y};
+      const float spread = 0.3F + power(across) + (p.z - centres[coil].z) * (p.z - centres[coil].z);
+      const Complex value = coils == 1 ? Complex{1, 0} : across * (1 / (spread * spread));
+      maps.values[coil * voxels(shape) + voxel] = value;
+      sum += power(value);
+    }
+    for (Index i = voxel; i < coils * voxels(shape); i += voxels(shape))
+      maps.values[i] = maps.values[i] * (1 / std::sqrt(sum));
+  });
+  return maps;
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "recon/volume.hpp"
+
+namespace mrirecon {
+
+/// A head made of ellipsoids that has no mirror symmetry, with a smooth phase. It fills the matrix, and its tissue is
+/// about 0.5 to 1.
+Volumes make_phantom(const Shape& shape);
+
+/// Loop coils on rings around the z axis, with a root sum of squares of 1.
+Volumes make_coil_maps(const Shape& shape, Index coils);
+
+}  // namespace mrirecon

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+
+#include "recon/options.hpp"
+#include "recon/scan/acquisition.hpp"
+
+namespace mrirecon {
+
+enum class TrajectoryKind { cartesian, radial, spiral };
+
+inline Names<TrajectoryKind> names(TrajectoryKind /*type*/) {
+  using enum TrajectoryKind;
+  return {{"cartesian", cartesian}, {"radial", radial}, {"spiral", spiral}};
+}
+
+/// A scan to simulate. In 3D, radial spokes fill a ball and spirals are stacked.
+struct Protocol {
+  TrajectoryKind trajectory = TrajectoryKind::cartesian;
+  Shape matrix{192, 192, 1};
+  Index coils = 8;
+  /// Along y, and for a Cartesian volume along z too.
+  Index acceleration = 2;
+  Index calibration_lines = 24;
+  /// Spokes or interleaves in an image or partition, and their samples. 0 follows from the matrix and acceleration.
+  Index readouts = 0;
+  Index samples = 0;
+  Index slices = 1;
+  Index repetitions = 1;
+  /// Of a voxel of value 1 in a fully sampled Cartesian scan. 0 adds no noise.
+  double snr = 100;
+  bool noise_scan = true;
+  unsigned seed = 1;
+  double fov_mm = 240;
+  Triple<float> position_mm{};
+  Triple<Triple<float>> directions{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+};
+
+/// The problems that the benchmarks use, by name.
+inline std::map<std::string, Protocol> workloads() {
+  using enum TrajectoryKind;
+  return {
+      {"radial2d", {.trajectory = radial, .matrix = {256, 256, 1}, .coils = 32, .readouts = 128}},
+      {"radial3d", {.trajectory = radial, .matrix = {256, 256, 256}, .coils = 16, .readouts = 16384}},
+      {"cartesian3d", {.matrix = {256, 256, 128}, .coils = 32}},
+      {"exact3d", {.trajectory = radial, .matrix = {128, 128, 128}, .coils = 1, .readouts = 1232, .samples = 231}},
+      {"realtime", {.trajectory = radial, .matrix = {192, 192, 1}, .coils = 16, .readouts = 21, .repetitions = 1000}}};
+}
+
+}  // namespace mrirecon

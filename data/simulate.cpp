@@ -1,0 +1,137 @@
+#include "data/simulate.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "data/phantom.hpp"
+#include "data/trajectories.hpp"
+#include "primitives/nufft/nufft.hpp"
+#include "recon/scan/limits.hpp"
+
+namespace mrirecon {
+namespace {
+
+constexpr float dwell_us = 5;
+
+void check_size(const Protocol& protocol, double samples) {
+  const Shape& n = protocol.matrix;
+  if (protocol.slices > 1 && n.z > 1) throw Error("--slices needs a 2D matrix");
+  if (2 * n.x > limits::matrix_axis || std::max(n.y, n.z) > limits::matrix_axis || std::min(n.x, n.y) < 2) {
+    throw Error("the matrix must be from 2 x 2 to {} x {} x {}", limits::matrix_axis / 2, limits::matrix_axis,
+                limits::matrix_axis);
+  }
+  const auto size = static_cast<double>(voxels(n));
+  const double bytes = 8 * ((size + samples) * static_cast<double>((protocol.coils + 1) * protocol.slices) + 10 * size);
+  if (bytes > static_cast<double>(open_cpu()->available_bytes())) {
+    throw Error("the simulation needs about {:.0f} GiB of memory; choose a smaller matrix or fewer coils",
+                std::ldexp(bytes, -30));
+  }
+}
+
+Geometry geometry_for(const Protocol& protocol) {
+  const Shape& n = protocol.matrix;
+  const double voxel_mm = protocol.fov_mm / static_cast<double>(std::max(n.x, n.y));
+  const auto& along = protocol.directions;
+  return {{n.x, n.y, n.z * protocol.slices},
+          {voxel_mm, voxel_mm, n.z > 1 ? voxel_mm : 5},
+          to_vector(protocol.position_mm),
+          {to_vector(along.x), to_vector(along.y), to_vector(along.z)}};
+}
+
+ScanHeader header_for(const Protocol& protocol, const Geometry& geometry) {
+  const Shape& n = protocol.matrix;
+  EncodingSpace space;
+  space.recon.matrix = n;
+  for (int axis = 0; axis < 3; ++axis)
+    space.recon.fov_mm[axis] = geometry.voxel_mm[axis] * static_cast<double>(n[axis]);
+  space.encoded = space.recon;
+  space.trajectory = name_of(protocol.trajectory);
+  space.centre_partition = n.z / 2;
+  if (protocol.trajectory == TrajectoryKind::cartesian) {
+    space.encoded.matrix.x *= 2;
+    space.encoded.fov_mm.x *= 2;
+    space.centre_line = n.y / 2;
+    space.acceleration = {1, protocol.acceleration, n.z > 1 ? protocol.acceleration : 1};
+    if (protocol.acceleration > 1) space.calibration_mode = "embedded";
+  }
+  return {.vendor = "mrirecon", .relative_noise_bandwidth = 1, .encodings = {space}};
+}
+
+void add_noise_scan(const Protocol& protocol, MemorySource& scan) {
+  AcquisitionHeader header{.flags = bit(Flag::noise), .samples = 512, .dwell_us = dwell_us};
+  header.channels = protocol.coils;
+  for (int i = 0; i < 64; ++i) scan.append(header, {}, std::vector<Complex>(header.samples * protocol.coils));
+}
+
+/// Appends blank readouts for one slice.
+void add_readouts(const Protocol& protocol, const Sequence& sequence, Index slice, const Geometry& geometry,
+                  MemorySource& scan) {
+  const bool ball = protocol.trajectory == TrajectoryKind::radial && protocol.matrix.z > 1;
+  const int columns = protocol.trajectory == TrajectoryKind::cartesian ? 0 : ball ? 3 : 2;
+  const Shape& n = protocol.matrix;
+  const Vector centre = geometry.position_of({n.x / 2, n.y / 2, n.z / 2 + slice});
+  auto point = sequence.points.begin();
+  for (AcquisitionHeader header : sequence.readouts) {
+    header.channels = protocol.coils;
+    header.trajectory_columns = columns;
+    header.dwell_us = dwell_us;
+    header.counters.slice = slice;
+    header.directions = protocol.directions;
+    for (int axis = 0; axis < 3; ++axis) header.position_mm[axis] = static_cast<float>(centre[axis]);
+    std::vector<float> trajectory;
+    for (Index i = 0; i < header.samples; ++i, ++point) {
+      for (int axis = 0; axis < columns; ++axis) trajectory.push_back((*point)[axis]);
+    }
+    scan.append(header, std::move(trajectory), std::vector<Complex>(header.samples * protocol.coils));
+  }
+}
+
+void add_noise(const Protocol& protocol, MemorySource& scan) {
+  // A full Cartesian scan has two samples for each voxel.
+  const auto deviation = static_cast<float>(std::sqrt(static_cast<double>(voxels(protocol.matrix))) / protocol.snr);
+#pragma omp parallel for
+  for (std::size_t i = 0; i < scan.samples.size(); ++i) {
+    std::seed_seq seeds{protocol.seed, static_cast<unsigned>(i)};
+    std::mt19937 engine(seeds);
+    std::normal_distribution<float> normal(0, deviation);
+    for (Complex& sample : scan.samples[i]) sample += {normal(engine), normal(engine)};
+  }
+}
+
+}  // namespace
+
+Simulation simulate(Device& device, const Protocol& protocol) {
+  check_size(protocol, 0);
+  const Sequence sequence = make_sequence(protocol);
+  check_size(protocol, static_cast<double>(sequence.points.size()));
+  const Geometry geometry = geometry_for(protocol);
+  Simulation simulation{std::make_unique<MemorySource>(), make_phantom(geometry.matrix),
+                        make_coil_maps(geometry.matrix, protocol.coils), geometry};
+  MemorySource& scan = *simulation.scan;
+  scan.header = header_for(protocol, geometry);
+  if (protocol.snr > 0 && protocol.noise_scan) add_noise_scan(protocol, scan);
+
+  const Index size = voxels(protocol.matrix);
+  Nufft nufft(device, protocol.matrix, sequence.points, 4e-5, 1);
+  std::vector<Complex> image(size);
+  Buffer<Complex> samples(device, std::ssize(sequence.points));
+  for (Index slice = 0; slice < protocol.slices; ++slice) {
+    const std::size_t first = scan.index.size();
+    add_readouts(protocol, sequence, slice, geometry, scan);
+    for (Index coil = 0; coil < protocol.coils; ++coil) {
+      const auto truth = simulation.truth.values.begin() + slice * size;
+      const auto map = simulation.coil_maps.values.begin() + (coil * protocol.slices + slice) * size;
+      std::transform(truth, truth + size, map, image.begin(), std::multiplies<>());
+      nufft.forward(to_device(device, image).data(), samples.data(), 1);
+      const std::vector<Complex> values = samples.to_host();
+      auto next = values.begin();
+      for (std::size_t i = first; i < scan.index.size(); next += scan.index[i++].samples) {
+        std::copy_n(next, scan.index[i].samples, scan.samples[i].begin() + coil * scan.index[i].samples);
+      }
+    }
+  }
+  if (protocol.snr > 0) add_noise(protocol, scan);
+  return simulation;
+}
+
+}  // namespace mrirecon

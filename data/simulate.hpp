@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+
+#include "data/protocol.hpp"
+#include "primitives/core/device.hpp"
+#include "recon/scan/geometry.hpp"
+#include "recon/scan/source.hpp"
+#include "recon/volume.hpp"
+
+namespace mrirecon {
+
+struct Simulation {
+  std::unique_ptr<MemorySource> scan;
+  /// Both have the slices along z, and lie at `geometry`.
+  Volumes truth;
+  Volumes coil_maps;
+  Geometry geometry;
+};
+
+/// Samples the phantom by the signal model, and adds white noise.
+Simulation simulate(Device& device, const Protocol& protocol);
+
+}  // namespace mrirecon

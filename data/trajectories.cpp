@@ -1,0 +1,129 @@
+#include "data/trajectories.hpp"
+
+#include <algorithm>
+
+#include "primitives/core/error.hpp"
+
+namespace mrirecon {
+namespace {
+
+double ratio(Index a, Index b) { return static_cast<double>(a) / static_cast<double>(b); }
+
+class Builder {
+ public:
+  /// `point(i)` gives the position of sample i.
+  template <class Point>
+  void add(const Counters& counters, Index samples, Index centre, std::uint64_t flags, const Point& point) {
+    if (samples > 65535)
+      throw Error("a readout would have {} samples and the limit is 65535; use more --readouts", samples);
+    if (sequence.points.size() > (1U << 28)) throw Error("the scan would have more than 2^28 samples a coil");
+    AcquisitionHeader& header = sequence.readouts.emplace_back();
+    header.flags = flags;
+    header.samples = samples;
+    header.centre_sample = centre;
+    header.counters = counters;
+    for (Index i = 0; i < samples; ++i) {
+      const Triple<double> k = point(i);
+      sequence.points.push_back({static_cast<float>(k.x), static_cast<float>(k.y), static_cast<float>(k.z)});
+    }
+  }
+
+  Sequence sequence;
+};
+
+Counters counters_of(Index line, Index partition, Index repetition) {
+  Counters counters{};
+  counters.line = line;
+  counters.partition = partition;
+  counters.repetition = repetition;
+  return counters;
+}
+
+/// Readouts oversampled twice, and a block of calibration lines among the others.
+void add_lines(const Protocol& protocol, Index repetition, Builder& builder) {
+  const Shape& n = protocol.matrix;
+  const Index half = protocol.calibration_lines / 2;
+  const auto central = [&](Index k) { return k >= -half && k < protocol.calibration_lines - half; };
+  for (Index kz = -(n.z / 2); kz < n.z - n.z / 2; ++kz) {
+    for (Index ky = -(n.y / 2); ky < n.y - n.y / 2; ++ky) {
+      const bool imaging = ky % protocol.acceleration == 0 && kz % protocol.acceleration == 0;
+      const bool calibration = protocol.acceleration > 1 && central(ky) && central(kz);
+      if (!imaging && !calibration) continue;
+      const std::uint64_t flags =
+          !calibration ? 0 : bit(imaging ? Flag::calibration_and_imaging : Flag::calibration_only);
+      builder.add(counters_of(ky + n.y / 2, kz + n.z / 2, repetition), 2 * n.x, n.x, flags, [&](Index i) {
+        return Triple<double>{ratio(i - n.x, 2 * n.x), ratio(ky, n.y), ratio(kz, n.z)};
+      });
+    }
+  }
+}
+
+/// Golden-angle spokes, or in 3D the two golden means of Chan et al. (Magn. Reson. Med. 61:354, 2009).
+void add_spokes(const Protocol& protocol, Index repetition, Builder& builder) {
+  const bool volume = protocol.matrix.z > 1;
+  const Index n = std::max({protocol.matrix.x, protocol.matrix.y, protocol.matrix.z});
+  const Index nyquist = std::llround(std::numbers::pi / 2 * static_cast<double>(volume ? n * n : n));
+  const Index spokes = protocol.readouts > 0 ? protocol.readouts : ceil_div(nyquist, protocol.acceleration);
+  const Index samples = protocol.samples > 0 ? protocol.samples : 2 * n;
+  for (Index spoke = 0; spoke < spokes; ++spoke) {
+    const auto turn = static_cast<double>(repetition * spokes + spoke);
+    const double z = volume ? std::fmod(turn * 0.4655712318767680, 1) : 0;
+    const double angle = two_pi * turn * (volume ? 0.6823278038280193 : 0.5 / std::numbers::phi);
+    const Triple<double> direction{std::cos(angle) * std::sqrt(1 - z * z), std::sin(angle) * std::sqrt(1 - z * z), z};
+    builder.add(counters_of(spoke % 65536, 0, repetition), samples, samples / 2, 0, [&](Index i) {
+      const double radius = ratio(i - samples / 2, samples);
+      return Triple<double>{radius * direction.x, radius * direction.y, radius * direction.z};
+    });
+  }
+}
+
+/// The radius, in cycles per voxel, and the angle of one arm at equal steps of length. Turns are one Nyquist cell apart
+/// over the calibration region, and widen to the acceleration beyond it.
+std::vector<std::pair<double, double>> spiral_arm(const Protocol& protocol, Index arms) {
+  const auto n = static_cast<double>(std::max(protocol.matrix.x, protocol.matrix.y));
+  const double dense = 0.75 * static_cast<double>(protocol.calibration_lines);
+  constexpr double step = 0.02;
+  std::vector<std::pair<double, double>> fine;
+  for (double radius = 0, angle = 0; radius < n / 2;) {
+    fine.emplace_back(radius / n, angle);
+    const double widening =
+        1 + static_cast<double>(protocol.acceleration - 1) * std::clamp((radius - dense) / 8, 0.0, 1.0);
+    const double pitch = static_cast<double>(arms) * widening / two_pi;
+    const double turn = step / std::hypot(radius, pitch);
+    angle += turn;
+    radius += pitch * turn;
+  }
+  const Index samples = protocol.samples > 0 ? protocol.samples : ceil_div(std::ssize(fine), 25);
+  std::vector<std::pair<double, double>> arm(samples);
+  for (Index i = 0; i < samples; ++i) arm[i] = fine[i * std::ssize(fine) / samples];
+  return arm;
+}
+
+void add_spirals(const Protocol& protocol, Index repetition, Builder& builder) {
+  const Shape& n = protocol.matrix;
+  const Index arms = protocol.readouts > 0 ? protocol.readouts : ceil_div(std::max(n.x, n.y), 16);
+  const auto arm = spiral_arm(protocol, arms);
+  for (Index partition = 0; partition < n.z; ++partition) {
+    for (Index number = 0; number < arms; ++number) {
+      builder.add(counters_of(number, partition, repetition), std::ssize(arm), 0, 0, [&](Index i) {
+        const double angle = arm[i].second + two_pi * ratio(number, arms);
+        return Triple<double>{arm[i].first * std::cos(angle), arm[i].first * std::sin(angle),
+                              ratio(partition - n.z / 2, n.z)};
+      });
+    }
+  }
+}
+
+}  // namespace
+
+Sequence make_sequence(const Protocol& protocol) {
+  const TrajectoryKind kind = protocol.trajectory;
+  const auto add = kind == TrajectoryKind::cartesian ? add_lines
+                   : kind == TrajectoryKind::radial  ? add_spokes
+                                                     : add_spirals;
+  Builder builder;
+  for (Index repetition = 0; repetition < protocol.repetitions; ++repetition) add(protocol, repetition, builder);
+  return std::move(builder.sequence);
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "data/protocol.hpp"
+
+namespace mrirecon {
+
+/// The readouts of one slice, in the order acquired.
+struct Sequence {
+  /// With flags, counters, samples and centre sample.
+  std::vector<AcquisitionHeader> readouts;
+  /// Of all samples, one readout after another.
+  std::vector<KPoint> points;
+};
+
+Sequence make_sequence(const Protocol& protocol);
+
+}  // namespace mrirecon

@@ -1,0 +1,83 @@
+#include "io/cfl/cfl.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+#include <numeric>
+#include <sstream>
+
+#include "io/files.hpp"
+#include "primitives/core/error.hpp"
+
+namespace mrirecon::cfl {
+namespace {
+
+bool has_ending(const std::filesystem::path& path) { return path.extension() == ".cfl" || path.extension() == ".hdr"; }
+
+std::filesystem::path with_ending(std::filesystem::path path, const char* ending) {
+  return has_ending(path) ? path.replace_extension(ending) : path.concat(ending);
+}
+
+}  // namespace
+
+Extents::Extents(std::initializer_list<Index> first) : array{} {
+  std::fill(std::ranges::copy(first, begin()).out, end(), 1);
+}
+
+Index Extents::stride(int axis) const {
+  return std::accumulate(begin(), begin() + axis, Index{1}, std::multiplies<>());
+}
+
+bool names_array(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return has_ending(path) || (!exists(path, ignored) && exists(data_file(path), ignored));
+}
+
+std::filesystem::path data_file(const std::filesystem::path& path) { return with_ending(path, ".cfl"); }
+std::filesystem::path header_file(const std::filesystem::path& path) { return with_ending(path, ".hdr"); }
+
+Extents read_extents(const std::filesystem::path& array) {
+  const std::filesystem::path path = header_file(array);
+  check_readable(path);
+  std::ifstream file(path);
+  std::string line;
+  while (std::getline(file, line) && (line.starts_with('#') || line.empty())) {
+  }
+  std::istringstream numbers(line);
+  Extents extents;
+  std::size_t axis = 0;
+  double elements = 1;
+  for (Index extent = 0; numbers >> extent; ++axis) {
+    elements *= static_cast<double>(extent);
+    if (extent < 1 || elements > 1e15 || (axis >= extents.size() && extent > 1)) break;
+    if (axis < extents.size()) extents[axis] = extent;
+  }
+  if (axis == 0 || !numbers.eof() || !numbers.fail())
+    throw Error("{} does not list the extents of a BART array", path.string());
+  return extents;
+}
+
+Array read(const std::filesystem::path& path) {
+  const std::filesystem::path data = data_file(path);
+  check_readable(data);
+  Array array{read_extents(path), {}};
+  const std::uintmax_t bytes = array.extents.elements() * sizeof(Complex);
+  if (file_size(data) != bytes) {
+    throw Error("{} is truncated or does not match its .hdr: it has {} bytes, not {}", data.string(), file_size(data),
+                bytes);
+  }
+  array.values.resize(array.extents.elements());
+  if (!std::ifstream(data, std::ios::binary)
+           .read(reinterpret_cast<char*>(array.values.data()), static_cast<std::streamsize>(bytes))) {
+    throw Error("{} could not be read to its end", data.string());
+  }
+  return array;
+}
+
+void write(const std::filesystem::path& path, const Extents& extents, std::span<const Complex> values) {
+  write_file(header_file(path), fmt::format("# Dimensions\n{}\n", fmt::join(extents.begin(), extents.end(), " ")));
+  write_file(data_file(path), {reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+}
+
+}  // namespace mrirecon::cfl

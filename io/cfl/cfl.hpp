@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include "primitives/core/complex.hpp"
+#include "primitives/core/shape.hpp"
+
+/// BART's arrays: NAME.hdr lists the extents, and NAME.cfl holds complex floats with the first axis fastest.
+namespace mrirecon::cfl {
+
+/// The axes past the three of space that have a meaning here.
+enum Axis { coil = 3, echo = 5, time = 10, phase = 11, slice = 13, average = 14 };
+
+struct Extents : std::array<Index, 16> {
+  Extents(std::initializer_list<Index> first = {});
+
+  /// The elements in all axes before this one.
+  [[nodiscard]] Index stride(int axis) const;
+  [[nodiscard]] Index elements() const { return stride(16); }
+};
+
+struct Array {
+  Extents extents;
+  std::vector<Complex> values;
+};
+
+/// Whether the path ends in .cfl or .hdr, or is the bare name of such a pair, as BART takes them.
+bool names_array(const std::filesystem::path& path);
+std::filesystem::path data_file(const std::filesystem::path& path);
+std::filesystem::path header_file(const std::filesystem::path& path);
+
+Extents read_extents(const std::filesystem::path& array);
+Array read(const std::filesystem::path& path);
+void write(const std::filesystem::path& path, const Extents& extents, std::span<const Complex> values);
+
+}  // namespace mrirecon::cfl

@@ -1,0 +1,137 @@
+#include "io/images/nifti.hpp"
+
+#include <itkMetaDataObject.h>
+#include <itkNiftiImageIO.h>
+
+#include <fstream>
+
+#include "io/files.hpp"
+#include "primitives/core/error.hpp"
+#include "recon/scan/limits.hpp"
+
+namespace mrirecon {
+namespace {
+
+/// The length of a .nii file, or of what a .nii.gz unpacks to, modulo 2^32 as gzip's trailer gives it. ITK reports
+/// neither a short write nor a short read, so both are checked against this.
+std::uint32_t unpacked_length(const std::filesystem::path& path) {
+  if (path.extension() != ".gz") return static_cast<std::uint32_t>(file_size(path));
+  std::uint32_t length = 0;
+  std::ifstream(path, std::ios::binary).seekg(-4, std::ios::end).read(reinterpret_cast<char*>(&length), sizeof length);
+  return length;
+}
+
+std::string field(const itk::ImageIOBase& io, const char* name) {
+  std::string text;
+  itk::ExposeMetaData(io.GetMetaDataDictionary(), name, text);
+  return text;
+}
+
+void select_whole(itk::ImageIOBase& io) {
+  itk::ImageIORegion region(io.GetNumberOfDimensions());
+  for (unsigned axis = 0; axis < io.GetNumberOfDimensions(); ++axis) region.SetSize(axis, io.GetDimensions(axis));
+  io.SetIORegion(region);
+}
+
+Geometry geometry_of(const itk::ImageIOBase& io, const Shape& matrix) {
+  Geometry geometry{matrix};
+  Vector origin{};
+  for (int axis = 0; axis < 3; ++axis) {
+    geometry.voxel_mm[axis] = io.GetSpacing(axis);
+    origin[axis] = io.GetOrigin(axis);
+    const std::vector<double> direction = io.GetDirection(axis);
+    geometry.directions[axis] = {direction[0], direction[1], direction[2]};
+  }
+  geometry.centre_mm = step(origin, -1, geometry.position_of({0, 0, 0}));
+  return geometry;
+}
+
+SuppliedMaps read_maps(const std::filesystem::path& path, itk::NiftiImageIO& io) {
+  io.SetFileName(path.string());
+  io.ReadImageInformation();
+  const bool single = io.GetComponentType() == itk::IOComponentEnum::FLOAT;
+  if (io.GetPixelType() != itk::IOPixelEnum::COMPLEX || io.GetNumberOfDimensions() > 4) {
+    throw Error("{} cannot be coil maps, which are complex with axes (x, y, z, coil)", path.string());
+  }
+  const auto extent = [&](unsigned axis) {
+    return axis < io.GetNumberOfDimensions() ? static_cast<Index>(io.GetDimensions(axis)) : 1;
+  };
+  SuppliedMaps maps{{{extent(0), extent(1), extent(2)}, extent(3), {}}, {}};
+  Volumes& volumes = maps.volumes;
+  if (voxels(volumes.shape) > limits::matrix_voxels || volumes.count > limits::channels) {
+    throw Error("the coil maps in {} are past the limits of {} voxels and {} coils", path.string(),
+                limits::matrix_voxels, limits::channels);
+  }
+  if (unpacked_length(path) !=
+      static_cast<std::uint32_t>(std::stoull(field(io, "vox_offset")) + io.GetImageSizeInBytes())) {
+    throw Error("{} is truncated or damaged: its length does not match its header", path.string());
+  }
+  volumes.values.resize(voxels(volumes.shape) * volumes.count);
+  select_whole(io);
+  if (single) {
+    io.Read(volumes.values.data());
+  } else {
+    std::vector<double> wide(2 * volumes.values.size());
+    io.Read(wide.data());
+    std::ranges::transform(wide, reinterpret_cast<float*>(volumes.values.data()),
+                           [](double part) { return static_cast<float>(part); });
+  }
+  if (io.GetNumberOfDimensions() >= 3) {
+    // Arrays saved without a thought for geometry get unit voxels with the first one at the origin.
+    const Geometry geometry = geometry_of(io, volumes.shape);
+    if (distance(geometry.position_of({0, 0, 0}), {}) > 1e-3) maps.geometry = geometry;
+  }
+  return maps;
+}
+
+}  // namespace
+
+void write_nifti(const std::filesystem::path& path, const Geometry& geometry, std::span<const float> values,
+                 bool is_complex) {
+  const unsigned parts = is_complex ? 2 : 1;
+  const Index volumes = std::ssize(values) / (parts * voxels(geometry.matrix));
+  const unsigned axes = volumes > 1 ? 4 : 3;
+  const auto io = itk::NiftiImageIO::New();
+  io->SetNumberOfDimensions(axes);
+  // ITK takes LPS coordinates, and converts them to NIfTI's RAS.
+  const Vector origin = geometry.position_of({0, 0, 0});
+  for (int axis = 0; axis < 3; ++axis) {
+    const Vector& along = geometry.directions[axis];
+    std::vector<double> direction{along.x, along.y, along.z};
+    direction.resize(axes);
+    io->SetDimensions(axis, geometry.matrix[axis]);
+    io->SetSpacing(axis, geometry.voxel_mm[axis]);
+    io->SetOrigin(axis, origin[axis]);
+    io->SetDirection(axis, direction);
+  }
+  if (volumes > 1) io->SetDimensions(3, volumes);
+  io->SetComponentType(itk::IOComponentEnum::FLOAT);
+  io->SetPixelType(is_complex ? itk::IOPixelEnum::COMPLEX : itk::IOPixelEnum::SCALAR);
+  io->SetNumberOfComponents(parts);
+  io->SetFileName(path.string());
+  select_whole(*io);
+  try {
+    io->Write(values.data());
+  } catch (const itk::ExceptionObject& error) {
+    throw Error("cannot write {}: {}", path.filename().string(), error.GetDescription());
+  }
+  constexpr std::size_t header_bytes = 352;
+  if (!exists(path) || unpacked_length(path) != static_cast<std::uint32_t>(header_bytes + values.size_bytes())) {
+    throw Error("{} could not be written whole; check the free space", path.filename().string());
+  }
+}
+
+SuppliedMaps read_nifti_maps(const std::filesystem::path& path) {
+  check_readable(path);
+  const auto io = itk::NiftiImageIO::New();
+  if (!ending_of(path).starts_with(".nii") || !io->CanReadFile(path.c_str())) {
+    throw Error("{} is not in a known format: coil maps must be NIfTI or .cfl", path.string());
+  }
+  try {
+    return read_maps(path, *io);
+  } catch (const itk::ExceptionObject& error) {
+    throw Error("cannot read {}: {}", path.string(), error.GetDescription());
+  }
+}
+
+}  // namespace mrirecon

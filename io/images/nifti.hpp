@@ -1,0 +1,14 @@
+#pragma once
+
+#include "io/inputs.hpp"
+
+namespace mrirecon {
+
+/// `values` holds whole volumes, which go along the fourth axis: floats, or complex pairs of them.
+void write_nifti(const std::filesystem::path& path, const Geometry& geometry, std::span<const float> values,
+                 bool is_complex);
+
+/// A complex image (x, y, z, coil).
+SuppliedMaps read_nifti_maps(const std::filesystem::path& path);
+
+}  // namespace mrirecon

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+#include "recon/scan/geometry.hpp"
+#include "recon/scan/source.hpp"
+#include "recon/volume.hpp"
+
+namespace mrirecon {
+
+/// The files of a run. Empty paths are not given.
+struct InputFiles {
+  std::filesystem::path scan;
+  /// These two are for a .cfl scan.
+  std::filesystem::path trajectory;
+  std::optional<Shape> matrix;
+  std::filesystem::path coil_maps;
+
+  /// Every file that will be read.
+  [[nodiscard]] std::vector<std::filesystem::path> all() const;
+};
+
+/// Coil maps with the slices along z, and their place in the patient if the file gives one.
+struct SuppliedMaps {
+  Volumes volumes;
+  std::optional<Geometry> geometry;
+};
+
+struct Inputs {
+  std::unique_ptr<ScanSource> scan;
+  std::optional<SuppliedMaps> coil_maps;
+};
+
+Inputs open_inputs(const InputFiles& files);
+
+}  // namespace mrirecon

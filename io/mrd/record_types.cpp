@@ -1,0 +1,73 @@
+#include "io/mrd/record_types.hpp"
+
+#include <cstddef>
+
+#include "recon/scan/acquisition.hpp"
+
+namespace mrirecon::hdf5 {
+namespace {
+
+struct Member {
+  const char* name;
+  std::size_t offset;
+  hid_t type;
+};
+
+Id compound(std::size_t size, std::initializer_list<Member> members) {
+  Id type(H5Tcreate(H5T_COMPOUND, size));
+  for (const Member& member : members) check(H5Tinsert(type, member.name, member.offset, member.type));
+  return type;
+}
+
+Id member_of(hid_t type, const char* name) {
+  const int index = H5Tget_class(type) == H5T_COMPOUND ? H5Tget_member_index(type, name) : -1;
+  if (index < 0) throw Error("the file's 'data' is not a list of ISMRMRD acquisitions: it has no member '{}'", name);
+  return Id(H5Tget_member_type(type, index));
+}
+
+}  // namespace
+
+Id header_type() {
+  using H = AcquisitionHeader;
+  const hid_t u16 = H5T_NATIVE_UINT16;
+  const hsize_t three = 3;
+  const Id vector(H5Tarray_create2(H5T_NATIVE_FLOAT, 1, &three));
+  const Id counters = compound(sizeof(Counters), {{"kspace_encode_step_1", offsetof(Counters, line), u16},
+                                                  {"kspace_encode_step_2", offsetof(Counters, partition), u16},
+                                                  {"average", offsetof(Counters, average), u16},
+                                                  {"slice", offsetof(Counters, slice), u16},
+                                                  {"contrast", offsetof(Counters, contrast), u16},
+                                                  {"phase", offsetof(Counters, phase), u16},
+                                                  {"repetition", offsetof(Counters, repetition), u16},
+                                                  {"set", offsetof(Counters, set), u16}});
+  const Id head = compound(sizeof(H), {{"flags", offsetof(H, flags), H5T_NATIVE_UINT64},
+                                       {"number_of_samples", offsetof(H, samples), u16},
+                                       {"active_channels", offsetof(H, channels), u16},
+                                       {"discard_pre", offsetof(H, discard_pre), u16},
+                                       {"discard_post", offsetof(H, discard_post), u16},
+                                       {"center_sample", offsetof(H, centre_sample), u16},
+                                       {"encoding_space_ref", offsetof(H, encoding_space), u16},
+                                       {"trajectory_dimensions", offsetof(H, trajectory_columns), u16},
+                                       {"sample_time_us", offsetof(H, dwell_us), H5T_NATIVE_FLOAT},
+                                       {"position", offsetof(H, position_mm), vector},
+                                       {"read_dir", offsetof(H, directions.x), vector},
+                                       {"phase_dir", offsetof(H, directions.y), vector},
+                                       {"slice_dir", offsetof(H, directions.z), vector},
+                                       {"idx", offsetof(H, counters), counters}});
+  return compound(sizeof(H), {{"head", 0, head}});
+}
+
+Id payload_type() {
+  const Id floats(H5Tvlen_create(H5T_NATIVE_FLOAT));
+  return compound(sizeof(Payload),
+                  {{"traj", offsetof(Payload, trajectory), floats}, {"data", offsetof(Payload, samples), floats}});
+}
+
+void check_record_type(hid_t stored) {
+  member_of(stored, "data");
+  const Id head = member_of(stored, "head");
+  for (const char* name : {"flags", "number_of_samples", "active_channels"}) member_of(head, name);
+  member_of(member_of(head, "idx"), "kspace_encode_step_1");
+}
+
+}  // namespace mrirecon::hdf5

@@ -1,0 +1,165 @@
+#include "io/mrd/xml_header.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <pugixml.hpp>
+#include <sstream>
+
+#include "primitives/core/error.hpp"
+
+namespace mrirecon {
+namespace {
+
+bool is_named(const pugi::xml_node& node, std::string_view name) {
+  const std::string_view full = node.name();
+  return full.substr(full.find(':') + 1) == name;
+}
+
+std::vector<pugi::xml_node> children(const pugi::xml_node& parent, std::string_view name) {
+  std::vector<pugi::xml_node> found;
+  std::copy_if(parent.begin(), parent.end(), std::back_inserter(found),
+               [&](const auto& node) { return is_named(node, name); });
+  return found;
+}
+
+/// An empty node where the path ends early.
+pugi::xml_node find(pugi::xml_node node, std::initializer_list<std::string_view> path) {
+  for (const std::string_view name : path)
+    node = node.find_child([&](const auto& child) { return is_named(child, name); });
+  return node;
+}
+
+std::string word(const pugi::xml_node& node) {
+  std::string text = node.child_value();
+  std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return text;
+}
+
+std::optional<double> number(const pugi::xml_node& node) {
+  std::string_view text = node.child_value();
+  if (text.empty()) return std::nullopt;
+  if (text.front() == '+') text.remove_prefix(1);
+  double value = 0;
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (parsed.ec != std::errc{} || parsed.ptr != text.data() + text.size() || !(std::abs(value) < 1e15)) {
+    throw Error("the XML header has '{:.40}' in {:.40}/{:.40}, where a number belongs", text, node.parent().name(),
+                node.name());
+  }
+  return value;
+}
+
+std::optional<Index> whole_number(const pugi::xml_node& node) {
+  const auto value = number(node);
+  return value ? std::optional(std::llround(*value)) : std::nullopt;
+}
+
+constexpr const char* axis_names[] = {"x", "y", "z"};
+
+Space parse_space(const pugi::xml_node& node) {
+  Space space;
+  for (int axis = 0; axis < 3; ++axis) {
+    space.matrix[axis] = whole_number(find(node, {"matrixSize", axis_names[axis]})).value_or(0);
+    space.fov_mm[axis] = number(find(node, {"fieldOfView_mm", axis_names[axis]})).value_or(0);
+  }
+  return space;
+}
+
+EncodingSpace parse_encoding(const pugi::xml_node& node) {
+  const pugi::xml_node factors = find(node, {"parallelImaging", "accelerationFactor"});
+  return {parse_space(find(node, {"encodedSpace"})),
+          parse_space(find(node, {"reconSpace"})),
+          whole_number(find(node, {"encodingLimits", "kspace_encoding_step_1", "center"})),
+          whole_number(find(node, {"encodingLimits", "kspace_encoding_step_2", "center"})),
+          word(find(node, {"trajectory"})),
+          word(find(node, {"trajectoryDescription", "identifier"})),
+          word(find(node, {"parallelImaging", "calibrationMode"})),
+          whole_number(find(node, {"parallelImaging", "multiband", "multiband_factor"})).value_or(1),
+          {1, whole_number(find(factors, {"kspace_encoding_step_1"})).value_or(1),
+           whole_number(find(factors, {"kspace_encoding_step_2"})).value_or(1)}};
+}
+
+std::vector<double> parse_times(const pugi::xml_node& root, std::string_view name) {
+  std::vector<double> times;
+  for (const pugi::xml_node& node : children(find(root, {"sequenceParameters"}), name)) {
+    if (const auto time = number(node)) times.push_back(*time);
+  }
+  return times;
+}
+
+template <class Value>
+void put(pugi::xml_node parent, const char* name, const Value& value) {
+  parent.append_child(name).text() = fmt::format("{}", value).c_str();
+}
+
+void put_space(pugi::xml_node node, const Space& space) {
+  const pugi::xml_node matrix = node.append_child("matrixSize");
+  const pugi::xml_node fov = node.append_child("fieldOfView_mm");
+  for (int axis = 0; axis < 3; ++axis) {
+    put(matrix, axis_names[axis], space.matrix[axis]);
+    put(fov, axis_names[axis], space.fov_mm[axis]);
+  }
+}
+
+void put_encoding(pugi::xml_node node, const EncodingSpace& space) {
+  put_space(node.append_child("encodedSpace"), space.encoded);
+  put_space(node.append_child("reconSpace"), space.recon);
+  pugi::xml_node limits = node.append_child("encodingLimits");
+  const auto put_limit = [&](const char* name, const std::optional<Index>& centre, Index size) {
+    if (!centre) return;
+    const pugi::xml_node limit = limits.append_child(name);
+    put(limit, "minimum", 0);
+    put(limit, "maximum", size - 1);
+    put(limit, "center", *centre);
+  };
+  put_limit("kspace_encoding_step_1", space.centre_line, space.encoded.matrix.y);
+  put_limit("kspace_encoding_step_2", space.centre_partition, space.encoded.matrix.z);
+  put(node, "trajectory", space.trajectory);
+  if (space.calibration_mode.empty()) return;
+  pugi::xml_node parallel = node.append_child("parallelImaging");
+  const pugi::xml_node factors = parallel.append_child("accelerationFactor");
+  put(factors, "kspace_encoding_step_1", space.acceleration.y);
+  put(factors, "kspace_encoding_step_2", space.acceleration.z);
+  put(parallel, "calibrationMode", space.calibration_mode);
+}
+
+}  // namespace
+
+ScanHeader parse_xml_header(std::string xml) {
+  pugi::xml_document document;
+  const auto parsed = document.load_string(xml.c_str(), pugi::parse_default | pugi::parse_trim_pcdata);
+  if (!parsed) throw Error("the XML header does not parse: {} at byte {}", parsed.description(), parsed.offset);
+  const pugi::xml_node root = document.document_element();
+
+  ScanHeader header;
+  header.xml = std::move(xml);
+  header.vendor = word(find(root, {"acquisitionSystemInformation", "systemVendor"}));
+  const auto bandwidth = number(find(root, {"acquisitionSystemInformation", "relativeReceiverNoiseBandwidth"}));
+  if (bandwidth.value_or(0) > 0) header.relative_noise_bandwidth = *bandwidth;
+  std::ranges::transform(children(root, "encoding"), std::back_inserter(header.encodings), parse_encoding);
+  if (header.encodings.empty()) throw Error("the XML header has no <encoding>, so the matrix is unknown");
+  header.echo_times_ms = parse_times(root, "TE");
+  header.inversion_times_ms = parse_times(root, "TI");
+  return header;
+}
+
+std::string format_xml_header(const ScanHeader& header, Index channels) {
+  pugi::xml_document document;
+  pugi::xml_node root = document.append_child("ismrmrdHeader");
+  root.append_attribute("xmlns") = "http://www.ismrm.org/ISMRMRD";
+  const pugi::xml_node system = root.append_child("acquisitionSystemInformation");
+  if (!header.vendor.empty()) put(system, "systemVendor", header.vendor);
+  put(system, "relativeReceiverNoiseBandwidth", header.relative_noise_bandwidth);
+  put(system, "receiverChannels", channels);
+  // The schema requires a frequency, and 0 is the usual word for an unknown one.
+  put(root.append_child("experimentalConditions"), "H1resonanceFrequency_Hz", 0);
+  for (const EncodingSpace& space : header.encodings) put_encoding(root.append_child("encoding"), space);
+  const pugi::xml_node sequence = root.append_child("sequenceParameters");
+  for (const double time : header.echo_times_ms) put(sequence, "TE", time);
+  for (const double time : header.inversion_times_ms) put(sequence, "TI", time);
+  std::ostringstream text;
+  document.save(text, "  ");
+  return text.str();
+}
+
+}  // namespace mrirecon

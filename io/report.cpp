@@ -1,0 +1,76 @@
+#include "io/report.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace mrirecon {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class T>
+Json json_of(const T& value) {
+  return value;
+}
+
+template <class T>
+Json json_of(const Triple<T>& value) {
+  return {value.x, value.y, value.z};
+}
+
+/// File names need not be UTF-8.
+std::string text_of(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
+
+}  // namespace
+
+const char* version() { return MRIRECON_VERSION; }
+
+std::string format_report(const std::filesystem::path& scan, const std::filesystem::path& output, Device& device,
+                          const Journal& journal, double total_seconds) {
+  Json choices = Json::object();
+  for (const auto& choice : journal.choices) {
+    choices[choice.first] = std::visit([](const auto& value) { return json_of(value); }, choice.second);
+  }
+  Json primitives = Json::object();
+  for (const auto& used : device.choices().used)
+    primitives[used.first] = {{"device", device.name()}, {"variants", used.second}};
+  Json solves = Json::array();
+  for (const SolveRecord& solve : journal.solves) {
+    solves.push_back({{"slice", solve.slice},
+                      {"frame", solve.frame},
+                      {"lambda", solve.lambda},
+                      {"iterations", solve.residuals.size()},
+                      {"misfit", solve.misfit},
+                      {"excess_misfit", solve.excess_misfit},
+                      {"residuals", solve.residuals}});
+  }
+  Json warnings = Json::array();
+  for (const auto& warning : journal.warnings) warnings.push_back(warning.second);
+  return text_of({{"format", 1},
+                  {"version", version()},
+                  {"scan", scan.string()},
+                  {"output", output.string()},
+                  {"device", device.name()},
+                  {"hardware", device.hardware()},
+                  {"choices", choices},
+                  {"primitives", primitives},
+                  {"total_seconds", total_seconds},
+                  {"stage_seconds", journal.stage_seconds},
+                  {"warnings", warnings},
+                  {"solves", solves}});
+}
+
+std::string format_sidecar(const ScanHeader& header, const ScanLayout& layout) {
+  Json frames = Json::array();
+  for (const FrameKey& key : layout.frames) {
+    Json frame{{"contrast", key.contrast}, {"phase", key.phase}, {"repetition", key.repetition}, {"set", key.set}};
+    const auto add_time = [&](const char* name, const std::vector<double>& times) {
+      if (key.contrast < times.size()) frame[name] = times[key.contrast];
+    };
+    add_time("echo_time_ms", header.echo_times_ms);
+    add_time("inversion_time_ms", header.inversion_times_ms);
+    frames.push_back(frame);
+  }
+  return text_of({{"format", 1}, {"frames", frames}});
+}
+
+}  // namespace mrirecon
