@@ -1,12 +1,18 @@
 find_package(GTest REQUIRED)
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(ISMRMRD REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
 include(GoogleTest)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(mrirecon_tests ${sources})
 target_include_directories(mrirecon_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_options(mrirecon_tests PRIVATE -O1)
-target_link_libraries(mrirecon_tests PRIVATE mrirecon_primitives Eigen3::Eigen GTest::gtest_main GTest::gmock)
+target_include_directories(mrirecon_tests SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
+target_link_libraries(mrirecon_tests PRIVATE mrirecon_pipelines mrirecon_io mrirecon_data GTest::gtest_main GTest::gmock
+                      ${HDF5_C_LIBRARIES} ISMRMRD::ISMRMRD nlohmann_json::nlohmann_json ZLIB::ZLIB)
+add_dependencies(mrirecon_tests mrirecon)
 gtest_discover_tests(mrirecon_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 # The CPU twins again, as a machine with narrower vectors runs them.

@@ -80,7 +80,8 @@ TEST_P(CgTest, FollowsTheTextbookAndStopsEachItemByItself) {
     const auto own_b = std::span(b).subspan(item * size, size);
     const auto own_x = std::span(x_).subspan(item * size, size);
     EXPECT_LT(relative_error(own_x, textbook_cg(matrix_, shifts[item], exact(own_b), residuals.size())), 1e-6);
-    EXPECT_NEAR(relative_error(rounded(matrix_.times(exact(own_x), shifts[item])), exact(own_b)), residuals.back(), 1e-6);
+    EXPECT_NEAR(relative_error(rounded(matrix_.times(exact(own_x), shifts[item])), exact(own_b)), residuals.back(),
+                1e-6);
     EXPECT_LE(residuals.back(), 1e-3);
     EXPECT_GT(residuals[residuals.size() - 2], 1e-3);
   }

@@ -42,7 +42,8 @@ TEST_P(EigenpairsTest, RecoversTheLargestPairsOfMatricesBuiltFromThem) {
       if (order > 1) values[1] = 0.75F;
       for (Index element = 0; element < Index{order} * order; ++element) {
         Exact& sum = matrices.emplace_back();
-        for (int k = 0; k < order; ++k) sum += double{values[k]} * basis[k][element % order] * std::conj(basis[k][element / order]);
+        for (int k = 0; k < order; ++k)
+          sum += double{values[k]} * basis[k][element % order] * std::conj(basis[k][element / order]);
       }
       true_vectors.insert(true_vectors.end(), basis.begin(), basis.begin() + pairs);
       true_values.insert(true_values.end(), values.begin(), values.begin() + pairs);
@@ -66,7 +67,8 @@ TEST_P(EigenpairsTest, RecoversTheLargestPairsOfMatricesBuiltFromThem) {
 TEST_P(EigenpairsTest, GivesZeroAndAUnitVectorForAZeroMatrix) {
   Buffer<float> value(device(), 1);
   auto vector = poisoned(5);
-  plan_eigenpairs(device(), {5, 1})->solve(to_device(device(), std::vector<Complex>(25)).data(), 1, value.data(), vector.data());
+  plan_eigenpairs(device(), {5, 1})
+      ->solve(to_device(device(), std::vector<Complex>(25)).data(), 1, value.data(), vector.data());
   EXPECT_EQ(value.to_host()[0], 0);
   EXPECT_NEAR(inner_product(vector.to_host(), vector.to_host()).real(), 1, 1e-6);
 }

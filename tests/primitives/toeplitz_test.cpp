@@ -33,7 +33,8 @@ class SparseKernel {
       std::array<ExactVector, 3> waves;
       for (int axis = 0; axis < 3; ++axis) {
         for (Index f = 0; f < grid[axis]; ++f) {
-          waves[axis].push_back(std::polar(1.0, -two_pi * static_cast<double>(f * tap.shift[axis]) / static_cast<double>(grid[axis])));
+          waves[axis].push_back(
+              std::polar(1.0, -two_pi * static_cast<double>(f * tap.shift[axis]) / static_cast<double>(grid[axis])));
         }
       }
       auto to = sum.begin();
@@ -106,7 +107,8 @@ class ToeplitzTest : public OnDevice {
     const auto toeplitz = plan_toeplitz(device(), spec);
     std::vector<SparseKernel> kernels;
     for (Index index = 0; index < spec.kernels(); ++index) {
-      toeplitz->set_kernel(index, to_device(device(), kernels.emplace_back(spec, random_).spectrum(toeplitz->grid())).data());
+      toeplitz->set_kernel(index,
+                           to_device(device(), kernels.emplace_back(spec, random_).spectrum(toeplitz->grid())).data());
     }
     const Index size = voxels(spec.shape);
     const Index sets = spec.maps_per_item ? spec.batch : 1;
@@ -181,7 +183,8 @@ TEST_P(ToeplitzTest, TakesEveryMixtureOfCouplings) {
 TEST_P(ToeplitzTest, TakesSizesPast512) { expect_exact({{515, 7, 1}, padded, 2}, ""); }
 
 TEST_P(ToeplitzTest, LeavesCartesianAxesUnpaddedAndFullOnesAlone) {
-  const auto toeplitz = plan_toeplitz(device(), {{40, 22, 9}, {Coupling::none, Coupling::circular, Coupling::circular}});
+  const auto toeplitz =
+      plan_toeplitz(device(), {{40, 22, 9}, {Coupling::none, Coupling::circular, Coupling::circular}});
   EXPECT_EQ(toeplitz->grid(), (Shape{1, 22, 9}));
 }
 

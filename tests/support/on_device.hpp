@@ -35,5 +35,6 @@ class OnDevice : public testing::TestWithParam<std::string> {
 
 }  // namespace mrirecon::test
 
-#define ON_EVERY_DEVICE(group, suite) \
-  INSTANTIATE_TEST_SUITE_P(group, suite, testing::Values("cpu", "cuda"), [](const auto& device) { return device.param; })
+#define ON_EVERY_DEVICE(group, suite)                                    \
+  INSTANTIATE_TEST_SUITE_P(group, suite, testing::Values("cpu", "cuda"), \
+                           [](const auto& device) { return device.param; })

@@ -1,0 +1,60 @@
+// The parts of a SENSE reconstruction, on the trajectories of the workloads.
+
+#include "data/phantom.hpp"
+#include "data/trajectories.hpp"
+#include "harness.hpp"
+#include "primitives/cg/cg.hpp"
+#include "primitives/nufft/nufft.hpp"
+#include "recon/encoding/encoding.hpp"
+
+namespace mrirecon::bench {
+namespace {
+
+/// One CG iteration: the normal operator and the vector work, with the solve's start and end shared among 30.
+void iteration(benchmark::State& state, Device& device, const Protocol& protocol) {
+  const int iterations = device.is_cpu() && protocol.matrix.z > 1 ? 2 : 30;
+  const Index size = voxels(protocol.matrix);
+  const auto maps = to_device(device, make_coil_maps(protocol.matrix, protocol.coils).values);
+  const auto sampling = std::make_shared<Sampling>(Sampling{protocol.matrix, make_sequence(protocol).points});
+  Encoding encoding(device, {plan_nonuniform_fourier(device, sampling, protocol.coils, Options{}.accuracy)},
+                    maps.data(), protocol.coils);
+  encoding.embed_toeplitz();
+  const auto b = random_complexes(device, size);
+  Buffer<Complex> x(device, size);
+  ConjugateGradient solver(device, size, 1, {iterations, 0});
+  const std::vector lambda{0.001F};
+  const auto normal = [&](const Complex* in, Complex* out) { encoding.normal(in, out); };
+  const double seconds = measure(
+      state, device, [&] { solver.solve(normal, lambda, b.data(), x.data()); }, iterations);
+  state.counters["ns_per_voxel"] = 1e9 * seconds / static_cast<double>(size);
+}
+
+void nufft(benchmark::State& state, Device& device, const Protocol& protocol, bool adjoint) {
+  const std::vector<KPoint> points = make_sequence(protocol).points;
+  Nufft plan(device, protocol.matrix, points, 1e-4, protocol.coils);
+  auto images = random_complexes(device, protocol.coils * voxels(protocol.matrix));
+  auto samples = random_complexes(device, protocol.coils * std::ssize(points));
+  measure(state, device, [&] {
+    adjoint ? plan.adjoint(samples.data(), images.data(), protocol.coils)
+            : plan.forward(images.data(), samples.data(), protocol.coils);
+  });
+}
+
+[[maybe_unused]] const bool added = [] {
+  for (const std::string name : {"radial2d", "radial3d"}) {
+    const Protocol workload = workloads().at(name);
+    add("iteration/" + name, [=](auto& state, auto& device) { iteration(state, device, workload); });
+    for (const Index side : {192, 240, 320}) {
+      Protocol resized = workload;
+      resized.matrix = {side, side, workload.matrix.z > 1 ? side : 1};
+      add(fmt::format("iteration/{}-at-{}", name, side),
+          [=](auto& state, auto& device) { iteration(state, device, resized); });
+    }
+    add("nufft-forward/" + name, [=](auto& state, auto& device) { nufft(state, device, workload, false); });
+    add("nufft-adjoint/" + name, [=](auto& state, auto& device) { nufft(state, device, workload, true); });
+  }
+  return true;
+}();
+
+}  // namespace
+}  // namespace mrirecon::bench

@@ -1,0 +1,151 @@
+// Runs the program as a user does.
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+
+#include <nlohmann/json.hpp>
+
+#include "io/cfl/cfl.hpp"
+#include "support/folder.hpp"
+#include "support/nifti_file.hpp"
+#include "support/reference.hpp"
+#include "support/scans.hpp"
+
+namespace mrirecon::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+class CommandTest : public InFolder {
+ protected:
+  /// Returns the exit status. `before` is shell text that precedes the program.
+  int mrirecon(const std::string& words, const std::string& before = "") {
+    const auto program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("mrirecon");
+    const std::string command =
+        fmt::format("cd '{}' && {} '{}' {} 2>&1", at("").string(), before, program.string(), words);
+    FILE* pipe = popen(command.c_str(), "r");
+    said_.clear();
+    for (int letter = 0; (letter = std::fgetc(pipe)) != EOF;) said_ += static_cast<char>(letter);
+    const int status = pclose(pipe);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  }
+
+  void simulate_scan(const std::string& words = "-o scan.h5") {
+    ASSERT_EQ(mrirecon("simulate --matrix 40x48 --coils 4 --snr 1000 " + words), 0) << said_;
+  }
+
+  void expect_refusal(const std::string& words, const std::string& cause, int status = 1,
+                      const std::string& before = "") {
+    const auto files = listing();
+    EXPECT_EQ(mrirecon(words, before), status) << words;
+    EXPECT_THAT(said_, HasSubstr(cause));
+    EXPECT_EQ(std::ranges::count(said_, '\n'), 1) << said_;
+    EXPECT_EQ(listing(), files);
+  }
+
+  std::vector<Complex> magnitudes(const std::string& name) {
+    std::vector<Complex> values;
+    for (const float value : NiftiFile(at(name)).values()) values.push_back({value, 0});
+    return values;
+  }
+
+  std::string said_;
+};
+
+TEST_F(CommandTest, GoesFromAScanToAnImageWithNoOptions) {
+  simulate_scan();
+  const std::string scan = contents("scan.h5");
+  const auto changed = last_write_time(at("scan.h5"));
+  ASSERT_EQ(mrirecon("scan.h5"), 0) << said_;
+  EXPECT_THAT(said_, HasSubstr("sense on cpu, because"));
+  EXPECT_THAT(said_, Not(HasSubstr("\r")));
+  EXPECT_LT(magnitude_error(magnitudes("scan_sense.nii.gz"), magnitudes("scan_truth.nii.gz")), 0.01);
+  EXPECT_EQ(contents("scan.h5"), scan);
+  EXPECT_EQ(last_write_time(at("scan.h5")), changed);
+}
+
+TEST_F(CommandTest, ReportsChoicesVariantsTimesAndResiduals) {
+  simulate_scan("--trajectory radial -o 'a \"b\"\xff.h5'");
+  ASSERT_EQ(mrirecon("-q a*.h5 -o out.png --report r.json --iterations 7 --tolerance 0 --threads 3"), 0) << said_;
+  EXPECT_EQ(said_, "");
+  EXPECT_EQ(contents("out.png").substr(1, 3), "PNG");
+  const auto report = nlohmann::json::parse(contents("r.json"));
+  EXPECT_EQ(report["scan"], "a \"b\"\uFFFD.h5");
+  EXPECT_EQ(report["choices"]["trajectory_units"], "cycles/voxel");
+  EXPECT_EQ(report["choices"]["k_sign"], -1);
+  EXPECT_EQ(report["primitives"]["toeplitz"]["variants"][0], "fused");
+  EXPECT_EQ(report["solves"][0]["residuals"].size(), 7);
+  EXPECT_TRUE(report["stage_seconds"].contains("solve"));
+}
+
+TEST_F(CommandTest, InfoDescribesAScanAndWritesNothing) {
+  simulate_scan();
+  const auto files = listing();
+  ASSERT_EQ(mrirecon("info scan.h5"), 0);
+  for (const char* text : {"80 x 48 x 1", "embedded", "sense", "MiB"}) EXPECT_THAT(said_, HasSubstr(text));
+  EXPECT_EQ(listing(), files);
+}
+
+TEST_F(CommandTest, ACflExportGivesTheSameImage) {
+  for (const std::string kind : {"cartesian", "radial"}) {
+    simulate_scan("--slices 2 --repetitions 2 -o scan.h5 --trajectory " + kind);
+    ASSERT_EQ(mrirecon("convert scan.h5 -o ksp.cfl"), 0) << said_;
+    ASSERT_EQ(mrirecon("scan.h5 --pipeline direct -o a.nii"), 0) << said_;
+    ASSERT_EQ(mrirecon(std::string("ksp --pipeline direct -o b.cfl") +
+                       (kind == "radial" ? " --trajectory ksp_traj.cfl" : "")),
+              0)
+        << said_;
+    EXPECT_LT(relative_error(cfl::read(at("b.cfl")).values, exact(magnitudes("a.nii"))), 1e-5) << kind;
+  }
+}
+
+TEST_F(CommandTest, SimulatedMapsGiveTheTruthInEitherFormat) {
+  simulate_scan("--calibration 0 --write-coil-maps -o ksp.cfl");
+  ASSERT_EQ(mrirecon("ksp.cfl --coil-maps ksp_maps.cfl --complex -o out.cfl"), 0) << said_;
+  EXPECT_LT(relative_error(cfl::read(at("out")).values, exact(cfl::read(at("ksp_truth")).values)), 0.01);
+  simulate_scan("--calibration 0 --write-coil-maps -o scan.h5");
+  ASSERT_EQ(mrirecon("-q scan.h5 --coil-maps scan_maps.nii -o out.nii"), 0) << said_;
+  EXPECT_EQ(said_, "");
+  EXPECT_LT(magnitude_error(magnitudes("out.nii"), magnitudes("scan_truth.nii.gz")), 0.01);
+}
+
+TEST_F(CommandTest, AMissingTruncatedOrForeignFileGetsOneLine) {
+  simulate_scan();
+  expect_refusal("'no\nsuch.h5'", "No such file");
+  expect_refusal(".", "not a regular file");
+  expect_refusal("scan_truth.nii.gz", "not in a known format");
+  ASSERT_EQ(mrirecon("scan.h5 -o images.h5"), 0);
+  expect_refusal("images.h5", "not an ISMRMRD scan");
+  resize_file(at("scan.h5"), file_size(at("scan.h5")) / 2);
+  expect_refusal("scan.h5 --report r.json", "truncated");
+}
+
+TEST_F(CommandTest, OutputsThatCannotServeAreRefused) {
+  simulate_scan("--repetitions 2 -o scan.h5");
+  expect_refusal("scan.h5 -o ./scan.h5", "is an input");
+  expect_refusal("scan.h5 --report scan.h5", "is an input");
+  expect_refusal("scan.h5 -o out.nii --report out.json", "two outputs");
+  expect_refusal("scan.h5 -o missing/out.nii", "No such file");
+  expect_refusal("scan.h5 -o out.jpg", "must end in");
+  expect_refusal("scan.h5 --device cuda:99", "--device cuda:99 cannot be used");
+}
+
+TEST_F(CommandTest, ACommandLineThatDoesNotParseExitsWithTwo) {
+  for (const char* words : {"", "a.h5 b.h5", "a.h5 --pipeline magic", "a.h5 --lambda nan", "a.h5 --iterations 0",
+                            "a.h5 --device gpu", "simulate", "simulate -o a.h5 --matrix 0x4"}) {
+    expect_refusal(words, "--help", 2);
+  }
+  EXPECT_EQ(mrirecon("--help"), 0);
+  EXPECT_THAT(said_, HasSubstr("Examples:"));
+}
+
+TEST_F(CommandTest, ShowsProgressOnATerminal) {
+  simulate_scan();
+  ASSERT_EQ(mrirecon("scan.h5\" /dev/null </dev/null", "script -qec \""), 0) << said_;
+  EXPECT_THAT(said_, HasSubstr("####] 100%"));
+}
+
+}  // namespace
+}  // namespace mrirecon::test

@@ -1,0 +1,127 @@
+#include <gmock/gmock.h>
+#include <ismrmrd/dataset.h>
+
+#include "io/cfl/cfl.hpp"
+#include "io/images/image_files.hpp"
+#include "io/images/montage.hpp"
+#include "io/images/nifti.hpp"
+#include "support/folder.hpp"
+#include "support/nifti_file.hpp"
+#include "support/reference.hpp"
+#include "support/scans.hpp"
+
+namespace mrirecon::test {
+namespace {
+
+using testing::HasSubstr;
+
+class ImagesTest : public InFolder {
+ protected:
+  /// Three slices of 6 x 5 voxels, 40 x 40 x 5 mm, twice. Each voxel holds its own number.
+  ImageSeries numbered(const Triple<Triple<float>>& directions, bool is_complex = false) {
+    simulation_ = simulate({.matrix = {6, 5, 1},
+                            .coils = 1,
+                            .acceleration = 1,
+                            .slices = 3,
+                            .repetitions = 2,
+                            .snr = 0,
+                            .position_mm = {11, -22, 33},
+                            .directions = directions});
+    Journal journal;
+    layout_ = survey_scan(*simulation_.scan, {}, journal);
+    ImageSeries series(simulation_.scan->header, layout_, is_complex);
+    for (int image = 0; image < 6; ++image) {
+      std::vector<Complex> values(30);
+      for (int i = 0; i < 30; ++i) values[i] = {0, static_cast<float>(30 * image + i)};
+      series.set(image % 3, image / 3, values);
+    }
+    return series;
+  }
+
+  void write(const std::string& name, const ImageSeries& series) {
+    Outputs outputs({});
+    reserve_images(outputs, at(name), layout_);
+    write_images(outputs, at(name), series);
+    outputs.commit();
+  }
+
+  static constexpr Triple<Triple<float>> axial{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+  static constexpr Triple<Triple<float>> left_handed{{0.6F, 0.8F, 0}, {0.64F, -0.48F, 0.6F}, {-0.48F, 0.36F, 0.8F}};
+  static constexpr Triple<Triple<float>> sagittal{{0, 0, 1}, {0, -1, 0}, {1, 0, 0}};
+  Simulation simulation_;
+  ScanLayout layout_;
+};
+
+TEST_F(ImagesTest, NiftiVoxelsLieWhereTheReadoutsSay) {
+  for (const auto& along : {axial, left_handed, sagittal}) {
+    write("out.nii.gz", numbered(along));
+    const NiftiFile file(at("out.nii.gz"));
+    EXPECT_EQ(file.extents(), (std::vector{6, 5, 3, 2}));
+    EXPECT_EQ(file.data_type(), 16);
+    EXPECT_EQ(file.values().at(157), 157);
+    const Triple<double> ras = file.position({5, 0, 2});
+    for (int axis = 0; axis < 3; ++axis) {
+      const double lps = Vector{11, -22, 33}[axis] + 80 * along.x[axis] - 80 * along.y[axis] + 5 * along.z[axis];
+      EXPECT_NEAR(ras[axis], axis < 2 ? -lps : lps, 1e-3);
+    }
+  }
+  EXPECT_THAT(contents("out.json"), HasSubstr("\"repetition\": 1"));
+}
+
+TEST_F(ImagesTest, ComplexNiftiAndCflKeepThePhase) {
+  const ImageSeries series = numbered(left_handed, true);
+  write("out.nii", series);
+  EXPECT_EQ(NiftiFile(at("out.nii")).data_type(), 32);
+  EXPECT_EQ(NiftiFile(at("out.nii")).values().at(2 * 157 + 1), 157);
+  const SuppliedMaps maps = read_nifti_maps(at("out.nii"));
+  EXPECT_EQ(maps.volumes.values.at(157).im, 157);
+  EXPECT_LT(distance(maps.geometry.value().centre_mm, {11, -22, 33}), 1e-3);
+  write("out.cfl", series);
+  EXPECT_EQ(contents("out.hdr"), "# Dimensions\n6 5 3 1 1 1 1 1 1 1 2 1 1 1 1 1\n");
+  EXPECT_EQ(exact(cfl::read(at("out")).values), exact(maps.volumes.values));
+}
+
+TEST_F(ImagesTest, TruncatedOrRealMapsAreRefused) {
+  for (const char* name : {"maps.nii", "maps.nii.gz", "maps.cfl"}) {
+    write(name, numbered(axial, true));
+    resize_file(at(name), file_size(at(name)) - 16);
+    EXPECT_THAT(
+        refusal([&] { cfl::names_array(at(name)) ? void(cfl::read(at(name))) : void(read_nifti_maps(at(name))); }),
+        HasSubstr("truncated"));
+  }
+  write("real.nii", numbered(axial));
+  EXPECT_THAT(refusal([&] { read_nifti_maps(at("real.nii")); }), HasSubstr("complex"));
+}
+
+TEST_F(ImagesTest, LibismrmrdReadsTheImages) {
+  write("out.h5", numbered(sagittal));
+  ISMRMRD::Dataset dataset(at("out.h5").c_str(), "dataset", false);
+  ASSERT_EQ(dataset.getNumberOfImages("image_0"), 6);
+  ISMRMRD::Image<float> image;
+  dataset.readImage("image_0", 5, image);
+  EXPECT_EQ(image(1, 1), 157);
+  EXPECT_EQ(image.getSlice(), 2);
+  EXPECT_EQ(image.getRepetition(), 1);
+  EXPECT_EQ(image.getPositionX(), 16);
+  EXPECT_EQ(image.getPhaseDirectionY(), -1);
+  EXPECT_EQ(image.getFieldOfViewY(), 200);
+}
+
+TEST_F(ImagesTest, TheMontageShowsASagittalSliceHeadUpAndFacingLeft) {
+  // Read runs to the head and phase to the front, so the last voxel, which is the brightest, belongs top left.
+  const Picture picture = make_montage(numbered(sagittal));
+  ASSERT_EQ(picture.width, 15);
+  ASSERT_EQ(picture.height, 12);
+  EXPECT_EQ(picture.pixels[6 * 15 + 10], 255);
+  EXPECT_EQ(picture.pixels[5 * 15 + 4], 0);
+}
+
+TEST_F(ImagesTest, UnevenSlicesAreNotPassedOffAsAVolume) {
+  const ImageSeries series = numbered(axial);
+  layout_.slices[2].geometry.centre_mm.z += 3;
+  EXPECT_THAT(refusal([&] { write("out.nii", series); }), HasSubstr("evenly spaced"));
+  EXPECT_TRUE(listing().empty());
+}
+
+}  // namespace
+}  // namespace mrirecon::test

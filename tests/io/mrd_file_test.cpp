@@ -1,0 +1,117 @@
+#include "io/mrd/mrd_file.hpp"
+
+#include <gmock/gmock.h>
+
+#include <cstring>
+
+#include "io/mrd/hdf5.hpp"
+#include "io/mrd/mrd_writer.hpp"
+#include "io/mrd/xml_header.hpp"
+#include "support/folder.hpp"
+#include "support/reference.hpp"
+#include "support/scans.hpp"
+
+namespace mrirecon::test {
+namespace {
+
+using hdf5::check;
+using hdf5::Id;
+using testing::HasSubstr;
+
+class MrdFileTest : public InFolder {
+ protected:
+  /// A file that libismrmrd would not write: few members, wider and in another order, and a fixed-length UTF-8 header.
+  void write_by_hand(const char* group_name, std::int32_t claimed_samples) {
+    struct Head {
+      std::int32_t line;
+      std::int32_t channels;
+      std::int32_t samples;
+      std::uint64_t flags;
+    };
+    struct Record {
+      hvl_t data;
+      Head head;
+    };
+    const Id counters(H5Tcreate(H5T_COMPOUND, 4));
+    H5Tinsert(counters, "kspace_encode_step_1", 0, H5T_NATIVE_INT32);
+    const Id head(H5Tcreate(H5T_COMPOUND, sizeof(Head)));
+    H5Tinsert(head, "idx", offsetof(Head, line), counters);
+    H5Tinsert(head, "active_channels", offsetof(Head, channels), H5T_NATIVE_INT32);
+    H5Tinsert(head, "number_of_samples", offsetof(Head, samples), H5T_NATIVE_INT32);
+    H5Tinsert(head, "flags", offsetof(Head, flags), H5T_NATIVE_UINT64);
+    const Id record(H5Tcreate(H5T_COMPOUND, sizeof(Record)));
+    H5Tinsert(record, "data", 0, Id(H5Tvlen_create(H5T_NATIVE_FLOAT)));
+    H5Tinsert(record, "head", offsetof(Record, head), head);
+
+    MemorySource& scan = *simulation_.scan;
+    std::vector<Record> records;
+    for (std::size_t i = 0; i < scan.index.size(); ++i) {
+      records.push_back({{2 * scan.samples[i].size(), scan.samples[i].data()},
+                         {scan.index[i].counters.line, 2, i == 3 ? claimed_samples : 24, 0}});
+    }
+    const Id file(H5Fcreate(at("scan.h5").c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
+    const Id group(H5Gcreate2(file, group_name, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    const auto write = [&](const char* name, hid_t type, hsize_t count, const void* data) {
+      const Id dataset(H5Dcreate2(group, name, type, Id(H5Screate_simple(1, &count, nullptr)), H5P_DEFAULT, H5P_DEFAULT,
+                                  H5P_DEFAULT));
+      check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data));
+    };
+    write("data", record, records.size(), records.data());
+    const std::string xml = format_xml_header(scan.header, 2);
+    const Id text(H5Tcopy(H5T_C_S1));
+    H5Tset_size(text, xml.size());
+    H5Tset_cset(text, H5T_CSET_UTF8);
+    H5Tset_strpad(text, H5T_STR_NULLPAD);
+    write("xml", text, 1, xml.data());
+  }
+
+  Simulation simulation_ = simulate({.matrix = {12, 10, 1}, .coils = 2, .acceleration = 1, .snr = 0});
+};
+
+TEST_F(MrdFileTest, ReadsWhatLibismrmrdWroteInAnyOrderAndAcrossBlocks) {
+  const Simulation simulation = simulate({.trajectory = TrajectoryKind::radial,
+                                          .matrix = {8, 8, 1},
+                                          .coils = 3,
+                                          .readouts = 300,
+                                          .slices = 2,
+                                          .position_mm = {1, 2, 3}});
+  MemorySource& original = *simulation.scan;
+  write_mrd_scan(at("scan.h5"), original);
+  const auto scan = open_mrd_file(at("scan.h5"));
+  ASSERT_EQ(scan->index.size(), original.index.size());
+  Readouts order;
+  for (Index i = 0; i < std::ssize(original.index); ++i) order.push_back(i * 7 % std::ssize(original.index));
+  auto next = order.begin();
+  scan->read(order, [&](const Acquisition& readout) {
+    const Index i = *next++;
+    EXPECT_EQ(readout.header.flags, original.index[i].flags);
+    EXPECT_EQ(readout.header.position_mm, original.index[i].position_mm);
+    EXPECT_EQ(std::memcmp(&readout.header.counters, &original.index[i].counters, sizeof(Counters)), 0);
+    EXPECT_TRUE(std::ranges::equal(readout.trajectory, original.trajectories[i]));
+    EXPECT_EQ(exact(readout.samples), exact(original.samples[i]));
+  });
+  EXPECT_EQ(next, order.end());
+}
+
+TEST_F(MrdFileTest, FindsMembersByNameUnderAnyGroup) {
+  write_by_hand("measurement", 24);
+  EXPECT_LT(magnitude_error(run(*open_mrd_file(at("scan.h5"))).images, simulation_.truth.values), 1e-4);
+}
+
+TEST_F(MrdFileTest, NamesTheAcquisitionWhosePayloadDisagrees) {
+  for (const int claimed : {20, 30, 60000}) {
+    write_by_hand("dataset", claimed);
+    EXPECT_THAT(refusal([&] { run(*open_mrd_file(at("scan.h5"))); }), HasSubstr("acquisition 3"));
+  }
+}
+
+TEST_F(MrdFileTest, RefusesAFileCutAnywhere) {
+  write_mrd_scan(at("scan.h5"), *simulation_.scan);
+  for (std::uintmax_t size = file_size(at("scan.h5")) - 1; size > 8; size = size * 2 / 3) {
+    resize_file(at("scan.h5"), size);
+    EXPECT_THAT(refusal([&] { open_mrd_file(at("scan.h5")); }), HasSubstr("incomplete")) << size;
+  }
+}
+
+}  // namespace
+}  // namespace mrirecon::test

@@ -1,0 +1,122 @@
+#include "recon/encoding/encoding.hpp"
+
+#include <numeric>
+
+#include "recon/encoding/density.hpp"
+#include "support/on_device.hpp"
+#include "support/reference.hpp"
+
+namespace mrirecon::test {
+namespace {
+
+constexpr double accuracy = 4e-5;
+
+class EncodingTest : public OnDevice {
+ protected:
+  Sampling random_lines(const Shape& shape, bool whole_readouts) {
+    CartesianSampling pattern;
+    for (std::int32_t line = 0; line < shape.y * shape.z; ++line) {
+      if (line > 0 && random_.integer(0, 1) == 0) continue;
+      pattern.lines.push_back(line);
+      for (Index x = 0; x < shape.x; ++x)
+        pattern.acquired.push_back(whole_readouts || random_.integer(0, 3) > 0 ? 1 : 0);
+    }
+    return {shape, pattern};
+  }
+
+  /// Judges forward, adjoint and both forms of the normal operator by the direct sums, for a batch of samplings.
+  void expect_exact(const std::vector<Sampling>& samplings, Index channels) {
+    const Shape shape = samplings.front().shape;
+    const Index size = voxels(shape);
+    SCOPED_TRACE(fmt::format("{} x {} x {}", shape.x, shape.y, shape.z));
+    std::vector<Frame> frames;
+    frames.reserve(samplings.size());
+    for (const Sampling& sampling : samplings) frames.push_back({std::make_shared<Sampling>(sampling), channels});
+    const auto maps = random_.complexes(channels * size);
+    const auto device_maps = to_device(device(), maps);
+    const auto x = random_.complexes(std::ssize(frames) * size);
+    const auto device_x = to_device(device(), x);
+    Encoding encoding(device(), FourierPlanner(device(), accuracy).plan(frames), device_maps.data(), channels);
+
+    ExactVector normal;
+    for (Index f = 0; f < std::ssize(frames); ++f) {
+      const std::vector<KPoint> points = points_of(samplings[f]);
+      ExactVector images = exact(maps);
+      for (Index i = 0; i < channels * size; ++i)
+        images[i] *= Exact(x[f * size + i % size].re, x[f * size + i % size].im);
+      ExactVector samples = direct_forward(shape, points, images);
+      std::vector<Complex> got(samples.size());
+      encoding.forward(f, device_x.data() + f * size, got.data());
+      EXPECT_LT(relative_error(got, samples), accuracy);
+
+      auto back = poisoned(size);
+      encoding.adjoint(f, rounded(samples).data(), back.data());
+      for (std::size_t i = 0; i < samples.size(); ++i) samples[i] *= encoding.fourier(f).weights()[i % points.size()];
+      images = direct_adjoint(shape, points, samples);
+      ExactVector sum(size);
+      for (Index i = 0; i < channels * size; ++i) sum[i % size] += Exact(maps[i].re, -maps[i].im) * images[i];
+      EXPECT_LT(relative_error(back.to_host(), sum), accuracy);
+      normal.insert(normal.end(), sum.begin(), sum.end());
+    }
+    for (const bool toeplitz : {false, true}) {
+      if (toeplitz) encoding.embed_toeplitz();
+      auto y = poisoned(device_x.size());
+      encoding.normal(device_x.data(), y.data());
+      EXPECT_LT(relative_error(y.to_host(), normal), 2 * accuracy) << "Toeplitz: " << toeplitz;
+    }
+  }
+
+  static std::vector<KPoint> points_of(const Sampling& sampling) {
+    std::vector<KPoint> points(sampling.size());
+    for (Index i = 0; i < sampling.size(); ++i) {
+      for (int axis = 0; axis < 3; ++axis) {
+        points[i][axis] = static_cast<float>(sampling.cycles(i)[axis] / static_cast<double>(sampling.shape[axis]));
+      }
+    }
+    return points;
+  }
+
+  Random random_{6};
+};
+ON_EVERY_DEVICE(Recon, EncodingTest);
+
+TEST_P(EncodingTest, MatchesTheDirectSumsOnRandomTrajectories) {
+  for (const Shape shape : {Shape{16, 16, 1}, {17, 10, 1}, {7, 8, 5}, {1, 9, 6}, {21, 1, 1}, {6, 1, 7}}) {
+    expect_exact({{shape, random_.points(150)}, {shape, random_.points(91)}}, 3);
+  }
+}
+
+TEST_P(EncodingTest, MatchesTheDirectSumsOnRandomLines) {
+  for (const Shape shape : {Shape{12, 16, 1}, {11, 13, 1}, {5, 6, 7}, {1, 9, 10}}) {
+    expect_exact({random_lines(shape, true), random_lines(shape, true)}, 2);
+    expect_exact({random_lines(shape, true), random_lines(shape, false)}, 3);
+  }
+}
+
+TEST_P(EncodingTest, FramesWithOneSamplingShareOneKernel) {
+  const Sampling sampling{{9, 12, 1}, random_.points(80)};
+  expect_exact({sampling, sampling, sampling}, 2);
+}
+
+TEST_P(EncodingTest, DensityWeightsAreTheAreasOfRadialSamples) {
+  constexpr Index spokes = 120;
+  constexpr Index samples = 96;
+  Trajectory points;
+  for (Index i = 0; i < spokes * samples; ++i) {
+    const Index spoke = i / samples;
+    const Complex k =
+        phasor(0.5 * static_cast<double>(spoke) / spokes) * ((static_cast<float>(i % samples) + 0.5F) / samples - 0.5F);
+    points.push_back({k.re, k.im, 0});
+  }
+  const auto weights = density_weights(device(), {48, 48, 1}, points);
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    const double radius = std::hypot(points[i].x, points[i].y);
+    if (radius > 0.06 && radius < 0.42) {
+      EXPECT_NEAR(weights[i] / (std::numbers::pi * radius / (spokes * samples)), 1, 0.02);
+    }
+  }
+  EXPECT_NEAR(std::accumulate(weights.begin(), weights.end(), 0.0), std::numbers::pi / 4, 0.03);
+}
+
+}  // namespace
+}  // namespace mrirecon::test

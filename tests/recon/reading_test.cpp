@@ -1,0 +1,228 @@
+// Scans as converters really write them must give the image of the clean scan, or a message that names the cause.
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+
+#include "support/reference.hpp"
+#include "support/scans.hpp"
+
+namespace mrirecon::test {
+namespace {
+
+using testing::HasSubstr;
+
+class CartesianReading : public testing::Test {
+ protected:
+  /// With the true maps, so that the phase and the scale are judged too.
+  Result expect_truth(Options options = {}, double limit = 1e-4) {
+    options.pipeline = "direct";
+    Result result = run(scan_, options, &simulation_.coil_maps);
+    EXPECT_LT(relative_error(result.frame(0), exact(simulation_.truth.values)), limit);
+    return result;
+  }
+
+  /// Appends a copy of every readout, changed.
+  template <class Change>
+  void add_copies(const Change& change) {
+    for (std::size_t i = 0, count = scan_.index.size(); i < count; ++i) {
+      scan_.append(AcquisitionHeader(scan_.index[i]), {}, scan_.samples[i]);
+      change(scan_.index.back(), scan_.samples.back());
+    }
+  }
+
+  std::string refusal_message() {
+    return refusal([&] { run(scan_); });
+  }
+
+  Simulation simulation_ = simulate({.matrix = {20, 17, 1}, .coils = 3, .acceleration = 1, .snr = 0});
+  MemorySource& scan_ = *simulation_.scan;
+  EncodingSpace& space_ = scan_.header.encodings[0];
+};
+
+TEST_F(CartesianReading, LinesInAnyOrderWithNoCentresDirectionsOrLimits) {
+  std::ranges::reverse(scan_.index);
+  std::ranges::reverse(scan_.samples);
+  for (AcquisitionHeader& header : scan_.index) {
+    header.centre_sample = 0;
+    header.directions = {};
+  }
+  space_.centre_line.reset();
+  EXPECT_TRUE(expect_truth().warned("directions"));
+}
+
+TEST_F(CartesianReading, CountersAreRelativeToTheCentreOfTheLimits) {
+  for (AcquisitionHeader& header : scan_.index) header.counters.line += 40;
+  space_.centre_line = 48;
+  expect_truth();
+}
+
+TEST_F(CartesianReading, FieldOfViewInMetresOrMissing) {
+  for (Space* space : {&space_.encoded, &space_.recon})
+    space->fov_mm = {space->fov_mm.x / 1000, space->fov_mm.y / 1000, 0.005};
+  EXPECT_NEAR(expect_truth().job.layout.grid.voxel_mm.x, 12, 1e-9);
+  space_.encoded.fov_mm = space_.recon.fov_mm = {};
+  EXPECT_TRUE(expect_truth().warned("fov"));
+}
+
+TEST_F(CartesianReading, OversamplingThatTheHeaderOmits) {
+  space_.encoded = space_.recon;
+  EXPECT_TRUE(expect_truth().warned("readout"));
+}
+
+TEST_F(CartesianReading, PhaseOversamplingIsCroppedAboutTheCentre) {
+  space_.recon.matrix.y = 12;
+  space_.recon.fov_mm.y *= 12.0 / 17;
+  const auto middle = std::span(simulation_.truth.values).subspan(40, 240);
+  EXPECT_LT(magnitude_error(run(scan_).images, middle), 1e-4);
+}
+
+TEST_F(CartesianReading, ASliceThatClaimsTwoPartitions) {
+  space_.encoded.matrix.z = space_.recon.matrix.z = 2;
+  expect_truth();
+}
+
+TEST_F(CartesianReading, SiemensDataAreConjugatedUnlessToldOtherwise) {
+  scan_.header.vendor = "siemens healthineers";
+  expect_truth({.reading = {.k_sign = -1}});
+  for (auto& samples : scan_.samples)
+    std::ranges::transform(samples, samples.begin(), [](Complex v) { return conj(v); });
+  expect_truth();
+  scan_.header.vendor = "other";
+  expect_truth({.reading = {.k_sign = 1}});
+}
+
+TEST_F(CartesianReading, ReversedReadoutsByEitherConvention) {
+  edit(scan_, [](auto& header, auto& /*trajectory*/, auto& samples) {
+    header.flags |= bit(Flag::reversed);
+    header.centre_sample = 19;
+    for (auto line = samples.begin(); line != samples.end(); line += 40) std::reverse(line, line + 40);
+  });
+  expect_truth();
+  scan_.header.vendor = "siemens";
+  for (AcquisitionHeader& header : scan_.index) header.centre_sample = 20;
+  expect_truth({.reading = {.k_sign = -1}});
+}
+
+TEST_F(CartesianReading, DiscardedSamplesAreNeverUsed) {
+  edit(scan_, [](auto& header, auto& /*trajectory*/, auto& samples) {
+    for (Index channel = 2; channel >= 0; --channel) {
+      samples.insert(samples.begin() + 40 * (channel + 1), 2, {NAN, 1e9});
+      samples.insert(samples.begin() + 40 * channel, 3, {1e9, NAN});
+    }
+    header.samples += 5;
+    header.centre_sample += 3;
+    header.discard_pre = 3;
+    header.discard_post = 2;
+  });
+  expect_truth();
+}
+
+TEST_F(CartesianReading, ReadoutsThatAreNotImageDataStayOut) {
+  const AcquisitionHeader first = scan_.index[8];
+  for (const Flag flag : {Flag::navigator, Flag::phase_correction, Flag::high_priority_feedback, Flag::dummy,
+                          Flag::real_time_feedback, Flag::phase_stabilisation_reference, Flag::phase_stabilisation}) {
+    scan_.append(first, {}, std::vector<Complex>(120, {500, 0}));
+    scan_.index.back().flags = bit(flag);
+  }
+  scan_.append(first, {}, std::vector<Complex>(40, {500, 0}));
+  scan_.index.back().channels = 1;
+  scan_.index.back().flags = scan_.index[3].flags = bit(Flag::surface_coil_correction);
+  expect_truth();
+}
+
+TEST_F(CartesianReading, AveragesAreAveragedEvenWhereOnlySomeLinesHaveThem) {
+  add_copies([](auto& header, auto& samples) {
+    header.counters.average = 1;
+    for (Complex& value : samples) value += {3, 0};
+  });
+  for (Index line = 0; line < 9; ++line) {
+    for (Complex& value : scan_.samples[line]) value -= {3, 0};
+  }
+  remove_readouts(scan_, [](const auto& header) { return header.counters.average == 1 && header.counters.line >= 9; });
+  expect_truth();
+}
+
+TEST_F(CartesianReading, FramesRunContrastThenPhaseThenRepetitionThenSet) {
+  float gain = 2;
+  for (const auto counter : {&Counters::contrast, &Counters::phase, &Counters::repetition, &Counters::set}) {
+    add_copies([&](auto& header, auto& samples) {
+      header.counters.*counter = 5;
+      for (Complex& value : samples) value = value * gain;
+    });
+    gain *= gain;
+  }
+  std::ranges::reverse(scan_.index);
+  std::ranges::reverse(scan_.samples);
+  const Result result = run(scan_);
+  ASSERT_EQ(result.job.layout.frames.size(), 16);
+  for (int frame = 0; frame < 16; ++frame) {
+    EXPECT_NEAR(result.frame(frame)[170].re / result.frame(0)[170].re, 1 << frame, 1e-4 * (1 << frame));
+  }
+}
+
+TEST_F(CartesianReading, RefusalsNameTheCause) {
+  scan_.samples[4][7].im = NAN;
+  EXPECT_THAT(refusal_message(), HasSubstr("not finite"));
+  scan_.index[2].counters.line = 9000;
+  EXPECT_THAT(refusal_message(), HasSubstr("far outside"));
+  space_.encoded.matrix.y = 70000;
+  EXPECT_THAT(refusal_message(), HasSubstr("too large"));
+  space_.trajectory = "epi";
+  EXPECT_THAT(refusal_message(), HasSubstr("EPI"));
+  space_.trajectory = "spiral";
+  EXPECT_THAT(refusal_message(), HasSubstr("no trajectory"));
+  space_.simultaneous_slices = 2;
+  EXPECT_THAT(refusal_message(), HasSubstr("multi-slice"));
+  scan_.index[5].channels = 2;
+  EXPECT_THAT(refusal_message(), HasSubstr("acquisition 5 has 2 channels"));
+  scan_.index[1].flags = bit(Flag::compression_1);
+  EXPECT_THAT(refusal_message(), HasSubstr("compressed"));
+  for (AcquisitionHeader& header : scan_.index) header.flags = bit(Flag::noise);
+  EXPECT_THAT(refusal_message(), HasSubstr("no imaging readouts"));
+}
+
+TEST(Calibration, ASeparateScanGivesMapsAndStaysOutOfTheImage) {
+  const Simulation simulation = simulate({.matrix = {40, 48, 1}, .coils = 6, .calibration_lines = 0, .snr = 0});
+  const Simulation reference = simulate({.matrix = {40, 48, 1}, .coils = 6, .acceleration = 1, .snr = 0});
+  edit(*reference.scan, [&](auto header, auto& /*trajectory*/, auto& samples) {
+    if (std::abs(header.counters.line - 24) > 10) return;
+    header.flags = bit(Flag::calibration_only);
+    header.discard_pre = header.discard_post = 16;
+    for (Complex& value : samples) value = value * Complex{0, 7};
+    simulation.scan->append(header, {}, samples);
+  });
+  for (const char* mode : {"separate", ""}) {
+    simulation.scan->header.encodings[0].calibration_mode = mode;
+    const Result result = run(*simulation.scan);
+    EXPECT_EQ(result.choice("calibration"), "separate");
+    EXPECT_LT(magnitude_error(result.images, simulation.truth.values), 0.01);
+  }
+}
+
+TEST(Calibration, InterleavedFramesArePooled) {
+  const Simulation simulation = simulate({.matrix = {32, 36, 1}, .coils = 6, .acceleration = 1, .snr = 0});
+  for (AcquisitionHeader& header : simulation.scan->index) header.counters.repetition = header.counters.line % 2;
+  const Result result = run(*simulation.scan);
+  for (const Index frame : {0, 1}) EXPECT_LT(magnitude_error(result.frame(frame), simulation.truth.values), 0.015);
+}
+
+TEST(Slices, AreOrderedInSpaceAndNotByCounter) {
+  const Simulation simulation = simulate({.matrix = {12, 10, 1},
+                                          .coils = 1,
+                                          .acceleration = 1,
+                                          .slices = 5,
+                                          .snr = 0,
+                                          .position_mm = {10, -20, 30},
+                                          .directions = {{0, 1, 0}, {0, 0, 1}, {-1, 0, 0}}});
+  for (AcquisitionHeader& header : simulation.scan->index) header.counters.slice = header.counters.slice * 3 % 5;
+  const Result result = run(*simulation.scan);
+  EXPECT_LT(magnitude_error(result.images, simulation.truth.values), 1e-4);
+  EXPECT_LT(distance(result.job.layout.volume().value().position_of({0, 0, 0}), {20, -140, -70}), 1e-4);
+
+  for (AcquisitionHeader& header : simulation.scan->index) header.position_mm.x += header.counters.slice == 3 ? 1 : 0;
+  EXPECT_FALSE(run(*simulation.scan).job.layout.volume().has_value());
+}
+
+}  // namespace
+}  // namespace mrirecon::test

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "data/simulate.hpp"
+#include "pipelines/job.hpp"
+
+namespace mrirecon::test {
+
+struct Result {
+  Job job;
+  Journal journal;
+  /// [frame][slice][voxel]
+  std::vector<Complex> images;
+
+  [[nodiscard]] std::span<const Complex> frame(Index number) const;
+  [[nodiscard]] bool warned(const std::string& topic) const { return journal.warnings.contains(topic); }
+  [[nodiscard]] std::string choice(const std::string& name) const {
+    return std::get<std::string>(journal.choices.at(name));
+  }
+};
+
+Result run(Device& device, ScanSource& scan, const Options& options = {}, const Volumes* maps = nullptr);
+/// On the CPU.
+Result run(ScanSource& scan, const Options& options = {}, const Volumes* maps = nullptr);
+Simulation simulate(const Protocol& protocol);
+
+/// The relative RMS difference of magnitudes where the truth has signal. No scale is fitted.
+double magnitude_error(std::span<const Complex> image, std::span<const Complex> truth);
+
+/// The message of the Error that `work` throws, or "" if it throws none.
+std::string refusal(const std::function<void()>& work);
+
+/// Calls `change(header, trajectory, samples)` for every readout.
+template <class Change>
+void edit(MemorySource& scan, const Change& change) {
+  for (std::size_t i = 0; i < scan.index.size(); ++i) change(scan.index[i], scan.trajectories[i], scan.samples[i]);
+}
+
+void remove_readouts(MemorySource& scan, const std::function<bool(const AcquisitionHeader&)>& unwanted);
+
+}  // namespace mrirecon::test
