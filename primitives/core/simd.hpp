@@ -11,7 +11,7 @@ namespace mrirecon::simd {
 
 template <int Lanes>
 struct VectorOf {
-  // NOLINTNEXTLINE(modernize-use-using): GCC drops a dependent vector_size from an alias.
+  // A typedef, because GCC drops a dependent vector_size from an alias.
   typedef float Type __attribute__((vector_size(4 * Lanes), may_alias));
 };
 

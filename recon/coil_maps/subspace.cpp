@@ -46,7 +46,7 @@ Matrix orthonormal(const Matrix& columns) { return columns * inverse_cholesky(gr
 /// matrix would take minutes.
 Matrix sketch(const Matrix& a, Index rank) {
   if (a.cols() <= rank) return a;
-  std::mt19937 engine(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same scan must give the same image.
+  std::mt19937 engine(1);  // The same scan must give the same image.
   const auto sign = [&] { return (engine() & 1U) != 0 ? 1.0F : -1.0F; };
   Matrix probe(a.cols(), rank);
   for (std::complex<float>& value : probe.reshaped()) value = {sign(), sign()};
