@@ -16,7 +16,12 @@ class Buffer {
  public:
   Buffer() = default;
   Buffer(Device& device, Index size)
-      : data_(static_cast<T*>(device.allocate(std::max<Index>(size, 1) * sizeof(T))), Release{&device}), size_(size) {}
+      : data_(static_cast<T*>(device.allocate(std::max<Index>(size, 1) * sizeof(T))),
+              Release{&device, size * sizeof(T)}),
+        size_(size) {
+    device.held_bytes_ += bytes();
+    device.peak_bytes_ = std::max(device.peak_bytes_, device.held_bytes_);
+  }
   Buffer(Device& device, std::span<const T> host) : Buffer(device, std::ssize(host)) {
     device.copy(data(), host.data(), bytes());
   }
@@ -38,7 +43,11 @@ class Buffer {
  private:
   struct Release {
     Device* device;
-    void operator()(T* memory) const noexcept { device->release(memory); }
+    std::size_t bytes;
+    void operator()(T* memory) const noexcept {
+      device->release(memory);
+      device->held_bytes_ -= bytes;
+    }
   };
 
   [[nodiscard]] Device& device() const { return *data_.get_deleter().device; }

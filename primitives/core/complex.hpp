@@ -12,7 +12,7 @@ inline constexpr double two_pi = 2 * std::numbers::pi;
 /// A complex number over floats or over vectors of them. Unlike std::complex it works in GPU code, and its product
 /// has no branch for infinities.
 template <class T>
-struct alignas(8) BasicComplex {
+struct alignas(8) alignas(T) BasicComplex {
   T re;
   T im;
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 
 #include "primitives/core/device.hpp"
 #include "primitives/core/error.hpp"
@@ -28,7 +29,12 @@ class CpuDevice final : public Device {
  public:
   [[nodiscard]] std::string name() const override { return "cpu"; }
   [[nodiscard]] std::string hardware() const override {
-    return fmt::format("{} threads, {}-bit vectors", omp_get_max_threads(), 32 * simd::widest_lanes());
+    std::ifstream facts("/proc/cpuinfo");
+    std::string line;
+    while (std::getline(facts, line) && !line.starts_with("model name")) {
+    }
+    const std::string model = facts ? line.substr(std::min(line.find(':') + 2, line.size())) : "CPU";
+    return fmt::format("{}, {} cores, {}-bit vectors", model, omp_get_num_procs(), 32 * simd::widest_lanes());
   }
   [[nodiscard]] std::size_t available_bytes() const override {
     return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);

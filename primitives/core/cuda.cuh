@@ -42,6 +42,15 @@ __device__ T warp_sum(T value) {
   return value;
 }
 
+__device__ inline void add_atomically(Complex* to, Complex value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  atomicAdd(reinterpret_cast<float2*>(to), float2{value.re, value.im});
+#else
+  atomicAdd(&to->re, value.re);
+  atomicAdd(&to->im, value.im);
+#endif
+}
+
 Catalog& module_catalog();
 
 /// Offers a primitive's CUDA variants, best first. Called once, to initialise a constant in the twin's file.

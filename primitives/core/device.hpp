@@ -4,20 +4,16 @@
 #include <cstddef>
 #include <map>
 #include <memory>
-#include <set>
+
 #include <string>
 #include <typeindex>
+
+#include "primitives/core/choices.hpp"
 
 namespace mrirecon {
 
 /// What the CUDA module offers, by type: the variants of each primitive and the launcher of each element-wise body.
 using Catalog = std::map<std::type_index, std::any>;
-
-/// Variants by the name of their primitive: those that the caller insists on, and those that were planned.
-struct Choices {
-  std::map<std::string, std::string> forced;
-  std::map<std::string, std::set<std::string>> used;
-};
 
 /// A processor with its memory and one ordered queue of work. One thread uses a Device at a time; concurrent
 /// reconstructions each open their own.
@@ -46,8 +42,16 @@ class Device {
 
   Choices& choices() { return choices_; }
 
+  /// The most that the device's buffers have held at once.
+  [[nodiscard]] std::size_t peak_bytes() const { return peak_bytes_; }
+
  private:
+  template <class T>
+  friend class Buffer;
+
   Choices choices_;
+  std::size_t held_bytes_ = 0;
+  std::size_t peak_bytes_ = 0;
 };
 
 std::unique_ptr<Device> open_cpu();

@@ -31,6 +31,11 @@ MRIRECON_HD Index voxels(const Shape& shape) { return shape.x * shape.y * shape.
 
 MRIRECON_HD Index flat_index(const Shape& shape, Index x, Index y, Index z) { return x + shape.x * (y + shape.y * z); }
 
+/// The inverse of `flat_index`.
+MRIRECON_HD Shape position_in(const Shape& shape, Index flat) {
+  return {flat % shape.x, flat / shape.x % shape.y, flat / (shape.x * shape.y)};
+}
+
 MRIRECON_HD Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 
 /// i modulo n, for -n <= i < 2 n.

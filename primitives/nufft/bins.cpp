@@ -1,66 +1,53 @@
 #include "primitives/nufft/bins.hpp"
 
-#include <omp.h>
-
-#include <algorithm>
 #include <limits>
 #include <utility>
 
+#include "primitives/core/for_each.hpp"
+#include "primitives/nufft/gridder_bodies.hpp"
+
 namespace mrirecon {
-namespace {
 
-PlacedSample place(const Gridder::Spec& spec, Index index) {
-  PlacedSample placed{{}, static_cast<std::uint32_t>(index), {}};
-  for (int axis = 0; axis < 3; ++axis) {
-    const Index extent = spec.grid[axis];
-    if (extent == 1) continue;
-    const double k = spec.points[index][axis];
-    const double start = (k - std::floor(k)) * static_cast<double>(extent) - 0.5 * spec.window.width;
-    const double cell = std::ceil(start);
-    placed.offset[axis] = static_cast<float>(cell - start);
-    placed.cell[axis] = static_cast<std::uint16_t>(wrap(static_cast<Index>(cell), extent));
-  }
-  return placed;
-}
-
-}  // namespace
-
-BinnedSamples sort_into_bins(const Gridder::Spec& spec, const Shape& box) {
-  const Index count = std::ssize(spec.points);
-  if (count > std::numeric_limits<std::int32_t>::max() || std::max({spec.grid.x, spec.grid.y, spec.grid.z}) > 65535) {
+Placer::Placer(const Gridder::Spec& spec, const Buffer<KPoint>& device_points)
+    : points(device_points.data()), grid(spec.grid), window(spec.window) {
+  if (device_points.size() > std::numeric_limits<std::int32_t>::max() || std::max({grid.x, grid.y, grid.z}) > 65535) {
     throw Error("gridding takes at most 2^31 samples, and 65535 cells an axis");
   }
-  const Shape boxes{ceil_div(spec.grid.x, box.x), ceil_div(spec.grid.y, box.y), ceil_div(spec.grid.z, box.z)};
-  const Index shares = std::clamp<Index>(count / 16384, 1, omp_get_max_threads());
-  const auto share_start = [&](Index share) { return count * share / shares; };
+}
 
-  std::vector<std::uint32_t> box_of(count);
-  std::vector<std::uint32_t> next(shares * voxels(boxes));
-#pragma omp parallel for if (shares > 1)
-  for (Index share = 0; share < shares; ++share) {
-    for (Index i = share_start(share), end = share_start(share + 1); i < end; ++i) {
-      const auto cell = place(spec, i).cell;
-      box_of[i] = flat_index(boxes, cell.x / box.x, cell.y / box.y, cell.z / box.z);
-      ++next[share * voxels(boxes) + box_of[i]];
-    }
+BinnedSamples sort_into_bins(Device& device, const Gridder::Spec& spec, const Shape& box) {
+  const Buffer<KPoint> points(device, spec.points);
+  const Placer place(spec, points);
+  Histogram::Spec boxes{};
+  for (int axis = 0; axis < 3; ++axis) {
+    boxes.bins[axis] = ceil_div(spec.grid[axis], box[axis]);
+    boxes.bins_per_unit[axis] = 1 / static_cast<float>(box[axis]);
   }
+  Buffer<Triple<float>> cells(device, points.size());
+  Buffer<std::uint32_t> next(device, voxels(boxes.bins));
+  for_each(device, points.size(), 1, gridding::FirstCell{place, cells.data()});
+  plan_histogram(device, boxes)->count(cells.data(), points.size(), next.data());
 
-  BinnedSamples sorted{std::vector<PlacedSample>(count), {}};
+  BinnedSamples sorted{Buffer<PlacedSample>(device, points.size()), {}};
+  std::vector<std::uint32_t> starts = next.to_host();
   std::uint32_t total = 0;
-  for (Index b = 0; b < voxels(boxes); ++b) {
-    const std::uint32_t first = total;
-    for (Index share = 0; share < shares; ++share) total += std::exchange(next[share * voxels(boxes) + b], total);
-    if (total == first) continue;
-    const Triple<int> corner{static_cast<int>(b % boxes.x * box.x), static_cast<int>(b / boxes.x % boxes.y * box.y),
-                             static_cast<int>(b / (boxes.x * boxes.y) * box.z)};
-    sorted.bins.push_back({corner, first, total - first});
+  for (Index b = 0; b < std::ssize(starts); ++b) {
+    const std::uint32_t count = std::exchange(starts[b], total);
+    if (count == 0) continue;
+    const Shape at = position_in(boxes.bins, b);
+    sorted.bins.push_back(
+        {{static_cast<int>(at.x * box.x), static_cast<int>(at.y * box.y), static_cast<int>(at.z * box.z)},
+         total,
+         count});
+    total += count;
   }
+  device.copy(next.data(), starts.data(), next.bytes());
 
-#pragma omp parallel for if (shares > 1)
-  for (Index share = 0; share < shares; ++share) {
-    for (Index i = share_start(share), end = share_start(share + 1); i < end; ++i) {
-      sorted.samples[next[share * voxels(boxes) + box_of[i]]++] = place(spec, i);
-    }
+  const gridding::Scatter scatter{place, boxes, cells.data(), next.data(), sorted.samples.data()};
+  if (device.is_cpu()) {
+    for (Index i = 0; i < points.size(); ++i) scatter(Site{.x = i});
+  } else {
+    for_each(device, points.size(), 1, scatter);
   }
   return sorted;
 }

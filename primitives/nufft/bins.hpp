@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "primitives/core/buffer.hpp"
+#include "primitives/core/site.hpp"
 #include "primitives/nufft/gridder.hpp"
 
 namespace mrirecon {
@@ -23,18 +25,41 @@ struct Bin {
 };
 
 struct BinnedSamples {
-  std::vector<PlacedSample> samples;
+  /// On the device. Within a bin they keep their order on the CPU, and have any order on a GPU.
+  Buffer<PlacedSample> samples;
   /// Those that are not empty.
   std::vector<Bin> bins;
 };
 
-/// A stable counting sort, on the host, into boxes of extent `box`.
-BinnedSamples sort_into_bins(const Gridder::Spec& spec, const Shape& box);
+/// A counting sort into boxes of extent `box`.
+BinnedSamples sort_into_bins(Device& device, const Gridder::Spec& spec, const Shape& box);
 
 /// The taps of the window along each axis.
 inline Shape footprint(const Gridder::Spec& spec) {
   const auto taps = [&](Index extent) { return extent == 1 ? Index{1} : spec.window.width; };
   return {taps(spec.grid.x), taps(spec.grid.y), taps(spec.grid.z)};
 }
+
+/// Places the samples of a device array.
+struct Placer {
+  Placer(const Gridder::Spec& spec, const Buffer<KPoint>& device_points);
+
+  MRIRECON_HD PlacedSample operator()(Index index) const {
+    PlacedSample placed{{}, static_cast<std::uint32_t>(index), {}};
+    for (int axis = 0; axis < 3; ++axis) {
+      if (grid[axis] == 1) continue;
+      const double k = points[index][axis];
+      const double start = (k - floor(k)) * static_cast<double>(grid[axis]) - 0.5 * window.width;
+      const double cell = ceil(start);
+      placed.offset[axis] = static_cast<float>(cell - start);
+      placed.cell[axis] = static_cast<std::uint16_t>(wrap(static_cast<Index>(cell), grid[axis]));
+    }
+    return placed;
+  }
+
+  const KPoint* points;
+  Shape grid;
+  Window window;
+};
 
 }  // namespace mrirecon

@@ -18,6 +18,10 @@ class Gridder : public Plan {
     /// On the host, and read only while planning.
     std::span<const KPoint> points;
     Window window;
+    /// Whether to store the windows as a sparse matrix, rather than compute them each time.
+    bool stored = false;
+
+    [[nodiscard]] Problem problem() const { return {grid.z > 1 ? "3D" : "2D", static_cast<double>(points.size())}; }
   };
   static constexpr const char* primitive_name = "gridding";
 
@@ -28,6 +32,8 @@ class Gridder : public Plan {
 };
 
 std::unique_ptr<Gridder> plan_gridder(Device& device, const Gridder::Spec& spec);
+
+inline bool computes_windows(const Gridder::Spec& spec) { return !spec.stored; }
 
 /// The grid, oversampled at least twice, for an image of this shape.
 inline Shape oversampled_grid(const Shape& shape) {

@@ -6,6 +6,7 @@
 #include "primitives/core/buffer.hpp"
 #include "primitives/nufft/bins.hpp"
 #include "primitives/nufft/tap_polynomials.hpp"
+#include "primitives/nufft/variants.hpp"
 
 namespace mrirecon {
 namespace {
@@ -32,7 +33,7 @@ class TiledGridder final : public Gridder {
       box[axis] = std::min(edge, grid_[axis]);
       tile_[axis] = box[axis] + taps_[axis] - 1;
     }
-    sorted_ = sort_into_bins(spec, box);
+    sorted_ = sort_into_bins(device, spec, box);
     for (const Bin& bin : sorted_.bins) {
       int colour = 0;
       for (int axis = 0; axis < 3; ++axis) colour = 4 * colour + colour_along(bin.corner[axis], box[axis], grid_[axis]);
@@ -70,7 +71,7 @@ class TiledGridder final : public Gridder {
     return static_cast<int>(extent % (2 * box) != 0 && from_end < 2 ? 2 + from_end : corner / box % 2);
   }
 
-  [[nodiscard]] Index count() const { return std::ssize(sorted_.samples); }
+  [[nodiscard]] Index count() const { return sorted_.samples.size(); }
 
   template <class Task>
   void for_each_task(const std::vector<Bin>& bins, Index channels, const Task& task) {
@@ -128,7 +129,7 @@ class TiledGridder final : public Gridder {
     simd::dispatch([&, group, tile, size = taps_, extent = tile_]<int Lanes>() {
       // Past the footprint the row stays zero, so that whole vectors can be added.
       Complex row[max_row / 2 + Lanes] = {};
-      for (const PlacedSample& sample : std::span(sorted_.samples).subspan(bin.first, bin.count)) {
+      for (const PlacedSample& sample : std::span(sorted_.samples.data() + bin.first, bin.count)) {
         const Taps taps = taps_of<Lanes>(sample, bin);
         for (Index channel = 0; channel < group; ++channel) {
           const Complex value = samples[channel * count() + sample.index];
@@ -154,7 +155,7 @@ class TiledGridder final : public Gridder {
   void interpolate_bin(const Bin& bin, const float* tile, Index group, Complex* samples) const {
     simd::dispatch([&, group, tile, size = taps_, extent = tile_]<int Lanes>() {
       Complex row[max_row / 2 + Lanes] = {};
-      for (const PlacedSample& sample : std::span(sorted_.samples).subspan(bin.first, bin.count)) {
+      for (const PlacedSample& sample : std::span(sorted_.samples.data() + bin.first, bin.count)) {
         const Taps taps = taps_of<Lanes>(sample, bin);
         for (Index i = 0; i < 2 * group * size.x; i += Lanes) {
           simd::Floats<Lanes> sum{};
@@ -193,8 +194,6 @@ class TiledGridder final : public Gridder {
 
 }  // namespace
 
-std::unique_ptr<Gridder> plan_gridder(Device& device, const Gridder::Spec& spec) {
-  return select<Gridder>(device, spec, {{"tiled", construct<Gridder, TiledGridder>}});
-}
+Variant<Gridder> tiled_gridder_on_cpu() { return {"tiled", construct<Gridder, TiledGridder>, computes_windows}; }
 
 }  // namespace mrirecon

@@ -80,13 +80,7 @@ __global__ void __launch_bounds__(warp_lanes)
     for (int z = 0, at = bin.corner.z; z < g.tile.z; ++z, at = fold(at + 1, g.grid.z)) {
       const Complex sum = tile[i + z * plane];
       if (sum.re == 0 && sum.im == 0) continue;
-      Complex* cell = grid + Index{at} * g.grid.x * g.grid.y + in_plane;
-#if __CUDA_ARCH__ >= 900
-      atomicAdd(reinterpret_cast<float2*>(cell), float2{sum.re, sum.im});
-#else
-      atomicAdd(&cell->re, sum.re);
-      atomicAdd(&cell->im, sum.im);
-#endif
+      add_atomically(grid + Index{at} * g.grid.x * g.grid.y + in_plane, sum);
     }
   }
 }
@@ -136,7 +130,8 @@ void with_width(int width, const Work& work) {
 
 class TiledGridder final : public Gridder {
  public:
-  TiledGridder(Device& device, const Spec& spec) : device_(device), width_(spec.window.width) {
+  /// `piece` is the most samples that a warp takes in 2D.
+  TiledGridder(Device& device, const Spec& spec, std::uint32_t piece) : device_(device), width_(spec.window.width) {
     const bool volume = spec.grid.x > 1 && spec.grid.y > 1 && spec.grid.z > 1;
     Shape box{};
     for (int axis = 0; axis < 3; ++axis) {
@@ -145,9 +140,9 @@ class TiledGridder final : public Gridder {
       geometry_.taps[axis] = static_cast<int>(footprint(spec)[axis]);
       geometry_.tile[axis] = static_cast<int>(box[axis]) + geometry_.taps[axis] - 1;
     }
-    const BinnedSamples sorted = sort_into_bins(spec, box);
+    BinnedSamples sorted = sort_into_bins(device, spec, box);
     // The crowded bins at the centre of a radial scan are cut up, so that no warp runs long after the others.
-    const std::uint32_t most = volume ? 1024 : 256;
+    const std::uint32_t most = volume ? 4 * piece : piece;
     std::vector<Bin> pieces;
     for (const Bin& bin : sorted.bins) {
       for (std::uint32_t done = 0; done < bin.count; done += most) {
@@ -155,7 +150,7 @@ class TiledGridder final : public Gridder {
       }
     }
     bins_ = to_device(device, pieces);
-    placed_ = to_device(device, sorted.samples);
+    placed_ = std::move(sorted.samples);
     geometry_.placed = placed_.data();
     geometry_.samples = placed_.size();
     geometry_.cells = voxels(spec.grid);
@@ -188,7 +183,9 @@ class TiledGridder final : public Gridder {
   Buffer<Bin> bins_;
 };
 
-[[maybe_unused]] const bool added = add_variants<Gridder>({{"tiled", construct<Gridder, TiledGridder>}});
+[[maybe_unused]] const bool added =
+    add_variants<Gridder>({{"tiled", construct<Gridder, TiledGridder, 256U>, computes_windows},
+                           {"tiled-fine", construct<Gridder, TiledGridder, 64U>, computes_windows}});
 
 }  // namespace
 }  // namespace mrirecon::cuda

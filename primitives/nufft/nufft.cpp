@@ -17,14 +17,15 @@ nufft::Placement placement(const Shape& shape, const Shape& grid, const Triple<B
 
 }  // namespace
 
-Nufft::Nufft(Device& device, const Shape& shape, std::span<const KPoint> points, double accuracy, Index channels)
+Nufft::Nufft(Device& device, const Shape& shape, std::span<const KPoint> points, double accuracy, Index channels,
+             bool stored)
     : device_(device),
       shape_(shape),
       grid_(oversampled_grid(shape)),
       samples_(std::ssize(points)),
-      run_(std::clamp<Index>(grid_elements / voxels(grid_), 1, channels)) {
+      run_(channels_at_once(shape, std::min(channels, device.choices().channel_batch))) {
   const Window window = Window::for_accuracy(accuracy);
-  gridder_ = plan_gridder(device, {grid_, points, window});
+  gridder_ = plan_gridder(device, {grid_, points, window, stored});
   single_fft_ = plan_fft(device, volume_transform(grid_, 1));
   if (run_ > 1) run_fft_ = plan_fft(device, volume_transform(grid_, run_));
   grids_ = Buffer<Complex>(device, run_ * voxels(grid_));
@@ -38,6 +39,10 @@ Nufft::Nufft(Device& device, const Shape& shape, std::span<const KPoint> points,
     }
     correction_[axis] = to_device(device, gains);
   }
+}
+
+Index Nufft::channels_at_once(const Shape& shape, Index channels) {
+  return std::clamp<Index>(grid_elements / voxels(oversampled_grid(shape)), 1, channels);
 }
 
 void Nufft::transform(Index channels, Direction direction) {

@@ -13,8 +13,13 @@ namespace mrirecon {
 /// It is written once, over the gridding and FFT twins. Arrays are on the device, channel after channel.
 class Nufft {
  public:
-  /// `channels` is how many the caller usually passes at once; any other number works too.
-  Nufft(Device& device, const Shape& shape, std::span<const KPoint> points, double accuracy, Index channels);
+  /// `channels` is how many the caller usually passes at once; any other number works too. `stored` keeps the
+  /// interpolation as a sparse matrix.
+  Nufft(Device& device, const Shape& shape, std::span<const KPoint> points, double accuracy, Index channels,
+        bool stored = false);
+
+  /// How many oversampled grids a plan for this many channels holds.
+  static Index channels_at_once(const Shape& shape, Index channels);
 
   void forward(const Complex* images, Complex* samples, Index channels);
   void adjoint(const Complex* samples, Complex* images, Index channels);

@@ -24,7 +24,7 @@ class ToeplitzByFft final : public Toeplitz {
     }
     // A run divides the pairs evenly, so that one FFT plan serves every run.
     const Index pairs = spec.channels * spec.terms;
-    run_ = std::clamp<Index>(workspace_elements / voxels(padded_), 1, pairs);
+    run_ = std::clamp<Index>(workspace_elements / voxels(padded_), 1, std::min(pairs, device.choices().channel_batch));
     while (pairs % run_ != 0) --run_;
     // Where x is not transformed the pairs lie next to it, so that both make one batch of strided transforms.
     if (spec.coupling_of(0) == Coupling::none) {

@@ -10,11 +10,9 @@ namespace {
 
 using cuda::check;
 
-// In complex elements, found by timing 192 to 320 voxels an axis on an H100.
-/// The spectrum along the outermost axis. Longer runs of pairs read x and y less often, and gain under 3% past this.
+/// The most of the spectrum along the outermost axis to hold. Longer runs of pairs read x and y less often, but at
+/// 256^3 on an H100 twice this gains under 3%.
 constexpr Index spectrum_elements = Index{1} << 28;
-/// Each stream's planes. Twice this falls out of the L2 cache, and costs 8%.
-constexpr Index plane_run_elements = Index{1} << 21;
 
 /// One axis: its kernels and their table of W_P^(t k), laid out [k][t].
 struct FusedAxis {
@@ -63,7 +61,7 @@ __global__ void sum_groups(const Complex* __restrict__ parts, int groups, Index 
 /// stays in the L2 cache, on two streams, so that one fills the gaps between the other's launches.
 class FusedOnCuda final : public Toeplitz {
  public:
-  FusedOnCuda(Device& device, const Spec& spec)
+  FusedOnCuda(Device& device, const Spec& spec, Index plane_run_elements)
       : device_(device),
         spec_(spec),
         volume_(spec.shape.z > 1),
@@ -74,9 +72,9 @@ class FusedOnCuda final : public Toeplitz {
         pairs_(spec.channels * spec.terms) {
     kernels_ = Buffer<float>(device, spec.kernels() * voxels(grid()));
     const Index pair_elements = outermost().padded * columns_;
-    const Index budget = std::min(spectrum_elements, static_cast<Index>(device.available_bytes() / 32));
-    run_ = ceil_div(pairs_, ceil_div(pairs_, std::max<Index>(budget / pair_elements, 1)));
-    items_ = volume_ ? 1 : std::clamp<Index>(budget / (pair_elements * run_), 1, std::min<Index>(spec.batch, 65535));
+    const Index at_once = std::clamp<Index>(spectrum_elements / pair_elements, 1, device.choices().channel_batch);
+    run_ = ceil_div(pairs_, ceil_div(pairs_, at_once));
+    items_ = volume_ ? 1 : std::min<Index>({at_once / run_, spec.batch, 65535});
     spectrum_ = Buffer<Complex>(device, items_ * run_ * pair_elements);
 
     const Index tiles = ceil_div(columns_, outermost().passes.columns) * items_;
@@ -210,8 +208,14 @@ class FusedOnCuda final : public Toeplitz {
   cuda::Owned<cudaEvent_t> event_ = cuda::make_event();
 };
 
+bool supports_volume(const Toeplitz::Spec& spec) { return spec.shape.z > 1 && FusedOnCuda::supports(spec); }
+
+// The parameter is the size of each stream's planes. 2^21 elements suit the L2 cache of an H100, where twice as many
+// cost 8%; the others are for smaller caches, and for GPUs that would rather have fewer launches.
 [[maybe_unused]] const bool added =
-    cuda::add_variants<Toeplitz>({{"fused", construct<Toeplitz, FusedOnCuda>, FusedOnCuda::supports}});
+    cuda::add_variants<Toeplitz>({{"fused", construct<Toeplitz, FusedOnCuda, Index{1} << 21>, FusedOnCuda::supports},
+                                  {"fused-narrow", construct<Toeplitz, FusedOnCuda, Index{1} << 19>, supports_volume},
+                                  {"fused-wide", construct<Toeplitz, FusedOnCuda, Index{1} << 24>, supports_volume}});
 
 }  // namespace
 }  // namespace mrirecon::toeplitz

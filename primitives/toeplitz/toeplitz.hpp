@@ -33,6 +33,10 @@ class Toeplitz : public Plan {
     bool maps_per_item = false;
     bool kernels_per_item = false;
 
+    [[nodiscard]] Problem problem() const {
+      return {fmt::format("{}, {}", coupling.y == Coupling::padded ? "padded" : "unpadded", shape.z > 1 ? "3D" : "2D"),
+              static_cast<double>(voxels(shape))};
+    }
     [[nodiscard]] Index kernels() const { return terms * (kernels_per_item ? batch : 1); }
     [[nodiscard]] Coupling coupling_of(int axis) const { return shape[axis] == 1 ? Coupling::none : coupling[axis]; }
   };

@@ -1,0 +1,8 @@
+#include "primitives/core/cuda.cuh"
+#include "primitives/nufft/gridder_bodies.hpp"
+
+namespace mrirecon::gridding {
+
+[[maybe_unused]] const bool added = cuda::add_bodies<FirstCell, Scatter, FillRow>();
+
+}  // namespace mrirecon::gridding
