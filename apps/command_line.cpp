@@ -7,6 +7,7 @@
 #include "console.hpp"
 #include "io/report.hpp"
 #include "pipelines/pipeline.hpp"
+#include "primitives/tuning/timings.hpp"
 #include "recon/scan/limits.hpp"
 
 namespace mrirecon {
@@ -17,6 +18,7 @@ constexpr const char* examples = R"(Examples:
   mrirecon --pipeline sense scan.h5 -o image.png   CG-SENSE, to a picture
   mrirecon scan.h5 --device cuda --report run.json on the GPU, with a record of every choice
   mrirecon ksp.cfl --trajectory traj.cfl --coil-maps maps.cfl --complex -o image.cfl
+  mrirecon scan.h5 --prior t1.nii.gz               smooth, but not across the edges of an anatomical image
   mrirecon info scan.h5
   mrirecon simulate --trajectory radial -o scan.h5
 
@@ -83,10 +85,35 @@ void add_running(CLI::App& app, Arguments& arguments, bool with_device) {
     return std::string(valid ? "" : "must be auto, cpu, cuda or cuda:N");
   };
   if (with_device) {
-    app.add_option("--device", arguments.device, "Where to compute")->check(is_device)->type_name("auto|cpu|cuda[:N]");
+    app.add_option("--device", arguments.placement.device, "Where to compute")
+        ->check(is_device)
+        ->type_name("auto|cpu|cuda[:N]");
   }
   add_number(app, "--threads", arguments.threads, 1, 1024, "CPU threads (default: every core)");
   app.add_flag("-q,--quiet", arguments.quiet, "Say only warnings and errors");
+}
+
+void add_selector(CLI::App& app, DeviceOptions& placement) {
+  const auto set_memory = [&placement](std::uint64_t bytes) { placement.memory_bytes = static_cast<double>(bytes); };
+  app.add_option_function<std::uint64_t>("--memory", set_memory,
+                                         "The most memory to use on the device, such as 800M or 12G")
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->type_name("SIZE");
+  const auto set_variants = [&placement](const std::vector<std::string>& settings) {
+    const std::vector<std::string> primitives = primitive_names();
+    for (const std::string& setting : settings) {
+      const std::string primitive = setting.substr(0, setting.find('='));
+      if (primitive == setting || std::ranges::count(primitives, primitive) == 0) {
+        throw CLI::ValidationError(
+            "--variant", fmt::format("must be PRIMITIVE=VARIANT, for one of {}", fmt::join(primitives, ", ")));
+      }
+      placement.variants[primitive] = setting.substr(primitive.size() + 1);
+    }
+  };
+  app.add_option_function<std::vector<std::string>>("--variant", set_variants,
+                                                    "Force a variant, such as toeplitz=fft. May be repeated")
+      ->allow_extra_args(false)
+      ->type_name("PRIMITIVE=NAME");
 }
 
 void add_reading(CLI::App& app, Arguments& arguments) {
@@ -123,15 +150,18 @@ void add_reconstruction(CLI::App& app, Arguments& arguments) {
            "Complex NIfTI (x, y, z, coil) or .cfl, in place of the estimate");
   add_number(app, "--virtual-coils", options.virtual_coils, Index{1}, limits::channels,
              "Compress the channels to this many");
-  add_choice(app, "--combine", options.combination,
-             "Coil combination of direct (auto: maps with --complex or --coil-maps)");
-  add_choice(app, "--regularizer", options.regularizer, "Penalise the image's values or its differences");
+  add_choice(app, "--combine", options.combination, "Coil combination of direct (auto: maps with --coil-maps)");
+  add_path(app, "--prior", arguments.inputs.prior,
+           "A registered anatomical NIfTI, whose edges relax the smoothness penalty");
+  add_choice(app, "--regularizer", options.regularizer,
+             "Penalise the image's values or its differences (auto: smooth with --prior)");
   add_number(app, "--lambda", options.lambda, 0.0F, 1e6F,
              "Strength of that, where full sampling is 1 (default: follows the noise)");
   add_number(app, "--iterations", options.iterations, 1, 100000, "The most iterations");
   add_number(app, "--tolerance", options.tolerance, 0.0F, 1.0F, "Relative residual to stop at; 0 runs every iteration");
   add_number(app, "--accuracy", options.accuracy, 1e-6, 0.1, "Relative error allowed to the NUFFT");
   add_choice(app, "--fourier", options.fourier, "How the encoding operator is applied");
+  add_choice(app, "--voxel-basis", options.voxel_basis, "What a voxel is in the signal model of an iterative pipeline");
   app.add_flag("--complex", options.keep_phase, "Keep the phase (default: magnitude)");
 }
 
@@ -139,6 +169,7 @@ void add_simulation(CLI::App& app, Arguments& arguments) {
   Protocol& protocol = arguments.protocol;
   add_path(app, "-o,--output", arguments.output, "The scan, .h5 or .cfl. NAME_truth goes beside it")->required();
   app.add_flag("--write-coil-maps", arguments.write_coil_maps, "Write NAME_maps too");
+  app.add_flag("--write-prior", arguments.write_prior, "Write NAME_prior.nii.gz too: the anatomy in another contrast");
   // Options take effect in the order that they are defined, so the others modify a workload.
   app.add_option_function<std::string>(
          "--workload", [&protocol](const std::string& name) { protocol = workloads().at(name); },
@@ -188,12 +219,16 @@ Arguments parse_command_line(int count, char** words) {
   add_reading(*convert, arguments);
   add_running(*convert, arguments, false);
 
+  CLI::App* tune = app.add_subcommand("tune", "Measure this machine's devices and variants, and keep the result");
+  add_running(*tune, arguments, true);
+
   const CLI::Option* scan = add_path(app, "SCAN", arguments.inputs.scan, scan_help);
   add_path(app, "-o,--output", arguments.output, ".nii, .nii.gz, .h5, .cfl or .png (default: SCAN_PIPELINE.nii.gz)");
   add_path(app, "--report", arguments.report, "Write every choice, time, residual and warning as JSON");
   add_reconstruction(app, arguments);
   add_reading(app, arguments);
   add_running(app, arguments, true);
+  add_selector(app, arguments.placement);
   app.footer(examples);
 
   try {
@@ -204,6 +239,7 @@ Arguments parse_command_line(int count, char** words) {
     arguments.command = info->parsed()       ? run_info
                         : simulate->parsed() ? run_simulate
                         : convert->parsed()  ? run_convert
+                        : tune->parsed()     ? run_tune
                                              : run_reconstruct;
   } catch (const CLI::Success& answered) {
     app.exit(answered);

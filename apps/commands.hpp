@@ -2,7 +2,7 @@
 
 #include "data/protocol.hpp"
 #include "io/inputs.hpp"
-#include "recon/options.hpp"
+#include "pipelines/device_choice.hpp"
 
 namespace mrirecon {
 
@@ -12,12 +12,12 @@ struct Arguments {
   std::filesystem::path output;
   std::filesystem::path report;
   Options options;
-  /// "auto", "cpu", "cuda" or "cuda:N".
-  std::string device = "auto";
+  DeviceOptions placement;
   std::optional<int> threads;
   bool quiet = false;
   Protocol protocol;
   bool write_coil_maps = false;
+  bool write_prior = false;
 
   /// Null if parsing has answered by itself, with `exit_status`.
   void (*command)(const Arguments&) = nullptr;
@@ -30,5 +30,6 @@ void run_reconstruct(const Arguments& arguments);
 void run_info(const Arguments& arguments);
 void run_simulate(const Arguments& arguments);
 void run_convert(const Arguments& arguments);
+void run_tune(const Arguments& arguments);
 
 }  // namespace mrirecon

@@ -5,7 +5,7 @@
 
 #include "commands.hpp"
 #include "console.hpp"
-#include "pipelines/job.hpp"
+#include "pipelines/memory.hpp"
 
 namespace mrirecon {
 namespace {
@@ -57,16 +57,16 @@ void print_contents(const ScanSource& scan, const ScanLayout& layout) {
 void run_info(const Arguments& arguments) {
   Journal journal;
   const Inputs inputs = open_inputs(arguments.inputs);
-  const Job job = plan_job(*inputs.scan, arguments.options, inputs.coil_maps.has_value(), journal);
+  const Job job = plan_job(*inputs.scan, arguments.options, inputs.side(), journal);
   print_contents(*inputs.scan, job.layout);
   fmt::print("It will be read as\n");
   for (const auto& choice : journal.choices) {
     row(choice.first, std::visit([](const auto& value) { return text_of(value); }, choice.second));
   }
   fmt::print("It needs about\n");
-  row("memory on the CPU alone",
-      fmt::format("{:.0f} MiB", std::ceil(std::ldexp(job.host_bytes + job.device_bytes, -20))));
-  row("of that, on a GPU", fmt::format("{:.0f} MiB", std::ceil(std::ldexp(job.device_bytes, -20))));
+  row("memory, on the CPU", format_bytes(predict_bytes(job, false)));
+  row("memory, with a GPU", fmt::format("{} there and {} on the host", format_bytes(predict_device_bytes(job, true)),
+                                        format_bytes(predict_host_bytes(job))));
   std::fflush(stdout);
   print_outcome(journal, "", {}, true);
 }

@@ -1,8 +1,9 @@
 #include "commands.hpp"
 #include "console.hpp"
-#include "device_choice.hpp"
+
 #include "io/images/image_files.hpp"
 #include "io/report.hpp"
+#include "io/tuning_cache.hpp"
 #include "pipelines/reconstruct.hpp"
 
 namespace mrirecon {
@@ -35,13 +36,11 @@ std::string summary_of(const Job& job, const Device& device, const Journal& jour
 
 void run_reconstruct(const Arguments& arguments) {
   const auto start = std::chrono::steady_clock::now();
-  DeviceChoice device(arguments.device);
+  DeviceChoice device(arguments.placement, load_tuning(tuning_file()));
   Journal journal;
   const Inputs inputs = journal.timed("open", [&] { return open_inputs(arguments.inputs); });
-  const Job job = journal.timed(
-      "open", [&] { return plan_job(*inputs.scan, arguments.options, inputs.coil_maps.has_value(), journal); });
-  device.consider(job);
-  check_memory(job.host_bytes, *open_cpu());
+  Job job = journal.timed("open", [&] { return plan_job(*inputs.scan, arguments.options, inputs.side(), journal); });
+  device.consider(job, *inputs.scan, journal);
   if (inputs.coil_maps) compare_places(*inputs.coil_maps, job.layout, journal);
 
   std::filesystem::path output = arguments.output;
@@ -53,8 +52,8 @@ void run_reconstruct(const Arguments& arguments) {
   ImageSeries series(inputs.scan->header, job.layout, job.options.keep_phase);
   {
     ProgressBar bar(job.pipeline.name, arguments.quiet);
-    reconstruct(*inputs.scan, job, inputs.coil_maps ? &inputs.coil_maps->volumes : nullptr,
-                [&]() -> Device& { return device.get(journal); }, journal,
+    reconstruct(*inputs.scan, job, inputs.side(),
+                [&]() -> Device& { return device.settle(job, *inputs.scan, journal); }, journal,
                 {[&](Index slice, Index frame, std::span<const Complex> image) { series.set(slice, frame, image); },
                  [&](double fraction) { bar.show(fraction); }});
     journal.timed("write", [&] { write_images(outputs, output, series); });
@@ -62,9 +61,9 @@ void run_reconstruct(const Arguments& arguments) {
   if (!arguments.report.empty()) {
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     write_file(outputs.stage(arguments.report),
-               format_report(arguments.inputs.scan, output, device.get(journal), journal, elapsed.count()));
+               format_report(arguments.inputs.scan, output, device.get(), journal, elapsed.count()));
   }
-  print_outcome(journal, summary_of(job, device.get(journal), journal), outputs.commit(), arguments.quiet);
+  print_outcome(journal, summary_of(job, device.get(), journal), outputs.commit(), arguments.quiet);
 }
 
 }  // namespace mrirecon

@@ -2,8 +2,9 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "data/phantom.hpp"
 #include "data/simulate.hpp"
-#include "device_choice.hpp"
+
 #include "io/cfl/cfl.hpp"
 #include "io/cfl/cfl_export.hpp"
 #include "io/images/nifti.hpp"
@@ -49,13 +50,21 @@ void run_simulate(const Arguments& arguments) {
   // A .cfl cannot hold a noise scan, and whitening by one would part the data from the maps written beside them.
   Protocol protocol = arguments.protocol;
   protocol.noise_scan = !for_bart;
+  // Nor has it any geometry, so the prior is written where a .cfl scan is taken to lie.
+  if (for_bart) protocol.fov_mm = static_cast<double>(std::max(protocol.matrix.x, protocol.matrix.y));
+  if (for_bart && arguments.write_prior && protocol.slices > 1)
+    throw Error("--write-prior with --slices needs an .h5 output");
   Journal journal;
-  DeviceChoice device(arguments.device);
-  const Simulation simulation = simulate(device.get(journal), protocol);
+  DeviceChoice device(arguments.placement);
+  const Simulation simulation = simulate(device.get(), protocol);
   if (for_bart) {
     write_for_bart(outputs, path, simulation, arguments.write_coil_maps, journal);
   } else {
     write_as_mrd(outputs, path, simulation, arguments.write_coil_maps);
+  }
+  if (arguments.write_prior) {
+    write_nifti(outputs.stage(sibling(path, "_prior.nii.gz")), simulation.geometry,
+                make_anatomy(simulation.geometry.matrix), false);
   }
   print_outcome(journal, "", outputs.commit(), arguments.quiet);
 }

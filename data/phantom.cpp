@@ -13,21 +13,22 @@ struct Ellipsoid {
   Point radii;
   float turn;
   float value;
+  float anatomy;
 };
 
 constexpr Ellipsoid parts[] = {
-    {{0, 0, 0}, {0.74F, 0.9F, 0.92F}, 0, 0.95F},                    // scalp
-    {{0, 0, 0}, {0.69F, 0.85F, 0.87F}, 0, 0.15F},                   // skull
-    {{0, 0.01F, 0}, {0.65F, 0.8F, 0.82F}, 0, 0.55F},                // grey matter
-    {{0.01F, 0.03F, 0.02F}, {0.53F, 0.67F, 0.68F}, 0.05F, 0.72F},   // white matter
-    {{-0.15F, -0.02F, 0.05F}, {0.07F, 0.3F, 0.35F}, 0.25F, 0.22F},  // right ventricle
-    {{0.14F, -0.06F, 0.05F}, {0.05F, 0.22F, 0.3F}, -0.3F, 0.22F},   // left ventricle
-    {{0.33F, -0.36F, 0.08F}, {0.11F, 0.09F, 0.25F}, 0.6F, 1.0F},    // a lesion at the left front
-    {{-0.3F, 0.38F, -0.1F}, {0.12F, 0.07F, 0.3F}, -0.7F, 0.45F},    // a faint one at the right back
-    {{0.02F, 0.5F, 0}, {0.04F, 0.04F, 0.5F}, 0, 1.0F},              // three rods, finer and finer
-    {{0.13F, 0.48F, 0}, {0.025F, 0.025F, 0.4F}, 0, 1.0F},           //
-    {{0.22F, 0.45F, 0}, {0.014F, 0.014F, 0.3F}, 0, 1.0F},           //
-    {{-0.1F, -0.3F, 0.5F}, {0.15F, 0.12F, 0.1F}, 0, 0.95F}};        // a mark at the top
+    {{0, 0, 0}, {0.74F, 0.9F, 0.92F}, 0, 0.95F, 0.6F},                    // scalp
+    {{0, 0, 0}, {0.69F, 0.85F, 0.87F}, 0, 0.15F, 0.1F},                   // skull
+    {{0, 0.01F, 0}, {0.65F, 0.8F, 0.82F}, 0, 0.55F, 0.8F},                // grey matter
+    {{0.01F, 0.03F, 0.02F}, {0.53F, 0.67F, 0.68F}, 0.05F, 0.72F, 0.5F},   // white matter
+    {{-0.15F, -0.02F, 0.05F}, {0.07F, 0.3F, 0.35F}, 0.25F, 0.22F, 1.0F},  // right ventricle
+    {{0.14F, -0.06F, 0.05F}, {0.05F, 0.22F, 0.3F}, -0.3F, 0.22F, 1.0F},   // left ventricle
+    {{0.33F, -0.36F, 0.08F}, {0.11F, 0.09F, 0.25F}, 0.6F, 1.0F, 0.75F},   // a lesion at the left front
+    {{-0.3F, 0.38F, -0.1F}, {0.12F, 0.07F, 0.3F}, -0.7F, 0.45F, 0.5F},    // a faint one at the right back
+    {{0.02F, 0.5F, 0}, {0.04F, 0.04F, 0.5F}, 0, 1.0F, 0.2F},              // three rods, finer and finer
+    {{0.13F, 0.48F, 0}, {0.025F, 0.025F, 0.4F}, 0, 1.0F, 0.2F},           //
+    {{0.22F, 0.45F, 0}, {0.014F, 0.014F, 0.3F}, 0, 1.0F, 0.2F},           //
+    {{-0.1F, -0.3F, 0.5F}, {0.15F, 0.12F, 0.1F}, 0, 0.95F, 0.3F}};        // a mark at the top
 
 /// Calls `body(voxel, point)` in parallel.
 template <class Body>
@@ -61,17 +62,27 @@ float filling(const Ellipsoid& part, const Point& point, float edge) {
   return t * t * (3 - 2 * t);
 }
 
+float paint(const Shape& shape, const Point& point, float Ellipsoid::*contrast) {
+  const float edge = 2 / static_cast<float>(std::max({shape.x, shape.y, shape.z}));
+  float value = 0;
+  for (const Ellipsoid& part : parts) value += filling(part, point, edge) * (part.*contrast - value);
+  return value;
+}
+
 }  // namespace
 
 Volumes make_phantom(const Shape& shape) {
   Volumes phantom{shape, 1, std::vector<Complex>(voxels(shape))};
-  const float edge = 2 / static_cast<float>(std::max({shape.x, shape.y, shape.z}));
   for_each_point(shape, [&](Index voxel, const Point& p) {
-    float value = 0;
-    for (const Ellipsoid& part : parts) value += filling(part, p, edge) * (part.value - value);
-    phantom.values[voxel] = phasor(0.1 * p.x - 0.05 * p.y * p.y + 0.04 * p.z) * value;
+    phantom.values[voxel] = phasor(0.1 * p.x - 0.05 * p.y * p.y + 0.04 * p.z) * paint(shape, p, &Ellipsoid::value);
   });
   return phantom;
+}
+
+std::vector<float> make_anatomy(const Shape& shape) {
+  std::vector<float> anatomy(voxels(shape));
+  for_each_point(shape, [&](Index voxel, const Point& p) { anatomy[voxel] = paint(shape, p, &Ellipsoid::anatomy); });
+  return anatomy;
 }
 
 Volumes make_coil_maps(const Shape& shape, Index coils) {

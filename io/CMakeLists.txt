@@ -2,7 +2,7 @@ find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
 find_package(pugixml REQUIRED)
 find_package(ISMRMRD REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(ITK 5 REQUIRED COMPONENTS ITKIONIFTI ITKIOPNG)
+find_package(ITK 5 REQUIRED COMPONENTS ITKIONIFTI ITKIOPNG ITKImageFunction)
 
 mrirecon_layer(io)
 target_include_directories(mrirecon_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS} ${HDF5_INCLUDE_DIRS})

@@ -6,6 +6,7 @@
 #include "io/cfl/cfl_scan.hpp"
 #include "io/files.hpp"
 #include "io/images/nifti.hpp"
+#include "io/images/placed_image.hpp"
 #include "io/mrd/mrd_file.hpp"
 #include "primitives/core/error.hpp"
 
@@ -34,7 +35,7 @@ Volumes read_cfl_maps(const std::filesystem::path& path) {
 
 std::vector<std::filesystem::path> InputFiles::all() const {
   std::vector<std::filesystem::path> paths;
-  for (const std::filesystem::path& path : {scan, trajectory, coil_maps}) {
+  for (const std::filesystem::path& path : {scan, trajectory, coil_maps, prior}) {
     paths.push_back(path);
     if (cfl::names_array(path)) paths.insert(paths.end(), {cfl::data_file(path), cfl::header_file(path)});
   }
@@ -57,6 +58,7 @@ Inputs open_inputs(const InputFiles& files) {
     inputs.coil_maps = cfl::names_array(files.coil_maps) ? SuppliedMaps{read_cfl_maps(files.coil_maps), {}}
                                                          : read_nifti_maps(files.coil_maps);
   }
+  if (!files.prior.empty()) inputs.prior = read_placed_image(files.prior);
   if (is_cfl) {
     std::optional<Shape> matrix = files.matrix;
     if (!matrix && inputs.coil_maps) {

@@ -6,7 +6,7 @@
 
 #include "recon/scan/geometry.hpp"
 #include "recon/scan/source.hpp"
-#include "recon/volume.hpp"
+#include "recon/side_inputs.hpp"
 
 namespace mrirecon {
 
@@ -17,6 +17,7 @@ struct InputFiles {
   std::filesystem::path trajectory;
   std::optional<Shape> matrix;
   std::filesystem::path coil_maps;
+  std::filesystem::path prior;
 
   /// Every file that will be read.
   [[nodiscard]] std::vector<std::filesystem::path> all() const;
@@ -31,6 +32,9 @@ struct SuppliedMaps {
 struct Inputs {
   std::unique_ptr<ScanSource> scan;
   std::optional<SuppliedMaps> coil_maps;
+  PlacedImage prior;
+
+  [[nodiscard]] SideInputs side() const { return {coil_maps ? &coil_maps->volumes : nullptr, prior}; }
 };
 
 Inputs open_inputs(const InputFiles& files);

@@ -53,6 +53,7 @@ std::string format_report(const std::filesystem::path& scan, const std::filesyst
                   {"hardware", device.hardware()},
                   {"choices", choices},
                   {"primitives", primitives},
+                  {"peak_device_bytes", device.peak_bytes()},
                   {"total_seconds", total_seconds},
                   {"stage_seconds", journal.stage_seconds},
                   {"warnings", warnings},

@@ -1,29 +1,37 @@
 #pragma once
 
+#include <algorithm>
+
 #include "pipelines/pipeline.hpp"
 #include "recon/assembly/units.hpp"
+#include "recon/side_inputs.hpp"
 
 namespace mrirecon {
 
-/// A reconstruction as decided from a scan's headers, before any sample is read.
+/// A reconstruction as decided from a scan's headers, before its samples are read.
 struct Job {
+  /// With the automatic choices made.
   Options options;
   ScanLayout layout;
   std::vector<UnitPlan> units;
   Pipeline pipeline{};
   /// Why `auto` picked the pipeline. Empty if the user did.
   std::string reason;
+  /// After compression, and the most of them to transform at once.
+  Index channels = 0;
+  Index channel_batch = Choices{}.channel_batch;
+  bool has_maps = false;
+  bool has_prior = false;
   bool estimates_maps = false;
-  /// Estimates of the peak, for one unit where the pipeline runs, and for the data and images on the host.
-  double device_bytes = 0;
-  double host_bytes = 0;
-  /// Whether a GPU would win back the time that it takes to start.
-  bool worth_a_gpu = false;
+
+  [[nodiscard]] bool uses_maps() const { return pipeline.uses_coil_maps(options, has_maps); }
+  [[nodiscard]] bool embeds_toeplitz() const { return pipeline.iterative && is_toeplitz(options.fourier); }
+  [[nodiscard]] Index images_at_once() const {
+    return std::ssize(
+        std::ranges::max_element(units, {}, [](const UnitPlan& unit) { return unit.images.size(); })->images);
+  }
 };
 
-Job plan_job(ScanSource& source, const Options& options, bool maps_supplied, Journal& journal);
-
-/// Throws, with the amount, if the device has less memory than is needed.
-void check_memory(double needed, const Device& device);
+Job plan_job(ScanSource& source, const Options& options, const SideInputs& inputs, Journal& journal);
 
 }  // namespace mrirecon

@@ -19,27 +19,31 @@ void deliver(const WorkUnit& unit, const Buffer<Complex>& solved, const Shape& m
 
 }  // namespace
 
-void reconstruct(ScanSource& source, const Job& job, const Volumes* coil_maps, const std::function<Device&()>& device,
-                 Journal& journal, const Sink& sink) {
-  Assembler assembler(source, job.layout, coil_maps, job.options.virtual_coils, journal);
-  std::optional<Context> context;
-  double done = 0;
+void reconstruct(ScanSource& source, const Job& job, const SideInputs& inputs,
+                 const std::function<Device&()>& open_device, Journal& journal, const Sink& sink) {
+  std::size_t done = 0;
   const auto report = [&](double fraction) {
-    if (sink.on_progress) sink.on_progress((done + fraction) / static_cast<double>(job.units.size()));
+    if (sink.on_progress)
+      sink.on_progress((static_cast<double>(done) + fraction) / static_cast<double>(job.units.size()));
   };
-  for (const UnitPlan& plan : job.units) {
-    report(0);
-    const WorkUnit unit = journal.timed("read", [&] { return assembler.assemble(plan, job.estimates_maps); });
-    if (!context) {
-      context.emplace(Context{*journal.timed("open_device", [&] { return &device(); }), job.options, journal});
-      context->on_progress = report;
-      check_memory(job.device_bytes + (context->device.is_cpu() ? job.host_bytes : 0), context->device);
-    }
-    const Buffer<Complex> images = job.pipeline.run(unit, *context);
-    journal.timed("deliver", [&] { deliver(unit, images, job.layout.grid.image, sink); });
-    ++done;
-  }
   report(0);
+  Assembler assembler =
+      journal.timed("read", [&] { return Assembler(source, job.layout, inputs, job.options.virtual_coils, journal); });
+  const auto read_next = [&] {
+    return journal.timed("read", [&] { return assembler.assemble(job.units[done], job.estimates_maps); });
+  };
+  std::optional<WorkUnit> unit = read_next();
+  Context context{*journal.timed("open_device", [&] { return &open_device(); }), job.options, journal};
+  context.on_progress = report;
+  if (unit->frames.size() != job.units.front().images.size()) unit.reset();
+  while (done < job.units.size()) {
+    if (!unit) unit = read_next();
+    const Buffer<Complex> images = job.pipeline.run(*unit, context);
+    journal.timed("deliver", [&] { deliver(*unit, images, job.layout.grid.image, sink); });
+    unit.reset();
+    ++done;
+    report(0);
+  }
 }
 
 }  // namespace mrirecon

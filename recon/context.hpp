@@ -13,7 +13,7 @@ struct Context {
   Device& device;
   const Options& options;
   Journal& journal;
-  FourierPlanner planner{device, options.accuracy};
+  FourierPlanner planner{device, {options.accuracy, options.fourier, options.voxel_basis}};
   /// Gets the fraction of the current unit that is done.
   std::function<void(double)> on_progress = [](double /*fraction*/) {};
 

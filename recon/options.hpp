@@ -20,9 +20,15 @@ enum class TrajectoryUnits {
 };
 /// Which of a stored trajectory's columns are coordinates. With `none` the counters place the lines.
 enum class TrajectoryColumns { automatic, none, kx_ky, kx_ky_kz };
-enum class FourierMethod { automatic, toeplitz, nufft };
-enum class Regularizer { l2, smooth };
+enum class FourierMethod { automatic, toeplitz, nufft, sparse, exact };
+enum class VoxelBasis { point, box };
+enum class Regularizer { automatic, l2, smooth };
 enum class Combination { automatic, root_sum_of_squares, maps };
+
+/// Whether the normal operator is a convolution, rather than a trip through the samples.
+inline bool is_toeplitz(FourierMethod method) {
+  return method != FourierMethod::nufft && method != FourierMethod::sparse;
+}
 
 /// How to read a scan, where its file does not say.
 struct ReadingOptions {
@@ -37,7 +43,8 @@ struct Options {
   ReadingOptions reading;
   std::optional<Index> virtual_coils;
   FourierMethod fourier = FourierMethod::automatic;
-  Regularizer regularizer = Regularizer::l2;
+  VoxelBasis voxel_basis = VoxelBasis::point;
+  Regularizer regularizer = Regularizer::automatic;
   Combination combination = Combination::automatic;
   /// By default it follows the noise level.
   std::optional<float> lambda;
@@ -67,11 +74,12 @@ inline Names<TrajectoryColumns> names(TrajectoryColumns /*type*/) {
 }
 inline Names<FourierMethod> names(FourierMethod /*type*/) {
   using enum FourierMethod;
-  return {{"auto", automatic}, {"toeplitz", toeplitz}, {"nufft", nufft}};
+  return {{"auto", automatic}, {"toeplitz", toeplitz}, {"nufft", nufft}, {"sparse", sparse}, {"exact", exact}};
 }
 inline Names<Regularizer> names(Regularizer /*type*/) {
-  return {{"l2", Regularizer::l2}, {"smooth", Regularizer::smooth}};
+  return {{"auto", Regularizer::automatic}, {"l2", Regularizer::l2}, {"smooth", Regularizer::smooth}};
 }
+inline Names<VoxelBasis> names(VoxelBasis /*type*/) { return {{"point", VoxelBasis::point}, {"box", VoxelBasis::box}}; }
 inline Names<Combination> names(Combination /*type*/) {
   using enum Combination;
   return {{"auto", automatic}, {"rss", root_sum_of_squares}, {"maps", maps}};

@@ -46,7 +46,7 @@ void export_cfl_scan(Outputs& outputs, const std::filesystem::path& path, ScanSo
   const Index spoke = source.index[layout.roles.imaging.front()].kept_samples();
   cfl::Array data;
   cfl::Array points;
-  Assembler assembler(source, layout, nullptr, std::nullopt, journal);
+  Assembler assembler(source, layout, {}, std::nullopt, journal);
   for (const UnitPlan& plan : plan_units(source, layout)) {
     const WorkUnit unit = assembler.assemble(plan, false);
     for (std::size_t f = 0; f < unit.frames.size(); ++f) {

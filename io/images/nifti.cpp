@@ -1,7 +1,8 @@
 #include "io/images/nifti.hpp"
 
+#include "io/images/nifti_io.hpp"
+// The line above must come first.
 #include <itkMetaDataObject.h>
-#include <itkNiftiImageIO.h>
 
 #include <fstream>
 
@@ -46,45 +47,34 @@ Geometry geometry_of(const itk::ImageIOBase& io, const Shape& matrix) {
   return geometry;
 }
 
-SuppliedMaps read_maps(const std::filesystem::path& path, itk::NiftiImageIO& io) {
-  io.SetFileName(path.string());
-  io.ReadImageInformation();
-  const bool single = io.GetComponentType() == itk::IOComponentEnum::FLOAT;
-  if (io.GetPixelType() != itk::IOPixelEnum::COMPLEX || io.GetNumberOfDimensions() > 4) {
-    throw Error("{} cannot be coil maps, which are complex with axes (x, y, z, coil)", path.string());
-  }
-  const auto extent = [&](unsigned axis) {
-    return axis < io.GetNumberOfDimensions() ? static_cast<Index>(io.GetDimensions(axis)) : 1;
-  };
-  SuppliedMaps maps{{{extent(0), extent(1), extent(2)}, extent(3), {}}, {}};
-  Volumes& volumes = maps.volumes;
-  if (voxels(volumes.shape) > limits::matrix_voxels || volumes.count > limits::channels) {
-    throw Error("the coil maps in {} are past the limits of {} voxels and {} coils", path.string(),
-                limits::matrix_voxels, limits::channels);
-  }
-  if (unpacked_length(path) !=
-      static_cast<std::uint32_t>(std::stoull(field(io, "vox_offset")) + io.GetImageSizeInBytes())) {
-    throw Error("{} is truncated or damaged: its length does not match its header", path.string());
-  }
-  volumes.values.resize(voxels(volumes.shape) * volumes.count);
-  select_whole(io);
-  if (single) {
-    io.Read(volumes.values.data());
-  } else {
-    std::vector<double> wide(2 * volumes.values.size());
-    io.Read(wide.data());
-    std::ranges::transform(wide, reinterpret_cast<float*>(volumes.values.data()),
-                           [](double part) { return static_cast<float>(part); });
-  }
-  if (io.GetNumberOfDimensions() >= 3) {
-    // Arrays saved without a thought for geometry get unit voxels with the first one at the origin.
-    const Geometry geometry = geometry_of(io, volumes.shape);
-    if (distance(geometry.position_of({0, 0, 0}), {}) > 1e-3) maps.geometry = geometry;
-  }
-  return maps;
+}  // namespace
+
+Shape shape_of(const itk::ImageIOBase& io) {
+  Shape shape{1, 1, 1};
+  for (int axis = 0; axis < std::min<Index>(3, io.GetNumberOfDimensions()); ++axis)
+    shape[axis] = static_cast<Index>(io.GetDimensions(axis));
+  return shape;
 }
 
-}  // namespace
+itk::NiftiImageIO::Pointer open_nifti(const std::filesystem::path& path) {
+  check_readable(path);
+  auto io = itk::NiftiImageIO::New();
+  if (!ending_of(path).starts_with(".nii") || !io->CanReadFile(path.c_str()))
+    throw Error("{} is not a NIfTI image", path.string());
+  io->SetFileName(path.string());
+  with_itk_errors("read", path, [&] { io->ReadImageInformation(); });
+  const Index size = voxels(shape_of(*io));
+  if (io->GetNumberOfDimensions() > 4 || size > limits::matrix_voxels ||
+      static_cast<Index>(io->GetImageSizeInPixels()) > size * limits::channels) {
+    throw Error("{} is past the limits of four axes, {} voxels and {} volumes", path.string(), limits::matrix_voxels,
+                limits::channels);
+  }
+  const auto length = std::stod(field(*io, "vox_offset")) +
+                      static_cast<double>(io->GetImageSizeInPixels()) * std::stod(field(*io, "bitpix")) / 8;
+  if (unpacked_length(path) != std::fmod(length, 0x1p32))
+    throw Error("{} is truncated or damaged: its length does not match its header", path.string());
+  return io;
+}
 
 void write_nifti(const std::filesystem::path& path, const Geometry& geometry, std::span<const float> values,
                  bool is_complex) {
@@ -110,11 +100,7 @@ void write_nifti(const std::filesystem::path& path, const Geometry& geometry, st
   io->SetNumberOfComponents(parts);
   io->SetFileName(path.string());
   select_whole(*io);
-  try {
-    io->Write(values.data());
-  } catch (const itk::ExceptionObject& error) {
-    throw Error("cannot write {}: {}", path.filename().string(), error.GetDescription());
-  }
+  with_itk_errors("write", path, [&] { io->Write(values.data()); });
   constexpr std::size_t header_bytes = 352;
   if (!exists(path) || unpacked_length(path) != static_cast<std::uint32_t>(header_bytes + values.size_bytes())) {
     throw Error("{} could not be written whole; check the free space", path.filename().string());
@@ -122,16 +108,26 @@ void write_nifti(const std::filesystem::path& path, const Geometry& geometry, st
 }
 
 SuppliedMaps read_nifti_maps(const std::filesystem::path& path) {
-  check_readable(path);
-  const auto io = itk::NiftiImageIO::New();
-  if (!ending_of(path).starts_with(".nii") || !io->CanReadFile(path.c_str())) {
-    throw Error("{} is not in a known format: coil maps must be NIfTI or .cfl", path.string());
+  const auto io = open_nifti(path);
+  if (io->GetPixelType() != itk::IOPixelEnum::COMPLEX)
+    throw Error("{} cannot be coil maps, which are complex with axes (x, y, z, coil)", path.string());
+  const Shape shape = shape_of(*io);
+  std::vector<Complex> values(io->GetImageSizeInPixels());
+  select_whole(*io);
+  with_itk_errors("read", path, [&] {
+    if (io->GetComponentType() == itk::IOComponentEnum::FLOAT) return io->Read(values.data());
+    std::vector<double> wide(2 * values.size());
+    io->Read(wide.data());
+    std::ranges::transform(wide, reinterpret_cast<float*>(values.data()),
+                           [](double part) { return static_cast<float>(part); });
+  });
+  SuppliedMaps maps{{shape, std::ssize(values) / voxels(shape), std::move(values)}, {}};
+  if (io->GetNumberOfDimensions() >= 3) {
+    // Arrays saved without a thought for geometry get unit voxels with the first one at the origin.
+    const Geometry geometry = geometry_of(*io, shape);
+    if (distance(geometry.position_of({0, 0, 0}), {}) > 1e-3) maps.geometry = geometry;
   }
-  try {
-    return read_maps(path, *io);
-  } catch (const itk::ExceptionObject& error) {
-    throw Error("cannot read {}: {}", path.string(), error.GetDescription());
-  }
+  return maps;
 }
 
 }  // namespace mrirecon

@@ -1,5 +1,7 @@
 #include "io/images/png.hpp"
 
+#include "io/images/itk.hpp"
+// The line above must come first.
 #include <itkPNGImageIO.h>
 
 #include <fstream>

@@ -63,21 +63,22 @@ void normalise_maps(WorkUnit& unit) {
 
 }  // namespace
 
-Assembler::Assembler(ScanSource& source, const ScanLayout& layout, const Volumes* coil_maps,
+Assembler::Assembler(ScanSource& source, const ScanLayout& layout, const SideInputs& inputs,
                      std::optional<Index> virtual_coils, Journal& journal)
     : source_(source),
       layout_(layout),
-      coil_maps_(coil_maps),
+      coil_maps_(inputs.coil_maps),
+      anatomy_(inputs.anatomy),
       channels_(std::min(virtual_coils.value_or(layout.roles.channels), layout.roles.channels)),
       journal_(journal),
       whitening_(measure_noise(source, layout, journal)) {
   journal.note("whitened", whitening_.has_value());
   journal.note("virtual_coils", channels_);
-  if (coil_maps == nullptr) return;
-  if (coil_maps->count != layout.roles.channels) {
-    throw Error("the coil maps have {} coils but the scan has {} channels", coil_maps->count, layout.roles.channels);
+  if (coil_maps_ == nullptr) return;
+  if (coil_maps_->count != layout.roles.channels) {
+    throw Error("the coil maps have {} coils but the scan has {} channels", coil_maps_->count, layout.roles.channels);
   }
-  const Shape& given = coil_maps->shape;
+  const Shape& given = coil_maps_->shape;
   const Shape& image = layout.grid.image;
   const Shape slice = slice_of_maps();
   if (given.z % std::ssize(layout.slices) != 0 || (slice != image && slice != layout.solved)) {
@@ -117,6 +118,11 @@ WorkUnit Assembler::assemble(const UnitPlan& plan, bool with_calibration) {
   unit.shape = layout_.solved;
   unit.channels = layout_.roles.channels;
   unit.slice = plan.slice;
+  if (anatomy_) {
+    Geometry grid = slice.geometry;
+    grid.matrix = unit.shape;
+    unit.anatomy = anatomy_(grid);
+  }
   float largest = 0;
   for (const FrameKey& key : plan.images) {
     const Frame& frame = unit.frames.emplace_back(gather(slice.images.at(key)));

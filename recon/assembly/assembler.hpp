@@ -3,16 +3,15 @@
 #include "recon/assembly/channels.hpp"
 #include "recon/assembly/units.hpp"
 #include "recon/assembly/work_unit.hpp"
-#include "recon/volume.hpp"
+#include "recon/side_inputs.hpp"
 
 namespace mrirecon {
 
 /// Reads the readouts of one unit at a time, so that a long series never has to fit in memory.
 class Assembler {
  public:
-  /// `coil_maps` may be null. They hold every slice, on the output's matrix or the solved one. All arguments must
-  /// outlive the assembler, and it must outlive its units.
-  Assembler(ScanSource& source, const ScanLayout& layout, const Volumes* coil_maps, std::optional<Index> virtual_coils,
+  /// All that the arguments refer to must outlive the assembler, and it must outlive its units.
+  Assembler(ScanSource& source, const ScanLayout& layout, const SideInputs& inputs, std::optional<Index> virtual_coils,
             Journal& journal);
 
   WorkUnit assemble(const UnitPlan& plan, bool with_calibration);
@@ -25,6 +24,7 @@ class Assembler {
   ScanSource& source_;
   const ScanLayout& layout_;
   const Volumes* coil_maps_;
+  PlacedImage anatomy_;
   Index channels_;
   Journal& journal_;
   std::unique_ptr<Device> host_ = open_cpu();

@@ -81,6 +81,14 @@ std::optional<Whitening> measure_noise(ScanSource& source, const ScanLayout& lay
   journal.note("noise_dwell_us", double{source.index[layout.roles.noise.front()].dwell_us});
   journal.note("dwell_us", data_dwell_us);
 
+  // A channel without noise would be trusted without bound, so it is given the usual amount.
+  Eigen::VectorXd sorted = sum.diagonal().real();
+  std::sort(sorted.begin(), sorted.end());
+  for (Index channel = 0; channel < channels; ++channel) {
+    if (sum(channel, channel).real() >= 1e-6 * sorted[channels / 2]) continue;
+    sum(channel, channel) = sorted[channels / 2];
+    journal.warn("silent channel", fmt::format("channel {} is silent in the noise scan", channel));
+  }
   const double mean = sum.diagonal().real().mean();
   if (!(mean > 0) || count < 16) {
     journal.warn("noise", "the noise scan is blank or too short, and is not used");
@@ -94,7 +102,7 @@ std::optional<Whitening> measure_noise(ScanSource& source, const ScanLayout& lay
                                       count, channels));
     sum = Eigen::MatrixXcd(sum.diagonal().asDiagonal());
   }
-  // The loading keeps a dead or duplicated channel from being amplified without bound.
+  // The loading keeps a duplicated channel from being amplified without bound.
   return Whitening{mixer_of(inverse_cholesky(sum, 1e-6)), mean / static_cast<double>(count)};
 }
 

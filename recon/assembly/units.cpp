@@ -5,7 +5,6 @@
 namespace mrirecon {
 namespace {
 
-constexpr Index most_images = 16;
 /// Voxels times channels times images.
 constexpr Index most_elements = Index{1} << 25;
 constexpr Index most_pooled_images = 32;
@@ -19,6 +18,12 @@ FrameKey calibration_for(const Slice& slice, const FrameKey& image) {
     if (entry.first.repetition > best.repetition && entry.first.repetition <= image.repetition) best = entry.first;
   }
   return best;
+}
+
+Index count_samples(const ScanSource& source, const Readouts& readouts) {
+  Index count = 0;
+  for (const Index i : readouts) count += source.index[i].kept_samples();
+  return count;
 }
 
 bool fills_centre(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts) {
@@ -50,13 +55,7 @@ Readouts calibration_readouts(const ScanSource& source, const ScanLayout& layout
 
 }  // namespace
 
-Index count_samples(const ScanSource& source, const Readouts& readouts) {
-  Index count = 0;
-  for (const Index i : readouts) count += source.index[i].kept_samples();
-  return count;
-}
-
-std::vector<UnitPlan> plan_units(const ScanSource& source, const ScanLayout& layout) {
+std::vector<UnitPlan> plan_units(const ScanSource& source, const ScanLayout& layout, Index most_images) {
   const Index batch =
       std::clamp<Index>(most_elements / (voxels(layout.solved) * layout.roles.channels), 1, most_images);
   std::vector<UnitPlan> units;
@@ -70,6 +69,10 @@ std::vector<UnitPlan> plan_units(const ScanSource& source, const ScanLayout& lay
         current = calibration;
       }
       units.back().images.push_back(image.first);
+      const Index samples = layout.cartesian
+                                ? std::min(std::ssize(image.second) * layout.solved.x, voxels(layout.solved))
+                                : count_samples(source, image.second);
+      units.back().most_samples = std::max(units.back().most_samples, samples);
     }
   }
   return units;

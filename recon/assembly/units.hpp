@@ -10,11 +10,10 @@ struct UnitPlan {
   std::vector<FrameKey> images;
   /// What the coil maps come from.
   Readouts calibration;
+  /// In one channel of any image, once readout oversampling is removed.
+  Index most_samples = 0;
 };
 
-std::vector<UnitPlan> plan_units(const ScanSource& source, const ScanLayout& layout);
-
-/// The samples of each channel in these readouts.
-Index count_samples(const ScanSource& source, const Readouts& readouts);
+std::vector<UnitPlan> plan_units(const ScanSource& source, const ScanLayout& layout, Index most_images = 16);
 
 }  // namespace mrirecon

@@ -19,6 +19,8 @@ struct WorkUnit {
   std::optional<Frame> other_calibration;
   /// [channel][voxel], scaled to a root sum of squares of about 1. Empty unless the user gave maps.
   std::vector<Complex> supplied_maps;
+  /// The anatomical prior on this grid, if there is one.
+  std::vector<float> anatomy;
   /// Of a stored sample, as scaled, if there was a noise scan.
   std::optional<double> noise_variance;
   /// Multiplies an image back into the scan's units.

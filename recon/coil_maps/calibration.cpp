@@ -2,11 +2,9 @@
 
 #include <algorithm>
 
-#include "primitives/cg/cg.hpp"
-#include "primitives/core/for_each.hpp"
-#include "primitives/nufft/nufft.hpp"
-#include "primitives/vector/vector_bodies.hpp"
-#include "recon/encoding/fourier.hpp"
+#include "primitives/core/error.hpp"
+#include "recon/coil_maps/regrid.hpp"
+#include "recon/matrix.hpp"
 #include "recon/scan/lines.hpp"
 
 namespace mrirecon {
@@ -63,17 +61,13 @@ Box acquired_box(const Sampling& sampling, const Shape& echo) {
   return best;
 }
 
-Volumes cut_from_lines(const Frame& frame, const Shape& echo) {
+/// Nothing if the acquired box is too small.
+std::optional<Volumes> cut_from_lines(const Frame& frame, const Shape& echo) {
   const Shape& shape = frame.sampling->shape;
   const std::vector<std::int32_t>& lines = frame.sampling->cartesian()->lines;
   const Box box = acquired_box(*frame.sampling, echo);
   for (int axis = 0; axis < 3; ++axis) {
-    if (box.size[axis] < std::min(fewest_lines, shape[axis] - shape[axis] / 2)) {
-      throw Error(
-          "the scan has no fully sampled centre to estimate coil maps from ({} x {} lines); give --coil-maps, "
-          "or use --pipeline direct",
-          box.size.y, box.size.z);
-    }
+    if (box.size[axis] < std::min(fewest_lines, shape[axis] - shape[axis] / 2)) return std::nullopt;
   }
   Volumes block{box.size, frame.channels, {}};
   for (Index channel = 0; channel < frame.channels; ++channel) {
@@ -90,103 +84,7 @@ Volumes cut_from_lines(const Frame& frame, const Shape& echo) {
   return block;
 }
 
-/// The samples within `small` cells around the echo, as a scan of that matrix.
-Frame low_resolution(Device& host, const Frame& frame, const Shape& echo, const Shape& small) {
-  Trajectory points;
-  std::vector<Index> kept;
-  for (Index i = 0; i < frame.size(); ++i) {
-    const Triple<double> k = frame.sampling->cycles(i);
-    KPoint point{};
-    for (int axis = 0; axis < 3; ++axis) {
-      point[axis] = static_cast<float>((k[axis] - static_cast<double>(echo[axis])) / static_cast<double>(small[axis]));
-    }
-    if (std::max({std::abs(point.x), std::abs(point.y), std::abs(point.z)}) > 0.5001F) continue;
-    points.push_back(point);
-    kept.push_back(i);
-  }
-  Buffer<Complex> samples(host, frame.channels * std::ssize(kept));
-  for (Index channel = 0; channel < frame.channels; ++channel) {
-    const Complex* from = frame.samples.data() + channel * frame.size();
-    std::ranges::transform(kept, samples.data() + channel * std::ssize(kept), [from](Index i) { return from[i]; });
-  }
-  return {std::make_shared<Sampling>(Sampling{small, std::move(points)}), frame.channels, std::move(samples)};
-}
-
-/// The fraction of a central box that the samples cover.
-double coverage(const Fourier& fourier, const Shape& box) {
-  const Sampling& sampling = fourier.sampling();
-  double area = 0;
-  for (Index i = 0; i < sampling.size(); ++i) {
-    const Triple<double> k = sampling.cycles(i);
-    bool inside = true;
-    for (int axis = 0; axis < 3; ++axis) {
-      const double cell = std::floor(k[axis] + 0.5 + std::floor(static_cast<double>(box[axis]) / 2));
-      inside = inside && (box[axis] == sampling.shape[axis] || (cell >= 0 && cell < static_cast<double>(box[axis])));
-    }
-    if (inside) area += fourier.weights()[i];
-  }
-  return area * static_cast<double>(voxels(sampling.shape)) / static_cast<double>(voxels(box));
-}
-
-/// Each channel's least-squares image.
-Buffer<Complex> solve_channels(Device& device, Fourier& fourier, const Frame& frame) {
-  const Shape& shape = frame.sampling->shape;
-  Buffer<Complex> samples(device, std::span(frame.samples.data(), frame.channels * frame.size()));
-  Buffer<Complex> adjoint(device, frame.channels * voxels(shape));
-  for_each(device, frame.size(), frame.channels, vector::Weigh{samples.data(), fourier.device_weights()});
-  fourier.adjoint(samples.data(), adjoint.data(), frame.channels);
-  const auto toeplitz = plan_toeplitz(device, {shape, fourier.coupling(), 1, 1, frame.channels});
-  toeplitz->set_kernel(0, fourier.kernel(toeplitz->grid()).data());
-  Buffer<Complex> images(device, adjoint.size());
-  ConjugateGradient(device, voxels(shape), frame.channels, {12, 0})
-      .solve([&](const Complex* x, Complex* y) { toeplitz->apply({}, x, y); },
-             std::vector<float>(frame.channels, 1e-3F), adjoint.data(), images.data());
-  return images;
-}
-
-/// The samples of the central box of each image's k-space.
-Volumes central_kspace(Device& device, const Buffer<Complex>& images, const Shape& shape, const Shape& box) {
-  const Index channels = images.size() / voxels(shape);
-  Trajectory cells;
-  for (Index z = -(box.z / 2); z < box.z - box.z / 2; ++z) {
-    for (Index y = -(box.y / 2); y < box.y - box.y / 2; ++y) {
-      for (Index x = -(box.x / 2); x < box.x - box.x / 2; ++x) {
-        const auto cycles = [](Index k, Index extent) { return static_cast<float>(k) / static_cast<float>(extent); };
-        cells.push_back({cycles(x, shape.x), cycles(y, shape.y), cycles(z, shape.z)});
-      }
-    }
-  }
-  Buffer<Complex> samples(device, channels * voxels(box));
-  Nufft(device, shape, cells, 1e-4, channels).forward(images.data(), samples.data(), channels);
-  return {box, channels, samples.to_host()};
-}
-
-Volumes regrid_centre(Device& device, const Frame& frame, const Shape& echo, Journal& journal) {
-  const Shape& shape = frame.sampling->shape;
-  const auto cube = [&](Index side) {
-    return Shape{std::min(side, shape.x), std::min(side, shape.y), std::min(side, shape.z)};
-  };
-  // The margin keeps the edge of the small problem, where it is periodic and the data are not, out of the block.
-  const Shape small = cube(largest_side(shape) + 8);
-  const auto host = open_cpu();
-  const Frame centre = low_resolution(*host, frame, echo, small);
-  const auto fourier = plan_nonuniform_fourier(device, centre.sampling, frame.channels, 1e-4);
-
-  constexpr Index smallest_side = 12;
-  Index side = largest_side(shape);
-  while (side > smallest_side && coverage(*fourier, cube(side)) < 0.9) side -= 2;
-  const double covered = coverage(*fourier, cube(side));
-
-  if (covered < 0.75) {
-    journal.warn("calibration", fmt::format("the trajectory covers only {:.0f}% of the centre of k-space, so the coil "
-                                            "maps may be wrong; give --coil-maps",
-                                            100 * covered));
-  }
-  return central_kspace(device, solve_channels(device, *fourier, centre), small, cube(side));
-}
-
-}  // namespace
-
+/// Where the signal really peaks, in whole cycles per field of view. Gradient errors and a sloping field move it.
 Shape find_echo(const Frame& frame) {
   // The centroid of the strongest samples near the peak, which a null at the very centre does not upset.
   const std::vector<float> powers = power_over_channels(frame);
@@ -205,21 +103,69 @@ Shape find_echo(const Frame& frame) {
   return {std::llround(moment.x / total), std::llround(moment.y / total), std::llround(moment.z / total)};
 }
 
-Volumes calibration_block(Device& device, const Frame& frame, Journal& journal) {
+std::optional<Volumes> block_of(Device& device, const Frame& frame, Journal& journal) {
   Shape echo = find_echo(frame);
   journal.note("echo_offset_cycles", echo);
   const Index offset = std::max({std::abs(echo.x), std::abs(echo.y), std::abs(echo.z)});
-  const bool cartesian = frame.sampling->cartesian() != nullptr;
-  if (!cartesian && offset > 4) {
-    journal.warn("echo", fmt::format("the echo lies at ({}, {}, {}) cycles from the centre of k-space; coil maps are "
-                                     "taken from there, but the trajectory or the shim may be off",
-                                     echo.x, echo.y, echo.z));
+  if (offset > 4) {
+    journal.warn(
+        "echo",
+        fmt::format(
+            "the calibration's echo lies at ({}, {}, {}) cycles from the centre of k-space; coil maps are taken from "
+            "there, but the header's centre, the trajectory or the shim may be off, and the phase then has a ramp",
+            echo.x, echo.y, echo.z));
   }
+  if (frame.sampling->cartesian() != nullptr) return cut_from_lines(frame, echo);
   // A trajectory is densest at its own centre, which is worth more than a cell or two of centring.
-  if (!cartesian && offset <= 2) echo = {};
-  Volumes block = cartesian ? cut_from_lines(frame, echo) : regrid_centre(device, frame, echo, journal);
-  journal.note("calibration_block", block.shape);
-  return block;
+  RegriddedCentre centre =
+      regrid_centre(device, frame, offset <= 2 ? Shape{} : echo, largest_side(frame.sampling->shape));
+  if (centre.coverage < 0.75) {
+    journal.warn("calibration", fmt::format("the trajectory covers only {:.0f}% of the centre of k-space, so the coil "
+                                            "maps may be wrong; give --coil-maps",
+                                            100 * centre.coverage));
+  }
+  return std::move(centre.block);
+}
+
+/// Appends what the other blocks hold that the first does not, as a few principal components. Any sum of blocks is
+/// calibration data too, since all are seen by the same coils.
+void add_differences(std::vector<Volumes>& blocks, const std::vector<Volumes>& others) {
+  constexpr Index most = 3;
+  constexpr double noticeable = 0.02;
+  const Index size = std::ssize(blocks.front().values);
+  const Eigen::VectorXcf first = as_matrix(blocks.front().values.data(), size, 1);
+  Matrix rest(size, std::ssize(others));
+  for (Index i = 0; i < rest.cols(); ++i) rest.col(i) = as_matrix(others[i].values.data(), size, 1).normalized();
+  rest -= first.normalized() * (first.normalized().adjoint() * rest);
+  const Spectrum spectrum(Matrix(rest.adjoint() * rest).cast<std::complex<double>>());
+  for (Index i = 0; i < std::min(most, rest.cols()) && spectrum.values[i] > noticeable * noticeable; ++i) {
+    Volumes& block = blocks.emplace_back(Volumes(blocks.front()));
+    as_matrix(block.values.data(), size, 1) = rest * spectrum.vectors.col(i) * first.norm();
+  }
+}
+
+}  // namespace
+
+std::vector<Volumes> calibration_blocks(Device& device, const WorkUnit& unit, Journal& journal) {
+  const Frame& calibration = unit.calibration();
+  std::optional<Volumes> first = block_of(device, calibration, journal);
+  if (!first)
+    throw Error(
+        "the scan has no fully sampled centre to estimate coil maps from; give --coil-maps, or use --pipeline direct");
+  journal.note("calibration_block", first->shape);
+  std::vector<Volumes> blocks{std::move(*first)};
+
+  std::vector<Volumes> others;
+  for (const Frame& frame : unit.frames) {
+    // A frame much sparser than the calibration was pooled into it, and has no block of its own.
+    if (&frame == &calibration || 3 * frame.size() < 2 * calibration.size()) continue;
+    Journal unheard;
+    std::optional<Volumes> block = block_of(device, frame, unheard);
+    if (block && block->shape == blocks.front().shape && !unheard.warnings.contains("calibration"))
+      others.push_back(std::move(*block));
+  }
+  if (!others.empty()) add_differences(blocks, others);
+  return blocks;
 }
 
 }  // namespace mrirecon

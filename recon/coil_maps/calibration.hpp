@@ -1,16 +1,14 @@
 #pragma once
 
-#include "recon/assembly/frame.hpp"
+#include "recon/assembly/work_unit.hpp"
 #include "recon/journal.hpp"
 #include "recon/volume.hpp"
 
 namespace mrirecon {
 
-/// A fully sampled block of Cartesian k-space around the echo, for each channel. Where it lies in k-space does not
-/// matter to the coil maps: a shift is a phase ramp common to all coils.
-Volumes calibration_block(Device& device, const Frame& frame, Journal& journal);
-
-/// Where the signal really peaks, in whole cycles per field of view. Gradient errors and a sloping field move it.
-Shape find_echo(const Frame& frame);
+/// Fully sampled blocks of Cartesian k-space around the echo, for each channel and all of one shape. The first is the
+/// calibration's. Others follow where the unit's frames show what it does not, such as tissue that it has nulled.
+/// Where a block lies in k-space does not matter to the coil maps: a shift is a phase ramp common to all coils.
+std::vector<Volumes> calibration_blocks(Device& device, const WorkUnit& unit, Journal& journal);
 
 }  // namespace mrirecon

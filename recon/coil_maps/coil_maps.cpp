@@ -14,7 +14,7 @@ CoilMaps coil_maps_for(Device& device, const WorkUnit& unit, Journal& journal) {
     return {to_device(device, std::vector<Complex>(voxels(unit.shape), {1, 0})), {}};
   }
   journal.note("coil_maps", "espirit");
-  return espirit_maps(device, calibration_block(device, unit.calibration(), journal), unit.shape, journal);
+  return espirit_maps(device, calibration_blocks(device, unit, journal), unit.shape, journal);
 }
 
 }  // namespace mrirecon

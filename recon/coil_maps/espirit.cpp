@@ -9,12 +9,6 @@
 namespace mrirecon {
 namespace {
 
-/// The maps vary over a few cycles, so eigenvectors are found on a coarse grid and interpolated.
-Shape coarse_grid(const Shape& shape) {
-  const Index side = std::min({shape.x, shape.y, shape.z}) > 1 ? 32 : 64;
-  return {std::min(shape.x, side), std::min(shape.y, side), std::min(shape.z, side)};
-}
-
 /// The place of a voxel, in fields of view from the centre.
 double place(Index voxel, Index size) {
   const Index offset = voxel - size / 2;
@@ -90,7 +84,12 @@ void refine(Device& device, Buffer<Complex>& maps, Shape& shape, Index size) {
 
 }  // namespace
 
-CoilMaps espirit_maps(Device& device, const Volumes& calibration, const Shape& shape, Journal& journal) {
+Shape coarse_grid(const Shape& shape) {
+  const Index side = std::min({shape.x, shape.y, shape.z}) > 1 ? 32 : 64;
+  return {std::min(shape.x, side), std::min(shape.y, side), std::min(shape.z, side)};
+}
+
+CoilMaps espirit_maps(Device& device, std::span<const Volumes> calibration, const Shape& shape, Journal& journal) {
   const EspiritSeries series = espirit_series(calibration);
   journal.note("calibration_rank", series.rank);
   Shape grid = coarse_grid(shape);
@@ -99,7 +98,7 @@ CoilMaps espirit_maps(Device& device, const Volumes& calibration, const Shape& s
   refine<1>(device, maps.sensitivities, grid, shape.y);
   refine<2>(device, maps.sensitivities, grid, shape.z);
   for_each(device, voxels(shape), 1,
-           espirit::Finish{maps.sensitivities.data(), calibration.count, voxels(shape), maps.emptiness.data()});
+           espirit::Finish{maps.sensitivities.data(), calibration.front().count, voxels(shape), maps.emptiness.data()});
   return maps;
 }
 

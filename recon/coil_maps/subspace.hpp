@@ -17,7 +17,7 @@ struct EspiritSeries {
   Index rank = 0;
 };
 
-/// Finds the subspace that the patches of a calibration block span, and projects onto it.
-EspiritSeries espirit_series(const Volumes& block);
+/// Finds the subspace that the patches of calibration blocks span, and projects onto it.
+EspiritSeries espirit_series(std::span<const Volumes> blocks);
 
 }  // namespace mrirecon

@@ -10,8 +10,8 @@ namespace {
 
 class CartesianFourier final : public Fourier {
  public:
-  CartesianFourier(Device& device, std::shared_ptr<const Sampling> given, Index channels)
-      : Fourier(std::move(given), channels),
+  CartesianFourier(Device& device, std::shared_ptr<const Sampling> given, Index channels, VoxelBasis basis)
+      : Fourier(device, std::move(given), channels),
         device_(device),
         shape_(sampling().shape),
         lines_(to_device(device, pattern().lines)),
@@ -22,10 +22,10 @@ class CartesianFourier final : public Fourier {
     std::vector<float> areas(pattern().acquired.size());
     std::ranges::transform(pattern().acquired, areas.begin(),
                            [cell](std::uint8_t acquired) { return acquired != 0 ? cell : 0; });
-    set_weights(device, std::move(areas));
+    std::vector<float> gains = set_weights(device, std::move(areas), basis);
+    for (float& gain : gains) gain /= cell;
     for (Index line = 0; line < lines_.size(); ++line) {
-      std::copy_n(pattern().acquired.begin() + line * shape_.x, shape_.x,
-                  mask_.begin() + pattern().lines[line] * shape_.x);
+      std::copy_n(gains.begin() + line * shape_.x, shape_.x, mask_.begin() + pattern().lines[line] * shape_.x);
     }
     for (int axis = 0; axis < 3; ++axis) coupling_[axis] = varies_along(axis) ? Coupling::circular : Coupling::none;
   }
@@ -75,16 +75,16 @@ class CartesianFourier final : public Fourier {
   Buffer<std::int32_t> lines_;
   std::unique_ptr<Fft> fft_;
   Buffer<Complex> grids_;
-  /// Over the whole grid, on the host.
-  std::vector<std::uint8_t> mask_;
+  /// The kernel over the whole grid, on the host.
+  std::vector<float> mask_;
   Triple<Coupling> coupling_{};
 };
 
 }  // namespace
 
 std::unique_ptr<Fourier> plan_cartesian_fourier(Device& device, std::shared_ptr<const Sampling> sampling,
-                                                Index channels) {
-  return std::make_unique<CartesianFourier>(device, std::move(sampling), channels);
+                                                Index channels, const FourierSettings& settings) {
+  return std::make_unique<CartesianFourier>(device, std::move(sampling), channels, settings.basis);
 }
 
 }  // namespace mrirecon

@@ -36,6 +36,16 @@ struct SquareRoot {
   MRIRECON_HD void operator()(const Site& site) const { x[site.element] = {sqrtf(x[site.element].re), 0}; }
 };
 
+struct TakePhase {
+  const Complex* phases;
+  Complex* x;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    const Complex value = phases[site.element];
+    if (power(value) > 1e-30F) x[site.element] = value * (x[site.element].re / sqrtf(power(value)));
+  }
+};
+
 /// Over each image: divides by the maps' sum of squares, and gives 0 where they vanish.
 struct DivideByPower {
   const Complex* power;

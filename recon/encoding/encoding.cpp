@@ -32,7 +32,11 @@ void Encoding::for_each_run(Index frame, const std::function<void(Index, Index)>
 
 void Encoding::encode_run(Index frame, const Complex* image, Index first, Index count) {
   for_each(device_, size_, count, encoding::ApplyMaps{maps_ + first * size_, image, images_.data()});
-  fourier_[frame]->forward(images_.data(), samples_.data(), count);
+  Fourier& transform = *fourier_[frame];
+  transform.forward(images_.data(), samples_.data(), count);
+  if (transform.basis() != nullptr) {
+    for_each(device_, transform.sampling().size(), count, vector::Weigh{samples_.data(), transform.basis()});
+  }
 }
 
 void Encoding::load_run(Index frame, const Complex* samples, Index first, Index count) {
@@ -42,7 +46,7 @@ void Encoding::load_run(Index frame, const Complex* samples, Index first, Index 
 
 void Encoding::add_run(Index frame, const Complex* weights, Index count, Complex* image) {
   Fourier& transform = *fourier_[frame];
-  for_each(device_, transform.sampling().size(), count, vector::Weigh{samples_.data(), transform.device_weights()});
+  for_each(device_, transform.sampling().size(), count, vector::Weigh{samples_.data(), transform.adjoint_weights()});
   transform.adjoint(samples_.data(), images_.data(), count);
   for_each(device_, size_, 1, encoding::AddChannels{weights, images_.data(), size_, count, image});
 }
@@ -88,6 +92,12 @@ Buffer<Complex> Encoding::root_sum_of_squares(std::span<const Frame> data) {
     });
   }
   for_each(device_, x.size(), 1, encoding::SquareRoot{x.data()});
+  return x;
+}
+
+Buffer<Complex> Encoding::root_sum_of_squares_with_phase(std::span<const Frame> data) {
+  Buffer<Complex> x = root_sum_of_squares(data);
+  for_each(device_, x.size(), 1, encoding::TakePhase{adjoint(data).data(), x.data()});
   return x;
 }
 

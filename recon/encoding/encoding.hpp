@@ -6,8 +6,8 @@
 
 namespace mrirecon {
 
-/// A = F S for a batch of frames that share their coil maps. The inner product of samples is weighted by W, so the
-/// adjoint is S^H F^H W and the normal operator S^H F^H W F S. Images are on the device, [frame][voxel].
+/// A = phi F S for a batch of frames that share their coil maps. The inner product of samples is weighted by W, so the
+/// adjoint is S^H F^H phi W. Images are on the device, [frame][voxel].
 class Encoding {
  public:
   /// `maps` is a device array [channel][voxel] that must outlive this. Without maps only `root_sum_of_squares` works.
@@ -18,10 +18,12 @@ class Encoding {
   void adjoint(Index frame, const Complex* samples, Complex* image);
 
   /// For every frame.
-  Buffer<Complex> adjoint(std::span<const Frame> frames);
+  Buffer<Complex> adjoint(std::span<const Frame> data);
   /// The coil images F^H W d, combined by the maps: the adjoint over S^H S.
-  Buffer<Complex> combine_by_maps(std::span<const Frame> frames);
-  Buffer<Complex> root_sum_of_squares(std::span<const Frame> frames);
+  Buffer<Complex> combine_by_maps(std::span<const Frame> data);
+  Buffer<Complex> root_sum_of_squares(std::span<const Frame> data);
+  /// With the phase of the adjoint. Unlike `combine_by_maps` it loses no signal where the maps are wrong.
+  Buffer<Complex> root_sum_of_squares_with_phase(std::span<const Frame> data);
 
   /// Builds the kernels that let `normal` run as a convolution. Without them it goes through the samples.
   void embed_toeplitz();

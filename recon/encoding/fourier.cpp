@@ -4,14 +4,34 @@
 
 namespace mrirecon {
 
-Fourier::Fourier(std::shared_ptr<const Sampling> sampling, Index channels) : sampling_(std::move(sampling)) {
+Index Fourier::channels_at_once(const Shape& shape, Index samples, Index channels) {
   constexpr Index run_elements = Index{1} << 24;
-  run_ = std::clamp<Index>(run_elements / std::max(voxels(sampling_->shape), sampling_->size()), 1, channels);
+  return std::clamp<Index>(run_elements / std::max(voxels(shape), samples), 1, channels);
 }
 
-void Fourier::set_weights(Device& device, std::vector<float> weights) {
-  weights_ = std::move(weights);
-  device_weights_ = to_device(device, weights_);
+Fourier::Fourier(Device& device, std::shared_ptr<const Sampling> sampling, Index channels)
+    : sampling_(std::move(sampling)),
+      run_(channels_at_once(sampling_->shape, sampling_->size(), std::min(channels, device.choices().channel_batch))) {}
+
+std::vector<float> Fourier::set_weights(Device& device, std::vector<float> weights, VoxelBasis basis) {
+  weights_ = weights;
+  if (basis == VoxelBasis::point) {
+    adjoint_weights_ = to_device(device, weights);
+    return weights;
+  }
+  std::vector<float> phi(weights.size(), 1);
+  for (Index i = 0; i < std::ssize(phi); ++i) {
+    const Triple<double> k = sampling_->cycles(i);
+    for (int axis = 0; axis < 3; ++axis) {
+      const double angle = std::numbers::pi * k[axis] / static_cast<double>(sampling_->shape[axis]);
+      if (angle != 0) phi[i] *= static_cast<float>(std::sin(angle) / angle);
+    }
+  }
+  basis_ = to_device(device, phi);
+  std::ranges::transform(weights, phi, weights.begin(), std::multiplies<>());
+  adjoint_weights_ = to_device(device, weights);
+  std::ranges::transform(weights, phi, weights.begin(), std::multiplies<>());
+  return weights;
 }
 
 std::vector<std::shared_ptr<Fourier>> FourierPlanner::plan(std::span<const Frame> frames) {
@@ -22,9 +42,8 @@ std::vector<std::shared_ptr<Fourier>> FourierPlanner::plan(std::span<const Frame
   for (const Frame& frame : frames) {
     auto plan = std::ranges::find_if(kept_, [&](const auto& kept) { return *frame.sampling == kept->sampling(); });
     if (plan == kept_.end()) {
-      plan = kept_.insert(plan, frame.sampling->cartesian() != nullptr
-                                    ? plan_cartesian_fourier(device_, frame.sampling, frame.channels)
-                                    : plan_nonuniform_fourier(device_, frame.sampling, frame.channels, accuracy_));
+      const auto make = frame.sampling->cartesian() != nullptr ? plan_cartesian_fourier : plan_nonuniform_fourier;
+      plan = kept_.insert(plan, make(device_, frame.sampling, frame.channels, settings_));
     }
     plans.push_back(*plan);
   }

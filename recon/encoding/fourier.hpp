@@ -2,17 +2,26 @@
 
 #include "primitives/toeplitz/toeplitz.hpp"
 #include "recon/assembly/frame.hpp"
+#include "recon/options.hpp"
 
 namespace mrirecon {
 
-/// The Fourier part F of the signal model for one sampling, with its density weights W. Arrays are on the device,
+struct FourierSettings {
+  double accuracy;
+  FourierMethod method = FourierMethod::automatic;
+  VoxelBasis basis = VoxelBasis::point;
+};
+
+/// The Fourier part F of the signal model for one sampling, with its density weights W and the transform phi of
+/// the voxel basis. Arrays are on the device,
 /// channel after channel, with at most `run()` channels at a time.
 class Fourier : public Plan {
  public:
   virtual void forward(const Complex* images, Complex* samples, Index channels) = 0;
   virtual void adjoint(const Complex* samples, Complex* images, Index channels) = 0;
 
-  /// F^H W F is a convolution. These give how it couples each axis, and its kernel on a Toeplitz operator's grid.
+  /// F^H phi W phi F is a convolution. These give how it couples each axis, and its kernel on a Toeplitz operator's
+  /// grid.
   [[nodiscard]] virtual Triple<Coupling> coupling() const = 0;
   virtual Buffer<float> kernel(const Shape& grid) = 0;
 
@@ -20,35 +29,41 @@ class Fourier : public Plan {
   [[nodiscard]] Index run() const { return run_; }
   /// The share of the grid's bandwidth that each sample stands for, so F^H W F is about 1 wherever k-space is covered.
   [[nodiscard]] const std::vector<float>& weights() const { return weights_; }
-  [[nodiscard]] const float* device_weights() const { return device_weights_.data(); }
+  /// On the device: phi, which is null for points, and phi W.
+  [[nodiscard]] const float* basis() const { return basis_.data(); }
+  [[nodiscard]] const float* adjoint_weights() const { return adjoint_weights_.data(); }
+
+  static Index channels_at_once(const Shape& shape, Index samples, Index channels);
 
  protected:
-  Fourier(std::shared_ptr<const Sampling> sampling, Index channels);
-  void set_weights(Device& device, std::vector<float> weights);
+  Fourier(Device& device, std::shared_ptr<const Sampling> sampling, Index channels);
+  /// Returns phi W phi.
+  std::vector<float> set_weights(Device& device, std::vector<float> weights, VoxelBasis basis);
 
  private:
   std::shared_ptr<const Sampling> sampling_;
   Index run_;
   std::vector<float> weights_;
-  Buffer<float> device_weights_;
+  Buffer<float> basis_;
+  Buffer<float> adjoint_weights_;
 };
 
 std::unique_ptr<Fourier> plan_cartesian_fourier(Device& device, std::shared_ptr<const Sampling> sampling,
-                                                Index channels);
+                                                Index channels, const FourierSettings& settings);
 std::unique_ptr<Fourier> plan_nonuniform_fourier(Device& device, std::shared_ptr<const Sampling> sampling,
-                                                 Index channels, double accuracy);
+                                                 Index channels, const FourierSettings& settings);
 
 /// Plans transforms, and keeps those of the last request: slices and contrasts mostly repeat their sampling.
 class FourierPlanner {
  public:
-  FourierPlanner(Device& device, double accuracy) : device_(device), accuracy_(accuracy) {}
+  FourierPlanner(Device& device, const FourierSettings& settings) : device_(device), settings_(settings) {}
 
   /// One for each frame. Frames with the same sampling get the same object.
   std::vector<std::shared_ptr<Fourier>> plan(std::span<const Frame> frames);
 
  private:
   Device& device_;
-  double accuracy_;
+  FourierSettings settings_;
   std::vector<std::shared_ptr<Fourier>> kept_;
 };
 

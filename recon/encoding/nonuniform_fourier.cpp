@@ -1,4 +1,5 @@
 #include "primitives/core/for_each.hpp"
+#include "primitives/exact_sum/exact_sum.hpp"
 #include "primitives/nufft/nufft.hpp"
 #include "primitives/vector/vector_bodies.hpp"
 #include "recon/encoding/density.hpp"
@@ -8,28 +9,21 @@
 namespace mrirecon {
 namespace {
 
-class NonuniformFourier final : public Fourier {
+/// What is common to the ways of computing the non-uniform sums.
+class NonuniformFourier : public Fourier {
  public:
-  NonuniformFourier(Device& device, std::shared_ptr<const Sampling> given, Index channels, double accuracy)
-      : Fourier(std::move(given), channels),
+  NonuniformFourier(Device& device, std::shared_ptr<const Sampling> given, Index channels, VoxelBasis basis)
+      : Fourier(device, std::move(given), channels),
         device_(device),
-        nufft_(device, sampling().shape, sampling().trajectory(), accuracy, run()) {
-    set_weights(device, density_weights(device, sampling().shape, sampling().trajectory()));
-  }
-
-  void forward(const Complex* images, Complex* samples, Index channels) override {
-    nufft_.forward(images, samples, channels);
-  }
-  void adjoint(const Complex* samples, Complex* images, Index channels) override {
-    nufft_.adjoint(samples, images, channels);
-  }
+        kernel_weights_(to_device(
+            device, set_weights(device, density_weights(device, sampling().shape, sampling().trajectory()), basis))) {}
 
   [[nodiscard]] Triple<Coupling> coupling() const override {
     return {Coupling::padded, Coupling::padded, Coupling::padded};
   }
 
-  /// The point-spread function reaches twice as far as the image. It is put together from image-sized blocks, so the
-  /// NUFFT of the data serves, and half of the blocks follow from its Hermitian symmetry.
+  /// The point-spread function Q reaches twice as far as the image. It is put together from image-sized blocks, so the
+  /// adjoint of the data serves, and half of the blocks follow from its Hermitian symmetry.
   Buffer<float> kernel(const Shape& grid) override {
     const Shape& shape = sampling().shape;
     const int last_axis = shape.z > 1 ? 2 : shape.y > 1 ? 1 : 0;
@@ -42,8 +36,8 @@ class NonuniformFourier final : public Fourier {
       const Shape first{(side & 1) != 0 ? -shape.x : 0, (side & 2) != 0 ? -shape.y : 0, 0};
       const Shape shift{first.x + shape.x / 2, first.y + shape.y / 2, shape.z / 2};
       for_each(device_, points.size(), 1,
-               encoding::ShiftedWeights{points.data(), device_weights(), shift, samples.data()});
-      nufft_.adjoint(samples.data(), block.data(), 1);
+               encoding::ShiftedWeights{points.data(), kernel_weights_.data(), shift, samples.data()});
+      adjoint(samples.data(), block.data(), 1);
       for_each(device_, shape, 1, encoding::PlaceSpread{block.data(), first, shape, grid, last_axis, spread.data()});
     }
     plan_fft(device_, volume_transform(grid, 1))->execute(spread.data(), Direction::forward);
@@ -54,14 +48,60 @@ class NonuniformFourier final : public Fourier {
 
  private:
   Device& device_;
+  Buffer<float> kernel_weights_;
+};
+
+class GriddedFourier final : public NonuniformFourier {
+ public:
+  GriddedFourier(Device& device, std::shared_ptr<const Sampling> given, Index channels, const FourierSettings& settings)
+      : NonuniformFourier(device, std::move(given), channels, settings.basis),
+        nufft_(device, sampling().shape, sampling().trajectory(), settings.accuracy, run(),
+               settings.method == FourierMethod::sparse) {}
+
+  void forward(const Complex* images, Complex* samples, Index channels) override {
+    nufft_.forward(images, samples, channels);
+  }
+  void adjoint(const Complex* samples, Complex* images, Index channels) override {
+    nufft_.adjoint(samples, images, channels);
+  }
+
+ private:
   Nufft nufft_;
+};
+
+class ExactFourier final : public NonuniformFourier {
+ public:
+  ExactFourier(Device& device, std::shared_ptr<const Sampling> given, Index channels, VoxelBasis basis)
+      : NonuniformFourier(device, std::move(given), channels, basis),
+        device_(device),
+        adjoint_(plan(Direction::inverse)) {}
+
+  /// Planned on first use: a reconstruction through Q never goes forward.
+  void forward(const Complex* images, Complex* samples, Index channels) override {
+    if (!forward_) forward_ = plan(Direction::forward);
+    forward_->apply(images, samples, channels);
+  }
+  void adjoint(const Complex* samples, Complex* images, Index channels) override {
+    adjoint_->apply(samples, images, channels);
+  }
+
+ private:
+  std::unique_ptr<ExactSum> plan(Direction direction) {
+    return plan_exact_sum(device_, {sampling().shape, sampling().trajectory(), direction});
+  }
+
+  Device& device_;
+  std::unique_ptr<ExactSum> adjoint_;
+  std::unique_ptr<ExactSum> forward_;
 };
 
 }  // namespace
 
 std::unique_ptr<Fourier> plan_nonuniform_fourier(Device& device, std::shared_ptr<const Sampling> sampling,
-                                                 Index channels, double accuracy) {
-  return std::make_unique<NonuniformFourier>(device, std::move(sampling), channels, accuracy);
+                                                 Index channels, const FourierSettings& settings) {
+  if (settings.method == FourierMethod::exact)
+    return std::make_unique<ExactFourier>(device, std::move(sampling), channels, settings.basis);
+  return std::make_unique<GriddedFourier>(device, std::move(sampling), channels, settings);
 }
 
 }  // namespace mrirecon

@@ -27,6 +27,10 @@ struct EncodingSpace {
   Index simultaneous_slices = 1;
   /// As declared. Reconstruction goes by the lines that are present.
   Shape acceleration{1, 1, 1};
+
+  [[nodiscard]] bool is_round() const {
+    return trajectory == "radial" || trajectory == "goldenangle" || trajectory == "spiral";
+  }
 };
 
 /// What reconstruction needs of a scan's header, as the file states it.

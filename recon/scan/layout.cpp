@@ -167,6 +167,12 @@ ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journa
       throw Error("the readouts have several partition counters, but the encoded matrix has one; correct the header");
     }
   }
+  if (layout.cartesian && source.header.xml.empty() && space.encoded.matrix.x == 1 &&
+      std::ssize(imaging) >= voxels(space.encoded.matrix)) {
+    journal.warn("trajectory",
+                 "the k-space has one sample along x and is read as a Cartesian plane; if it holds spokes or spirals, "
+                 "give --trajectory");
+  }
   if (!has_kz && !partitioned && space.encoded.matrix.z > 2) {
     journal.warn("partitions", fmt::format("the header has {} partitions but the readouts encode one, so the scan is "
                                            "read as 2D",
@@ -180,8 +186,9 @@ ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journa
     layout.solved.x = std::min(layout.solved.x, layout.grid.image.x);
   } else {
     const bool told = options.trajectory_units != TrajectoryUnits::automatic;
-    layout.trajectory_scale = trajectory.scale(
-        layout.grid, columns, told ? options.trajectory_units : source.header.trajectory_units, journal);
+    layout.trajectory_scale =
+        trajectory.scale(layout.grid, columns, told ? options.trajectory_units : source.header.trajectory_units,
+                         space.is_round(), journal);
   }
   if (!has_kz) check_counters(source, layout, journal);
   place_calibration(source, layout, journal);

@@ -45,6 +45,24 @@ void check_readout(const ScanSource& source, Index number, Index channels) {
   }
 }
 
+/// Some converters store the lines that were skipped, as zeros. The whole scan is read only if a few show that.
+void drop_blank_readouts(ScanSource& source, Readouts& imaging) {
+  const auto blank_among = [&](const Readouts& readouts) {
+    Readouts blank;
+    auto next = readouts.begin();
+    source.read(readouts, [&](const Acquisition& readout) {
+      if (std::ranges::all_of(readout.samples, [](Complex value) { return value.re == 0 && value.im == 0; }))
+        blank.push_back(*next);
+      ++next;
+    });
+    return blank;
+  };
+  if (blank_among(spread_over(imaging, 16)).empty()) return;
+  const Readouts blank = blank_among(imaging);
+  if (blank.size() == imaging.size()) throw Error("every imaging readout of the scan is zero");
+  std::erase_if(imaging, [&](Index i) { return std::ranges::binary_search(blank, i); });
+}
+
 bool calibration_is_embedded(const ScanSource& source, const Roles& roles) {
   const std::string& mode = source.header.encodings[roles.encoding_space].calibration_mode;
   if (mode == "separate" || mode == "external") return false;
@@ -60,7 +78,7 @@ bool calibration_is_embedded(const ScanSource& source, const Roles& roles) {
 
 }  // namespace
 
-Roles assign_roles(const ScanSource& source, Journal& journal) {
+Roles assign_roles(ScanSource& source, Journal& journal) {
   Roles roles;
   for (Index i = 0; i < std::ssize(source.index); ++i) {
     const AcquisitionHeader& readout = source.index[i];
@@ -99,6 +117,7 @@ Roles assign_roles(const ScanSource& source, Journal& journal) {
   if (source.header.encodings[roles.encoding_space].simultaneous_slices > 1) {
     throw Error("simultaneous multi-slice (multiband) scans are not supported");
   }
+  drop_blank_readouts(source, roles.imaging);
   roles.embedded_calibration = calibration_is_embedded(source, roles);
   return roles;
 }

@@ -18,6 +18,6 @@ struct Roles {
 };
 
 /// Refuses, by name, the kinds of scan that would otherwise be reconstructed wrongly.
-Roles assign_roles(const ScanSource& source, Journal& journal);
+Roles assign_roles(ScanSource& source, Journal& journal);
 
 }  // namespace mrirecon

@@ -11,6 +11,9 @@ namespace mrirecon {
 /// Acquisitions by their number in a source.
 using Readouts = std::vector<Index>;
 
+/// About `count` of the readouts and both ends, picked by the golden ratio so that no period of the scan hides.
+Readouts spread_over(const Readouts& all, std::size_t count);
+
 /// A scan whose headers are all known, and whose samples are read when they are needed.
 class ScanSource {
  public:

@@ -1,24 +1,11 @@
 #include "recon/scan/trajectory.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "primitives/core/error.hpp"
 
 namespace mrirecon {
 namespace {
-
-/// A few hundred readouts, picked by the golden ratio so that no period of the scan hides from them.
-Readouts spread_over(const Readouts& all) {
-  constexpr std::size_t enough = 384;
-  if (all.size() <= enough) return all;
-  std::set<Index> picked{all.back()};
-  for (std::size_t i = 0; i < enough; ++i) {
-    const double fraction = std::fmod(static_cast<double>(i) * std::numbers::phi, 1.0);
-    picked.insert(all[static_cast<std::size_t>(fraction * static_cast<double>(all.size()))]);
-  }
-  return {picked.begin(), picked.end()};
-}
 
 /// From these units to cycles per voxel of the encoded matrix.
 double to_encoded(TrajectoryUnits units, const Grid& grid, int axis) {
@@ -84,7 +71,8 @@ Candidate infer_units(const Grid& grid, const Reach& reach_in) {
 TrajectorySurvey::TrajectorySurvey(ScanSource& source, const Readouts& imaging)
     : stored_columns_(source.index[imaging.front()].trajectory_columns) {
   for (const Index i : imaging) stored_columns_ = std::min<Index>(stored_columns_, source.index[i].trajectory_columns);
-  if (stored_columns_ >= 2) source.read(spread_over(imaging), [this](const Acquisition& readout) { add(readout); });
+  if (stored_columns_ >= 2)
+    source.read(spread_over(imaging, 384), [this](const Acquisition& readout) { add(readout); });
 }
 
 void TrajectorySurvey::add(const Acquisition& acquisition) {
@@ -98,14 +86,27 @@ void TrajectorySurvey::add(const Acquisition& acquisition) {
     }
     sideways_ = std::max<double>(sideways_, std::abs(kept[first + 1] - kept[1]));
   }
+  steps_.y.emplace_back(header.counters.line, kept[1]);
+  if (stored_columns_ > 2) steps_.z.emplace_back(header.counters.partition, kept[2]);
   if (header.has_any(Flag::reversed)) return;
   rising_ = rising_ || kept[kept.size() - columns] > kept[0];
   falling_ = falling_ || kept[kept.size() - columns] < kept[0];
 }
 
+bool TrajectorySurvey::follows_counters(int axis) const {
+  const auto& steps = steps_[axis];
+  // Only a signed column is a coordinate that could contradict them.
+  if (steps.empty() || !(lowest_[axis] < -1e-3 * reach(0) && highest_[axis] > lowest_[axis])) return true;
+  const auto ends = std::ranges::minmax(steps);
+  const double slope = (ends.max.second - ends.min.second) / (ends.max.first - ends.min.first);
+  return slope > 0 && std::isfinite(slope) && std::ranges::all_of(steps, [&](const auto& step) {
+           return std::abs((step.second - ends.min.second) / slope - (step.first - ends.min.first)) < 0.5;
+         });
+}
+
 bool TrajectorySurvey::third_column_is_kz(const EncodingSpace& space, Journal& journal) const {
   if (stored_columns_ < 3) return false;
-  const bool varies = highest_.z > lowest_.z;
+  const bool varies = highest_.z - lowest_.z > 1e-4 * reach(0);
   const bool is_kz = varies && lowest_.z < 0 && space.encoded.matrix.z > 1;
   if (varies && lowest_.z < 0 && !is_kz && reach(2) > 0.05 * reach(0)) {
     journal.warn("trajectory columns",
@@ -130,7 +131,7 @@ TrajectoryColumns TrajectorySurvey::columns(const EncodingSpace& space, const Re
     return forced;
   }
   if (stored_columns_ < 2 || (reach(0) == 0 && reach(1) == 0)) {
-    if (space.trajectory == "radial" || space.trajectory == "goldenangle" || space.trajectory == "spiral") {
+    if (space.is_round()) {
       throw Error("the scan is {} but its readouts carry no trajectory; add the k-space coordinates when converting it",
                   space.trajectory);
     }
@@ -142,12 +143,18 @@ TrajectoryColumns TrajectorySurvey::columns(const EncodingSpace& space, const Re
     return TrajectoryColumns::none;
   }
   // A Cartesian scan's counters are surer than its stored trajectory, unless that shows the header to be wrong.
-  const bool straight = sideways_ <= 0.01 * reach(0) && !(rising_ && falling_);
+  const bool straight =
+      sideways_ <= 0.01 * reach(0) && !(rising_ && falling_) && follows_counters(1) && follows_counters(2);
   if (space.trajectory == "cartesian" && straight) return TrajectoryColumns::none;
+  if (space.trajectory == "cartesian") {
+    journal.warn("trajectory",
+                 "the scan is declared Cartesian, but its stored trajectory contradicts its counters and is used "
+                 "instead; --trajectory-columns none does the opposite");
+  }
   return third_column_is_kz(space, journal) ? TrajectoryColumns::kx_ky_kz : TrajectoryColumns::kx_ky;
 }
 
-Triple<double> TrajectorySurvey::scale(const Grid& grid, TrajectoryColumns columns, TrajectoryUnits given,
+Triple<double> TrajectorySurvey::scale(const Grid& grid, TrajectoryColumns columns, TrajectoryUnits given, bool round,
                                        Journal& journal) const {
   const auto reach_along = [&](TrajectoryUnits units, int axis) {
     return 2 * reach(axis) * to_encoded(units, grid, axis);
@@ -185,6 +192,17 @@ Triple<double> TrajectorySurvey::scale(const Grid& grid, TrajectoryColumns colum
   for (int axis = 0; axis < (has_kz ? 3 : 2); ++axis) {
     factors[axis] = to_encoded(units[axis], grid, axis) * static_cast<double>(grid.encoded[axis]) /
                     static_cast<double>(grid.transform[axis]);
+  }
+  // Some radial headers give the number of spokes as the encoded y. A round trajectory then comes out oval.
+  const auto resolution = [&](int axis) {
+    return static_cast<double>(grid.encoded[axis]) / static_cast<double>(grid.transform[axis]);
+  };
+  if (round && std::abs(reach(0) / reach(1) - 1) < 0.05 && std::abs(resolution(0) - 1) < 0.02 &&
+      std::abs(resolution(1) - 1) > 0.1) {
+    const double like_x = factors.x * grid.voxel_mm.y / grid.voxel_mm.x;
+    if (std::abs(factors.y / like_x - 1) > 0.05)
+      journal.warn("oval", "the encoded matrix would make the round trajectory oval, so ky is scaled like kx");
+    factors.y = like_x;
   }
   return factors;
 }

@@ -18,17 +18,21 @@ class TrajectorySurvey {
                                           Journal& journal) const;
 
   /// The factors from stored coordinates to cycles per voxel of the output; 0 for a column that is not a coordinate.
-  [[nodiscard]] Triple<double> scale(const Grid& grid, TrajectoryColumns columns, TrajectoryUnits given,
+  /// `round` says that the header declares spokes or spirals.
+  [[nodiscard]] Triple<double> scale(const Grid& grid, TrajectoryColumns columns, TrajectoryUnits given, bool round,
                                      Journal& journal) const;
 
  private:
   void add(const Acquisition& acquisition);
   [[nodiscard]] bool third_column_is_kz(const EncodingSpace& space, Journal& journal) const;
+  [[nodiscard]] bool follows_counters(int axis) const;
   [[nodiscard]] double reach(int axis) const { return std::max(-lowest_[axis], highest_[axis]); }
 
   Index stored_columns_;
   Triple<double> lowest_{INFINITY, INFINITY, INFINITY};
   Triple<double> highest_{-INFINITY, -INFINITY, -INFINITY};
+  /// For y and z: each readout's counter, and its coordinate.
+  Triple<std::vector<std::pair<double, double>>> steps_;
   /// The most that ky changes within one readout.
   double sideways_ = 0;
   /// Whether readouts without the reversal flag run up kx, and down it.

@@ -6,13 +6,14 @@
 namespace mrirecon {
 
 Penalty::Penalty(Device& device, const Shape& shape, Regularizer regularizer, std::vector<float> lambdas,
-                 const CoilMaps& maps)
+                 const CoilMaps& maps, const CsrMatrix* prior)
     : device_(device),
       shape_(shape),
       regularizer_(regularizer),
       lambdas_(std::move(lambdas)),
       device_lambdas_(to_device(device, lambdas_)),
-      emptiness_(maps.emptiness.data()) {}
+      emptiness_(maps.emptiness.data()),
+      prior_(prior == nullptr ? nullptr : plan_sparse_product(device, {prior})) {}
 
 std::vector<float> Penalty::shifts() const {
   return regularizer_ == Regularizer::l2 ? lambdas_ : std::vector<float>(lambdas_.size());
@@ -31,7 +32,11 @@ void Penalty::add(const Complex* x, Complex* y) const {
   if (emptiness_ != nullptr) {
     for_each(device_, voxels(shape_), images, penalty::AddDiagonal{emptiness_, pull, x, y});
   }
-  if (regularizer_ == Regularizer::smooth) {
+  if (prior_) {
+    for (Index image = 0; image < images; ++image) {
+      prior_->multiply(x + image * voxels(shape_), y + image * voxels(shape_), 1, lambdas_[image], true);
+    }
+  } else if (regularizer_ == Regularizer::smooth) {
     for_each(device_, shape_, images, penalty::AddRoughness{shape_, device_lambdas_.data(), x, y});
   }
 }

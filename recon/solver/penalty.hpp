@@ -1,5 +1,6 @@
 #pragma once
 
+#include "primitives/sparse/sparse.hpp"
 #include "recon/coil_maps/coil_maps.hpp"
 #include "recon/options.hpp"
 
@@ -9,9 +10,10 @@ namespace mrirecon {
 /// calibration saw no signal.
 class Penalty {
  public:
-  /// One lambda for each image. The maps must outlive this.
-  Penalty(Device& device, const Shape& shape, Regularizer regularizer, std::vector<float> lambdas,
-          const CoilMaps& maps);
+  /// One lambda for each image. `prior`, if not null, takes the place of the plain differences of `smooth`. It and the
+  /// maps must outlive this.
+  Penalty(Device& device, const Shape& shape, Regularizer regularizer, std::vector<float> lambdas, const CoilMaps& maps,
+          const CsrMatrix* prior);
 
   /// The part that is a multiple of the identity, which the solver adds at no cost.
   [[nodiscard]] std::vector<float> shifts() const;
@@ -31,6 +33,7 @@ class Penalty {
   std::vector<float> lambdas_;
   Buffer<float> device_lambdas_;
   const float* emptiness_;
+  std::unique_ptr<SparseProduct> prior_;
 };
 
 }  // namespace mrirecon

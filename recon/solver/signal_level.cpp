@@ -33,12 +33,14 @@ std::vector<SignalLevel> measure_signal(const WorkUnit& unit, const Encoding& en
   return levels;
 }
 
-std::vector<float> choose_lambdas(std::span<const SignalLevel> levels, const Options& options) {
+std::vector<float> choose_lambdas(std::span<const SignalLevel> levels, const Options& options, bool with_prior) {
   std::vector<float> lambdas;
   for (const SignalLevel& level : levels) {
     // Wiener's ratio would suit an image as strong at every frequency as on average. What undersampling leaves in doubt
     // is the weaker fine detail: 8 times the ratio gave the least error on scans from an SNR of 15 to 200.
-    const double automatic = std::clamp(8 * level.noise_to_signal, 1e-4, 0.1);
+    // A prior spares the edges, and so can smooth the rest far harder.
+    const double automatic = with_prior ? std::clamp(100 * level.noise_to_signal, 0.01, 1.0)
+                                        : std::clamp(8 * level.noise_to_signal, 1e-4, 0.1);
     lambdas.push_back(options.lambda.value_or(static_cast<float>(automatic)));
   }
   return lambdas;

@@ -17,6 +17,6 @@ struct SignalLevel {
 std::vector<SignalLevel> measure_signal(const WorkUnit& unit, const Encoding& encoding);
 
 /// For each frame: the user's lambda, or one that follows the noise.
-std::vector<float> choose_lambdas(std::span<const SignalLevel> levels, const Options& options);
+std::vector<float> choose_lambdas(std::span<const SignalLevel> levels, const Options& options, bool with_prior);
 
 }  // namespace mrirecon

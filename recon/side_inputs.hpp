@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+
+#include "recon/scan/geometry.hpp"
+#include "recon/volume.hpp"
+
+namespace mrirecon {
+
+/// A real image somewhere in the patient, which gives its values at the voxels of any grid.
+using PlacedImage = std::function<std::vector<float>(const Geometry&)>;
+
+/// What the user gives beside the scan. Each may be null.
+struct SideInputs {
+  /// For every slice, on the output's matrix or the solved one.
+  const Volumes* coil_maps = nullptr;
+  PlacedImage anatomy = {};
+};
+
+}  // namespace mrirecon
