@@ -2,20 +2,17 @@
 
 #include <benchmark/benchmark.h>
 
-#include <chrono>
 #include <functional>
-#include <random>
 #include <string>
 
-#include "primitives/core/buffer.hpp"
-#include "primitives/core/complex.hpp"
-#include "primitives/core/error.hpp"
+#include "primitives/tuning/problems.hpp"
+#include "primitives/tuning/timings.hpp"
 
 namespace mrirecon::bench {
 
 using Body = std::function<void(benchmark::State&, Device&)>;
 
-/// Registers cpu/NAME and cuda/NAME. The latter is skipped where there is no GPU.
+/// Registers cpu/NAME and cuda/NAME. One that cannot run, for want of a GPU or of a variant, is skipped.
 inline void add(const std::string& name, const Body& body) {
   for (const std::string kind : {"cpu", "cuda"}) {
     const auto run = [kind, body](benchmark::State& state) {
@@ -32,29 +29,20 @@ inline void add(const std::string& name, const Body& body) {
   }
 }
 
-/// Reports the median wall time of `work` over `steps`, after one run to warm up, and returns it in seconds. It repeats
-/// here rather than through the library, which would build the problem again each time.
+/// Reports the median wall time of `work` over `steps`, and returns it in seconds. It repeats here rather than through
+/// the library, which would build the problem again each time.
 inline double measure(benchmark::State& state, Device& device, const std::function<void()>& work, int steps = 1) {
-  std::vector<double> seconds;
-  for (double total = 0; seconds.size() < 4 || (total < 0.5 && seconds.size() < 200); total += seconds.back()) {
-    device.wait();
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    device.wait();
-    seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-  }
-  std::sort(seconds.begin() + 1, seconds.end());
-  const double median = seconds[(seconds.size() + 1) / 2] / steps;
-  while (state.KeepRunning()) state.SetIterationTime(median);
-  return median;
+  const double seconds = median_seconds(device, work, 0.3, 3) / steps;
+  while (state.KeepRunning()) state.SetIterationTime(seconds);
+  return seconds;
 }
 
-inline Buffer<Complex> random_complexes(Device& device, Index size) {
-  std::minstd_rand engine(size);
-  std::uniform_real_distribution<float> uniform(-1, 1);
-  std::vector<Complex> values(size);
-  for (Complex& value : values) value = {uniform(engine), uniform(engine)};
-  return to_device(device, values);
+/// Reports the time over that of copying as many bytes as the work must at least read and write.
+inline void compare_with_copy(benchmark::State& state, Device& device, double seconds, std::size_t bytes) {
+  Buffer<char> both(device, static_cast<Index>(bytes));
+  both.zero();
+  const auto copy = [&] { device.copy(both.data(), both.data() + bytes / 2, bytes / 2); };
+  state.counters["over_copy"] = seconds / median_seconds(device, copy, 0.05, 3);
 }
 
 }  // namespace mrirecon::bench

@@ -16,7 +16,7 @@ void iteration(benchmark::State& state, Device& device, const Protocol& protocol
   const Index size = voxels(protocol.matrix);
   const auto maps = to_device(device, make_coil_maps(protocol.matrix, protocol.coils).values);
   const auto sampling = std::make_shared<Sampling>(Sampling{protocol.matrix, make_sequence(protocol).points});
-  Encoding encoding(device, {plan_nonuniform_fourier(device, sampling, protocol.coils, Options{}.accuracy)},
+  Encoding encoding(device, {plan_nonuniform_fourier(device, sampling, protocol.coils, {Options{}.accuracy})},
                     maps.data(), protocol.coils);
   encoding.embed_toeplitz();
   const auto b = random_complexes(device, size);
@@ -26,6 +26,7 @@ void iteration(benchmark::State& state, Device& device, const Protocol& protocol
   const auto normal = [&](const Complex* in, Complex* out) { encoding.normal(in, out); };
   const double seconds = measure(
       state, device, [&] { solver.solve(normal, lambda, b.data(), x.data()); }, iterations);
+  compare_with_copy(state, device, seconds, maps.bytes() + 12 * b.bytes());
   state.counters["ns_per_voxel"] = 1e9 * seconds / static_cast<double>(size);
 }
 

@@ -23,8 +23,8 @@ class CommandTest : public InFolder {
   /// Returns the exit status. `before` is shell text that precedes the program.
   int mrirecon(const std::string& words, const std::string& before = "") {
     const auto program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("mrirecon");
-    const std::string command =
-        fmt::format("cd '{}' && {} '{}' {} 2>&1", at("").string(), before, program.string(), words);
+    const std::string command = fmt::format("cd '{}' && export XDG_CACHE_HOME=$PWD/cache && {} '{}' {} 2>&1",
+                                            at("").string(), before, program.string(), words);
     FILE* pipe = popen(command.c_str(), "r");
     said_.clear();
     for (int letter = 0; (letter = std::fgetc(pipe)) != EOF;) said_ += static_cast<char>(letter);
@@ -78,6 +78,41 @@ TEST_F(CommandTest, ReportsChoicesVariantsTimesAndResiduals) {
   EXPECT_EQ(report["primitives"]["toeplitz"]["variants"][0], "fused");
   EXPECT_EQ(report["solves"][0]["residuals"].size(), 7);
   EXPECT_TRUE(report["stage_seconds"].contains("solve"));
+}
+
+TEST_F(CommandTest, APriorLowersTheError) {
+  ASSERT_EQ(mrirecon("simulate --matrix 96 --coils 2 --trajectory radial --readouts 16 --write-prior --write-coil-maps "
+                     "-o scan.h5"),
+            0);
+  ASSERT_EQ(mrirecon("scan.h5 --coil-maps scan_maps.nii -o plain.nii"), 0) << said_;
+  ASSERT_EQ(mrirecon("scan.h5 --coil-maps scan_maps.nii --prior scan_prior.nii.gz -o guided.nii"), 0) << said_;
+  const auto truth = magnitudes("scan_truth.nii.gz");
+  EXPECT_LT(magnitude_error(magnitudes("guided.nii"), truth), 0.5 * magnitude_error(magnitudes("plain.nii"), truth));
+  expect_refusal("scan.h5 --prior scan_maps.nii", "one volume of real values");
+}
+
+TEST_F(CommandTest, ForcedChoicesAreObeyedOrRefused) {
+  simulate_scan();
+  ASSERT_EQ(mrirecon("--variant toeplitz=fft scan.h5 --variant fft=fftw --memory 2G --report r.json"), 0) << said_;
+  EXPECT_EQ(nlohmann::json::parse(contents("r.json"))["primitives"]["toeplitz"]["variants"][0], "fft");
+  expect_refusal("scan.h5 --variant toeplitz=magic", "it has fused, fft");
+  expect_refusal("scan.h5 --variant magic=fft", "toeplitz", 2);
+  expect_refusal("scan.h5 --memory 100K", "MiB of memory");
+}
+
+TEST_F(CommandTest, TuningIsKeptAndUsed) {
+  simulate_scan();
+  const auto tuned = [&] {
+    EXPECT_EQ(mrirecon("scan.h5 --report r.json"), 0) << said_;
+    return nlohmann::json::parse(contents("r.json"))["choices"]["tuned"];
+  };
+  EXPECT_EQ(tuned(), false);
+  ASSERT_EQ(mrirecon("tune --device cpu"), 0) << said_;
+  EXPECT_THAT(said_, HasSubstr("toeplitz"));
+  EXPECT_EQ(tuned(), true);
+  remove_all(at("cache"));
+  std::ofstream(at("cache")) << "not a folder";
+  EXPECT_EQ(tuned(), false);
 }
 
 TEST_F(CommandTest, InfoDescribesAScanAndWritesNothing) {

@@ -5,6 +5,7 @@
 #include "io/images/image_files.hpp"
 #include "io/images/montage.hpp"
 #include "io/images/nifti.hpp"
+#include "io/images/placed_image.hpp"
 #include "support/folder.hpp"
 #include "support/nifti_file.hpp"
 #include "support/reference.hpp"
@@ -91,6 +92,26 @@ TEST_F(ImagesTest, TruncatedOrRealMapsAreRefused) {
   }
   write("real.nii", numbered(axial));
   EXPECT_THAT(refusal([&] { read_nifti_maps(at("real.nii")); }), HasSubstr("complex"));
+}
+
+TEST_F(ImagesTest, APlacedImageIsResampledThroughItsGeometry) {
+  // Linear interpolation is exact for a ramp.
+  const auto ramp_on = [](const Geometry& grid) {
+    std::vector<float> values(voxels(grid.matrix));
+    for (Index i = 0; i < std::ssize(values); ++i)
+      values[i] = static_cast<float>(dot(grid.position_of(position_in(grid.matrix, i)), {1, -2, 3}));
+    return values;
+  };
+  const Geometry stored{{20, 21, 22},
+                        {3, 4, 5},
+                        {10, -20, 30},
+                        {to_vector(left_handed.x), to_vector(left_handed.y), to_vector(left_handed.z)}};
+  write_nifti(at("ramp.nii.gz"), stored, ramp_on(stored), false);
+  const PlacedImage image = read_placed_image(at("ramp.nii.gz"));
+  Geometry wanted{{7, 6, 1}, {2, 2, 6}, {12, -18, 27}};
+  EXPECT_THAT(image(wanted), testing::Pointwise(testing::FloatNear(1e-3F), ramp_on(wanted)));
+  wanted.centre_mm.x += 500;
+  EXPECT_THAT(refusal([&] { image(wanted); }), HasSubstr("covers only 0%"));
 }
 
 TEST_F(ImagesTest, LibismrmrdReadsTheImages) {

@@ -16,17 +16,20 @@ class NufftTest : public OnDevice {
     const ExactVector adjoint = direct_adjoint(shape, points, exact(samples));
     for (const double accuracy : accuracies) {
       SCOPED_TRACE(fmt::format("{} x {} x {} at {}", shape.x, shape.y, shape.z, accuracy));
-      Nufft nufft(device(), shape, points, accuracy, 9);
-      auto got_samples = poisoned(std::ssize(samples));
-      auto got_images = poisoned(std::ssize(images));
-      nufft.forward(to_device(device(), images).data(), got_samples.data(), channels);
-      nufft.adjoint(to_device(device(), samples).data(), got_images.data(), channels);
-      EXPECT_LT(relative_error(got_samples.to_host(), forward), accuracy);
-      EXPECT_LT(relative_error(got_images.to_host(), adjoint), accuracy);
+      for_every_variant(Gridder::primitive_name, [&] {
+        Nufft nufft(device(), shape, points, accuracy, 9, stored_);
+        auto got_samples = poisoned(std::ssize(samples));
+        auto got_images = poisoned(std::ssize(images));
+        nufft.forward(to_device(device(), images).data(), got_samples.data(), channels);
+        nufft.adjoint(to_device(device(), samples).data(), got_images.data(), channels);
+        EXPECT_LT(relative_error(got_samples.to_host(), forward), accuracy);
+        EXPECT_LT(relative_error(got_images.to_host(), adjoint), accuracy);
+      });
     }
   }
 
   Random random_{2};
+  bool stored_ = false;
 };
 ON_EVERY_DEVICE(Primitives, NufftTest);
 
@@ -48,6 +51,13 @@ TEST_P(NufftTest, TakesCrowdedSamplesAndThoseOnOrPastTheEdge) {
   for (const float k : {-0.5F, 0.5F, 0.0F, -1e-12F, 0.52F, -1.25F, 0.25F}) points.push_back({k, -k, k});
   expect_accurate({14, 11, 1}, points, 3, {1e-4});
   expect_accurate({8, 6, 5}, points, 1, {1e-4});
+}
+
+TEST_P(NufftTest, AStoredMatrixIsAsAccurate) {
+  stored_ = true;
+  for (const Shape shape : {Shape{21, 16, 1}, {1, 9, 12}, {7, 8, 5}})
+    expect_accurate(shape, random_.points(300), 5, {1e-2, 1e-5});
+  EXPECT_EQ(device().choices().used.at("gridding"), std::set<std::string>{"sparse"});
 }
 
 TEST_P(NufftTest, RefusesAnAccuracyBeyondSinglePrecision) {

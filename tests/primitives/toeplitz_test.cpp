@@ -164,8 +164,22 @@ TEST_P(ToeplitzTest, SumsOverTermsAndChannelsInABatch) {
 }
 
 TEST_P(ToeplitzTest, TakesMoreChannelsAndItemsThanFitOneLaunch) {
+  device().choices().channel_batch = 40;
   expect_exact({{130, 257, 1}, padded, 33, 2}, "fused");
   expect_exact({{64, 64, 1}, padded, 17, 1, 35, true, true}, "fused");
+}
+
+TEST_P(ToeplitzTest, TakesChannelsInBatches) {
+  device().choices().channel_batch = 2;
+  for (int trial = 0; trial < 6; ++trial) {
+    for (const char* variant : {"fused", "fft"}) expect_exact(random_problem(padded, trial % 2 == 1), variant);
+  }
+}
+
+TEST_P(ToeplitzTest, EveryLaunchShapeTakesAVolumeOfManyPlaneRuns) {
+  const Toeplitz::Spec spec{{64, 64, 18}, padded, 8};
+  plan_toeplitz(device(), spec);
+  for (const std::string& variant : std::vector(device().choices().offered.at("toeplitz"))) expect_exact(spec, variant);
 }
 
 TEST_P(ToeplitzTest, TakesNoMaps) {

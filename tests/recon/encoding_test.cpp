@@ -36,7 +36,7 @@ class EncodingTest : public OnDevice {
     const auto device_maps = to_device(device(), maps);
     const auto x = random_.complexes(std::ssize(frames) * size);
     const auto device_x = to_device(device(), x);
-    Encoding encoding(device(), FourierPlanner(device(), accuracy).plan(frames), device_maps.data(), channels);
+    Encoding encoding(device(), FourierPlanner(device(), settings_).plan(frames), device_maps.data(), channels);
 
     ExactVector normal;
     for (Index f = 0; f < std::ssize(frames); ++f) {
@@ -45,13 +45,15 @@ class EncodingTest : public OnDevice {
       for (Index i = 0; i < channels * size; ++i)
         images[i] *= Exact(x[f * size + i % size].re, x[f * size + i % size].im);
       ExactVector samples = direct_forward(shape, points, images);
+      for (std::size_t i = 0; i < samples.size(); ++i) samples[i] *= phi(points[i % points.size()]);
       std::vector<Complex> got(samples.size());
       encoding.forward(f, device_x.data() + f * size, got.data());
       EXPECT_LT(relative_error(got, samples), accuracy);
 
       auto back = poisoned(size);
       encoding.adjoint(f, rounded(samples).data(), back.data());
-      for (std::size_t i = 0; i < samples.size(); ++i) samples[i] *= encoding.fourier(f).weights()[i % points.size()];
+      for (std::size_t i = 0; i < samples.size(); ++i)
+        samples[i] *= encoding.fourier(f).weights()[i % points.size()] * phi(points[i % points.size()]);
       images = direct_adjoint(shape, points, samples);
       ExactVector sum(size);
       for (Index i = 0; i < channels * size; ++i) sum[i % size] += Exact(maps[i].re, -maps[i].im) * images[i];
@@ -66,6 +68,11 @@ class EncodingTest : public OnDevice {
     }
   }
 
+  [[nodiscard]] double phi(const KPoint& k) const {
+    const auto sinc = [](double t) { return t == 0 ? 1 : std::sin(std::numbers::pi * t) / (std::numbers::pi * t); };
+    return settings_.basis == VoxelBasis::box ? sinc(k.x) * sinc(k.y) * sinc(k.z) : 1;
+  }
+
   static std::vector<KPoint> points_of(const Sampling& sampling) {
     std::vector<KPoint> points(sampling.size());
     for (Index i = 0; i < sampling.size(); ++i) {
@@ -77,6 +84,7 @@ class EncodingTest : public OnDevice {
   }
 
   Random random_{6};
+  FourierSettings settings_{accuracy};
 };
 ON_EVERY_DEVICE(Recon, EncodingTest);
 
@@ -90,6 +98,16 @@ TEST_P(EncodingTest, MatchesTheDirectSumsOnRandomLines) {
   for (const Shape shape : {Shape{12, 16, 1}, {11, 13, 1}, {5, 6, 7}, {1, 9, 10}}) {
     expect_exact({random_lines(shape, true), random_lines(shape, true)}, 2);
     expect_exact({random_lines(shape, true), random_lines(shape, false)}, 3);
+  }
+}
+
+TEST_P(EncodingTest, EveryMethodMatchesWithEitherVoxelBasis) {
+  for (const VoxelBasis basis : {VoxelBasis::point, VoxelBasis::box}) {
+    for (const FourierMethod method : {FourierMethod::nufft, FourierMethod::sparse, FourierMethod::exact}) {
+      settings_ = {accuracy, method, basis};
+      for (const Shape shape : {Shape{19, 6, 1}, {6, 5, 4}}) expect_exact({{shape, random_.points(120)}}, 5);
+    }
+    expect_exact({random_lines({6, 9, 4}, true)}, 2);
   }
 }
 

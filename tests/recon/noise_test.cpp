@@ -20,7 +20,7 @@ Simulation correlated_noise() {
 void expect_white(ScanSource& scan) {
   Journal journal;
   const ScanLayout layout = survey_scan(scan, {}, journal);
-  Assembler assembler(scan, layout, nullptr, std::nullopt, journal);
+  Assembler assembler(scan, layout, {}, std::nullopt, journal);
   const WorkUnit unit = assembler.assemble(plan_units(scan, layout).front(), false);
   const Frame& frame = unit.frames.front();
   const auto channel = [&](Index c) { return std::span(frame.samples.data() + c * frame.size(), frame.size()); };
@@ -54,10 +54,17 @@ TEST(Noise, ADeadChannelDoesNoHarm) {
   const Simulation simulation = simulate({.matrix = {32, 32, 1}, .coils = 5, .snr = 300});
   edit(*simulation.scan,
        [](auto& header, auto& /*trajectory*/, auto& samples) { samples.resize(++header.channels * header.samples); });
-  // Whitening keeps the mean noise over all six channels, and so dims the five live ones.
-  Result result = run(*simulation.scan);
-  for (Complex& value : result.images) value = value * std::sqrt(6.0F / 5);
+  const Result result = run(*simulation.scan);
+  EXPECT_TRUE(result.warned("silent channel"));
   EXPECT_LT(magnitude_error(result.images, simulation.truth.values), 0.015);
+}
+
+TEST(Noise, ALiveChannelThatIsSilentInTheNoiseScanIsNotAmplified) {
+  const Simulation simulation = simulate({.matrix = {32, 32, 1}, .coils = 5, .snr = 300});
+  edit(*simulation.scan, [](auto& header, auto& /*trajectory*/, auto& samples) {
+    if (header.has_any(Flag::noise)) std::fill_n(samples.begin(), header.samples, Complex{});
+  });
+  EXPECT_LT(magnitude_error(run(*simulation.scan).images, simulation.truth.values), 0.015);
 }
 
 TEST(Noise, IsEstimatedWithoutANoiseScan) {

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "data/trajectories.hpp"
 #include "support/on_device.hpp"
 #include "support/reference.hpp"
 #include "support/scans.hpp"
@@ -46,7 +47,11 @@ TEST_P(PipelineTest, DirectGridsSpokesAndSpirals) {
 
 TEST_P(PipelineTest, SenseUnfoldsCartesianScans) {
   EXPECT_EQ(expect_truth({.matrix = {55, 77, 1}, .acceleration = 3, .snr = 0}, {}, 0.015).choice("pipeline"), "sense");
-  expect_truth({.matrix = {24, 32, 20}, .coils = 12, .calibration_lines = 14, .snr = 0}, {}, 0.025);
+  // With so small a calibration, nearly all of the error in 3D is that of the maps.
+  const Protocol volume{.matrix = {24, 32, 20}, .coils = 12, .calibration_lines = 14, .snr = 0};
+  expect_truth(volume, {}, 0.03);
+  const Simulation known = simulate(volume);
+  EXPECT_LT(magnitude_error(run(device(), *known.scan, {}, {&known.coil_maps}).images, known.truth.values), 0.004);
   expect_truth({.matrix = {96, 80, 1}, .coils = 5, .snr = 200}, {}, 0.015);
 }
 
@@ -78,7 +83,7 @@ TEST_P(PipelineTest, SuppliedMapsGiveTheComplexTruthWhateverTheirScaleAndTheComp
   for (Complex& value : simulation.truth.values) value = value * Complex{0, -0.001F};
   for (const Index coils : {8, 5}) {
     const Options options{.virtual_coils = coils, .lambda = 0, .tolerance = 1e-6F, .keep_phase = true};
-    const Result result = run(device(), *simulation.scan, options, &simulation.coil_maps);
+    const Result result = run(device(), *simulation.scan, options, {&simulation.coil_maps});
     EXPECT_LT(relative_error(result.images, exact(simulation.truth.values)), 3e-4);
   }
 }
@@ -88,13 +93,16 @@ TEST_P(PipelineTest, CompressionKeepsTheImage) {
   EXPECT_GT(std::get<double>(result.journal.choices.at("energy_in_virtual_coils")), 0.999);
 }
 
-TEST_P(PipelineTest, ToeplitzAndNufftSolveTheSameProblem) {
+TEST_P(PipelineTest, EveryFourierMethodSolvesTheSameProblem) {
   const Simulation simulation = simulate({.trajectory = radial, .matrix = {33, 33, 1}, .coils = 4});
   const auto solve = [&](FourierMethod method) {
     return run(device(), *simulation.scan, {.fourier = method, .iterations = 12, .tolerance = 0, .accuracy = 1e-5})
         .images;
   };
-  EXPECT_LT(relative_error(solve(FourierMethod::toeplitz), exact(solve(FourierMethod::nufft))), 2e-4);
+  const ExactVector yardstick = exact(solve(FourierMethod::exact));
+  for (const FourierMethod method : {FourierMethod::toeplitz, FourierMethod::nufft, FourierMethod::sparse}) {
+    EXPECT_LT(relative_error(solve(method), yardstick), 2e-4) << name_of(method);
+  }
 }
 
 TEST_P(PipelineTest, LambdaIsRelativeToFullSampling) {
@@ -151,11 +159,35 @@ TEST_P(PipelineTest, FindsAnEchoFarFromTheCentre) {
   EXPECT_LT(magnitude_error(result.images, simulation.truth.values), 0.025);
 }
 
+TEST_P(PipelineTest, MapsCoverTissueThatTheFirstContrastHasNulled) {
+  // The first contrast sees only the left half of the head.
+  const Protocol protocol{.matrix = {48, 48, 1}, .snr = 0};
+  const Simulation simulation = simulate(protocol);
+  const ExactVector truth = exact(simulation.truth.values);
+  ExactVector images = exact(simulation.coil_maps.values);
+  for (std::size_t i = 0; i < images.size(); ++i) images[i] *= i % 48 < 20 ? truth[i % truth.size()] : 0;
+  const std::vector<KPoint> points = make_sequence(protocol).points;
+  MemorySource& scan = *simulation.scan;
+  for (std::size_t i = 0, count = scan.index.size(); i < count; ++i) {
+    scan.append(AcquisitionHeader(scan.index[i]), {},
+                rounded(direct_forward(protocol.matrix, std::span(points).subspan(96 * i, 96), images)));
+    scan.index[i].counters.contrast = 1;
+  }
+  EXPECT_LT(magnitude_error(run(device(), scan).frame(1), simulation.truth.values), 0.015);
+}
+
+TEST_P(PipelineTest, KeepingThePhaseLeavesTheDirectMagnitudeAlone) {
+  const Simulation simulation = simulate({.matrix = {32, 32, 1}, .coils = 4, .acceleration = 1, .snr = 30});
+  const Result result = run(device(), *simulation.scan, {.keep_phase = true});
+  EXPECT_LT(magnitude_error(result.images, run(device(), *simulation.scan).images), 1e-6);
+  EXPECT_GT(std::abs(result.images[16 * 32 + 6].im), 0);
+}
+
 TEST_P(PipelineTest, WarnsWhenWrongMapsDoNotFitTheData) {
   Simulation simulation = simulate({.matrix = {32, 32, 1}});
-  EXPECT_FALSE(run(device(), *simulation.scan, {}, &simulation.coil_maps).warned("misfit"));
+  EXPECT_FALSE(run(device(), *simulation.scan, {}, {&simulation.coil_maps}).warned("misfit"));
   for (Complex& value : simulation.coil_maps.values) value = conj(value);
-  EXPECT_TRUE(run(device(), *simulation.scan, {}, &simulation.coil_maps).warned("misfit"));
+  EXPECT_TRUE(run(device(), *simulation.scan, {}, {&simulation.coil_maps}).warned("misfit"));
 }
 
 TEST_P(PipelineTest, WarnsOfAliasingAndRefusesToGuessMaps) {

@@ -17,7 +17,7 @@ class CartesianReading : public testing::Test {
   /// With the true maps, so that the phase and the scale are judged too.
   Result expect_truth(Options options = {}, double limit = 1e-4) {
     options.pipeline = "direct";
-    Result result = run(scan_, options, &simulation_.coil_maps);
+    Result result = run(scan_, options, {&simulation_.coil_maps});
     EXPECT_LT(relative_error(result.frame(0), exact(simulation_.truth.values)), limit);
     return result;
   }
@@ -159,6 +159,33 @@ TEST_F(CartesianReading, FramesRunContrastThenPhaseThenRepetitionThenSet) {
   for (int frame = 0; frame < 16; ++frame) {
     EXPECT_NEAR(result.frame(frame)[170].re / result.frame(0)[170].re, 1 << frame, 1e-4 * (1 << frame));
   }
+}
+
+TEST_F(CartesianReading, AStoredTrajectoryOverridesOnlyCountersThatContradictIt) {
+  edit(scan_, [](auto& header, auto& trajectory, auto& /*samples*/) {
+    header.trajectory_columns = 2;
+    for (int i = 0; i < 40; ++i)
+      trajectory.insert(trajectory.end(),
+                        {static_cast<float>(i - 20) / 40, static_cast<float>(header.counters.line - 8) / 17});
+  });
+  EXPECT_EQ(expect_truth().choice("sampling"), "cartesian");
+  for (AcquisitionHeader& header : scan_.index) header.counters.line = 16 - header.counters.line;
+  const Result result = run(scan_);
+  EXPECT_TRUE(result.warned("trajectory"));
+  EXPECT_LT(magnitude_error(result.images, simulation_.truth.values), 0.005);
+}
+
+TEST_F(CartesianReading, LinesStoredAsZerosAreSkippedLines) {
+  for (std::size_t line = 1; line < 4; line += 2) std::ranges::fill(scan_.samples[line], Complex{});
+  EXPECT_EQ(run(scan_).choice("pipeline"), "sense");
+}
+
+TEST_F(CartesianReading, ASliceThatTurnsInItsPlaneIsNoticed) {
+  add_copies([](auto& header, auto& /*samples*/) {
+    header.counters.repetition = 1;
+    header.directions = {{-1, 0, 0}, {0, -1, 0}, {0, 0, 1}};
+  });
+  EXPECT_TRUE(run(scan_).warned("motion"));
 }
 
 TEST_F(CartesianReading, RefusalsNameTheCause) {

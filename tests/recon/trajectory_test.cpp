@@ -89,6 +89,20 @@ TEST_P(TrajectoryReading, BelievesACurvedTrajectoryOverAHeaderThatSaysCartesian)
   expect_same_image(simulation);
 }
 
+TEST_P(TrajectoryReading, KeepsARoundTrajectoryRoundWhereTheHeaderCountsSpokes) {
+  const Simulation simulation = scaled(1);
+  simulation.scan->header.encodings[0].encoded.matrix.y = 37;
+  EXPECT_TRUE(expect_same_image(simulation).warned("oval"));
+}
+
+TEST_P(TrajectoryReading, RoundingNoiseIsNoKz) {
+  const Simulation simulation = rewritten([](float x, float y, float /*partition*/) {
+    return std::vector{x, y, 1e-6F * x};
+  });
+  if (GetParam() == 1) simulation.scan->header.encodings[0].encoded.matrix.z = 2;
+  expect_same_image(simulation);
+}
+
 TEST_P(TrajectoryReading, RefusesCoordinatesThatAreNotFinite) {
   const Simulation simulation = scaled(1);
   simulation.scan->trajectories[1][6] = NAN;

@@ -29,6 +29,19 @@ class OnDevice : public testing::TestWithParam<std::string> {
   /// An output array full of NaN, so that an element left unwritten fails any comparison.
   Buffer<Complex> poisoned(Index size) { return to_device(device(), std::vector<Complex>(size, {NAN, NAN})); }
 
+  /// Runs `check` with the selector's choice, then with each variant that its last plan could have used.
+  template <class Check>
+  void for_every_variant(const std::string& primitive, const Check& check) {
+    Choices& choices = device().choices();
+    check();
+    for (const std::string& variant : std::vector(choices.offered.at(primitive))) {
+      SCOPED_TRACE(variant);
+      choices.forced[primitive] = variant;
+      check();
+    }
+    choices.forced.erase(primitive);
+  }
+
  private:
   std::unique_ptr<Device> device_;
 };

@@ -11,21 +11,21 @@ std::span<const Complex> Result::frame(Index number) const {
   return std::span(images).subspan(number * size, size);
 }
 
-Result run(Device& device, ScanSource& scan, const Options& options, const Volumes* maps) {
+Result run(Device& device, ScanSource& scan, const Options& options, const SideInputs& inputs) {
   Result result;
-  result.job = plan_job(scan, options, maps != nullptr, result.journal);
+  result.job = plan_job(scan, options, inputs, result.journal);
   const ScanLayout& layout = result.job.layout;
   const Index size = voxels(layout.grid.image);
   result.images.resize(size * layout.slices.size() * layout.frames.size());
   const auto keep = [&](Index slice, Index frame, std::span<const Complex> image) {
     std::ranges::copy(image, result.images.begin() + (frame * std::ssize(layout.slices) + slice) * size);
   };
-  reconstruct(scan, result.job, maps, [&]() -> Device& { return device; }, result.journal, {keep, {}});
+  reconstruct(scan, result.job, inputs, [&]() -> Device& { return device; }, result.journal, {keep, {}});
   return result;
 }
 
-Result run(ScanSource& scan, const Options& options, const Volumes* maps) {
-  return run(*open_cpu(), scan, options, maps);
+Result run(ScanSource& scan, const Options& options, const SideInputs& inputs) {
+  return run(*open_cpu(), scan, options, inputs);
 }
 
 Simulation simulate(const Protocol& protocol) { return mrirecon::simulate(*open_cpu(), protocol); }

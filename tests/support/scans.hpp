@@ -21,9 +21,9 @@ struct Result {
   }
 };
 
-Result run(Device& device, ScanSource& scan, const Options& options = {}, const Volumes* maps = nullptr);
+Result run(Device& device, ScanSource& scan, const Options& options = {}, const SideInputs& inputs = {});
 /// On the CPU.
-Result run(ScanSource& scan, const Options& options = {}, const Volumes* maps = nullptr);
+Result run(ScanSource& scan, const Options& options = {}, const SideInputs& inputs = {});
 Simulation simulate(const Protocol& protocol);
 
 /// The relative RMS difference of magnitudes where the truth has signal. No scale is fitted.
