@@ -3,25 +3,36 @@
 #pragma clang system_header
 
 #include <cuda_runtime.h>
-// clang-format off
-#include <__clang_cuda_builtin_vars.h>
-// clang-format on
 
-#pragma clang force_cuda_host_device begin
-#include <cmath>
-#pragma clang force_cuda_host_device end
+#include <algorithm>
 
-#undef __host__
-#undef __device__
-#undef __global__
-#undef __shared__
-#undef __constant__
-#undef __forceinline__
 #undef __launch_bounds__
-#define __host__
-#define __device__
-#define __global__ __attribute__((global))
-#define __shared__
-#define __constant__
-#define __forceinline__ inline
 #define __launch_bounds__(...)
+
+using std::max;
+using std::min;
+
+extern const uint3 threadIdx;
+extern const uint3 blockIdx;
+extern const dim3 blockDim;
+extern const dim3 gridDim;
+
+void __syncthreads();
+void __syncwarp();
+int __any_sync(unsigned mask, int predicate);
+int __ffs(int bits);
+int __popc(unsigned bits);
+float rsqrtf(float value);
+
+template <class T>
+T __shfl_sync(unsigned mask, T value, int lane);
+template <class T>
+T __shfl_xor_sync(unsigned mask, T value, int distance);
+template <class T>
+unsigned __match_any_sync(unsigned mask, T value);
+template <class T>
+T atomicAdd(T* address, T value);
+template <class T>
+T atomicCAS(T* address, T expected, T value);
+template <class Kernel>
+cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute attribute, int value);

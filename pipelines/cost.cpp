@@ -62,7 +62,7 @@ double predict_cpu_seconds(const Job& job, const DeviceTuning* tuning) {
 
 double predict_gpu_seconds(const Job& job, const DeviceTuning* tuning) {
   // Of an H100, with pageable memory.
-  constexpr double start_seconds = 0.6;
+  constexpr double start_seconds = 0.4;
   constexpr double cores = 300;
   constexpr double bytes_per_second = 4.4e9;
   constexpr double planning_seconds = 0.002;

@@ -39,7 +39,7 @@ std::unique_ptr<Convolution> plan_convolution(Device& device, const Convolution:
 
 /// Where the direct sum is the best bet: past these sizes three short passes, or two FFTs, cost less.
 inline bool suits_direct_convolution(const Convolution::Spec& spec) {
-  return voxels(spec.kernel) <= (spec.factors ? 27 : 1400);
+  return voxels(spec.kernel) <= (spec.factors ? 27 : 500);
 }
 
 }  // namespace mrirecon

@@ -31,8 +31,8 @@ int multiprocessors(Device& device);
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), dim3 blocks, int threads, std::size_t shared_bytes, cudaStream_t stream,
             const Arguments&... arguments) {
-  kernel<<<blocks, threads, shared_bytes, stream>>>(arguments...);
-  check(cudaGetLastError());
+  const cudaLaunchConfig_t config{blocks, dim3(threads), shared_bytes, stream, nullptr, 0};
+  check(cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 
 /// The sum over a warp, in every lane.

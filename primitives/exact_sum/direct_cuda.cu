@@ -11,7 +11,8 @@ namespace {
 
 using cuda::check;
 
-constexpr int tile_nodes = 2048;
+/// Warps drift apart within a tile, and a longer one falls out of the constant cache: on an H100, 512 is 16% slower.
+constexpr int tile_nodes = 256;
 constexpr int threads = 64;
 
 /// Every thread reads the same input at the same time, which is what constant memory is fast at.
@@ -49,18 +50,23 @@ struct TileSum {
   Index input_count;
   int nodes;
   Complex* out;
+  /// From one of a thread's outputs to the next. For `Regular` outputs, which are voxels, also the step in their place.
+  Index stride;
+  Triple<std::uint32_t> step;
 };
 
 /// Adds a tile's terms to `Outputs` outputs a thread, for `Group` channels. Blocks are (outputs, group of channels).
-/// The sine and cosine units are the limit: a term takes two of their operations and ten others.
-template <int Outputs, int Group, bool Field>
+/// The sine and cosine units are the limit, with two operations a term. The other units come close behind, and are
+/// relieved where a thread's outputs are evenly spaced, so that each phase follows from the last by one addition.
+template <int Outputs, int Group, bool Field, bool Regular>
 __global__ void __launch_bounds__(threads) add_tile(const TileSum work) {
-  const Index first = Index{blockIdx.x} * threads * Outputs + threadIdx.x;
+  const Index first = Index{blockIdx.x} * threads + threadIdx.x;
+  if (first >= work.stride) return;
   const Complex* __restrict__ in = work.in + blockIdx.y * Group * work.input_count;
   Node own[Outputs];
 #pragma unroll
   for (int i = 0; i < Outputs; ++i) {
-    own[i] = work.outputs[first + i * threads < work.output_count ? first + i * threads : 0];
+    own[i] = work.outputs[first + i * work.stride < work.output_count ? first + i * work.stride : 0];
     own[i].slope *= static_cast<float>(two_pi);
   }
   Complex sums[Outputs][Group] = {};
@@ -70,10 +76,12 @@ __global__ void __launch_bounds__(threads) add_tile(const TileSum work) {
     Complex values[Group];
 #pragma unroll
     for (int c = 0; c < Group; ++c) values[c] = in[c * work.input_count + j];
+    const std::uint32_t advance = fixed_phase(work.step, node.place);
+    std::uint32_t phase = 0;
 #pragma unroll
     for (int i = 0; i < Outputs; ++i) {
-      const float angle = radians(fixed_phase(own[i].place, node.place));
-      const Complex wave = fast_phasor(Field ? angle + own[i].slope * node.slope : angle);
+      phase = Regular && i > 0 ? phase + advance : fixed_phase(own[i].place, node.place);
+      const Complex wave = fast_phasor(Field ? radians(phase) + own[i].slope * node.slope : radians(phase));
 #pragma unroll
       for (int c = 0; c < Group; ++c) {
         sums[i][c] = {sums[i][c].re + wave.re * values[c].re - wave.im * values[c].im,
@@ -83,10 +91,10 @@ __global__ void __launch_bounds__(threads) add_tile(const TileSum work) {
   }
 #pragma unroll
   for (int i = 0; i < Outputs; ++i) {
-    if (first + i * threads >= work.output_count) break;
+    const Index output = first + i * work.stride;
+    if (output >= work.output_count) break;
 #pragma unroll
-    for (int c = 0; c < Group; ++c)
-      work.out[(blockIdx.y * Group + c) * work.output_count + first + i * threads] += sums[i][c];
+    for (int c = 0; c < Group; ++c) work.out[(blockIdx.y * Group + c) * work.output_count + output] += sums[i][c];
   }
 }
 
@@ -97,6 +105,13 @@ class DirectOnCuda final : public ExactSum {
     const Nodes nodes(spec);
     inputs_ = to_device(device, nodes.inputs);
     outputs_ = to_device(device, nodes.outputs);
+    stride_ = ceil_div(outputs_.size(), Outputs);
+    // The slowest axis is cut into as many slabs as a thread has outputs, if it is long enough to share out evenly.
+    const int axis = spec.shape.z > 1 ? 2 : 1;
+    regular_ = spec.direction == Direction::inverse && spec.shape[axis] >= 2 * Outputs;
+    if (!regular_) return;
+    step_[axis] = ceil_div(spec.shape[axis], Outputs);
+    stride_ = step_[axis] * (outputs_.size() / spec.shape[axis]);
   }
 
   void apply(const Complex* in, Complex* out, Index channels) override {
@@ -104,14 +119,21 @@ class DirectOnCuda final : public ExactSum {
     if (outputs_.size() == 0) return;
     cudaStream_t stream = cuda::stream_of(device_);
     const TileLease lease(stream);
+
     const Index grouped = channels - channels % 4;
     for (Index first = 0; first < inputs_.size(); first += tile_nodes) {
       const auto nodes = static_cast<int>(std::min<Index>(tile_nodes, inputs_.size() - first));
       check(cudaMemcpyToSymbolAsync(tile, inputs_.data() + first, nodes * sizeof(Node), 0, cudaMemcpyDeviceToDevice,
                                     stream));
       const auto from = [&](Index channel) {
-        return TileSum{outputs_.data(), outputs_.size(), in + channel * inputs_.size() + first,
-                       inputs_.size(),  nodes,           out + channel * outputs_.size()};
+        return TileSum{outputs_.data(),
+                       outputs_.size(),
+                       in + channel * inputs_.size() + first,
+                       inputs_.size(),
+                       nodes,
+                       out + channel * outputs_.size(),
+                       stride_,
+                       step_};
       };
       launch<4>(from(0), grouped / 4, stream);
       launch<1>(from(grouped), channels - grouped, stream);
@@ -122,12 +144,16 @@ class DirectOnCuda final : public ExactSum {
   template <int Group>
   void launch(const TileSum& work, Index groups, cudaStream_t stream) const {
     if (groups == 0) return;
-    cuda::launch(has_field_ ? add_tile<Outputs, Group, true> : add_tile<Outputs, Group, false>,
-                 dim3(ceil_div(work.output_count, threads * Outputs), groups), threads, 0, stream, work);
+    const auto plain = regular_ ? add_tile<Outputs, Group, false, true> : add_tile<Outputs, Group, false, false>;
+    const auto with_field = regular_ ? add_tile<Outputs, Group, true, true> : add_tile<Outputs, Group, true, false>;
+    cuda::launch(has_field_ ? with_field : plain, dim3(ceil_div(stride_, threads), groups), threads, 0, stream, work);
   }
 
   Device& device_;
   bool has_field_;
+  bool regular_ = false;
+  Index stride_ = 0;
+  Triple<std::uint32_t> step_{};
   Buffer<Node> inputs_;
   Buffer<Node> outputs_;
 };

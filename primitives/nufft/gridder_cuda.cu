@@ -183,9 +183,12 @@ class TiledGridder final : public Gridder {
   Buffer<Bin> bins_;
 };
 
+/// Short pieces were up to three times faster on an H100 on small scans, and gained less on larger ones.
+bool has_few_samples(const Gridder::Spec& spec) { return spec.points.size() < (1U << 22); }
+
 [[maybe_unused]] const bool added =
-    add_variants<Gridder>({{"tiled", construct<Gridder, TiledGridder, 256U>, computes_windows},
-                           {"tiled-fine", construct<Gridder, TiledGridder, 64U>, computes_windows}});
+    add_variants<Gridder>({{"tiled-fine", construct<Gridder, TiledGridder, 64U>, computes_windows, has_few_samples},
+                           {"tiled", construct<Gridder, TiledGridder, 256U>, computes_windows}});
 
 }  // namespace
 }  // namespace mrirecon::cuda

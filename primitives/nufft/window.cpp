@@ -16,7 +16,7 @@ Window Window::for_accuracy(double accuracy) {
 
 double Window::transform(double frequency) const {
   // The midpoint rule converges fast, because the window all but vanishes at its ends.
-  constexpr int steps = 200;
+  constexpr int steps = 40;
   const double step = 0.5 * width / steps;
   double sum = 0;
   for (int i = 0; i < steps; ++i) sum += at((i + 0.5) * step) * std::cos(two_pi * frequency * (i + 0.5) * step);

@@ -3,6 +3,6 @@
 
 namespace mrirecon::vector {
 
-[[maybe_unused]] const bool added = cuda::add_bodies<PartialDot, Weigh, RealPart>();
+[[maybe_unused]] const bool added = cuda::add_bodies<PartialDot, Weigh, Fill, RealPart>();
 
 }  // namespace mrirecon::vector

@@ -32,6 +32,13 @@ struct Weigh {
   }
 };
 
+struct Fill {
+  Complex value;
+  Complex* values;
+
+  MRIRECON_HD void operator()(const Site& site) const { values[site.element] = value; }
+};
+
 struct RealPart {
   const Complex* values;
   float* parts;

@@ -1,5 +1,7 @@
 #include "recon/coil_maps/coil_maps.hpp"
 
+#include "primitives/core/for_each.hpp"
+#include "primitives/vector/vector_bodies.hpp"
 #include "recon/coil_maps/calibration.hpp"
 
 namespace mrirecon {
@@ -11,7 +13,9 @@ CoilMaps coil_maps_for(Device& device, const WorkUnit& unit, Journal& journal) {
   }
   if (unit.channels == 1) {
     journal.note("coil_maps", "single channel");
-    return {to_device(device, std::vector<Complex>(voxels(unit.shape), {1, 0})), {}};
+    Buffer<Complex> ones(device, voxels(unit.shape));
+    for_each(device, ones.size(), 1, vector::Fill{{1, 0}, ones.data()});
+    return {std::move(ones), {}};
   }
   journal.note("coil_maps", "espirit");
   return espirit_maps(device, calibration_blocks(device, unit, journal), unit.shape, journal);

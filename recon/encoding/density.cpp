@@ -4,6 +4,7 @@
 
 #include "primitives/core/for_each.hpp"
 #include "primitives/nufft/gridder.hpp"
+#include "primitives/vector/vector_bodies.hpp"
 #include "recon/encoding/fourier_bodies.hpp"
 
 namespace mrirecon {
@@ -23,7 +24,8 @@ std::vector<float> density_weights(Device& device, const Shape& shape, const Tra
   }
 
   const Index count = std::ssize(points);
-  auto weights = to_device(device, std::vector<Complex>(count, {1, 0}));
+  Buffer<Complex> weights(device, count);
+  for_each(device, count, 1, vector::Fill{{1, 0}, weights.data()});
   Buffer<Complex> density(device, count);
   Buffer<Complex> cells(device, voxels(grid));
   for (int iteration = 0; iteration < iterations; ++iteration) {

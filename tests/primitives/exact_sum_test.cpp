@@ -46,7 +46,7 @@ class ExactSumTest : public OnDevice {
 ON_EVERY_DEVICE(Primitives, ExactSumTest);
 
 TEST_P(ExactSumTest, MatchesTheSumsOnAwkwardSizes) {
-  for (const Shape shape : {Shape{1, 1, 1}, {16, 9, 1}, {131, 2, 1}, {7, 11, 7}, {1, 5, 3}, {130, 17, 1}}) {
+  for (const Shape shape : {Shape{1, 1, 1}, {16, 9, 1}, {131, 2, 1}, {7, 11, 7}, {1, 5, 3}, {130, 17, 1}, {3, 4, 19}}) {
     for (const Direction direction : {Direction::forward, Direction::inverse}) {
       expect_exact({shape, random_.points(random_.integer(20, 90)), direction}, random_.integer(1, 9));
     }
@@ -62,7 +62,7 @@ TEST_P(ExactSumTest, StaysAccurateOnALargeMatrixAndPastTheBandwidth) {
 }
 
 TEST_P(ExactSumTest, TakesAnOffResonanceTerm) {
-  const Shape shape{13, 10, 3};
+  const Shape shape{5, 4, 17};
   const auto field = random_.reals(voxels(shape), -300, 300);
   const auto times = random_.reals(200, -0.005F, 0.04F);
   for (const Direction direction : {Direction::forward, Direction::inverse}) {
