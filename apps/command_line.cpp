@@ -94,10 +94,18 @@ void add_running(CLI::App& app, Arguments& arguments, bool with_device) {
 }
 
 void add_selector(CLI::App& app, DeviceOptions& placement) {
-  const auto set_memory = [&placement](std::uint64_t bytes) { placement.memory_bytes = static_cast<double>(bytes); };
-  app.add_option_function<std::uint64_t>("--memory", set_memory,
-                                         "The most memory to use on the device, such as 800M or 12G")
-      ->transform(CLI::AsSizeValue(false).description(""))
+  const auto set_memory = [&placement](const std::string& text) {
+    std::smatch match;
+    if (text.size() > 20 ||
+        !std::regex_match(text, match, std::regex(R"((\d+(?:\.\d+)?) ?(?:([KMGT])(?:i?B)?)?)", std::regex::icase))) {
+      throw CLI::ValidationError("--memory", "must be like 800M or 1.5G");
+    }
+    const std::size_t thousands =
+        match[2].matched ? 1 + std::string("KMGT").find(static_cast<char>(std::toupper(*match[2].first))) : 0;
+    placement.memory_bytes = std::ldexp(std::stod(match[1]), 10 * static_cast<int>(thousands));
+  };
+  app.add_option_function<std::string>("--memory", set_memory,
+                                       "The most memory to use on the device, such as 800M or 1.5G")
       ->type_name("SIZE");
   const auto set_variants = [&placement](const std::vector<std::string>& settings) {
     const std::vector<std::string> primitives = primitive_names();

@@ -58,6 +58,11 @@ void run_reconstruct(const Arguments& arguments) {
                  [&](double fraction) { bar.show(fraction); }});
     journal.timed("write", [&] { write_images(outputs, output, series); });
   }
+  for (const auto& forced : arguments.placement.variants) {
+    if (device.get().choices().used.contains(forced.first)) continue;
+    journal.warn(forced.first, fmt::format("--variant {}={} had no effect: the run does not use that primitive",
+                                           forced.first, forced.second));
+  }
   if (!arguments.report.empty()) {
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     write_file(outputs.stage(arguments.report),

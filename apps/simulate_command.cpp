@@ -50,10 +50,6 @@ void run_simulate(const Arguments& arguments) {
   // A .cfl cannot hold a noise scan, and whitening by one would part the data from the maps written beside them.
   Protocol protocol = arguments.protocol;
   protocol.noise_scan = !for_bart;
-  // Nor has it any geometry, so the prior is written where a .cfl scan is taken to lie.
-  if (for_bart) protocol.fov_mm = static_cast<double>(std::max(protocol.matrix.x, protocol.matrix.y));
-  if (for_bart && arguments.write_prior && protocol.slices > 1)
-    throw Error("--write-prior with --slices needs an .h5 output");
   Journal journal;
   DeviceChoice device(arguments.placement);
   const Simulation simulation = simulate(device.get(), protocol);

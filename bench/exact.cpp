@@ -103,7 +103,8 @@ void scalar_loop(benchmark::State& state, Device& device) {
 /// From samples and prior on the host to the image on the host, planning everything anew, with all 60 iterations.
 void whole(benchmark::State& state, Device& device) {
   const Simulation simulation = simulate(device, workloads().at("exact3d"));
-  const SideInputs inputs{.anatomy = [](const Geometry& grid) { return make_anatomy(grid.matrix); }};
+  const SideInputs inputs{
+      .anatomy = [](const Geometry& grid, Journal& /*journal*/) { return make_anatomy(grid.matrix); }};
   Journal journal;
   const Job job = plan_job(*simulation.scan, {.iterations = 60, .tolerance = 0}, inputs, journal);
   Assembler assembler(*simulation.scan, job.layout, inputs, std::nullopt, journal);

@@ -58,7 +58,7 @@ Inputs open_inputs(const InputFiles& files) {
     inputs.coil_maps = cfl::names_array(files.coil_maps) ? SuppliedMaps{read_cfl_maps(files.coil_maps), {}}
                                                          : read_nifti_maps(files.coil_maps);
   }
-  if (!files.prior.empty()) inputs.prior = read_placed_image(files.prior);
+  if (!files.prior.empty()) inputs.prior = read_placed_image(files.prior, !is_cfl);
   if (is_cfl) {
     std::optional<Shape> matrix = files.matrix;
     if (!matrix && inputs.coil_maps) {

@@ -32,6 +32,7 @@ void DeviceChoice::fit_cpu(Job& job, const ScanSource& source, std::optional<dou
 }
 
 void DeviceChoice::consider(Job& job, const ScanSource& source, Journal& journal) {
+  job.forces_toeplitz_by_fft = options_.variants.contains("toeplitz") && options_.variants.at("toeplitz") == "fft";
   if (options_.device == "auto") {
     const double on_cpu = predict_cpu_seconds(job, tuning_.cpu ? &*tuning_.cpu : nullptr);
     const double on_gpu = predict_gpu_seconds(job, tuning_.gpu ? &*tuning_.gpu : nullptr);

@@ -28,10 +28,15 @@ Gaps find_gaps(const ScanSource& source, const ScanLayout& layout) {
   return gaps;
 }
 
-std::pair<std::string, std::string> pick_pipeline(const ScanLayout& layout, const Gaps& gaps,
-                                                  const SideInputs& inputs) {
+bool shapes_objective(const Options& options) {
+  return options.lambda || options.regularizer != Regularizer::automatic || options.voxel_basis != VoxelBasis::point;
+}
+
+std::pair<std::string, std::string> pick_pipeline(const ScanLayout& layout, const Gaps& gaps, const SideInputs& inputs,
+                                                  const Options& options) {
   if (inputs.coil_maps != nullptr) return {"sense", "coil maps are given"};
   if (inputs.anatomy) return {"sense", "a prior is given"};
+  if (shapes_objective(options)) return {"sense", "options of its objective are given"};
   if (!layout.cartesian) return {"sense", "the trajectory is not Cartesian"};
   if (!gaps.any) return {"direct", "the scan is Cartesian and skips no lines"};
   if (layout.roles.channels == 1) return {"direct", "one channel cannot fill in the skipped lines"};
@@ -62,6 +67,9 @@ void resolve_options(Job& job) {
   if (options.regularizer == Regularizer::automatic)
     options.regularizer = job.has_prior ? Regularizer::smooth : Regularizer::l2;
   if (options.fourier == FourierMethod::automatic) options.fourier = FourierMethod::toeplitz;
+  // Cartesian data go through the FFT, so only the choice of a kernel or none is left.
+  if (job.layout.cartesian)
+    options.fourier = is_toeplitz(options.fourier) ? FourierMethod::toeplitz : FourierMethod::nufft;
   if (!job.pipeline.iterative) options.voxel_basis = VoxelBasis::point;
   // A coarser kernel can be indefinite by more than lambda makes up for.
   if (job.embeds_toeplitz()) options.accuracy = std::min(options.accuracy, Options{}.accuracy);
@@ -78,7 +86,7 @@ Job plan_job(ScanSource& source, const Options& options, const SideInputs& input
 
   const Gaps gaps = find_gaps(source, job.layout);
   std::string name = options.pipeline;
-  if (name == "auto") std::tie(name, job.reason) = pick_pipeline(job.layout, gaps, inputs);
+  if (name == "auto") std::tie(name, job.reason) = pick_pipeline(job.layout, gaps, inputs, options);
   const auto pipelines = all_pipelines();
   const auto found = std::ranges::find(pipelines, name, &Pipeline::name);
   if (found == pipelines.end()) throw Error("there is no pipeline '{}'", name);
@@ -87,6 +95,9 @@ Job plan_job(ScanSource& source, const Options& options, const SideInputs& input
   if (!job.reason.empty()) journal.note("pipeline_reason", job.reason);
   if (job.layout.cartesian) journal.note("acceleration", gaps.acceleration);
 
+  if (!job.pipeline.iterative && shapes_objective(options)) {
+    journal.warn("options", "--lambda, --regularizer and --voxel-basis have no effect on the direct pipeline");
+  }
   resolve_options(job);
   if (!job.layout.cartesian) journal.note("accuracy", job.options.accuracy);
   job.estimates_maps = job.uses_maps() && !job.has_maps && job.channels > 1;

@@ -23,6 +23,8 @@ struct Job {
   bool has_maps = false;
   bool has_prior = false;
   bool estimates_maps = false;
+  /// Whether the user insists on the Toeplitz variant that needs the most memory.
+  bool forces_toeplitz_by_fft = false;
 
   [[nodiscard]] bool uses_maps() const { return pipeline.uses_coil_maps(options, has_maps); }
   [[nodiscard]] bool embeds_toeplitz() const { return pipeline.iterative && is_toeplitz(options.fourier); }

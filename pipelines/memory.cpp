@@ -90,7 +90,8 @@ Need toeplitz(const Job& job, const Sizes& n, bool on_gpu) {
                    std::min(0x1p21, channels_at_once * n.size)
              : threads * 3 * static_cast<double>((n.shape.x + 16) * (std::max(n.shape.y, n.shape.z) + 16)) +
                    (volume ? 2.7 : threads + n.frames) * n.size;
-  const bool may_be_by_fft = job.layout.cartesian || std::max({n.shape.x, n.shape.y, n.shape.z}) > 512;
+  const bool may_be_by_fft =
+      job.forces_toeplitz_by_fft || job.layout.cartesian || std::max({n.shape.x, n.shape.y, n.shape.z}) > 512;
   return {n.frames * grid / 2 + (job.layout.cartesian && on_gpu ? by_fft : std::max(fused, may_be_by_fft ? by_fft : 0)),
           job.layout.cartesian ? grid / 2 : (on_gpu ? 2 : 1.5) * grid + n.size + 2.5 * n.samples};
 }

@@ -2,13 +2,14 @@
 
 #include <functional>
 
+#include "recon/journal.hpp"
 #include "recon/scan/geometry.hpp"
 #include "recon/volume.hpp"
 
 namespace mrirecon {
 
 /// A real image somewhere in the patient, which gives its values at the voxels of any grid.
-using PlacedImage = std::function<std::vector<float>(const Geometry&)>;
+using PlacedImage = std::function<std::vector<float>(const Geometry&, Journal&)>;
 
 /// What the user gives beside the scan. Each may be null.
 struct SideInputs {

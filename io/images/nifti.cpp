@@ -22,12 +22,6 @@ std::uint32_t unpacked_length(const std::filesystem::path& path) {
   return length;
 }
 
-std::string field(const itk::ImageIOBase& io, const char* name) {
-  std::string text;
-  itk::ExposeMetaData(io.GetMetaDataDictionary(), name, text);
-  return text;
-}
-
 void select_whole(itk::ImageIOBase& io) {
   itk::ImageIORegion region(io.GetNumberOfDimensions());
   for (unsigned axis = 0; axis < io.GetNumberOfDimensions(); ++axis) region.SetSize(axis, io.GetDimensions(axis));
@@ -49,6 +43,12 @@ Geometry geometry_of(const itk::ImageIOBase& io, const Shape& matrix) {
 
 }  // namespace
 
+std::string header_field(const itk::ImageIOBase& io, const std::string& name) {
+  std::string text;
+  itk::ExposeMetaData(io.GetMetaDataDictionary(), name, text);
+  return text;
+}
+
 Shape shape_of(const itk::ImageIOBase& io) {
   Shape shape{1, 1, 1};
   for (int axis = 0; axis < std::min<Index>(3, io.GetNumberOfDimensions()); ++axis)
@@ -60,7 +60,7 @@ itk::NiftiImageIO::Pointer open_nifti(const std::filesystem::path& path) {
   check_readable(path);
   auto io = itk::NiftiImageIO::New();
   if (!ending_of(path).starts_with(".nii") || !io->CanReadFile(path.c_str()))
-    throw Error("{} is not a NIfTI image", path.string());
+    throw Error("{} is not a NIfTI-1 image", path.string());
   io->SetFileName(path.string());
   with_itk_errors("read", path, [&] { io->ReadImageInformation(); });
   const Index size = voxels(shape_of(*io));
@@ -69,8 +69,8 @@ itk::NiftiImageIO::Pointer open_nifti(const std::filesystem::path& path) {
     throw Error("{} is past the limits of four axes, {} voxels and {} volumes", path.string(), limits::matrix_voxels,
                 limits::channels);
   }
-  const auto length = std::stod(field(*io, "vox_offset")) +
-                      static_cast<double>(io->GetImageSizeInPixels()) * std::stod(field(*io, "bitpix")) / 8;
+  const auto length = std::stod(header_field(*io, "vox_offset")) +
+                      static_cast<double>(io->GetImageSizeInPixels()) * std::stod(header_field(*io, "bitpix")) / 8;
   if (unpacked_length(path) != std::fmod(length, 0x1p32))
     throw Error("{} is truncated or damaged: its length does not match its header", path.string());
   return io;

@@ -24,6 +24,9 @@ void with_itk_errors(const char* verb, const std::filesystem::path& path, const 
 /// Reads the header, and checks it against the limits and the file's length.
 itk::NiftiImageIO::Pointer open_nifti(const std::filesystem::path& path);
 
+/// A field of the NIfTI header by its name in the standard, as text.
+std::string header_field(const itk::ImageIOBase& io, const std::string& name);
+
 /// The first three axes.
 Shape shape_of(const itk::ImageIOBase& io);
 

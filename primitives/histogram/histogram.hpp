@@ -18,13 +18,17 @@ class Histogram : public Plan {
 
     /// -1 for a point that is outside, or not a number. Such points are left out.
     [[nodiscard]] MRIRECON_HD std::int32_t bin_of(const Triple<float>& point) const {
-      std::int32_t bin = 0;
-      for (int axis = 2; axis >= 0; --axis) {
-        const float place = (point[axis] - low[axis]) * bins_per_unit[axis];
-        if (!(place >= 0 && place < static_cast<float>(bins[axis]))) return -1;
-        bin = bin * static_cast<std::int32_t>(bins[axis]) + static_cast<std::int32_t>(place);
-      }
-      return bin;
+      // Without branches, so that a loop over points is vectorised.
+      const auto cell = [](float coordinate, float from, float scale, Index count) {
+        const float place = (coordinate - from) * scale;
+        const float at_least = place >= 0 ? place : -1.0F;
+        return static_cast<std::int32_t>(at_least < static_cast<float>(count) ? at_least : -1.0F);
+      };
+      const std::int32_t x = cell(point.x, low.x, bins_per_unit.x, bins.x);
+      const std::int32_t y = cell(point.y, low.y, bins_per_unit.y, bins.y);
+      const std::int32_t z = cell(point.z, low.z, bins_per_unit.z, bins.z);
+      const std::int32_t bin = x + static_cast<std::int32_t>(bins.x) * (y + static_cast<std::int32_t>(bins.y) * z);
+      return (x | y | z) < 0 ? -1 : bin;
     }
   };
   static constexpr const char* primitive_name = "histogram";

@@ -1,3 +1,5 @@
+#include <omp.h>
+
 #include <algorithm>
 #include <array>
 #include <limits>
@@ -35,8 +37,12 @@ class CachedOnCpu final : public Histogram {
         Sum sum = 0;
       };
       std::array<Slot, 1 << slot_bits> cache{};
-      const auto evict = [sums](const Slot& slot) {
+      const auto evict = [sums, alone = omp_get_num_threads() == 1](const Slot& slot) {
         if (slot.bin < 0) return;
+        if (alone) {
+          sums[slot.bin] += slot.sum;
+          return;
+        }
 #pragma omp atomic
         sums[slot.bin] += slot.sum;
       };

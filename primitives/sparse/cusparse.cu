@@ -7,6 +7,9 @@
 namespace mrirecon::cuda {
 namespace {
 
+/// The one that gives the same sums every time.
+constexpr cusparseSpMVAlg_t algorithm = CUSPARSE_SPMV_CSR_ALG2;
+
 void* find_function(const char* name) {
   static void* const library = dlopen(fmt::format("libcusparse.so.{}", CUSPARSE_VER_MAJOR).c_str(), RTLD_LAZY);
   void* function = library == nullptr ? nullptr : dlsym(library, name);
@@ -47,8 +50,7 @@ class WithCusparse final : public SparseProduct {
     const Complex one{1, 0};
     std::size_t bytes = 0;
     check_status(CUSPARSE(cusparseSpMV_bufferSize)(handle_.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, &one, matrix_.get(),
-                                                   x_.get(), &one, y_.get(), CUDA_C_32F, CUSPARSE_SPMV_ALG_DEFAULT,
-                                                   &bytes));
+                                                   x_.get(), &one, y_.get(), CUDA_C_32F, algorithm, &bytes));
     work_ = Buffer<char>(device, static_cast<Index>(bytes));
   }
 
@@ -60,7 +62,7 @@ class WithCusparse final : public SparseProduct {
       check_status(set_values_(x_.get(), const_cast<Complex*>(x) + channel * columns_));
       check_status(set_values_(y_.get(), y + channel * rows_));
       check_status(product_(handle_.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, &alpha, matrix_.get(), x_.get(), &beta,
-                            y_.get(), CUDA_C_32F, CUSPARSE_SPMV_ALG_DEFAULT, work_.data()));
+                            y_.get(), CUDA_C_32F, algorithm, work_.data()));
     }
   }
 

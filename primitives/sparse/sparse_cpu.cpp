@@ -6,8 +6,9 @@
 namespace mrirecon {
 namespace {
 
-/// A complex number as one short vector.
+/// One complex number as a short vector, and two.
 using Pair = simd::Floats<2>;
+using Quad = simd::Floats<4>;
 
 /// The matrix is read once for every four channels. Threads take pieces of equal work, not of equal rows.
 class RowsOnCpu final : public SparseProduct {
@@ -44,15 +45,32 @@ class RowsOnCpu final : public SparseProduct {
     const Index columns = matrix_.columns;
     const auto* in = reinterpret_cast<const Pair*>(x) + channel * columns;
     auto* out = reinterpret_cast<Pair*>(y) + channel * rows;
+    Index entry = starts[firsts_[piece - 1]];
+    const Index last_entry = starts[rows];
     for (Index row = firsts_[piece - 1], last = firsts_[piece]; row < last; ++row) {
-      Pair sums[Group] = {};
-      for (Index entry = starts[row], end = starts[row + 1]; entry < end; ++entry) {
+      // One core cannot keep the memory busy through the hardware's prefetching alone.
+      __builtin_prefetch(values + std::min(entry + 512, last_entry));
+      __builtin_prefetch(column_of + std::min(entry + 512, last_entry));
+      const Index end = starts[row + 1];
+      Quad pairs[Group] = {};
+      for (; entry + 2 <= end; entry += 2) {
+        Pair two;
+        simd::load<2>(two, values + entry);
 #pragma GCC unroll 4
-        for (int c = 0; c < Group; ++c) sums[c] += in[c * columns + column_of[entry]] * values[entry];
+        for (int c = 0; c < Group; ++c) {
+          pairs[c] += __builtin_shufflevector(in[c * columns + column_of[entry]],
+                                              in[c * columns + column_of[entry + 1]], 0, 1, 2, 3) *
+                      __builtin_shufflevector(two, two, 0, 0, 1, 1);
+        }
       }
 #pragma GCC unroll 4
-      for (int c = 0; c < Group; ++c)
-        out[c * rows + row] = add ? out[c * rows + row] + sums[c] * scale : sums[c] * scale;
+      for (int c = 0; c < Group; ++c) {
+        Pair sum =
+            __builtin_shufflevector(pairs[c], pairs[c], 0, 1) + __builtin_shufflevector(pairs[c], pairs[c], 2, 3);
+        if (entry < end) sum += in[c * columns + column_of[entry]] * values[entry];
+        out[c * rows + row] = add ? out[c * rows + row] + sum * scale : sum * scale;
+      }
+      entry = end;
     }
   }
 

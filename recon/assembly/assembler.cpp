@@ -121,7 +121,7 @@ WorkUnit Assembler::assemble(const UnitPlan& plan, bool with_calibration) {
   if (anatomy_) {
     Geometry grid = slice.geometry;
     grid.matrix = unit.shape;
-    unit.anatomy = anatomy_(grid);
+    unit.anatomy = anatomy_(grid, journal_);
   }
   float largest = 0;
   for (const FrameKey& key : plan.images) {

@@ -1,6 +1,7 @@
 #include "recon/coil_maps/calibration.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "primitives/core/error.hpp"
 #include "recon/coil_maps/regrid.hpp"
@@ -89,6 +90,8 @@ Shape find_echo(const Frame& frame) {
   // The centroid of the strongest samples near the peak, which a null at the very centre does not upset.
   const std::vector<float> powers = power_over_channels(frame);
   const auto peak = std::ranges::max_element(powers);
+  // A slice of nothing but noise has no echo.
+  if (*peak < 20 * std::accumulate(powers.begin(), powers.end(), 0.0) / static_cast<double>(powers.size())) return {};
   const Triple<double> at_peak = frame.sampling->cycles(peak - powers.begin());
   Triple<double> moment{};
   double total = 0;

@@ -53,7 +53,12 @@ CsrMatrix prior_matrix(Device& device, const Shape& shape, std::span<const float
   Buffer<float> image(device, anatomy);
   const std::vector<float> picked = pick(device, image);
   const float darkest = quantile(picked, 0.002);
-  const float range = quantile(picked, 0.998) - darkest;
+  // Vessels or fat may be many times brighter than tissue, and must not set the scale.
+  std::vector<float> tissue = picked;
+  std::erase_if(tissue,
+                [dim = darkest + 0.1F * (quantile(picked, 0.95) - darkest)](float value) { return value <= dim; });
+  const float range =
+      tissue.empty() ? 0 : std::min(quantile(picked, 0.998) - darkest, 2 * (quantile(tissue, 0.5) - darkest));
   if (range <= 0) journal.warn("prior", "the prior is blank over a slice or slab, which is therefore smoothed evenly");
 
   float noise = noise_in(device, shape, image, picked, darkest + 0.1F * range);

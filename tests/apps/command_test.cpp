@@ -93,10 +93,12 @@ TEST_F(CommandTest, APriorLowersTheError) {
 
 TEST_F(CommandTest, ForcedChoicesAreObeyedOrRefused) {
   simulate_scan();
-  ASSERT_EQ(mrirecon("--variant toeplitz=fft scan.h5 --variant fft=fftw --memory 2G --report r.json"), 0) << said_;
+  ASSERT_EQ(mrirecon("--variant toeplitz=fft scan.h5 --variant fft=fftw --memory 1.5G --report r.json"), 0) << said_;
   EXPECT_EQ(nlohmann::json::parse(contents("r.json"))["primitives"]["toeplitz"]["variants"][0], "fft");
   expect_refusal("scan.h5 --variant toeplitz=magic", "it has fused, fft");
   expect_refusal("scan.h5 --variant magic=fft", "toeplitz", 2);
+  ASSERT_EQ(mrirecon("scan.h5 --pipeline direct --lambda 1 --variant sparse=rows"), 0);
+  EXPECT_THAT(said_, testing::AllOf(HasSubstr("sparse=rows had no effect"), HasSubstr("no effect on the direct")));
   expect_refusal("scan.h5 --memory 100K", "MiB of memory");
 }
 

@@ -107,11 +107,39 @@ TEST_F(ImagesTest, APlacedImageIsResampledThroughItsGeometry) {
                         {10, -20, 30},
                         {to_vector(left_handed.x), to_vector(left_handed.y), to_vector(left_handed.z)}};
   write_nifti(at("ramp.nii.gz"), stored, ramp_on(stored), false);
-  const PlacedImage image = read_placed_image(at("ramp.nii.gz"));
+  const PlacedImage image = read_placed_image(at("ramp.nii.gz"), true);
+  Journal journal;
   Geometry wanted{{7, 6, 1}, {2, 2, 6}, {12, -18, 27}};
-  EXPECT_THAT(image(wanted), testing::Pointwise(testing::FloatNear(1e-3F), ramp_on(wanted)));
+  EXPECT_THAT(image(wanted, journal), testing::Pointwise(testing::FloatNear(1e-3F), ramp_on(wanted)));
+  EXPECT_TRUE(journal.warnings.empty());
+  image({{60, 20, 1}, {2, 2, 2}, {10, -20, 30}}, journal);
+  EXPECT_TRUE(journal.warnings.contains("coverage"));
   wanted.centre_mm.x += 500;
-  EXPECT_THAT(refusal([&] { image(wanted); }), HasSubstr("covers only 0%"));
+  EXPECT_THAT(refusal([&] { image(wanted, journal); }), HasSubstr("covers only 0%"));
+}
+
+TEST_F(ImagesTest, APlacedImageGoesByItsSformIsAveragedOrIsTakenAsItIs) {
+  const Geometry fine{{12, 1, 1}, {1, 1, 1}};
+  const std::vector<float> values{0, 9, 0, 1, 1, 1, 2, 5, 2, 0, 0, 0};
+  write_nifti(at("p.nii"), fine, values, false);
+  const auto patch = [&](std::size_t offset, auto value) {
+    std::string bytes = contents("p.nii");
+    std::memcpy(bytes.data() + offset, &value, sizeof value);
+    write_file(at("p.nii"), bytes);
+  };
+  Journal journal;
+  const Geometry coarse{{4, 1, 1}, {3, 1, 1}, {1, 0, 0}};
+  const auto near = [](const std::vector<float>& expected) {
+    return testing::Pointwise(testing::FloatNear(1e-4F), expected);
+  };
+  EXPECT_THAT(read_placed_image(at("p.nii"), true)(coarse, journal), near({3, 1, 3, 0}));
+  // The sform's offset along x, from 6 to 9 mm to the right, with the code for "aligned".
+  patch(292, 9.0F);
+  patch(254, std::int16_t{2});
+  EXPECT_THAT(read_placed_image(at("p.nii"), true)(coarse, journal), near({1, 3, 0, 0}));
+  EXPECT_EQ(read_placed_image(at("p.nii"), false)(fine, journal), values);
+  patch(252, std::int32_t{0});
+  EXPECT_THAT(refusal([&] { read_placed_image(at("p.nii"), true)(coarse, journal); }), HasSubstr("no geometry"));
 }
 
 TEST_F(ImagesTest, LibismrmrdReadsTheImages) {

@@ -36,6 +36,18 @@ TEST_P(PriorTest, CouplesNeighboursExceptAcrossAnEdge) {
   EXPECT_LT(relative_error(y.to_host(), expected), 1e-6);
 }
 
+TEST_P(PriorTest, AFewBrightVoxelsDoNotHideTheEdges) {
+  const Shape shape{64, 64, 1};
+  std::vector<float> anatomy = make_anatomy(shape);
+  std::fill_n(anatomy.begin(), 40, 30.0F);
+  Journal journal;
+  const std::vector<float> values = prior_matrix(device(), shape, anatomy, journal).values.to_host();
+  // The coupling to the left, from white matter into a ventricle.
+  float weakest = 1;
+  for (Index x = 27; x < 32; ++x) weakest = std::min(weakest, -values[5 * flat_index(shape, x, 32, 0)]);
+  EXPECT_LT(weakest, 0.01);
+}
+
 TEST_P(PriorTest, HalvesTheErrorOfAnUndersampledScanEvenWhenNoisy) {
   const Simulation simulation =
       simulate({.trajectory = TrajectoryKind::radial, .matrix = {96, 96, 1}, .coils = 1, .readouts = 24, .snr = 50});
@@ -44,7 +56,7 @@ TEST_P(PriorTest, HalvesTheErrorOfAnUndersampledScanEvenWhenNoisy) {
     std::vector<float> anatomy = make_anatomy(simulation.truth.shape);
     std::ranges::transform(anatomy, Random(12).reals(std::ssize(anatomy), -noise, noise), anatomy.begin(),
                            std::plus<>());
-    const SideInputs inputs{.anatomy = [&](const Geometry& /*grid*/) { return anatomy; }};
+    const SideInputs inputs{.anatomy = [&](const Geometry& /*grid*/, Journal& /*journal*/) { return anatomy; }};
     const Result result = run(device(), *simulation.scan, {}, inputs);
     EXPECT_LT(magnitude_error(result.images, simulation.truth.values), plain * (noise < 0.1 ? 0.5 : 0.9)) << noise;
     EXPECT_LT(relative_error(result.images, exact(run(*simulation.scan, {}, inputs).images)), 1e-3);
