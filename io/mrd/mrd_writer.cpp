@@ -4,6 +4,7 @@
 #include <ismrmrd/meta.h>
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 #include <sstream>
 
@@ -13,9 +14,11 @@
 namespace mrirecon {
 namespace {
 
+/// ISMRMRD's headers are packed, so their floats are not aligned.
 template <class T>
-void put(float* to, const Triple<T>& from) {
-  for (int axis = 0; axis < 3; ++axis) to[axis] = static_cast<float>(from[axis]);
+void put(void* to, const Triple<T>& from) {
+  const float values[] = {static_cast<float>(from.x), static_cast<float>(from.y), static_cast<float>(from.z)};
+  std::memcpy(to, values, sizeof values);
 }
 
 template <class Fill>
