@@ -15,10 +15,11 @@ bool uses_maps(const Options& options, bool maps_supplied) {
 
 Buffer<Complex> run(const WorkUnit& unit, Context& context) {
   const Options& options = context.options;
-  const bool by_maps = combines_by_maps(options, !unit.supplied_maps.empty());
+  const bool supplied = !unit.supplied_maps.empty();
+  const bool by_maps = combines_by_maps(options, supplied);
   context.journal.note("combination", name_of(by_maps ? Combination::maps : Combination::root_sum_of_squares));
   const CoilMaps maps = context.timed("coil_maps", [&] {
-    return by_maps || options.keep_phase ? coil_maps_for(context.device, unit, context.journal) : CoilMaps{};
+    return uses_maps(options, supplied) ? coil_maps_for(context.device, unit, context.journal) : CoilMaps{};
   });
   Encoding encoding = context.timed("plan", [&] {
     return Encoding(context.device, context.planner.plan(unit.frames), maps.sensitivities.data(), unit.channels);

@@ -84,7 +84,7 @@ Need toeplitz(const Job& job, const Sizes& n, bool on_gpu) {
   const auto threads = static_cast<double>(omp_get_max_threads());
   const double by_fft = (on_gpu ? 2 : 1) * std::max(grid, std::min(n.batch * grid, 0x1p26));
   const double channels_at_once = std::min(static_cast<double>(job.channel_batch), n.coils * (volume ? 1 : n.frames));
-  const double planes = volume ? std::min(0x1p25, 2 * n.batch * grid / 2) : 0;
+  const double planes = volume ? std::min(0x1p25, n.batch * grid) : 0;
   const double fused =
       on_gpu ? std::max(2.7 * n.size, std::min(2.7 * n.size * channels_at_once, 0x1p28)) + planes +
                    std::min(0x1p21, channels_at_once * n.size)
@@ -130,10 +130,9 @@ double predict_host_bytes(const Job& job) {
     const double reading =
         layout.cartesian ? static_cast<double>(layout.grid.transform.x) / static_cast<double>(n.shape.x) : 0;
     const double frames = n.frames + reading + (job.estimates_maps && layout.frames.size() > 1 ? 1 : 0);
-    elements = std::max(elements, frames * n.samples * (stored_coils + 2) + (2 * n.frames + 1) * n.size);
-    if (job.has_maps)
-      elements = std::max(elements, frames * n.samples * (stored_coils + 2) +
-                                        stored_coils * n.size * static_cast<double>(layout.slices.size() + 1));
+    const double images = (2 * n.frames + 1) * n.size;
+    const double maps = job.has_maps ? stored_coils * n.size * static_cast<double>(layout.slices.size() + 1) : 0;
+    elements = std::max(elements, frames * n.samples * (stored_coils + 2) + std::max(images, maps));
   }
   // The calibration matrix of ESPIRiT, a copy of it, and its sketches.
   if (job.estimates_maps) elements += static_cast<double>(job.channels) * (layout.solved.z > 1 ? 64 * 6000 : 36 * 1000);
