@@ -64,6 +64,9 @@ void resolve_options(Job& job) {
         "--prior shapes the smoothness penalty of an iterative pipeline; leave out --pipeline direct or --regularizer "
         "l2");
   }
+  if (job.has_maps && !job.pipeline.iterative && options.combination == Combination::root_sum_of_squares) {
+    throw Error("--combine rss does not combine by coil maps; leave out one of it and --coil-maps");
+  }
   if (options.regularizer == Regularizer::automatic)
     options.regularizer = job.has_prior ? Regularizer::smooth : Regularizer::l2;
   if (options.fourier == FourierMethod::automatic) options.fourier = FourierMethod::toeplitz;

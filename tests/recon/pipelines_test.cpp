@@ -183,6 +183,13 @@ TEST_P(PipelineTest, KeepingThePhaseLeavesTheDirectMagnitudeAlone) {
   EXPECT_GT(std::abs(result.images[16 * 32 + 6].im), 0);
 }
 
+TEST_P(PipelineTest, RefusesMapsThatTheRootSumOfSquaresWouldNotUse) {
+  const Simulation simulation = simulate({.matrix = {8, 8, 1}, .coils = 2, .acceleration = 1});
+  const Options options{.pipeline = "direct", .combination = Combination::root_sum_of_squares};
+  EXPECT_THAT(refusal([&] { run(device(), *simulation.scan, options, {&simulation.coil_maps}); }),
+              HasSubstr("--combine rss"));
+}
+
 TEST_P(PipelineTest, WarnsWhenWrongMapsDoNotFitTheData) {
   Simulation simulation = simulate({.matrix = {32, 32, 1}});
   EXPECT_FALSE(run(device(), *simulation.scan, {}, {&simulation.coil_maps}).warned("misfit"));
