@@ -19,6 +19,7 @@ constexpr const char* examples = R"(Examples:
   mrirecon scan.h5 --device cuda --report run.json on the GPU, with a record of every choice
   mrirecon ksp.cfl --trajectory traj.cfl --coil-maps maps.cfl --complex -o image.cfl
   mrirecon scan.h5 --prior t1.nii.gz               smooth, but not across the edges of an anatomical image
+  mrirecon scan.h5 --noise noise.h5 -o dicom/      whitened by another file's noise, to a DICOM series
   mrirecon info scan.h5
   mrirecon simulate --trajectory radial -o scan.h5
 
@@ -131,6 +132,17 @@ void add_reading(CLI::App& app, Arguments& arguments) {
            "For a .cfl scan: its trajectory, in BART's layout and units");
   add_matrix(app, arguments.inputs.matrix,
              "With --trajectory: the image matrix (default: the coil maps', or its span)");
+  app.add_option("--group", arguments.inputs.group, "The scan's group, in an HDF5 file that holds several")
+      ->type_name("NAME");
+  add_path(app, "--noise", arguments.inputs.noise, "A noise scan kept in another file");
+  app.add_option("--noise-group", arguments.inputs.noise_group, "Its group")->type_name("NAME");
+  add_number(app, "--noise-dwell", reading.noise_dwell_us, 1e-3, 1e6,
+             "The noise scan's dwell time in microseconds, where its file is wrong");
+  add_number(app, "--centre-line", reading.centre_line, Index{0}, Index{65535},
+             "The line counter at the centre of k-space");
+  add_number(app, "--centre-partition", reading.centre_partition, Index{0}, Index{65535},
+             "The partition counter there");
+  add_choice(app, "--gradient-delays", reading.gradient_delays, "Whether to estimate and correct them for spokes");
   add_choice(app, "--trajectory-units", reading.trajectory_units, "Units of the stored trajectory");
   add_choice(app, "--trajectory-columns", reading.trajectory_columns,
              "Its coordinate columns; none places lines by their counters");
@@ -158,7 +170,11 @@ void add_reconstruction(CLI::App& app, Arguments& arguments) {
            "Complex NIfTI (x, y, z, coil) or .cfl, in place of the estimate");
   add_number(app, "--virtual-coils", options.virtual_coils, Index{1}, limits::channels,
              "Compress the channels to this many");
-  add_choice(app, "--combine", options.combination, "Coil combination of direct (auto: maps with --coil-maps)");
+  add_number(app, "--map-sets", options.map_sets, Index{1}, Index{2},
+             "Sets of coil maps for sense (default: 2 if the object folds over)");
+  add_choice(app, "--combine", options.combination,
+             "Coil combination of direct and grappa (auto: maps with --coil-maps)");
+  add_choice(app, "--partial-fourier", options.partial_fourier, "What fills the missing side of k-space");
   add_path(app, "--prior", arguments.inputs.prior,
            "A registered anatomical NIfTI, whose edges relax the smoothness penalty");
   add_choice(app, "--regularizer", options.regularizer,
@@ -171,11 +187,15 @@ void add_reconstruction(CLI::App& app, Arguments& arguments) {
   add_choice(app, "--fourier", options.fourier, "How the encoding operator is applied");
   add_choice(app, "--voxel-basis", options.voxel_basis, "What a voxel is in the signal model of an iterative pipeline");
   app.add_flag("--complex", options.keep_phase, "Keep the phase (default: magnitude)");
+  app.add_flag("--snr-units", options.snr_units, "Divide each voxel by the standard deviation of its noise");
+  app.add_flag("--g-factor", options.g_factor, "Write OUT_gfactor too");
+  add_number(app, "--replicas", options.replicas, 8, 100000,
+             "Reconstructions with added noise that those two are measured from (default: by the matrix)");
 }
 
 void add_simulation(CLI::App& app, Arguments& arguments) {
   Protocol& protocol = arguments.protocol;
-  add_path(app, "-o,--output", arguments.output, "The scan, .h5 or .cfl. NAME_truth goes beside it")->required();
+  add_path(app, "-o,--output", arguments.output, "The scan: .h5, .mrd or .cfl. NAME_truth goes beside it")->required();
   app.add_flag("--write-coil-maps", arguments.write_coil_maps, "Write NAME_maps too");
   app.add_flag("--write-prior", arguments.write_prior, "Write NAME_prior.nii.gz too: the anatomy in another contrast");
   // Options take effect in the order that they are defined, so the others modify a workload.
@@ -208,7 +228,7 @@ void add_simulation(CLI::App& app, Arguments& arguments) {
 
 Arguments parse_command_line(int count, char** words) {
   Arguments arguments;
-  constexpr const char* scan_help = "ISMRMRD HDF5, or BART's .cfl";
+  constexpr const char* scan_help = "ISMRMRD or fastMRI HDF5, an MRD stream (- for standard input), or BART's .cfl";
   CLI::App app("MRI reconstruction: from a raw scan to an image.", "mrirecon");
   app.set_version_flag("--version", fmt::format("mrirecon {}", version()));
   app.require_subcommand(0, 1)->get_formatter()->column_width(28);
@@ -231,7 +251,9 @@ Arguments parse_command_line(int count, char** words) {
   add_running(*tune, arguments, true);
 
   const CLI::Option* scan = add_path(app, "SCAN", arguments.inputs.scan, scan_help);
-  add_path(app, "-o,--output", arguments.output, ".nii, .nii.gz, .h5, .cfl or .png (default: SCAN_PIPELINE.nii.gz)");
+  add_path(app, "-o,--output", arguments.output,
+           ".nii, .nii.gz, .nrrd, .h5, .mrd, .cfl, .png, or DIR/ for DICOM (default: SCAN_PIPELINE.nii.gz)");
+  app.add_flag("--anonymize", arguments.anonymize, "Leave the patient, the study and the site out of every output");
   add_path(app, "--report", arguments.report, "Write every choice, time, residual and warning as JSON");
   add_reconstruction(app, arguments);
   add_reading(app, arguments);

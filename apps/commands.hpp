@@ -15,6 +15,7 @@ struct Arguments {
   DeviceOptions placement;
   std::optional<int> threads;
   bool quiet = false;
+  bool anonymize = false;
   Protocol protocol;
   bool write_coil_maps = false;
   bool write_prior = false;

@@ -29,7 +29,14 @@ void print_outcome(const Journal& journal, std::string_view summary, const std::
   if (!quiet && !summary.empty()) say("", summary);
   for (const auto& warning : journal.warnings) say("warning: ", warning.second);
   if (quiet) return;
-  for (const std::filesystem::path& path : written) say("wrote ", path.string());
+  const auto is_dicom = [](const std::filesystem::path& path) { return path.extension() == ".dcm"; };
+  for (const std::filesystem::path& path : written) {
+    if (!is_dicom(path)) say("wrote ", path.string());
+  }
+  const auto first = std::ranges::find_if(written, is_dicom);
+  if (first == written.end()) return;
+  say("wrote ",
+      fmt::format("{} DICOM files to {}/", std::ranges::count_if(written, is_dicom), first->parent_path().string()));
 }
 
 ProgressBar::ProgressBar(std::string label, bool quiet)

@@ -1,6 +1,7 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "io/cfl/cfl_export.hpp"
+#include "io/files.hpp"
 #include "primitives/core/error.hpp"
 
 namespace mrirecon {
@@ -12,7 +13,7 @@ void run_convert(const Arguments& arguments) {
   const ScanLayout layout = survey_scan(*inputs.scan, arguments.options.reading, journal);
   Outputs outputs(arguments.inputs.all());
   outputs.reserve(arguments.output);
-  export_cfl_scan(outputs, arguments.output, *inputs.scan, layout, journal);
+  export_cfl_scan(outputs, arguments.output, *inputs.scan, layout, inputs.side(), arguments.options, journal);
   print_outcome(journal, fmt::format("the matrix is {} x {} x {}", layout.solved.x, layout.solved.y, layout.solved.z),
                 outputs.commit(), arguments.quiet);
 }

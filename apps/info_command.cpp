@@ -24,7 +24,7 @@ std::string coordinates(const Vector& v) { return fmt::format("({:.3f}, {:.3f}, 
 
 void row(std::string name, std::string_view value) {
   std::ranges::replace(name, '_', ' ');
-  fmt::print("  {:<28}{}\n", name, printable(value));
+  fmt::print("  {:<30}{}\n", name, printable(value));
 }
 
 void print_contents(const ScanSource& scan, const ScanLayout& layout) {
@@ -49,7 +49,7 @@ void print_contents(const ScanSource& scan, const ScanLayout& layout) {
   row("read direction", coordinates(first.directions.x));
   row("phase direction", coordinates(first.directions.y));
   row("slice direction", coordinates(first.directions.z));
-  row("slices form one volume", text_of(layout.volume().has_value()));
+  row("volumes that the slices form", text_of(std::ssize(layout.stacks())));
 }
 
 }  // namespace

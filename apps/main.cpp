@@ -5,6 +5,8 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "io/mrd/mrd_file.hpp"
+#include "signals.hpp"
 
 int main(int count, char** words) {
   using namespace mrirecon;
@@ -12,6 +14,8 @@ int main(int count, char** words) {
     const Arguments arguments = parse_command_line(count, words);
     if (arguments.command == nullptr) return arguments.exit_status;
     if (arguments.threads) omp_set_num_threads(*arguments.threads);
+    skip_hdf5_clean_up();
+    on_termination(abandon_and_die);
     arguments.command(arguments);
     return 0;
   } catch (const std::bad_alloc&) {

@@ -2,6 +2,7 @@
 #include "console.hpp"
 
 #include "io/images/image_files.hpp"
+#include "io/mrd/xml_header.hpp"
 #include "io/report.hpp"
 #include "io/tuning_cache.hpp"
 #include "pipelines/reconstruct.hpp"
@@ -29,6 +30,10 @@ std::string summary_of(const Job& job, const Device& device, const Journal& jour
         fmt::format("; trajectory read as {} in {}", std::get<std::string>(journal.choices.at("trajectory_columns")),
                     std::get<std::string>(journal.choices.at("trajectory_units")));
   }
+  if (!job.layout.delays.empty()) {
+    const auto& cycles = std::get<Vector>(journal.choices.at("gradient_delay_cycles"));
+    text += fmt::format("; gradient delays of ({:.2f}, {:.2f}, {:.2f}) cycles corrected", cycles.x, cycles.y, cycles.z);
+  }
   return text;
 }
 
@@ -43,20 +48,23 @@ void run_reconstruct(const Arguments& arguments) {
   device.consider(job, *inputs.scan, journal);
   if (inputs.coil_maps) compare_places(*inputs.coil_maps, job.layout, journal);
 
-  std::filesystem::path output = arguments.output;
-  if (output.empty()) output = fmt::format("{}_{}.nii.gz", arguments.inputs.scan.stem().string(), job.pipeline.name);
-  Outputs outputs(arguments.inputs.all());
-  reserve_images(outputs, output, job.layout);
-  if (!arguments.report.empty()) outputs.reserve(arguments.report);
+  if (arguments.anonymize) anonymize(inputs.scan->header);
 
-  ImageSeries series(inputs.scan->header, job.layout, job.options.keep_phase);
+  // A file's name can be a patient's.
+  const std::filesystem::path scan_name = arguments.anonymize            ? "anonymous"
+                                          : arguments.inputs.scan == "-" ? "stdin"
+                                                                         : arguments.inputs.scan;
+  std::filesystem::path output = arguments.output;
+  if (output.empty()) output = fmt::format("{}_{}.nii.gz", scan_name.stem().string(), job.pipeline.name);
+  Outputs outputs(arguments.inputs.all());
+  ImageFiles images(outputs, output, *inputs.scan, job.layout, job.series, journal);
+  if (!arguments.report.empty()) outputs.reserve(arguments.report);
   {
     ProgressBar bar(job.pipeline.name, arguments.quiet);
     reconstruct(*inputs.scan, job, inputs.side(),
                 [&]() -> Device& { return device.settle(job, *inputs.scan, journal); }, journal,
-                {[&](Index slice, Index frame, std::span<const Complex> image) { series.set(slice, frame, image); },
-                 [&](double fraction) { bar.show(fraction); }});
-    journal.timed("write", [&] { write_images(outputs, output, series); });
+                {std::bind_front(&ImageFiles::set, &images), [&](double fraction) { bar.show(fraction); }});
+    journal.timed("write", [&] { images.write(); });
   }
   for (const auto& forced : arguments.placement.variants) {
     if (device.get().choices().used.contains(forced.first)) continue;
@@ -66,7 +74,8 @@ void run_reconstruct(const Arguments& arguments) {
   if (!arguments.report.empty()) {
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     write_file(outputs.stage(arguments.report),
-               format_report(arguments.inputs.scan, output, device.get(), journal, elapsed.count()));
+               format_report(scan_name, arguments.anonymize ? output.filename() : output, device.get(), journal,
+                             elapsed.count()));
   }
   print_outcome(journal, summary_of(job, device.get(), journal), outputs.commit(), arguments.quiet);
 }

@@ -18,7 +18,7 @@ using Path = std::filesystem::path;
 
 void write_for_bart(Outputs& outputs, const Path& path, const Simulation& simulation, bool with_maps,
                     Journal& journal) {
-  export_cfl_scan(outputs, path, *simulation.scan, survey_scan(*simulation.scan, {}, journal), journal);
+  export_cfl_scan(outputs, path, *simulation.scan, survey_scan(*simulation.scan, {}, journal), {}, {}, journal);
   const auto write = [&](const char* suffix, const Volumes& volumes) {
     cfl::write(outputs.stage(sibling(path, suffix)), {volumes.shape.x, volumes.shape.y, volumes.shape.z, volumes.count},
                volumes.values);
@@ -43,7 +43,8 @@ void write_as_mrd(Outputs& outputs, const Path& path, const Simulation& simulati
 void run_simulate(const Arguments& arguments) {
   const Path& path = arguments.output;
   const bool for_bart = ending_of(path) == ".cfl";
-  if (!for_bart && ending_of(path) != ".h5") throw Error("the output {} must end in .h5 or .cfl", path.string());
+  if (!for_bart && ending_of(path) != ".h5" && ending_of(path) != ".mrd")
+    throw Error("the output {} must end in .h5, .mrd or .cfl", path.string());
   Outputs outputs({});
   outputs.reserve(path);
 

@@ -11,6 +11,7 @@
 #include "data/simulate.hpp"
 #include "io/files.hpp"
 #include "io/mrd/mrd_writer.hpp"
+#include "io/outputs.hpp"
 #include "io/tuning_cache.hpp"
 #include "pipelines/cost.hpp"
 #include "pipelines/reconstruct.hpp"
@@ -71,7 +72,7 @@ void measure_slowness(Device& device, DeviceTuning& tuning) {
       for (int trial = 0; trial < 2; ++trial) {
         journal.stage_seconds.clear();
         reconstruct(*simulation.scan, job, inputs, [&]() -> Device& { return device; }, journal,
-                    {[](Index, Index, auto) {}});
+                    {[](Index, Index, Index, auto) {}});
         double seconds = 0;
         for (const char* stage : {"coil_maps", "plan", "adjoint", "solve", "check"})
           seconds += journal.stage_seconds[stage];

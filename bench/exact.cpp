@@ -107,13 +107,13 @@ void whole(benchmark::State& state, Device& device) {
       .anatomy = [](const Geometry& grid, Journal& /*journal*/) { return make_anatomy(grid.matrix); }};
   Journal journal;
   const Job job = plan_job(*simulation.scan, {.iterations = 60, .tolerance = 0}, inputs, journal);
-  Assembler assembler(*simulation.scan, job.layout, inputs, std::nullopt, journal);
+  Assembler assembler(*simulation.scan, job.layout, inputs, job.options, journal);
   const WorkUnit unit = assembler.assemble(job.units.front(), false);
-  std::vector<Complex> image(voxels(unit.shape));
+
   measure(state, device, [&] {
     journal.stage_seconds.clear();
     Context context{device, job.options, journal};
-    device.copy(image.data(), job.pipeline.run(unit, context).data(), image.size() * sizeof(Complex));
+    job.pipeline.run(unit, context);
   });
   for (const auto& stage : journal.stage_seconds) state.counters[stage.first + "_ms"] = 1000 * stage.second;
 }

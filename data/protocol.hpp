@@ -2,16 +2,16 @@
 
 #include <map>
 
-#include "recon/options.hpp"
 #include "recon/scan/acquisition.hpp"
+#include "recon/scan/header.hpp"
 
 namespace mrirecon {
 
-enum class TrajectoryKind { cartesian, radial, spiral };
+enum class TrajectoryKind { cartesian, radial, spiral, epi };
 
 inline Names<TrajectoryKind> names(TrajectoryKind /*type*/) {
   using enum TrajectoryKind;
-  return {{"cartesian", cartesian}, {"radial", radial}, {"spiral", spiral}};
+  return {{"cartesian", cartesian}, {"radial", radial}, {"spiral", spiral}, {"epi", epi}};
 }
 
 /// A scan to simulate. In 3D, radial spokes fill a ball and spirals are stacked.
@@ -32,9 +32,20 @@ struct Protocol {
   bool noise_scan = true;
   unsigned seed = 1;
   double fov_mm = 240;
+  float dwell_us = 5;
   Triple<float> position_mm{};
   Triple<Triple<float>> directions{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+
+  [[nodiscard]] bool has_lines() const {
+    return trajectory == TrajectoryKind::cartesian || trajectory == TrajectoryKind::epi;
+  }
 };
+
+/// The readout gradient of simulated EPI, for samples `dwell_us` apart: each ramp takes an eighth of the line.
+inline Trapezoid epi_gradient(const Protocol& protocol) {
+  const double eighth = std::ceil(static_cast<double>(protocol.matrix.x) * protocol.dwell_us / 4);
+  return {eighth, 6 * eighth, eighth};
+}
 
 /// The problems that the benchmarks use, by name.
 inline std::map<std::string, Protocol> workloads() {

@@ -11,8 +11,6 @@
 namespace mrirecon {
 namespace {
 
-constexpr float dwell_us = 5;
-
 void check_size(const Protocol& protocol, double samples) {
   const Shape& n = protocol.matrix;
   if (protocol.slices > 1 && n.z > 1) throw Error("--slices needs a 2D matrix");
@@ -47,18 +45,22 @@ ScanHeader header_for(const Protocol& protocol, const Geometry& geometry) {
   space.encoded = space.recon;
   space.trajectory = name_of(protocol.trajectory);
   space.centre_partition = n.z / 2;
-  if (protocol.trajectory == TrajectoryKind::cartesian) {
+  if (protocol.has_lines()) {
     space.encoded.matrix.x *= 2;
     space.encoded.fov_mm.x *= 2;
     space.centre_line = n.y / 2;
     space.acceleration = {1, protocol.acceleration, n.z > 1 ? protocol.acceleration : 1};
-    if (protocol.acceleration > 1) space.calibration_mode = "embedded";
+    if (protocol.acceleration > 1)
+      space.calibration_mode = protocol.trajectory == TrajectoryKind::epi ? "separate" : "embedded";
   }
-  return {.vendor = "mrirecon", .relative_noise_bandwidth = 1, .encodings = {space}};
+  ScanHeader header{.vendor = "mrirecon", .relative_noise_bandwidth = 1, .encodings = {space}};
+  if (protocol.trajectory == TrajectoryKind::epi)
+    header.echo_spacing_ms = (header.encodings[0].trapezoid = epi_gradient(protocol)).length_us() / 1000;
+  return header;
 }
 
 void add_noise_scan(const Protocol& protocol, MemorySource& scan) {
-  AcquisitionHeader header{.flags = bit(Flag::noise), .samples = 512, .dwell_us = dwell_us};
+  AcquisitionHeader header{.flags = bit(Flag::noise), .samples = 512, .dwell_us = protocol.dwell_us};
   header.channels = protocol.coils;
   for (int i = 0; i < 64; ++i) scan.append(header, {}, std::vector<Complex>(header.samples * protocol.coils));
 }
@@ -67,14 +69,14 @@ void add_noise_scan(const Protocol& protocol, MemorySource& scan) {
 void add_readouts(const Protocol& protocol, const Sequence& sequence, Index slice, const Geometry& geometry,
                   MemorySource& scan) {
   const bool ball = protocol.trajectory == TrajectoryKind::radial && protocol.matrix.z > 1;
-  const int columns = protocol.trajectory == TrajectoryKind::cartesian ? 0 : ball ? 3 : 2;
+  const int columns = protocol.has_lines() ? 0 : ball ? 3 : 2;
   const Shape& n = protocol.matrix;
   const Vector centre = geometry.position_of({n.x / 2, n.y / 2, n.z / 2 + slice});
   auto point = sequence.points.begin();
   for (AcquisitionHeader header : sequence.readouts) {
     header.channels = protocol.coils;
     header.trajectory_columns = columns;
-    header.dwell_us = dwell_us;
+    header.dwell_us = protocol.dwell_us;
     header.counters.slice = slice;
     header.directions = protocol.directions;
     for (int axis = 0; axis < 3; ++axis) header.position_mm[axis] = static_cast<float>(centre[axis]);

@@ -58,6 +58,37 @@ void add_lines(const Protocol& protocol, Index repetition, Builder& builder) {
   }
 }
 
+/// A shot for each partition, after three navigators, with the gradient a fifth of a cell late. An accelerated scan has
+/// a separate reference.
+void add_echo_trains(const Protocol& protocol, Index repetition, Builder& builder) {
+  const Shape& n = protocol.matrix;
+  const Trapezoid gradient = epi_gradient(protocol);
+  const double middle = gradient.length_us() / 2;
+  const auto area = [&](double sample) {
+    return gradient.area_until(middle + (sample - static_cast<double>(n.x)) * protocol.dwell_us) -
+           gradient.area_until(middle);
+  };
+  const auto add_line = [&](Index ky, Index kz, std::uint64_t flags, bool reversed) {
+    builder.add(counters_of(ky + n.y / 2, kz + n.z / 2, repetition), 2 * n.x, n.x,
+                flags | (reversed ? bit(Flag::reversed) : 0), [&](Index i) {
+                  const double kx =
+                      area(static_cast<double>(i) + 0.5) / (-2 * area(0)) - 0.2 / static_cast<double>(n.x);
+                  return Triple<double>{reversed ? -kx : kx, ratio(ky, n.y), ratio(kz, n.z)};
+                });
+  };
+  const auto add_shots = [&](Index width, Index step, std::uint64_t flags) {
+    const auto first = [&](Index size) { return -(std::min(width, size) / 2 / step * step); };
+    const auto end = [&](Index size) { return std::min(width, size) - std::min(width, size) / 2; };
+    for (Index kz = first(n.z); kz < end(n.z); kz += step) {
+      for (const bool reversed : {true, false, true}) add_line(0, 0, flags | bit(Flag::phase_correction), reversed);
+      for (Index ky = first(n.y); ky < end(n.y); ky += step) add_line(ky, kz, flags, (ky - first(n.y)) / step % 2 == 1);
+    }
+  };
+  if (protocol.acceleration > 1 && repetition == 0)
+    add_shots(protocol.calibration_lines, 1, bit(Flag::calibration_only));
+  add_shots(std::max(n.y, n.z), protocol.acceleration, 0);
+}
+
 /// Golden-angle spokes, or in 3D the two golden means of Chan et al. (Magn. Reson. Med. 61:354, 2009).
 void add_spokes(const Protocol& protocol, Index repetition, Builder& builder) {
   const bool volume = protocol.matrix.z > 1;
@@ -119,6 +150,7 @@ void add_spirals(const Protocol& protocol, Index repetition, Builder& builder) {
 Sequence make_sequence(const Protocol& protocol) {
   const TrajectoryKind kind = protocol.trajectory;
   const auto add = kind == TrajectoryKind::cartesian ? add_lines
+                   : kind == TrajectoryKind::epi     ? add_echo_trains
                    : kind == TrajectoryKind::radial  ? add_spokes
                                                      : add_spirals;
   Builder builder;

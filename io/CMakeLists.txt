@@ -2,11 +2,18 @@ find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
 find_package(pugixml REQUIRED)
 find_package(ISMRMRD REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(ITK 5 REQUIRED COMPONENTS ITKIONIFTI ITKIOPNG ITKImageFunction)
+find_package(ITK 5 REQUIRED COMPONENTS ITKIOGDCM ITKIONIFTI ITKIOPNG ITKImageFunction)
+find_package(ZLIB REQUIRED)
 
 mrirecon_layer(io)
 target_include_directories(mrirecon_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS} ${HDF5_INCLUDE_DIRS})
 target_compile_definitions(mrirecon_io PRIVATE MRIRECON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mrirecon_io PUBLIC mrirecon_recon
                       PRIVATE ${HDF5_C_LIBRARIES} pugixml::pugixml ISMRMRD::ISMRMRD nlohmann_json::nlohmann_json
-                              ITKIONIFTI ITKIOPNG)
+                              ITKIONIFTI ITKIOPNG ZLIB::ZLIB)
+
+add_library(mrirecon_dicom MODULE dicom/plane_module.cpp)
+target_include_directories(mrirecon_dicom PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(mrirecon_dicom SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
+target_link_libraries(mrirecon_dicom PRIVATE ITKIOGDCM gdcmMSFF)
+add_dependencies(mrirecon_io mrirecon_dicom)

@@ -1,23 +1,20 @@
 #include "io/files.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 
 #include "primitives/core/error.hpp"
 
 namespace mrirecon {
-namespace {
 
 namespace fs = std::filesystem;
 
 std::string system_reason() { return std::generic_category().message(errno); }
 
 fs::path folder_of(const fs::path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
-
-}  // namespace
 
 void check_readable(const fs::path& path) {
   if (access(path.c_str(), R_OK) != 0) throw Error("cannot read {}: {}", path.string(), system_reason());
@@ -40,56 +37,47 @@ fs::path sibling(const fs::path& path, std::string_view suffix) {
   return text.substr(0, text.size() - ending_of(path).size()).append(suffix);
 }
 
-Outputs::~Outputs() {
-  std::error_code ignored;
-  for (const auto& entry : staging_) remove_all(entry.second, ignored);
+File File::open(const fs::path& path) {
+  File file(::open(path.c_str(), O_RDONLY | O_CLOEXEC), path.string());
+  if (file.descriptor_ < 0) throw Error("cannot read {}: {}", path.string(), system_reason());
+  return file;
 }
 
-void Outputs::check(const fs::path& path) const {
-  std::error_code ignored;
-  if (std::ranges::any_of(inputs_, [&](const fs::path& input) { return equivalent(input, path, ignored); })) {
-    throw Error("{} is an input, and would be overwritten; choose another output", path.string());
-  }
-  if (exists(path, ignored) && !is_regular_file(path, ignored)) {
-    throw Error("cannot write {}: it exists and is not a regular file", path.string());
-  }
-  if (access((folder_of(path) / "").c_str(), W_OK) != 0)
-    throw Error("cannot write {}: {}", path.string(), system_reason());
+File File::scratch(const fs::path& folder) {
+  std::string name = folder / ".mrirecon-XXXXXX";
+  File file(mkostemp(name.data(), O_CLOEXEC), "a scratch file in " + folder.string());
+  if (file.descriptor_ < 0) throw Error("cannot make {}: {}", file.name_, system_reason());
+  unlink(name.c_str());
+  return file;
 }
 
-void Outputs::reserve(const fs::path& path) {
-  check(path);
-  const fs::path place = weakly_canonical(absolute(path));
-  if (std::ranges::count(reserved_, place) > 0) throw Error("two outputs would both be {}; rename one", path.string());
-  reserved_.push_back(place);
+File::~File() {
+  if (descriptor_ >= 0) close(descriptor_);
 }
 
-fs::path Outputs::stage(const fs::path& path) {
-  check(path);
-  fs::path& staging = staging_[path.parent_path()];
-  if (staging.empty()) {
-    std::string name = folder_of(path) / ".mrirecon-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) throw Error("cannot write {}: {}", path.string(), system_reason());
-    staging = name;
-  }
-  return staging / path.filename();
+std::uint64_t File::size() const { return lseek(descriptor_, 0, SEEK_END); }
+
+void File::resize(std::uint64_t bytes) {
+  if (ftruncate(descriptor_, static_cast<off_t>(bytes)) != 0)
+    throw Error("cannot write {}: {}", name_, system_reason());
 }
 
-std::vector<fs::path> Outputs::commit() {
-  std::map<fs::path, fs::path> moves;
-  for (const auto& entry : staging_) {
-    for (const fs::directory_entry& file : fs::directory_iterator(entry.second)) {
-      const fs::path place = entry.first / file.path().filename();
-      check(place);
-      moves[place] = file.path();
-    }
+void File::read(std::uint64_t offset, void* to, std::size_t bytes) const {
+  for (std::size_t done = 0; done < bytes;) {
+    const ssize_t count =
+        pread(descriptor_, static_cast<char*>(to) + done, bytes - done, static_cast<off_t>(offset + done));
+    if (count <= 0) throw Error("cannot read {}: {}", name_, count == 0 ? "it is truncated" : system_reason());
+    done += count;
   }
-  std::vector<fs::path> written;
-  for (const auto& move : moves) {
-    rename(move.second, move.first);
-    written.push_back(move.first);
+}
+
+void File::write(std::uint64_t offset, const void* from, std::size_t bytes) {
+  for (std::size_t done = 0; done < bytes;) {
+    const ssize_t count =
+        pwrite(descriptor_, static_cast<const char*>(from) + done, bytes - done, static_cast<off_t>(offset + done));
+    if (count <= 0) throw Error("cannot write {}: {}", name_, system_reason());
+    done += count;
   }
-  return written;
 }
 
 }  // namespace mrirecon

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
-#include <map>
 #include <string_view>
-#include <vector>
+#include <utility>
 
 namespace mrirecon {
 
@@ -18,29 +18,38 @@ std::string ending_of(const std::filesystem::path& path);
 /// The path with its ending replaced by `suffix`, as in scan.h5 to scan_truth.nii.gz.
 std::filesystem::path sibling(const std::filesystem::path& path, std::string_view suffix);
 
-/// The files of one run. Each is written in a hidden folder beside its place, and all move there together, so a run
-/// that fails leaves nothing behind and replaces nothing.
-class Outputs {
- public:
-  explicit Outputs(std::vector<std::filesystem::path> inputs) : inputs_(std::move(inputs)) {}
-  Outputs(const Outputs&) = delete;
-  Outputs& operator=(const Outputs&) = delete;
-  ~Outputs();
+/// The folder that a file lies in, which is never empty.
+std::filesystem::path folder_of(const std::filesystem::path& path);
 
-  /// Throws now, before the work, if the path is an input, is already reserved or cannot be written.
-  void reserve(const std::filesystem::path& path);
-  /// Where to write the file that is to end at `path`. What else is written beside it moves too.
-  std::filesystem::path stage(const std::filesystem::path& path);
-  /// Returns the files now in place.
-  std::vector<std::filesystem::path> commit();
+/// What errno stands for.
+std::string system_reason();
+
+/// A file that is read or written at any offset. Every failure throws.
+class File {
+ public:
+  static File open(const std::filesystem::path& path);
+  /// A file without a name, on the disk of that folder. It takes no room once it is closed, however that happens.
+  static File scratch(const std::filesystem::path& folder);
+
+  File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
+  File& operator=(File&&) = delete;
+  ~File();
+
+  [[nodiscard]] std::uint64_t size() const;
+  void resize(std::uint64_t bytes);
+  void read(std::uint64_t offset, void* to, std::size_t bytes) const;
+  void write(std::uint64_t offset, const void* from, std::size_t bytes);
 
  private:
-  void check(const std::filesystem::path& path) const;
+  File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
 
-  std::vector<std::filesystem::path> inputs_;
-  std::vector<std::filesystem::path> reserved_;
-  /// By the folder that they serve.
-  std::map<std::filesystem::path, std::filesystem::path> staging_;
+  int descriptor_;
+  std::string name_;
 };
+
+template <class Range>
+std::string_view bytes_of(const Range& values) {
+  return {reinterpret_cast<const char*>(std::data(values)), std::size(values) * sizeof *std::data(values)};
+}
 
 }  // namespace mrirecon

@@ -7,7 +7,9 @@
 #include "io/files.hpp"
 #include "io/images/nifti.hpp"
 #include "io/images/placed_image.hpp"
+#include "io/mrd/message_reader.hpp"
 #include "io/mrd/mrd_file.hpp"
+#include "io/mrd/stream_file.hpp"
 #include "primitives/core/error.hpp"
 
 namespace mrirecon {
@@ -31,12 +33,37 @@ Volumes read_cfl_maps(const std::filesystem::path& path) {
   return maps;
 }
 
+/// A scan in any container but BART's, told by its content.
+std::unique_ptr<ScanSource> open_scan(const std::filesystem::path& path, const GroupChoice& group) {
+  std::error_code ignored;
+  if (path == "-" || is_fifo(path, ignored)) {
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> pipe(path == "-" ? nullptr : std::fopen(path.c_str(), "rb"),
+                                                               std::fclose);
+    if (path != "-" && !pipe) throw Error("cannot read {}: {}", path.string(), system_reason());
+    return read_mrd_stream(pipe ? pipe.get() : stdin, File::scratch(std::filesystem::temp_directory_path()));
+  }
+  check_readable(path);
+  if (is_hdf5(path)) return open_mrd_file(path, group);
+  File file = File::open(path);
+  std::string first(std::min<std::uint64_t>(file.size(), 8), '\0');
+  file.read(0, first.data(), first.size());
+  refuse_known_format(first);
+  if (path.extension() == ".dat" && !MessageReader::can_begin(first)) {
+    throw Error("{} is not in a known format; convert a Siemens scan with siemens_to_ismrmrd first", path.string());
+  }
+  if (!MessageReader::can_begin(first)) {
+    throw Error("{} is {}: a scan must be ISMRMRD or fastMRI HDF5, an MRD v1 stream or BART's .cfl", path.string(),
+                first.empty() ? "empty" : "not in a known format");
+  }
+  return open_mrd_stream(std::move(file));
+}
+
 }  // namespace
 
 std::vector<std::filesystem::path> InputFiles::all() const {
   std::vector<std::filesystem::path> paths;
-  for (const std::filesystem::path& path : {scan, trajectory, coil_maps, prior}) {
-    paths.push_back(path);
+  for (const std::filesystem::path& path : {scan, trajectory, coil_maps, prior, noise}) {
+    paths.push_back(path == "-" ? "/dev/stdin" : path);
     if (cfl::names_array(path)) paths.insert(paths.end(), {cfl::data_file(path), cfl::header_file(path)});
   }
   return paths;
@@ -46,14 +73,10 @@ Inputs open_inputs(const InputFiles& files) {
   Inputs inputs;
   const bool is_cfl = cfl::names_array(files.scan);
   if (!is_cfl) {
-    check_readable(files.scan);
-    if (!is_hdf5(files.scan)) {
-      throw Error("{} is {}: a scan must be ISMRMRD HDF5 or BART's .cfl", files.scan.string(),
-                  file_size(files.scan) == 0 ? "empty" : "not in a known format");
-    }
     if (!files.trajectory.empty() || files.matrix) throw Error("--trajectory and --matrix are only for a .cfl scan");
-    inputs.scan = open_mrd_file(files.scan);
+    inputs.scan = open_scan(files.scan, {files.group});
   }
+  if (!files.noise.empty()) inputs.noise = open_scan(files.noise, {files.noise_group, "--noise-group"});
   if (!files.coil_maps.empty()) {
     inputs.coil_maps = cfl::names_array(files.coil_maps) ? SuppliedMaps{read_cfl_maps(files.coil_maps), {}}
                                                          : read_nifti_maps(files.coil_maps);

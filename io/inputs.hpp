@@ -12,12 +12,16 @@ namespace mrirecon {
 
 /// The files of a run. Empty paths are not given.
 struct InputFiles {
+  /// "-" is standard input.
   std::filesystem::path scan;
+  std::string group;
   /// These two are for a .cfl scan.
   std::filesystem::path trajectory;
   std::optional<Shape> matrix;
   std::filesystem::path coil_maps;
   std::filesystem::path prior;
+  std::filesystem::path noise;
+  std::string noise_group;
 
   /// Every file that will be read.
   [[nodiscard]] std::vector<std::filesystem::path> all() const;
@@ -33,8 +37,9 @@ struct Inputs {
   std::unique_ptr<ScanSource> scan;
   std::optional<SuppliedMaps> coil_maps;
   PlacedImage prior;
+  std::unique_ptr<ScanSource> noise;
 
-  [[nodiscard]] SideInputs side() const { return {coil_maps ? &coil_maps->volumes : nullptr, prior}; }
+  [[nodiscard]] SideInputs side() const { return {coil_maps ? &coil_maps->volumes : nullptr, prior, noise.get()}; }
 };
 
 Inputs open_inputs(const InputFiles& files);

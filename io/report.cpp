@@ -24,6 +24,8 @@ std::string text_of(const Json& json) { return json.dump(2, ' ', false, Json::er
 
 const char* version() { return MRIRECON_VERSION; }
 
+std::string valid_utf8(const std::string& bytes) { return Json::parse(text_of(bytes)); }
+
 std::string format_report(const std::filesystem::path& scan, const std::filesystem::path& output, Device& device,
                           const Journal& journal, double total_seconds) {
   Json choices = Json::object();
@@ -60,9 +62,9 @@ std::string format_report(const std::filesystem::path& scan, const std::filesyst
                   {"solves", solves}});
 }
 
-std::string format_sidecar(const ScanHeader& header, const ScanLayout& layout) {
+std::string format_sidecar(const ScanHeader& header, std::span<const FrameKey> keys) {
   Json frames = Json::array();
-  for (const FrameKey& key : layout.frames) {
+  for (const FrameKey& key : keys) {
     Json frame{{"contrast", key.contrast}, {"phase", key.phase}, {"repetition", key.repetition}, {"set", key.set}};
     const auto add_time = [&](const char* name, const std::vector<double>& times) {
       if (key.contrast < times.size()) frame[name] = times[key.contrast];

@@ -10,11 +10,14 @@ namespace mrirecon {
 
 const char* version();
 
+/// The bytes as UTF-8, with U+FFFD for those that are not.
+std::string valid_utf8(const std::string& bytes);
+
 /// The JSON of --report. docs/command-line.md describes its fields.
 std::string format_report(const std::filesystem::path& scan, const std::filesystem::path& output, Device& device,
                           const Journal& journal, double total_seconds);
 
 /// The JSON that lists the counters and times of each image along the frame axis.
-std::string format_sidecar(const ScanHeader& header, const ScanLayout& layout);
+std::string format_sidecar(const ScanHeader& header, std::span<const FrameKey> keys);
 
 }  // namespace mrirecon

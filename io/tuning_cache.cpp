@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "io/files.hpp"
+#include "io/outputs.hpp"
 #include "io/report.hpp"
 #include "primitives/core/error.hpp"
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "primitives/nufft/gridder.hpp"
+#include "recon/noise/noise_maps.hpp"
 
 namespace mrirecon {
 namespace {
@@ -23,6 +24,9 @@ double core_seconds(const Job& job) {
   const int expected =
       options.tolerance > 0 ? std::min(options.iterations, job.has_prior ? 40 : 20) : options.iterations;
   const double applications = job.pipeline.iterative ? expected + 1 : 0;
+  const double passes = options.measures_noise() && (job.pipeline.iterative || job.pipeline.fills_lines)
+                            ? replicas_for(shape, options) + 1
+                            : 1;
 
   double total = 0;
   for (const UnitPlan& unit : job.units) {
@@ -32,7 +36,10 @@ double core_seconds(const Job& job) {
                              : options.fourier == FourierMethod::exact ? 0.06 * size * samples
                                                                        : 10 * cells + 0.5 * taps * samples;
     const double convolution = job.layout.cartesian ? 8 * size : (volume ? 5 : 3) * cells;
-    total += frames * coils * (transform + applications * (job.embeds_toeplitz() ? convolution : 2 * transform));
+    if (job.pipeline.fills_lines)
+      total += passes * frames * coils * (size - samples) * 0.15 * std::min(36 * coils, 640.0);
+    total +=
+        passes * frames * coils * (transform + applications * (job.embeds_toeplitz() ? convolution : 2 * transform));
     total += frames * applications * size * (job.has_prior ? 15 : 4);
     if (job.estimates_maps) total += coils * (15 * coils * std::min(size, volume ? 32768.0 : 4096.0) + 6 * size);
     // Slices mostly share their trajectory, with its density weights; the frames of a series mostly do not.

@@ -8,7 +8,7 @@ namespace {
 /// What is missing from the worst-sampled image of a Cartesian scan.
 struct Gaps {
   bool any = false;
-  bool partial_fourier = false;
+
   /// The grid's lines over those acquired.
   double acceleration = 1;
 };
@@ -20,7 +20,7 @@ Gaps find_gaps(const ScanSource& source, const ScanLayout& layout) {
     for (const auto& image : slice.images) {
       const LineSet lines = layout.lines_of(source, image.second);
       gaps.any = gaps.any || lines.has_gaps();
-      gaps.partial_fourier = gaps.partial_fourier || lines.is_lopsided();
+
       gaps.acceleration = std::max(gaps.acceleration, static_cast<double>(layout.solved.y * layout.solved.z) /
                                                           static_cast<double>(std::max<Index>(lines.count(), 1)));
     }
@@ -29,7 +29,8 @@ Gaps find_gaps(const ScanSource& source, const ScanLayout& layout) {
 }
 
 bool shapes_objective(const Options& options) {
-  return options.lambda || options.regularizer != Regularizer::automatic || options.voxel_basis != VoxelBasis::point;
+  return options.lambda || options.map_sets || options.regularizer != Regularizer::automatic ||
+         options.voxel_basis != VoxelBasis::point;
 }
 
 std::pair<std::string, std::string> pick_pipeline(const ScanLayout& layout, const Gaps& gaps, const SideInputs& inputs,
@@ -44,12 +45,7 @@ std::pair<std::string, std::string> pick_pipeline(const ScanLayout& layout, cons
 }
 
 void warn_of_gaps(const Job& job, const Gaps& gaps, Journal& journal) {
-  if (gaps.partial_fourier) {
-    journal.warn("partial fourier",
-                 "one side of k-space is missing (partial Fourier, or a scan that was cut short) "
-                 "and is not restored, so the image is blurred");
-  }
-  if (gaps.any && !job.pipeline.iterative) {
+  if (gaps.any && !job.pipeline.iterative && !job.pipeline.fills_lines) {
     journal.warn("aliasing", "the scan skips lines and the direct pipeline leaves them zero, so the image is aliased");
   } else if (gaps.any && gaps.acceleration > static_cast<double>(job.channels)) {
     journal.warn("aliasing", fmt::format("{} channels cannot undo an acceleration of {:.1f}, so the image is aliased",
@@ -61,7 +57,7 @@ void resolve_options(Job& job) {
   Options& options = job.options;
   if (job.has_prior && (!job.pipeline.iterative || options.regularizer == Regularizer::l2)) {
     throw Error(
-        "--prior shapes the smoothness penalty of an iterative pipeline; leave out --pipeline direct or --regularizer "
+        "--prior shapes the smoothness penalty of an iterative pipeline; use --pipeline sense, without --regularizer "
         "l2");
   }
   if (job.has_maps && !job.pipeline.iterative && options.combination == Combination::root_sum_of_squares) {
@@ -69,6 +65,14 @@ void resolve_options(Job& job) {
   }
   if (options.regularizer == Regularizer::automatic)
     options.regularizer = job.has_prior ? Regularizer::smooth : Regularizer::l2;
+  if (job.pipeline.fills_lines && !job.layout.cartesian)
+    throw Error("GRAPPA needs Cartesian or EPI lines; use --pipeline sense");
+  // Two sets are defined only up to a mixing in each voxel, so differences between voxels mean nothing.
+  if (!job.pipeline.iterative || job.has_maps || job.channels < 2 || options.regularizer != Regularizer::l2) {
+    if (options.map_sets == 2)
+      throw Error("--map-sets 2 needs --pipeline sense with the l2 regulariser, several channels and estimated maps");
+    options.map_sets = 1;
+  }
   if (options.fourier == FourierMethod::automatic) options.fourier = FourierMethod::toeplitz;
   // Cartesian data go through the FFT, so only the choice of a kernel or none is left.
   if (job.layout.cartesian)
@@ -78,12 +82,21 @@ void resolve_options(Job& job) {
   if (job.embeds_toeplitz()) options.accuracy = std::min(options.accuracy, Options{}.accuracy);
 }
 
+std::vector<Series> series_of(const Job& job) {
+  const Options& options = job.options;
+  std::vector<Series> series{{"", job.pipeline.name, options.keep_phase ? Values::complex : Values::magnitude,
+                              options.snr_units ? "1" : "", job.layout.frames}};
+  if (options.snr_units) series.front().description += ", SNR units";
+  if (options.g_factor) series.push_back({"gfactor", "g-factor", Values::real, "1", job.layout.frames});
+  return series;
+}
+
 }  // namespace
 
 Job plan_job(ScanSource& source, const Options& options, const SideInputs& inputs, Journal& journal) {
   Job job{options, survey_scan(source, options.reading, journal)};
   job.units = plan_units(source, job.layout);
-  job.channels = std::min(options.virtual_coils.value_or(job.layout.roles.channels), job.layout.roles.channels);
+  job.channels = options.channels_kept(job.layout.roles.channels);
   job.has_maps = inputs.coil_maps != nullptr;
   job.has_prior = inputs.anatomy != nullptr;
 
@@ -98,12 +111,18 @@ Job plan_job(ScanSource& source, const Options& options, const SideInputs& input
   if (!job.reason.empty()) journal.note("pipeline_reason", job.reason);
   if (job.layout.cartesian) journal.note("acceleration", gaps.acceleration);
 
-  if (!job.pipeline.iterative && shapes_objective(options)) {
-    journal.warn("options", "--lambda, --regularizer and --voxel-basis have no effect on the direct pipeline");
+  Options unused = options;
+  if (job.pipeline.fills_lines) unused.lambda.reset();
+  if (!job.pipeline.iterative && shapes_objective(unused)) {
+    journal.warn(
+        "options",
+        fmt::format("the options of an iterative objective, such as --regularizer, have no effect on the {} pipeline",
+                    name));
   }
   resolve_options(job);
   if (!job.layout.cartesian) journal.note("accuracy", job.options.accuracy);
   job.estimates_maps = job.uses_maps() && !job.has_maps && job.channels > 1;
+  job.series = series_of(job);
   warn_of_gaps(job, gaps, journal);
   return job;
 }

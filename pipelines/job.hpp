@@ -14,6 +14,8 @@ struct Job {
   Options options;
   ScanLayout layout;
   std::vector<UnitPlan> units;
+  /// The main images first.
+  std::vector<Series> series;
   Pipeline pipeline{};
   /// Why `auto` picked the pipeline. Empty if the user did.
   std::string reason;
@@ -27,6 +29,7 @@ struct Job {
   bool forces_toeplitz_by_fft = false;
 
   [[nodiscard]] bool uses_maps() const { return pipeline.uses_coil_maps(options, has_maps); }
+  [[nodiscard]] bool needs_calibration() const { return estimates_maps || pipeline.fills_lines; }
   [[nodiscard]] bool embeds_toeplitz() const { return pipeline.iterative && is_toeplitz(options.fourier); }
   [[nodiscard]] Index images_at_once() const {
     return std::ssize(

@@ -18,7 +18,8 @@ struct Sizes {
         size(static_cast<double>(voxels(shape))),
         coils(static_cast<double>(job.channels)),
         frames(static_cast<double>(unit.images.size())),
-        samples(static_cast<double>(unit.most_samples)),
+        sets(static_cast<double>(job.options.map_sets.value_or(1))),
+        samples(job.pipeline.fills_lines ? size : static_cast<double>(unit.most_samples)),
         batch(std::min(coils, static_cast<double>(job.channel_batch))),
         run(static_cast<double>(Fourier::channels_at_once(shape, unit.most_samples, static_cast<Index>(batch)))),
         cells(job.layout.cartesian ? size : static_cast<double>(voxels(oversampled_grid(shape)))) {}
@@ -27,6 +28,7 @@ struct Sizes {
   double size;
   double coils;
   double frames;
+  double sets;
   double samples;
   double batch;
   double run;
@@ -54,7 +56,7 @@ Need coil_maps(const Job& job, const Sizes& n) {
       job.layout.cartesian
           ? 0
           : n.coils * (24 * std::min(n.size, n.shape.z > 1 ? 22e3 : 1e3) + 2 * std::min(n.samples, 1e6));
-  return {(n.coils + 1.5) * n.size, std::max({matrices, refining, regridding})};
+  return {n.sets * (n.coils + 1.5) * n.size, std::max({n.sets * matrices, refining, regridding})};
 }
 
 Need transforms(const Job& job, const Sizes& n, bool on_gpu) {
@@ -97,7 +99,12 @@ Need toeplitz(const Job& job, const Sizes& n, bool on_gpu) {
 }
 
 Need solver(const Job& job, const Sizes& n) {
-  return {job.has_prior ? 7.5 * n.size : 0, (job.pipeline.iterative ? 5 : 3) * n.frames * n.size};
+  // Whether partial Fourier is to be restored shows only in the samples.
+  const double restoring = job.layout.cartesian ? 4 * n.size : 0;
+  const double filling =
+      job.pipeline.fills_lines ? n.coils * (n.size + 640 * (n.shape.z > 1 ? 100 : 30) * n.frames) : 0;
+  return {(job.has_prior ? 7.5 * n.size : 0) + restoring,
+          (job.pipeline.iterative ? 5 * n.sets : 3) * n.frames * n.size + filling};
 }
 
 }  // namespace
@@ -129,16 +136,17 @@ double predict_host_bytes(const Job& job) {
     // One frame at a time has its oversampled readouts, and the calibration may be one more.
     const double reading =
         layout.cartesian ? static_cast<double>(layout.grid.transform.x) / static_cast<double>(n.shape.x) : 0;
-    const double frames = n.frames + reading + (job.estimates_maps && layout.frames.size() > 1 ? 1 : 0);
-    const double images = (2 * n.frames + 1) * n.size;
+    const bool noise = job.options.measures_noise();
+    const double frames =
+        (noise ? 2 : 1) * n.frames + reading + (job.needs_calibration() && layout.frames.size() > 1 ? 1 : 0);
+    const double images = ((noise ? 5 : 2) * n.frames + 1) * n.size;
     const double maps = job.has_maps ? stored_coils * n.size * static_cast<double>(layout.slices.size() + 1) : 0;
-    elements = std::max(elements, frames * n.samples * (stored_coils + 2) + std::max(images, maps));
+    elements = std::max(elements,
+                        frames * static_cast<double>(unit.most_samples) * (stored_coils + 2) + std::max(images, maps));
   }
   // The calibration matrix of ESPIRiT, a copy of it, and its sketches.
   if (job.estimates_maps) elements += static_cast<double>(job.channels) * (layout.solved.z > 1 ? 64 * 6000 : 36 * 1000);
-  const double output =
-      static_cast<double>(voxels(layout.grid.image)) * static_cast<double>(layout.slices.size() * layout.frames.size());
-  return sizeof(Complex) * (elements + (job.options.keep_phase ? 1 : 0.5) * output);
+  return sizeof(Complex) * elements;
 }
 
 double predict_bytes(const Job& job, bool on_gpu) {
@@ -156,6 +164,11 @@ bool fit_memory(Job& job, const ScanSource& source, double available_bytes, bool
     } else {
       return false;
     }
+  }
+  if (!job.options.map_sets && job.layout.cartesian) {
+    // A second set of maps is taken only if the calibration turns out to need it, and there is room.
+    job.options.map_sets = 2;
+    job.options.map_sets = predict_bytes(job, on_gpu) > available_bytes ? std::optional<Index>(1) : std::nullopt;
   }
   return true;
 }

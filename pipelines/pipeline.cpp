@@ -3,7 +3,7 @@
 namespace mrirecon {
 
 std::span<const Pipeline> all_pipelines() {
-  static const Pipeline table[] = {direct_pipeline(), sense_pipeline()};
+  static const Pipeline table[] = {direct_pipeline(), sense_pipeline(), grappa_pipeline()};
   return table;
 }
 

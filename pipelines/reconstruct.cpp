@@ -7,13 +7,14 @@
 namespace mrirecon {
 namespace {
 
-void deliver(const WorkUnit& unit, const Buffer<Complex>& solved, const Shape& matrix, const Sink& sink) {
-  const std::vector<Complex> images = resize_about_centre(solved.to_host(), unit.shape, matrix, unit.image_scale);
+void deliver(const WorkUnit& unit, Index series, const Images& solved, const Shape& matrix, const Sink& sink) {
+  const std::vector<Complex> images = resize_about_centre(solved.values, unit.shape, matrix, solved.scale);
   if (!std::ranges::all_of(images, [](Complex value) { return std::isfinite(value.re + value.im); })) {
     throw Error("an image of slice {} came out not finite; check the scale of the samples and coil maps", unit.slice);
   }
   for (Index i = 0; i < std::ssize(unit.frames); ++i) {
-    sink.on_image(unit.slice, unit.frame_numbers[i], std::span(images).subspan(i * voxels(matrix), voxels(matrix)));
+    sink.on_image(series, unit.slice, unit.frame_numbers[i],
+                  std::span(images).subspan(i * voxels(matrix), voxels(matrix)));
   }
 }
 
@@ -28,9 +29,9 @@ void reconstruct(ScanSource& source, const Job& job, const SideInputs& inputs,
   };
   report(0);
   Assembler assembler =
-      journal.timed("read", [&] { return Assembler(source, job.layout, inputs, job.options.virtual_coils, journal); });
+      journal.timed("read", [&] { return Assembler(source, job.layout, inputs, job.options, journal); });
   const auto read_next = [&] {
-    return journal.timed("read", [&] { return assembler.assemble(job.units[done], job.estimates_maps); });
+    return journal.timed("read", [&] { return assembler.assemble(job.units[done], job.needs_calibration()); });
   };
   std::optional<WorkUnit> unit = read_next();
   Context context{*journal.timed("open_device", [&] { return &open_device(); }), job.options, journal};
@@ -38,8 +39,10 @@ void reconstruct(ScanSource& source, const Job& job, const SideInputs& inputs,
   if (unit->frames.size() != job.units.front().images.size()) unit.reset();
   while (done < job.units.size()) {
     if (!unit) unit = read_next();
-    const Buffer<Complex> images = job.pipeline.run(*unit, context);
-    journal.timed("deliver", [&] { deliver(*unit, images, job.layout.grid.image, sink); });
+    const std::vector<Images> made = job.pipeline.run(*unit, context);
+    for (Index series = 0; series < std::ssize(made); ++series) {
+      journal.timed("deliver", [&] { deliver(*unit, series, made[series], job.layout.grid.image, sink); });
+    }
     unit.reset();
     ++done;
     report(0);

@@ -7,8 +7,9 @@
 namespace mrirecon {
 
 struct Sink {
-  /// Gets each image once, on the layout's image matrix, by its place among the layout's slices and frames.
-  std::function<void(Index slice, Index frame, std::span<const Complex> image)> on_image;
+  /// Gets each image once, on the layout's image matrix, by its place among the job's series, the layout's slices and
+  /// that series' frames.
+  std::function<void(Index series, Index slice, Index frame, std::span<const Complex> image)> on_image;
   /// Gets the fraction of the job that is done. May be empty.
   std::function<void(double)> on_progress = {};
 };

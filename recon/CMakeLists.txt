@@ -4,6 +4,5 @@ mrirecon_layer(recon)
 target_link_libraries(mrirecon_recon PUBLIC mrirecon_primitives PRIVATE Eigen3::Eigen)
 if(MRIRECON_SANITIZE)
   # Eigen 3.4 broadcasts a complex float by loading it as a double, with an instruction that needs no alignment.
-  set_source_files_properties(matrix.cpp assembly/channels.cpp coil_maps/calibration.cpp coil_maps/subspace.cpp
-                              PROPERTIES COMPILE_OPTIONS -fno-sanitize=alignment)
+  target_compile_options(mrirecon_recon PRIVATE -fno-sanitize=alignment)
 endif()

@@ -21,9 +21,14 @@ struct Context {
   template <class Work>
   auto timed(const char* stage, const Work& work) {
     return journal.timed(stage, [&] {
-      auto result = work();
-      device.wait();
-      return result;
+      if constexpr (std::is_void_v<decltype(work())>) {
+        work();
+        device.wait();
+      } else {
+        auto result = work();
+        device.wait();
+        return result;
+      }
     });
   }
 };

@@ -24,4 +24,10 @@ Matrix inverse_cholesky(Eigen::MatrixXcd hermitian, double loading) {
   return inverse.cast<std::complex<float>>();
 }
 
+Eigen::MatrixXcd solve_positive(Eigen::MatrixXcd hermitian, Eigen::MatrixXcd right, double loading) {
+  hermitian.diagonal().array() += loading * hermitian.diagonal().real().mean();
+  Eigen::LLT<Eigen::MatrixXcd>(hermitian).solveInPlace(right);
+  return right;
+}
+
 }  // namespace mrirecon

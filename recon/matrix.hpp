@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 #include <complex>
+#include <vector>
 
 #include "primitives/core/complex.hpp"
 #include "primitives/core/shape.hpp"
@@ -19,6 +20,13 @@ inline Eigen::Map<const Matrix> as_matrix(const Complex* data, Index rows, Index
   return {reinterpret_cast<const std::complex<float>*>(data), rows, columns};
 }
 
+/// [row][column]
+inline std::vector<Complex> by_rows(const Matrix& matrix) {
+  std::vector<Complex> values(matrix.size());
+  as_matrix(values.data(), matrix.cols(), matrix.rows()) = matrix.transpose();
+  return values;
+}
+
 /// The eigenvalues of a Hermitian matrix from the largest down, and its eigenvectors as columns, each with its largest
 /// element real and positive.
 struct Spectrum {
@@ -31,5 +39,8 @@ struct Spectrum {
 /// For a Hermitian positive matrix R, the M for which M R M^H is the identity: the inverse of its Cholesky factor.
 /// `loading` times the mean of the diagonal is added to the diagonal first.
 Matrix inverse_cholesky(Eigen::MatrixXcd hermitian, double loading);
+
+/// R^-1 B, with R loaded in the same way.
+Eigen::MatrixXcd solve_positive(Eigen::MatrixXcd hermitian, Eigen::MatrixXcd right, double loading);
 
 }  // namespace mrirecon

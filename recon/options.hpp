@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <utility>
@@ -24,6 +25,8 @@ enum class FourierMethod { automatic, toeplitz, nufft, sparse, exact };
 enum class VoxelBasis { point, box };
 enum class Regularizer { automatic, l2, smooth };
 enum class Combination { automatic, root_sum_of_squares, maps };
+enum class PartialFourierMethod { pocs, zero };
+enum class DelayCorrection { automatic, none };
 
 /// Whether the normal operator is a convolution, rather than a trip through the samples.
 inline bool is_toeplitz(FourierMethod method) {
@@ -36,6 +39,11 @@ struct ReadingOptions {
   TrajectoryColumns trajectory_columns = TrajectoryColumns::automatic;
   /// The sign of k.x in the exponent that the stored samples obey. By default +1 for Siemens, and else -1.
   std::optional<int> k_sign;
+  /// The counters at the centre of k-space.
+  std::optional<Index> centre_line;
+  std::optional<Index> centre_partition;
+  std::optional<double> noise_dwell_us;
+  DelayCorrection gradient_delays = DelayCorrection::automatic;
 };
 
 struct Options {
@@ -52,6 +60,16 @@ struct Options {
   float tolerance = 3e-4F;
   double accuracy = 3e-4;
   bool keep_phase = false;
+  PartialFourierMethod partial_fourier = PartialFourierMethod::pocs;
+  /// By default two where the calibration shows that the object folds over, and else one.
+  std::optional<Index> map_sets;
+  bool snr_units = false;
+  bool g_factor = false;
+  /// Of the noise, where its passage through a pipeline has no closed form.
+  std::optional<int> replicas;
+
+  [[nodiscard]] Index channels_kept(Index stored) const { return std::min(virtual_coils.value_or(stored), stored); }
+  [[nodiscard]] bool measures_noise() const { return snr_units || g_factor; }
 };
 
 /// The words for an enumeration's values, on the command line and in reports.
@@ -83,6 +101,13 @@ inline Names<VoxelBasis> names(VoxelBasis /*type*/) { return {{"point", VoxelBas
 inline Names<Combination> names(Combination /*type*/) {
   using enum Combination;
   return {{"auto", automatic}, {"rss", root_sum_of_squares}, {"maps", maps}};
+}
+
+inline Names<PartialFourierMethod> names(PartialFourierMethod /*type*/) {
+  return {{"pocs", PartialFourierMethod::pocs}, {"zero", PartialFourierMethod::zero}};
+}
+inline Names<DelayCorrection> names(DelayCorrection /*type*/) {
+  return {{"auto", DelayCorrection::automatic}, {"none", DelayCorrection::none}};
 }
 
 template <class Enum>

@@ -4,6 +4,7 @@
 
 #include "recon/journal.hpp"
 #include "recon/scan/geometry.hpp"
+#include "recon/scan/source.hpp"
 #include "recon/volume.hpp"
 
 namespace mrirecon {
@@ -16,6 +17,8 @@ struct SideInputs {
   /// For every slice, on the output's matrix or the solved one.
   const Volumes* coil_maps = nullptr;
   PlacedImage anatomy = {};
+  /// A noise scan, which takes the place of the scan's own.
+  ScanSource* noise = nullptr;
 };
 
 }  // namespace mrirecon

@@ -75,9 +75,13 @@ Array read(const std::filesystem::path& path) {
   return array;
 }
 
+void write_extents(const std::filesystem::path& array, const Extents& extents) {
+  write_file(header_file(array), fmt::format("# Dimensions\n{}\n", fmt::join(extents.begin(), extents.end(), " ")));
+}
+
 void write(const std::filesystem::path& path, const Extents& extents, std::span<const Complex> values) {
-  write_file(header_file(path), fmt::format("# Dimensions\n{}\n", fmt::join(extents.begin(), extents.end(), " ")));
-  write_file(data_file(path), {reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+  write_extents(path, extents);
+  write_file(data_file(path), bytes_of(values));
 }
 
 }  // namespace mrirecon::cfl

@@ -34,6 +34,7 @@ std::filesystem::path header_file(const std::filesystem::path& path);
 
 Extents read_extents(const std::filesystem::path& array);
 Array read(const std::filesystem::path& path);
+void write_extents(const std::filesystem::path& array, const Extents& extents);
 void write(const std::filesystem::path& path, const Extents& extents, std::span<const Complex> values);
 
 }  // namespace mrirecon::cfl

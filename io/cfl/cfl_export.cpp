@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/cfl/cfl.hpp"
+#include "io/files.hpp"
 #include "primitives/core/error.hpp"
 #include "recon/assembly/assembler.hpp"
 
@@ -41,12 +42,12 @@ cfl::Array blank_series(cfl::Extents extents, const ScanLayout& layout) {
 }  // namespace
 
 void export_cfl_scan(Outputs& outputs, const std::filesystem::path& path, ScanSource& source, const ScanLayout& layout,
-                     Journal& journal) {
+                     const SideInputs& inputs, const Options& options, Journal& journal) {
   const Shape& shape = layout.solved;
   const Index spoke = source.index[layout.roles.imaging.front()].kept_samples();
   cfl::Array data;
   cfl::Array points;
-  Assembler assembler(source, layout, {}, std::nullopt, journal);
+  Assembler assembler(source, layout, inputs, options, journal);
   for (const UnitPlan& plan : plan_units(source, layout)) {
     const WorkUnit unit = assembler.assemble(plan, false);
     for (std::size_t f = 0; f < unit.frames.size(); ++f) {

@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "io/cfl/cfl.hpp"
+#include "io/dicom/dicom.hpp"
 #include "io/images/nifti.hpp"
+#include "io/images/nrrd.hpp"
 #include "io/images/png.hpp"
 #include "io/mrd/mrd_writer.hpp"
+#include "io/output_file.hpp"
 #include "io/report.hpp"
 #include "primitives/core/error.hpp"
 
@@ -14,66 +17,114 @@ namespace {
 
 using Path = std::filesystem::path;
 
-void write_as_nifti(const Path& path, const ImageSeries& series) {
-  write_nifti(path, series.layout().volume().value(), series.values(), series.is_complex());
+void write_volumes(const Path& path, const std::string& header, const ImageSeries& series, const Stack& stack) {
+  OutputFile file(path);
+  file.write(header);
+  for (Index frame = 0; frame < series.frames(); ++frame) {
+    for (const Index slice : stack.slices) file.write(bytes_of(series.image(slice, frame)));
+  }
+  file.close();
 }
 
-void write_as_cfl(const Path& path, const ImageSeries& series) {
-  const ScanLayout& layout = series.layout();
-  cfl::Extents extents{layout.grid.image.x, layout.grid.image.y, layout.grid.image.z * std::ssize(layout.slices)};
-  extents[cfl::time] = std::ssize(layout.frames);
-  std::vector<Complex> values(extents.elements());
-  for (Index i = 0; i < extents.elements(); ++i) values[i] = series.voxel(i);
-  cfl::write(path, extents, values);
+void write_as_nifti(const Path& path, const ImageSeries& series, const Stack& stack) {
+  write_volumes(path, nifti_header(path, stack.geometry, series.frames(), series.is_complex()), series, stack);
 }
 
-void write_as_png(const Path& path, const ImageSeries& series) { write_png(path, make_montage(series)); }
+void write_as_nrrd(const Path& path, const ImageSeries& series, const Stack& stack) {
+  write_volumes(path, nrrd_header(stack.geometry, series.frames(), series.is_complex()), series, stack);
+}
+
+void write_as_cfl(const Path& path, const ImageSeries& series, const Stack& /*stack*/) {
+  const Shape& matrix = series.layout().grid.image;
+  cfl::Extents extents{matrix.x, matrix.y, matrix.z * series.slices()};
+  extents[cfl::time] = series.frames();
+  cfl::write_extents(path, extents);
+  OutputFile file(path);
+  std::vector<Complex> values(voxels(matrix));
+  for (Index image = 0; image < series.frames() * series.slices(); ++image) {
+    const std::vector<float> stored = series.image(image % series.slices(), image / series.slices());
+    for (Index i = 0; i < voxels(matrix); ++i) values[i] = series.voxel(stored, i);
+    file.write(bytes_of(values));
+  }
+  file.close();
+}
+
+void write_as_mrd(const Path& path, const ImageSeries& series, const Stack& /*stack*/) {
+  write_mrd_images(path, series);
+}
+
+void write_as_png(const Path& path, const ImageSeries& series, const Stack& /*stack*/) {
+  write_png(path, make_montage(series));
+}
 
 struct Format {
   std::string_view ending;
-  void (*write)(const Path&, const ImageSeries&);
+  void (*write)(const Path&, const ImageSeries&, const Stack&);
   /// Whether frames lie along a bare axis, and so need a sidecar that lists them.
-  bool lists_frames;
+  bool lists_frames = false;
+  /// Whether a file has one geometry.
+  bool holds_one_stack = false;
 };
 
 const Format& format_of(const Path& path) {
-  static constexpr Format formats[] = {{".nii", write_as_nifti, true},
-                                       {".nii.gz", write_as_nifti, true},
-                                       {".h5", write_mrd_images, false},
+  static constexpr Format formats[] = {{".nii", write_as_nifti, true, true},
+                                       {".nii.gz", write_as_nifti, true, true},
+                                       {".nrrd", write_as_nrrd, true, true},
+                                       {".h5", write_as_mrd},
+                                       {".mrd", write_as_mrd},
                                        {".cfl", write_as_cfl, true},
-                                       {".png", write_as_png, false}};
+                                       {".png", write_as_png}};
   const auto* found = std::ranges::find(formats, ending_of(path), &Format::ending);
   if (found == std::end(formats)) {
-    throw Error("the output {} must end in .nii, .nii.gz, .h5, .cfl or .png", path.string());
+    throw Error("the output {} must end in .nii, .nii.gz, .nrrd, .h5, .mrd, .cfl or .png, or in / for DICOM",
+                path.string());
   }
   return *found;
 }
 
-bool needs_sidecar(const Path& path, const ScanLayout& layout) {
-  return format_of(path).lists_frames && layout.frames.size() > 1;
+bool is_dicom(const Path& path) { return !path.has_filename(); }
+
+bool needs_sidecar(const Path& path, const Series& series) {
+  return !is_dicom(path) && format_of(path).lists_frames && series.frames.size() > 1;
 }
 
 }  // namespace
 
-void reserve_images(Outputs& outputs, const Path& path, const ScanLayout& layout) {
-  if (format_of(path).write == write_as_nifti) {
-    const auto volume = layout.volume();
-    if (!volume)
-      throw Error("the slices are not parallel and evenly spaced, so one NIfTI cannot hold them; write to .h5");
-    if (std::max(volume->matrix.z, std::ssize(layout.frames)) > 32767) {
-      throw Error("NIfTI holds at most 32767 slices or frames; write to .h5");
+ImageFiles::ImageFiles(Outputs& outputs, Path path, const ScanSource& scan, const ScanLayout& layout,
+                       std::span<const Series> series, Journal& journal)
+    : outputs_(outputs), path_(std::move(path)) {
+  if (is_dicom(path_)) outputs.reserve_folder(path_);
+  const bool splits = !is_dicom(path_) && format_of(path_).holds_one_stack;
+  if (!is_dicom(path_)) outputs.check(path_);
+  for (const Series& each : series) series_.emplace_back(scan, layout, each, File::scratch(folder_of(path_)));
+  if (is_dicom(path_)) return;
+
+  const std::vector<Stack> stacks = splits ? layout.stacks() : std::vector<Stack>(1);
+  if (stacks.size() > 1) {
+    journal.warn("stacks", fmt::format("the slices are not parallel and evenly spaced, so they go to {} numbered files",
+                                       stacks.size()));
+  }
+  for (const ImageSeries& each : series_) {
+    for (std::size_t s = 0; s < stacks.size(); ++s) {
+      if (format_of(path_).write == write_as_nifti && std::max(stacks[s].geometry.matrix.z, each.frames()) > 32767) {
+        throw Error("NIfTI holds at most 32767 slices or frames; write to .nrrd or .h5");
+      }
+      const std::string name = each.info().name.empty() ? "" : "_" + each.info().name;
+      const std::string number = stacks.size() > 1 ? fmt::format("_{}", s + 1) : "";
+      const Part& part = parts_.emplace_back(Part{sibling(path_, name + number + ending_of(path_)), &each, stacks[s]});
+      outputs.reserve(part.path);
+      if (format_of(path_).write == write_as_cfl) outputs.reserve(cfl::header_file(part.path));
     }
   }
-  outputs.reserve(path);
-  if (format_of(path).write == write_as_cfl) outputs.reserve(cfl::header_file(path));
-  if (needs_sidecar(path, layout)) outputs.reserve(sibling(path, ".json"));
+  if (needs_sidecar(path_, series.front())) outputs.reserve(sibling(path_, ".json"));
 }
 
-void write_images(Outputs& outputs, const Path& path, const ImageSeries& series) {
-  format_of(path).write(outputs.stage(path), series);
-  if (needs_sidecar(path, series.layout())) {
-    write_file(outputs.stage(sibling(path, ".json")), format_sidecar(series.header(), series.layout()));
-  }
+void ImageFiles::write() {
+  if (is_dicom(path_)) write_dicom(outputs_, path_, series_);
+  for (const Part& part : parts_) format_of(path_).write(outputs_.stage(part.path), *part.series, part.stack);
+  const ImageSeries& main = series_.front();
+  if (needs_sidecar(path_, main.info()))
+    write_file(outputs_.stage(sibling(path_, ".json")), format_sidecar(main.header(), main.info().frames));
 }
 
 }  // namespace mrirecon

@@ -1,14 +1,36 @@
 #pragma once
 
-#include "io/files.hpp"
 #include "io/images/series.hpp"
+#include "io/outputs.hpp"
 
 namespace mrirecon {
 
-/// Throws now if the path's format cannot hold these images, and reserves every file that it needs.
-void reserve_images(Outputs& outputs, const std::filesystem::path& path, const ScanLayout& layout);
+/// Takes the images of a job, and writes them in the format that a path's ending names. Series after the first, and
+/// slices that do not form one volume, go to files beside that path.
+class ImageFiles {
+ public:
+  /// Throws now if the format cannot hold these images, and reserves every file that it needs. The outputs, the scan
+  /// and the layout must outlive this.
+  ImageFiles(Outputs& outputs, std::filesystem::path path, const ScanSource& scan, const ScanLayout& layout,
+             std::span<const Series> series, Journal& journal);
 
-/// In the format that the path's ending names.
-void write_images(Outputs& outputs, const std::filesystem::path& path, const ImageSeries& series);
+  void set(Index series, Index slice, Index frame, std::span<const Complex> image) {
+    series_[series].set(slice, frame, image);
+  }
+  void write();
+
+ private:
+  struct Part {
+    std::filesystem::path path;
+    const ImageSeries* series;
+    Stack stack;
+  };
+
+  Outputs& outputs_;
+  std::filesystem::path path_;
+  std::vector<ImageSeries> series_;
+  /// Empty for DICOM.
+  std::vector<Part> parts_;
+};
 
 }  // namespace mrirecon

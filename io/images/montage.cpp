@@ -32,8 +32,8 @@ std::pair<ScreenAxis, ScreenAxis> view_of(const Geometry& geometry, int normal_a
 }
 
 /// One plane on a tile of `width` x `height` pixels, which it fills from the top left.
-void draw(const ImageSeries& series, Index plane, int normal_axis, double pixel_mm, Index width, Index height,
-          Index pitch, float* tile) {
+void draw(const ImageSeries& series, const std::vector<float>& stored, Index plane, int normal_axis, double pixel_mm,
+          Index width, Index height, Index pitch, float* tile) {
   const ScanLayout& layout = series.layout();
   const Shape& matrix = layout.grid.image;
   const Index image = plane / matrix[normal_axis];
@@ -49,8 +49,8 @@ void draw(const ImageSeries& series, Index plane, int normal_axis, double pixel_
   };
   for (Index row = 0; row < height && locate(view.second, row); ++row) {
     for (Index column = 0; column < width && locate(view.first, column); ++column) {
-      tile[row * pitch + column] =
-          magnitude(series.voxel(image * voxels(matrix) + flat_index(matrix, at.x, at.y, at.z)));
+      const Complex value = series.voxel(stored, flat_index(matrix, at.x, at.y, at.z));
+      tile[row * pitch + column] = series.is_complex() ? magnitude(value) : value.re;
     }
   }
 }
@@ -61,7 +61,7 @@ Picture make_montage(const ImageSeries& series) {
   const ScanLayout& layout = series.layout();
   const Shape& matrix = layout.grid.image;
   const int normal_axis = matrix.z > 1 && matrix.x == 1 ? 0 : matrix.z > 1 && matrix.y == 1 ? 1 : 2;
-  const Index planes = matrix[normal_axis] * std::ssize(layout.slices) * std::ssize(layout.frames);
+  const Index planes = matrix[normal_axis] * series.slices() * series.frames();
   const Index tiles = std::min(planes, most_tiles);
   const auto columns = static_cast<Index>(std::ceil(std::sqrt(tiles)));
 
@@ -80,8 +80,12 @@ Picture make_montage(const ImageSeries& series) {
 
   Picture picture{columns * width, ceil_div(tiles, columns) * height, {}};
   std::vector<float> values(picture.width * picture.height);
-  for (Index tile = 0; tile < tiles; ++tile) {
-    draw(series, (2 * tile + 1) * planes / (2 * tiles), normal_axis, pixel_mm, width, height, picture.width,
+  std::vector<float> stored;
+  for (Index tile = 0, loaded = -1; tile < tiles; ++tile) {
+    const Index plane = (2 * tile + 1) * planes / (2 * tiles);
+    const Index image = plane / matrix[normal_axis];
+    if (std::exchange(loaded, image) != image) stored = series.image(image % series.slices(), image / series.slices());
+    draw(series, stored, plane, normal_axis, pixel_mm, width, height, picture.width,
          values.data() + tile / columns * height * picture.width + tile % columns * width);
   }
 
@@ -90,10 +94,12 @@ Picture make_montage(const ImageSeries& series) {
   const auto bright = sorted.end() - 1 - std::ssize(sorted) / 500;
   std::ranges::nth_element(sorted, bright);
   const float white = *bright > 0 ? *bright : *std::max_element(bright, sorted.end());
+  const float black = std::min(*std::min_element(sorted.begin(), sorted.end()), 0.0F);
   picture.pixels.resize(values.size());
-  if (white > 0) {
-    std::ranges::transform(values, picture.pixels.begin(),
-                           [white](float value) { return std::lround(255 * std::min(value / white, 1.0F)); });
+  if (white > black) {
+    std::ranges::transform(values, picture.pixels.begin(), [=](float value) {
+      return std::lround(255 * std::min((value - black) / (white - black), 1.0F));
+    });
   }
   return picture;
 }

@@ -7,14 +7,15 @@
 #include <fstream>
 
 #include "io/files.hpp"
+#include "io/output_file.hpp"
 #include "primitives/core/error.hpp"
 #include "recon/scan/limits.hpp"
 
 namespace mrirecon {
 namespace {
 
-/// The length of a .nii file, or of what a .nii.gz unpacks to, modulo 2^32 as gzip's trailer gives it. ITK reports
-/// neither a short write nor a short read, so both are checked against this.
+/// The length of a .nii file, or of what a .nii.gz unpacks to, modulo 2^32 as gzip's trailer gives it. ITK does not
+/// report a short read.
 std::uint32_t unpacked_length(const std::filesystem::path& path) {
   if (path.extension() != ".gz") return static_cast<std::uint32_t>(file_size(path));
   std::uint32_t length = 0;
@@ -76,10 +77,11 @@ itk::NiftiImageIO::Pointer open_nifti(const std::filesystem::path& path) {
   return io;
 }
 
-void write_nifti(const std::filesystem::path& path, const Geometry& geometry, std::span<const float> values,
-                 bool is_complex) {
-  const unsigned parts = is_complex ? 2 : 1;
-  const Index volumes = std::ssize(values) / (parts * voxels(geometry.matrix));
+/// ITK writes only whole images from memory. So it writes one of a single voxel, whose header is the same but for the
+/// sizes.
+std::string nifti_header(const std::filesystem::path& beside, const Geometry& geometry, Index volumes,
+                         bool is_complex) {
+  const std::filesystem::path path = beside.native() + ".header.nii";
   const unsigned axes = volumes > 1 ? 4 : 3;
   const auto io = itk::NiftiImageIO::New();
   io->SetNumberOfDimensions(axes);
@@ -89,22 +91,36 @@ void write_nifti(const std::filesystem::path& path, const Geometry& geometry, st
     const Vector& along = geometry.directions[axis];
     std::vector<double> direction{along.x, along.y, along.z};
     direction.resize(axes);
-    io->SetDimensions(axis, geometry.matrix[axis]);
+    io->SetDimensions(axis, 1);
     io->SetSpacing(axis, geometry.voxel_mm[axis]);
     io->SetOrigin(axis, origin[axis]);
     io->SetDirection(axis, direction);
   }
-  if (volumes > 1) io->SetDimensions(3, volumes);
+  if (volumes > 1) io->SetDimensions(3, 2);
   io->SetComponentType(itk::IOComponentEnum::FLOAT);
   io->SetPixelType(is_complex ? itk::IOPixelEnum::COMPLEX : itk::IOPixelEnum::SCALAR);
-  io->SetNumberOfComponents(parts);
+  io->SetNumberOfComponents(is_complex ? 2 : 1);
   io->SetFileName(path.string());
   select_whole(*io);
-  with_itk_errors("write", path, [&] { io->Write(values.data()); });
-  constexpr std::size_t header_bytes = 352;
-  if (!exists(path) || unpacked_length(path) != static_cast<std::uint32_t>(header_bytes + values.size_bytes())) {
-    throw Error("{} could not be written whole; check the free space", path.filename().string());
-  }
+  const float blank[4] = {};
+  with_itk_errors("write", beside, [&] { io->Write(blank); });
+  std::string header(352, '\0');
+  const bool whole = std::ifstream(path, std::ios::binary).read(header.data(), std::ssize(header)).good();
+  remove(path);
+  if (!whole) throw Error("{} could not be written whole; check the free space", beside.filename().string());
+  constexpr std::size_t sizes_offset = 42;
+  const std::array sizes{static_cast<std::int16_t>(geometry.matrix.x), static_cast<std::int16_t>(geometry.matrix.y),
+                         static_cast<std::int16_t>(geometry.matrix.z), static_cast<std::int16_t>(volumes)};
+  return header.replace(sizes_offset, sizeof sizes, bytes_of(sizes));
+}
+
+void write_nifti(const std::filesystem::path& path, const Geometry& geometry, std::span<const float> values,
+                 bool is_complex) {
+  OutputFile file(path);
+  file.write(
+      nifti_header(path, geometry, std::ssize(values) / ((is_complex ? 2 : 1) * voxels(geometry.matrix)), is_complex));
+  file.write(bytes_of(values));
+  file.close();
 }
 
 SuppliedMaps read_nifti_maps(const std::filesystem::path& path) {

@@ -5,13 +5,35 @@
 
 namespace mrirecon {
 
-void ImageSeries::set(Index slice, Index frame, std::span<const Complex> image) {
-  float* to = values_.data() + offset(slice, frame);
-  if (is_complex_) {
-    std::memcpy(to, image.data(), image.size_bytes());
+std::vector<float> stored_values(std::span<const Complex> image, Values values) {
+  std::vector<float> floats(image.size() * (values == Values::complex ? 2 : 1));
+  if (values == Values::complex) {
+    std::memcpy(floats.data(), image.data(), image.size_bytes());
+  } else if (values == Values::real) {
+    std::ranges::transform(image, floats.begin(), &Complex::re);
   } else {
-    std::ranges::transform(image, to, magnitude);
+    std::ranges::transform(image, floats.begin(), magnitude);
   }
+  return floats;
+}
+
+ImageSeries::ImageSeries(const ScanSource& scan, const ScanLayout& layout, Series info, File scratch)
+    : scan_(scan),
+      layout_(layout),
+      info_(std::move(info)),
+      scratch_(std::move(scratch)),
+      floats_(voxels(layout.grid.image) * (is_complex() ? 2 : 1)) {
+  scratch_.resize(offset(0, frames()));
+}
+
+void ImageSeries::set(Index slice, Index frame, std::span<const Complex> image) {
+  scratch_.write(offset(slice, frame), stored_values(image, info_.values).data(), floats_ * sizeof(float));
+}
+
+std::vector<float> ImageSeries::image(Index slice, Index frame) const {
+  std::vector<float> values(floats_);
+  scratch_.read(offset(slice, frame), values.data(), floats_ * sizeof(float));
+  return values;
 }
 
 }  // namespace mrirecon

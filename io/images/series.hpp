@@ -2,50 +2,53 @@
 
 #include <span>
 
-#include "recon/scan/layout.hpp"
+#include "io/files.hpp"
+#include "recon/series.hpp"
 
 namespace mrirecon {
-
-/// The images of a scan as they are written: floats [frame][slice][voxel], magnitudes or complex pairs.
-class ImageSeries {
- public:
-  /// Starts blank. The header and the layout must outlive it.
-  ImageSeries(const ScanHeader& header, const ScanLayout& layout, bool is_complex)
-      : header_(header),
-        layout_(layout),
-        is_complex_(is_complex),
-        image_floats_(voxels(layout.grid.image) * (is_complex ? 2 : 1)),
-        values_(image_floats_ * layout.slices.size() * layout.frames.size()) {}
-
-  void set(Index slice, Index frame, std::span<const Complex> image);
-
-  [[nodiscard]] const ScanHeader& header() const { return header_; }
-  [[nodiscard]] const ScanLayout& layout() const { return layout_; }
-  [[nodiscard]] bool is_complex() const { return is_complex_; }
-  [[nodiscard]] std::span<const float> values() const { return values_; }
-  [[nodiscard]] std::span<const float> image(Index slice, Index frame) const {
-    return values().subspan(offset(slice, frame), image_floats_);
-  }
-  /// By its index among the voxels of all images.
-  [[nodiscard]] Complex voxel(Index i) const {
-    return is_complex_ ? Complex{values_[2 * i], values_[2 * i + 1]} : Complex{values_[i], 0};
-  }
-
- private:
-  [[nodiscard]] Index offset(Index slice, Index frame) const {
-    return (frame * std::ssize(layout_.slices) + slice) * image_floats_;
-  }
-
-  const ScanHeader& header_;
-  const ScanLayout& layout_;
-  bool is_complex_;
-  Index image_floats_;
-  std::vector<float> values_;
-};
 
 /// Summed in double precision, since the squares of a scanner's values may not fit a float.
 inline float magnitude(Complex value) {
   return static_cast<float>(std::sqrt(double{value.re} * value.re + double{value.im} * value.im));
 }
+
+/// The floats that are stored of an image: one for each voxel, or two if it is complex.
+std::vector<float> stored_values(std::span<const Complex> image, Values values);
+
+/// The images of a series on their way to a file. They come slice by slice and leave frame by frame, and wait in a
+/// scratch file, so that memory does not grow with their number.
+class ImageSeries {
+ public:
+  /// Starts blank. The scan and the layout must outlive it.
+  ImageSeries(const ScanSource& scan, const ScanLayout& layout, Series info, File scratch);
+
+  void set(Index slice, Index frame, std::span<const Complex> image);
+  [[nodiscard]] std::vector<float> image(Index slice, Index frame) const;
+  [[nodiscard]] ImageLabel label(Index slice, Index frame) const {
+    return label_of(scan_, layout_.slices[slice], info_.frames[frame]);
+  }
+
+  [[nodiscard]] const ScanHeader& header() const { return scan_.header; }
+  [[nodiscard]] const ScanLayout& layout() const { return layout_; }
+  [[nodiscard]] const Series& info() const { return info_; }
+  [[nodiscard]] bool is_complex() const { return info_.values == Values::complex; }
+  [[nodiscard]] Index slices() const { return std::ssize(layout_.slices); }
+  [[nodiscard]] Index frames() const { return std::ssize(info_.frames); }
+  /// A voxel of an image's floats.
+  [[nodiscard]] Complex voxel(const std::vector<float>& image, Index i) const {
+    return is_complex() ? Complex{image[2 * i], image[2 * i + 1]} : Complex{image[i], 0};
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t offset(Index slice, Index frame) const {
+    return (frame * slices() + slice) * floats_ * sizeof(float);
+  }
+
+  const ScanSource& scan_;
+  const ScanLayout& layout_;
+  Series info_;
+  File scratch_;
+  Index floats_;
+};
 
 }  // namespace mrirecon

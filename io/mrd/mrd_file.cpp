@@ -1,8 +1,13 @@
 #include "io/mrd/mrd_file.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "io/mrd/fastmri.hpp"
+#include "io/mrd/hdf5_reading.hpp"
 #include "io/mrd/record_types.hpp"
+#include "io/mrd/stream_file.hpp"
 #include "io/mrd/xml_header.hpp"
 #include "recon/scan/limits.hpp"
 
@@ -12,46 +17,8 @@ namespace {
 using hdf5::check;
 using hdf5::Id;
 
-/// The memory that HDF5 reads variable-length data into. It is reused from block to block, and its fixed size stops a
-/// damaged length from allocating.
-class Arena {
- public:
-  Arena() {
-    check(H5Pset_vlen_mem_manager(
-        transfer_, allocate, this, [](void* /*memory*/, void* /*arena*/) {}, nullptr));
-  }
-  Arena(const Arena&) = delete;
-  Arena& operator=(const Arena&) = delete;
-  ~Arena() = default;
-
-  void reset(std::size_t bytes) {
-    if (bytes > capacity_) memory_ = std::make_unique_for_overwrite<std::byte[]>(capacity_ = bytes);
-    used_ = 0;
-  }
-  [[nodiscard]] hid_t transfer() const { return transfer_; }
-
- private:
-  static void* allocate(std::size_t bytes, void* self) {
-    Arena& arena = *static_cast<Arena*>(self);
-    bytes = (bytes + 15) / 16 * 16;
-    if (bytes > arena.capacity_ - arena.used_) return nullptr;
-    return arena.memory_.get() + std::exchange(arena.used_, arena.used_ + bytes);
-  }
-
-  Id transfer_{H5Pcreate(H5P_DATASET_XFER)};
-  std::unique_ptr<std::byte[]> memory_;
-  std::size_t capacity_ = 0;
-  std::size_t used_ = 0;
-};
-
-Id open_file(const std::filesystem::path& path) {
-  const Id access(H5Pcreate(H5P_FILE_ACCESS));
-  check(H5Pset_file_locking(access, false, true));
-  return Id(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
-}
-
-/// The group called "dataset", or else the only one that holds a scan.
-Id open_scan_group(hid_t file) {
+/// The groups, at any depth, that hold a header and acquisitions.
+std::vector<std::string> scan_groups(hid_t file) {
   std::vector<std::string> scans;
   const auto visit = [](hid_t root, const char* name, const H5L_info_t* link, void* found) {
     const auto holds = [&](const char* member) {
@@ -62,71 +29,51 @@ Id open_scan_group(hid_t file) {
     }
     return herr_t{0};
   };
-  check(H5Literate(file, H5_INDEX_NAME, H5_ITER_INC, nullptr, visit, &scans));
-  if (std::ranges::count(scans, "dataset") > 0) scans = {"dataset"};
-  if (scans.empty()) throw Error("this HDF5 file is not an ISMRMRD scan: no group holds both 'xml' and 'data'");
-  if (scans.size() > 1) {
-    throw Error("the file holds {} scans, such as '{}' and '{}'; copy one to a file of its own", scans.size(), scans[0],
-                scans[1]);
-  }
-  return Id(H5Gopen2(file, scans.front().c_str(), H5P_DEFAULT));
+  check(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, visit, &scans));
+  if (H5Lexists(file, "xml", H5P_DEFAULT) > 0 && H5Lexists(file, "data", H5P_DEFAULT) > 0) scans.emplace_back(".");
+  return scans;
 }
 
-std::string read_xml(hid_t group, Arena& arena) {
-  const Id dataset(H5Dopen2(group, "xml", H5P_DEFAULT));
-  const Id type(H5Dget_type(dataset));
-  if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(Id(H5Dget_space(dataset))) != 1) {
-    throw Error("the file's 'xml' is not one string, so it has no header");
+/// The group that the user named, or the one called "dataset", or else the only one that holds a scan.
+Id open_scan_group(hid_t file, const GroupChoice& choice) {
+  const std::vector<std::string> scans = scan_groups(file);
+  if (scans.empty()) {
+    if (H5Lexists(file, "Mrd", H5P_DEFAULT) > 0) refuse_known_format("yardl");
+    throw Error("this HDF5 file is not an ISMRMRD scan: no group holds both 'xml' and 'data'");
   }
-  if (H5Tis_variable_str(type) > 0) {
-    arena.reset(limits::header_bytes);
-    char* text = nullptr;
-    if (H5Dread(dataset, type, H5S_ALL, H5S_ALL, arena.transfer(), &text) < 0) {
-      throw Error("the XML header is damaged, or longer than the limit of {} MiB", limits::header_bytes >> 20);
-    }
-    return text == nullptr ? "" : text;
+  std::string wanted = choice.name.substr(choice.name.starts_with('/') ? 1 : 0);
+  if (wanted.empty()) wanted = scans.size() == 1 ? scans.front() : "dataset";
+  if (std::ranges::count(scans, wanted) == 0) {
+    throw Error("the file holds the scans {:.300}; choose one with {}", fmt::format("{}", fmt::join(scans, ", ")),
+                choice.option);
   }
-  if (H5Tget_size(type) > limits::header_bytes) {
-    throw Error("the XML header is longer than the limit of {} MiB", limits::header_bytes >> 20);
-  }
-  std::vector<char> text(H5Tget_size(type) + 1);
-  check(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, text.data()));
-  return text.data();
-}
-
-std::size_t sample_floats(const AcquisitionHeader& header) { return std::size_t{2} * header.samples * header.channels; }
-std::size_t trajectory_floats(const AcquisitionHeader& header) {
-  return std::size_t{header.samples} * header.trajectory_columns;
-}
-std::size_t payload_bytes(const AcquisitionHeader& header) {
-  return 4 * (sample_floats(header) + trajectory_floats(header));
+  return Id(H5Gopen2(file, wanted.c_str(), H5P_DEFAULT));
 }
 
 class MrdFile final : public ScanSource {
  public:
-  explicit MrdFile(const std::filesystem::path& path)
-      : file_(open_file(path)), group_(open_scan_group(file_)), records_(H5Dopen2(group_, "data", H5P_DEFAULT)) {
-    header = parse_xml_header(read_xml(group_, arena_));
+  MrdFile(Id file, std::uintmax_t file_bytes, const GroupChoice& group)
+      : file_(std::move(file)), group_(open_scan_group(file_, group)), records_(H5Dopen2(group_, "data", H5P_DEFAULT)) {
+    header = parse_xml_header(hdf5::read_xml(group_, "xml"));
     hdf5::check_record_type(Id(H5Dget_type(records_)));
     const Id space(H5Dget_space(records_));
     const Index count = check(H5Sget_simple_extent_npoints(space));
     if (H5Sget_simple_extent_ndims(space) != 1) throw Error("the file's 'data' is not a flat list of acquisitions");
     // Each record has a payload, and those are never compressed, so the file's size bounds what it can truly hold.
-    const std::uintmax_t file_bytes = std::filesystem::file_size(path);
+
     if (count > limits::acquisitions || static_cast<std::uintmax_t>(count) > file_bytes / 8) {
       throw Error("the file claims {} acquisitions, more than it can hold or than the limit of {}", count,
                   limits::acquisitions);
     }
     index.resize(count);
-    const Id type = hdf5::header_type();
+    const Id type = hdf5::header_type(Id(H5Dget_type(records_)));
     for (Index first = 0; first < count; first += block_records) {
       read_run(first, std::min(block_records, count - first), type, index.data() + first);
     }
     std::uintmax_t claimed = 0;
     for (Index i = 0; i < count; ++i) {
-      if (index[i].has_any(Flag::compression_1, Flag::compression_2, Flag::compression_3, Flag::compression_4))
-        continue;
-      claimed += payload_bytes(index[i]);
+      if (index[i].is_compressed()) continue;
+      claimed += index[i].payload_bytes();
       if (claimed > file_bytes)
         throw Error("the headers up to acquisition {} claim more samples than the file holds; convert it again", i);
     }
@@ -140,7 +87,7 @@ class MrdFile final : public ScanSource {
       std::size_t bytes = 0;
       for (; next != readouts.end() && std::ssize(block) < block_records && bytes < block_bytes; ++next) {
         block.push_back(*next);
-        bytes += payload_bytes(index[*next]);
+        bytes += index[*next].payload_bytes();
       }
       // The spare room lets a payload longer than its header says be read, and so be named in the error.
       arena_.reset(bytes + 2 * block_bytes);
@@ -168,39 +115,43 @@ class MrdFile final : public ScanSource {
 
   [[nodiscard]] Acquisition checked(hsize_t number, const hdf5::Payload& payload) const {
     const AcquisitionHeader& head = index[number];
-    if (payload.samples.len != sample_floats(head)) {
+    if (payload.samples.len != 2 * head.values()) {
       throw Error(
           "acquisition {} has a payload of {} numbers, but its header gives {} samples of {} channels; convert "
           "the scan again",
           number, payload.samples.len, head.samples, head.channels);
     }
-    if (head.trajectory_columns > 0 && payload.trajectory.len != trajectory_floats(head)) {
+    if (head.trajectory_columns > 0 && payload.trajectory.len != head.trajectory_floats()) {
       throw Error(
           "acquisition {} has a trajectory of {} numbers, but its header gives {} samples of {} columns; convert "
           "the scan again",
           number, payload.trajectory.len, head.samples, head.trajectory_columns);
     }
     return {head,
-            {static_cast<const float*>(payload.trajectory.p), trajectory_floats(head)},
+            {static_cast<const float*>(payload.trajectory.p), head.trajectory_floats()},
             {static_cast<const Complex*>(payload.samples.p), payload.samples.len / 2}};
   }
 
   Id file_;
   Id group_;
   Id records_;
-  Arena arena_;
+  hdf5::Arena arena_;
 };
 
 }  // namespace
+
+void skip_hdf5_clean_up() { H5dont_atexit(); }
 
 bool is_hdf5(const std::filesystem::path& path) {
   const hdf5::Quiet quiet;
   return H5Fis_hdf5(path.c_str()) > 0;
 }
 
-std::unique_ptr<ScanSource> open_mrd_file(const std::filesystem::path& path) {
+std::unique_ptr<ScanSource> open_mrd_file(const std::filesystem::path& path, const GroupChoice& group) {
   const hdf5::Quiet quiet;
-  return std::make_unique<MrdFile>(path);
+  Id file = hdf5::open_file(path);
+  if (group.name.empty() && H5Lexists(file, "kspace", H5P_DEFAULT) > 0) return open_fastmri(std::move(file));
+  return std::make_unique<MrdFile>(std::move(file), file_size(path), group);
 }
 
 }  // namespace mrirecon

@@ -1,25 +1,18 @@
 #include "io/mrd/mrd_writer.hpp"
 
 #include <ismrmrd/dataset.h>
-#include <ismrmrd/meta.h>
 
 #include <algorithm>
-#include <cstring>
+
 #include <numeric>
-#include <sstream>
 
 #include "io/mrd/hdf5.hpp"
+#include "io/mrd/message_writer.hpp"
 #include "io/mrd/xml_header.hpp"
+#include "io/output_file.hpp"
 
 namespace mrirecon {
 namespace {
-
-/// ISMRMRD's headers are packed, so their floats are not aligned.
-template <class T>
-void put(void* to, const Triple<T>& from) {
-  const float values[] = {static_cast<float>(from.x), static_cast<float>(from.y), static_cast<float>(from.z)};
-  std::memcpy(to, values, sizeof values);
-}
 
 template <class Fill>
 void write_dataset(const std::filesystem::path& path, const std::string& xml, const Fill& fill) {
@@ -38,97 +31,86 @@ void write_dataset(const std::filesystem::path& path, const std::string& xml, co
   }
 }
 
-ISMRMRD::AcquisitionHeader convert(const AcquisitionHeader& from, std::uint32_t number) {
-  ISMRMRD::AcquisitionHeader to;
-  to.flags = from.flags;
-  to.scan_counter = number;
-  to.number_of_samples = from.samples;
-  to.available_channels = to.active_channels = from.channels;
-  to.discard_pre = from.discard_pre;
-  to.discard_post = from.discard_post;
-  to.center_sample = from.centre_sample;
-  to.encoding_space_ref = from.encoding_space;
-  to.trajectory_dimensions = from.trajectory_columns;
-  to.sample_time_us = from.dwell_us;
-  put(to.position, from.position_mm);
-  put(to.read_dir, from.directions.x);
-  put(to.phase_dir, from.directions.y);
-  put(to.slice_dir, from.directions.z);
-  const Counters& c = from.counters;
-  to.idx = {c.line, c.partition, c.average, c.slice, c.contrast, c.phase, c.repetition, c.set, 0, {}};
-  return to;
+template <class Visit>
+void for_each_readout(ScanSource& source, const Visit& visit) {
+  Readouts all(source.index.size());
+  std::iota(all.begin(), all.end(), 0);
+  std::uint32_t number = 0;
+  source.read(all, [&](const Acquisition& readout) { visit(readout, number++); });
 }
 
-std::string meta_attributes(const Geometry& geometry) {
-  ISMRMRD::MetaContainer meta;
-  meta.set("DataRole", "Image");
-  meta.set("Keep_image_geometry", 1L);
-  for (int axis = 0; axis < 3; ++axis) {
-    meta.append("ImageRowDir", geometry.directions.x[axis]);
-    meta.append("ImageColumnDir", geometry.directions.y[axis]);
+/// Calls `visit(header, attributes, values)`.
+template <class Visit>
+void for_each_image(const ImageSeries& series, const Visit& visit) {
+  std::uint16_t number = 0;
+  for (Index frame = 0; frame < series.frames(); ++frame) {
+    for (Index slice = 0; slice < series.slices(); ++slice) {
+      const ImageLabel label = series.label(slice, frame);
+      wire::Image header = wire::pack(label, series.info().values);
+      header.image_index = ++number;
+      visit(header, image_attributes(series.info(), label.geometry), series.image(slice, frame));
+    }
   }
-  std::ostringstream text;
-  ISMRMRD::serialize(meta, text);
-  return text.str();
 }
 
 template <class Pixel>
 void append_images(ISMRMRD::Dataset& dataset, const ImageSeries& series) {
-  const ScanLayout& layout = series.layout();
-  const Shape& matrix = layout.grid.image;
-  ISMRMRD::Image<Pixel> image(matrix.x, matrix.y, matrix.z, 1);
-  ISMRMRD::ImageHeader& head = image.getHead();
-  head.image_type = series.is_complex() ? ISMRMRD::ISMRMRD_IMTYPE_COMPLEX : ISMRMRD::ISMRMRD_IMTYPE_MAGNITUDE;
-  for (Index frame = 0; frame < std::ssize(layout.frames); ++frame) {
-    for (Index slice = 0; slice < std::ssize(layout.slices); ++slice) {
-      const Geometry& geometry = layout.slices[slice].geometry;
-      const FrameKey& key = layout.frames[frame];
-      for (int axis = 0; axis < 3; ++axis) {
-        head.field_of_view[axis] = static_cast<float>(geometry.voxel_mm[axis] * static_cast<double>(matrix[axis]));
-      }
-      put(head.position, geometry.centre_mm);
-      put(head.read_dir, geometry.directions.x);
-      put(head.phase_dir, geometry.directions.y);
-      put(head.slice_dir, geometry.directions.z);
-      head.slice = layout.slices[slice].counter;
-      head.contrast = key.contrast;
-      head.phase = key.phase;
-      head.repetition = key.repetition;
-      head.set = key.set;
-      ++head.image_index;
-      image.setAttributeString(meta_attributes(geometry));
-      std::ranges::copy(series.image(slice, frame), reinterpret_cast<float*>(image.getDataPtr()));
-      dataset.appendImage("image_0", image);
-    }
-  }
+  for_each_image(series,
+                 [&](const wire::Image& header, const std::string& attributes, const std::vector<float>& values) {
+                   ISMRMRD::Image<Pixel> image(header.matrix_size[0], header.matrix_size[1], header.matrix_size[2], 1);
+                   static_cast<wire::Image&>(image.getHead()) = header;
+                   image.setAttributeString(attributes);
+                   std::ranges::copy(values, reinterpret_cast<float*>(image.getDataPtr()));
+                   dataset.appendImage("image_0", image);
+                 });
+}
+
+template <class Fill>
+void write_stream(const std::filesystem::path& path, const std::string& xml, const Fill& fill) {
+  OutputFile file(path);
+  file.write(text_message(MessageId::header, xml));
+  fill(file);
+  file.write(close_message());
+  file.close();
 }
 
 }  // namespace
 
 void write_mrd_scan(const std::filesystem::path& path, ScanSource& source) {
-  const std::string& xml = source.header.xml;
-  write_dataset(path, xml.empty() ? format_xml_header(source.header, source.index.front().channels) : xml,
-                [&](ISMRMRD::Dataset& dataset) {
-                  Readouts all(source.index.size());
-                  std::iota(all.begin(), all.end(), 0);
-                  std::uint32_t number = 0;
-                  source.read(all, [&](const Acquisition& readout) {
-                    ISMRMRD::Acquisition record;
-                    record.setHead(convert(readout.header, number++));
-                    std::ranges::copy(readout.trajectory, record.getTrajPtr());
-                    std::ranges::copy(readout.samples, reinterpret_cast<Complex*>(record.getDataPtr()));
-                    dataset.appendAcquisition(record);
-                  });
-                });
+  const std::string xml = format_xml_header(source.header, source.index.front().channels);
+  if (path.extension() == ".mrd") {
+    return write_stream(path, xml, [&](OutputFile& file) {
+      for_each_readout(source, [&](const Acquisition& readout, std::uint32_t number) {
+        file.write(acquisition_message(readout, number));
+      });
+    });
+  }
+  write_dataset(path, xml, [&](ISMRMRD::Dataset& dataset) {
+    for_each_readout(source, [&](const Acquisition& readout, std::uint32_t number) {
+      ISMRMRD::AcquisitionHeader header;
+      static_cast<wire::Readout&>(header) = wire::pack(readout.header, number);
+      ISMRMRD::Acquisition record;
+      record.setHead(header);
+      std::ranges::copy(readout.trajectory, record.getTrajPtr());
+      std::ranges::copy(readout.samples, reinterpret_cast<Complex*>(record.getDataPtr()));
+      dataset.appendAcquisition(record);
+    });
+  });
 }
 
 void write_mrd_images(const std::filesystem::path& path, const ImageSeries& series) {
-  const ScanHeader& header = series.header();
-  write_dataset(path, header.xml.empty() ? format_xml_header(header, series.layout().roles.channels) : header.xml,
-                [&](ISMRMRD::Dataset& dataset) {
-                  series.is_complex() ? append_images<std::complex<float>>(dataset, series)
-                                      : append_images<float>(dataset, series);
-                });
+  const std::string xml = format_xml_header(series.header(), series.layout().roles.channels);
+  if (path.extension() == ".mrd") {
+    return write_stream(path, xml, [&](OutputFile& file) {
+      for_each_image(series,
+                     [&](const wire::Image& header, const std::string& attributes, const std::vector<float>& values) {
+                       file.write(image_message(header, attributes, bytes_of(values)));
+                     });
+    });
+  }
+  write_dataset(path, xml, [&](ISMRMRD::Dataset& dataset) {
+    series.is_complex() ? append_images<std::complex<float>>(dataset, series) : append_images<float>(dataset, series);
+  });
 }
 
 }  // namespace mrirecon

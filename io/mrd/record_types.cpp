@@ -27,11 +27,18 @@ Id member_of(hid_t type, const char* name) {
 
 }  // namespace
 
-Id header_type() {
+Id header_type(hid_t stored) {
   using H = AcquisitionHeader;
   const hid_t u16 = H5T_NATIVE_UINT16;
   const hsize_t three = 3;
   const Id vector(H5Tarray_create2(H5T_NATIVE_FLOAT, 1, &three));
+  const hsize_t eight = 8;
+  // Early files have eight physiology stamps, and HDF5 converts only between arrays of one length.
+  const Id stored_head = member_of(stored, "head");
+  const bool has_stamps = H5Tget_member_index(stored_head, "physiology_time_stamp") >= 0 &&
+                          H5Tget_size(member_of(stored_head, "physiology_time_stamp")) == 12;
+  const Id stamps(H5Tarray_create2(H5T_NATIVE_UINT32, 1, &three));
+  const Id user(H5Tarray_create2(u16, 1, &eight));
   const Id counters = compound(sizeof(Counters), {{"kspace_encode_step_1", offsetof(Counters, line), u16},
                                                   {"kspace_encode_step_2", offsetof(Counters, partition), u16},
                                                   {"average", offsetof(Counters, average), u16},
@@ -39,21 +46,28 @@ Id header_type() {
                                                   {"contrast", offsetof(Counters, contrast), u16},
                                                   {"phase", offsetof(Counters, phase), u16},
                                                   {"repetition", offsetof(Counters, repetition), u16},
-                                                  {"set", offsetof(Counters, set), u16}});
-  const Id head = compound(sizeof(H), {{"flags", offsetof(H, flags), H5T_NATIVE_UINT64},
-                                       {"number_of_samples", offsetof(H, samples), u16},
-                                       {"active_channels", offsetof(H, channels), u16},
-                                       {"discard_pre", offsetof(H, discard_pre), u16},
-                                       {"discard_post", offsetof(H, discard_post), u16},
-                                       {"center_sample", offsetof(H, centre_sample), u16},
-                                       {"encoding_space_ref", offsetof(H, encoding_space), u16},
-                                       {"trajectory_dimensions", offsetof(H, trajectory_columns), u16},
-                                       {"sample_time_us", offsetof(H, dwell_us), H5T_NATIVE_FLOAT},
-                                       {"position", offsetof(H, position_mm), vector},
-                                       {"read_dir", offsetof(H, directions.x), vector},
-                                       {"phase_dir", offsetof(H, directions.y), vector},
-                                       {"slice_dir", offsetof(H, directions.z), vector},
-                                       {"idx", offsetof(H, counters), counters}});
+                                                  {"set", offsetof(Counters, set), u16},
+                                                  {"segment", offsetof(Counters, segment), u16},
+                                                  {"user", offsetof(Counters, user), user}});
+  const Id head =
+      compound(sizeof(H), {{"flags", offsetof(H, flags), H5T_NATIVE_UINT64},
+                           {"number_of_samples", offsetof(H, samples), u16},
+                           {"active_channels", offsetof(H, channels), u16},
+                           {"discard_pre", offsetof(H, discard_pre), u16},
+                           {"discard_post", offsetof(H, discard_post), u16},
+                           {"center_sample", offsetof(H, centre_sample), u16},
+                           {"encoding_space_ref", offsetof(H, encoding_space), u16},
+                           {"trajectory_dimensions", offsetof(H, trajectory_columns), u16},
+                           {"sample_time_us", offsetof(H, dwell_us), H5T_NATIVE_FLOAT},
+                           {"position", offsetof(H, position_mm), vector},
+                           {"read_dir", offsetof(H, directions.x), vector},
+                           {"phase_dir", offsetof(H, directions.y), vector},
+                           {"slice_dir", offsetof(H, directions.z), vector},
+                           {"idx", offsetof(H, counters), counters},
+                           {"measurement_uid", offsetof(H, measurement), H5T_NATIVE_UINT32},
+                           {"acquisition_time_stamp", offsetof(H, time_stamp), H5T_NATIVE_UINT32},
+                           {has_stamps ? "physiology_time_stamp" : "absent", offsetof(H, physiology_stamps), stamps},
+                           {"patient_table_position", offsetof(H, table_position), vector}});
   return compound(sizeof(H), {{"head", 0, head}});
 }
 

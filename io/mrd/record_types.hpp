@@ -6,7 +6,7 @@
 namespace mrirecon::hdf5 {
 
 /// Reads `head` into an AcquisitionHeader.
-Id header_type();
+Id header_type(hid_t stored);
 
 struct Payload {
   hvl_t trajectory;

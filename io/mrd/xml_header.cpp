@@ -11,10 +11,12 @@
 namespace mrirecon {
 namespace {
 
-bool is_named(const pugi::xml_node& node, std::string_view name) {
+std::string_view local_name(const pugi::xml_node& node) {
   const std::string_view full = node.name();
-  return full.substr(full.find(':') + 1) == name;
+  return full.substr(full.find(':') + 1);
 }
+
+bool is_named(const pugi::xml_node& node, std::string_view name) { return local_name(node) == name; }
 
 std::vector<pugi::xml_node> children(const pugi::xml_node& parent, std::string_view name) {
   std::vector<pugi::xml_node> found;
@@ -65,6 +67,21 @@ Space parse_space(const pugi::xml_node& node) {
   return space;
 }
 
+/// The value of a user parameter of either numeric type.
+std::optional<double> parameter(const pugi::xml_node& parent, std::string_view lower_case_name) {
+  for (const pugi::xml_node& node : parent) {
+    if (!is_named(node, "userParameterString") && word(find(node, {"name"})) == lower_case_name)
+      return number(find(node, {"value"}));
+  }
+  return std::nullopt;
+}
+
+Trapezoid parse_trapezoid(const pugi::xml_node& description) {
+  const auto time = [&](std::string_view name) { return parameter(description, name).value_or(0); };
+  if (word(find(description, {"identifier"})) != "conventionalepi") return {};
+  return {time("rampuptime"), time("flattoptime"), time("rampdowntime"), time("dwelltime")};
+}
+
 EncodingSpace parse_encoding(const pugi::xml_node& node) {
   const pugi::xml_node factors = find(node, {"parallelImaging", "accelerationFactor"});
   return {parse_space(find(node, {"encodedSpace"})),
@@ -76,7 +93,8 @@ EncodingSpace parse_encoding(const pugi::xml_node& node) {
           word(find(node, {"parallelImaging", "calibrationMode"})),
           whole_number(find(node, {"parallelImaging", "multiband", "multiband_factor"})).value_or(1),
           {1, whole_number(find(factors, {"kspace_encoding_step_1"})).value_or(1),
-           whole_number(find(factors, {"kspace_encoding_step_2"})).value_or(1)}};
+           whole_number(find(factors, {"kspace_encoding_step_2"})).value_or(1)},
+          parse_trapezoid(find(node, {"trajectoryDescription"}))};
 }
 
 std::vector<double> parse_times(const pugi::xml_node& root, std::string_view name) {
@@ -85,6 +103,37 @@ std::vector<double> parse_times(const pugi::xml_node& root, std::string_view nam
     if (const auto time = number(node)) times.push_back(*time);
   }
   return times;
+}
+
+void parse_details(const pugi::xml_node& root, ScanHeader& header) {
+  header.details.clear();
+  for (const char* section : {"subjectInformation", "studyInformation", "measurementInformation",
+                              "acquisitionSystemInformation", "experimentalConditions", "sequenceParameters"}) {
+    for (const pugi::xml_node& node : find(root, {section}))
+      header.details.emplace(local_name(node), node.child_value());
+  }
+  header.coil_names.clear();
+  for (const pugi::xml_node& label : children(find(root, {"acquisitionSystemInformation"}), "coilLabel")) {
+    header.coil_names.emplace_back(find(label, {"coilName"}).child_value());
+  }
+  for (const pugi::xml_node& node : children(find(root, {"measurementInformation"}), "measurementDependency")) {
+    if (word(find(node, {"dependencyType"})) == "noise")
+      header.noise_measurement = find(node, {"measurementID"}).child_value();
+  }
+}
+
+pugi::xml_document load(const std::string& xml) {
+  pugi::xml_document document;
+  const auto parsed = document.load_buffer(xml.data(), xml.size(), pugi::parse_default | pugi::parse_trim_pcdata);
+  if (!parsed) throw Error("the XML header does not parse: {} at byte {}", parsed.description(), parsed.offset);
+  return document;
+}
+
+void keep_only(pugi::xml_node parent, std::initializer_list<std::string_view> names) {
+  for (pugi::xml_node node = parent.first_child(); !node.empty();) {
+    const pugi::xml_node child = std::exchange(node, node.next_sibling());
+    if (std::ranges::count(names, local_name(child)) == 0) parent.remove_child(child);
+  }
 }
 
 template <class Value>
@@ -115,6 +164,18 @@ void put_encoding(pugi::xml_node node, const EncodingSpace& space) {
   put_limit("kspace_encoding_step_1", space.centre_line, space.encoded.matrix.y);
   put_limit("kspace_encoding_step_2", space.centre_partition, space.encoded.matrix.z);
   put(node, "trajectory", space.trajectory);
+  if (space.trajectory == "epi") {
+    pugi::xml_node description = node.append_child("trajectoryDescription");
+    put(description, "identifier", "ConventionalEPI");
+    const Trapezoid& gradient = space.trapezoid;
+    for (const auto& time : {std::pair("rampUpTime", gradient.ramp_up_us),
+                             {"flatTopTime", gradient.flat_top_us},
+                             {"rampDownTime", gradient.ramp_down_us}}) {
+      const pugi::xml_node entry = description.append_child("userParameterLong");
+      put(entry, "name", time.first);
+      put(entry, "value", std::llround(time.second));
+    }
+  }
   if (space.calibration_mode.empty()) return;
   pugi::xml_node parallel = node.append_child("parallelImaging");
   const pugi::xml_node factors = parallel.append_child("accelerationFactor");
@@ -126,9 +187,7 @@ void put_encoding(pugi::xml_node node, const EncodingSpace& space) {
 }  // namespace
 
 ScanHeader parse_xml_header(std::string xml) {
-  pugi::xml_document document;
-  const auto parsed = document.load_string(xml.c_str(), pugi::parse_default | pugi::parse_trim_pcdata);
-  if (!parsed) throw Error("the XML header does not parse: {} at byte {}", parsed.description(), parsed.offset);
+  const pugi::xml_document document = load(xml);
   const pugi::xml_node root = document.document_element();
 
   ScanHeader header;
@@ -140,10 +199,36 @@ ScanHeader parse_xml_header(std::string xml) {
   if (header.encodings.empty()) throw Error("the XML header has no <encoding>, so the matrix is unknown");
   header.echo_times_ms = parse_times(root, "TE");
   header.inversion_times_ms = parse_times(root, "TI");
+  header.echo_spacing_ms = number(find(root, {"sequenceParameters", "echo_spacing"}));
+  // Before the schema had a place for it, converters wrote the factor as a user parameter.
+  for (const char* name : {"multibandfactor", "multiband_factor", "mb_factor", "sliceacceleration"}) {
+    const Index factor = std::llround(parameter(find(root, {"userParameters"}), name).value_or(1));
+    for (EncodingSpace& space : header.encodings)
+      space.simultaneous_slices = std::max(space.simultaneous_slices, factor);
+  }
+  parse_details(root, header);
   return header;
 }
 
+void anonymize(ScanHeader& header) {
+  if (header.xml.empty()) return;
+  const pugi::xml_document document = load(header.xml);
+  const pugi::xml_node root = document.document_element();
+  keep_only(root, {"version", "measurementInformation", "acquisitionSystemInformation", "experimentalConditions",
+                   "encoding", "sequenceParameters"});
+  for (const pugi::xml_node& node : children(root, "measurementInformation")) keep_only(node, {"patientPosition"});
+  for (const pugi::xml_node& node : children(root, "acquisitionSystemInformation")) {
+    keep_only(node, {"systemVendor", "systemModel", "systemFieldStrength_T", "relativeReceiverNoiseBandwidth",
+                     "receiverChannels", "coilLabel"});
+  }
+  std::ostringstream text;
+  document.save(text, "  ");
+  header.xml = text.str();
+  parse_details(root, header);
+}
+
 std::string format_xml_header(const ScanHeader& header, Index channels) {
+  if (!header.xml.empty()) return header.xml;
   pugi::xml_document document;
   pugi::xml_node root = document.append_child("ismrmrdHeader");
   root.append_attribute("xmlns") = "http://www.ismrm.org/ISMRMRD";
@@ -157,6 +242,7 @@ std::string format_xml_header(const ScanHeader& header, Index channels) {
   const pugi::xml_node sequence = root.append_child("sequenceParameters");
   for (const double time : header.echo_times_ms) put(sequence, "TE", time);
   for (const double time : header.inversion_times_ms) put(sequence, "TI", time);
+  if (header.echo_spacing_ms) put(sequence, "echo_spacing", *header.echo_spacing_ms);
   std::ostringstream text;
   document.save(text, "  ");
   return text.str();

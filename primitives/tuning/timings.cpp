@@ -8,6 +8,7 @@
 #include "primitives/eigenpairs/eigenpairs.hpp"
 #include "primitives/exact_sum/exact_sum.hpp"
 #include "primitives/histogram/histogram.hpp"
+#include "primitives/line_filter/line_filter.hpp"
 #include "primitives/nufft/gridder.hpp"
 #include "primitives/toeplitz/toeplitz.hpp"
 #include "primitives/tuning/problems.hpp"
@@ -117,9 +118,10 @@ class Contest {
 }  // namespace
 
 std::vector<std::string> primitive_names() {
-  return {CgRecurrence::primitive_name, Convolution::primitive_name,   Eigenpairs::primitive_name,
-          ExactSum::primitive_name,     Fft::primitive_name,           Gridder::primitive_name,
-          Histogram::primitive_name,    SparseProduct::primitive_name, Toeplitz::primitive_name};
+  return {CgRecurrence::primitive_name, Convolution::primitive_name, Eigenpairs::primitive_name,
+          ExactSum::primitive_name,     Fft::primitive_name,         Gridder::primitive_name,
+          Histogram::primitive_name,    LineFilter::primitive_name,  SparseProduct::primitive_name,
+          Toeplitz::primitive_name};
 }
 
 double median_seconds(Device& device, const std::function<void()>& work, double budget_seconds,

@@ -63,15 +63,19 @@ void normalise_maps(WorkUnit& unit) {
 
 }  // namespace
 
-Assembler::Assembler(ScanSource& source, const ScanLayout& layout, const SideInputs& inputs,
-                     std::optional<Index> virtual_coils, Journal& journal)
+Assembler::Assembler(ScanSource& source, const ScanLayout& layout, const SideInputs& inputs, const Options& options,
+                     Journal& journal)
     : source_(source),
       layout_(layout),
       coil_maps_(inputs.coil_maps),
       anatomy_(inputs.anatomy),
-      channels_(std::min(virtual_coils.value_or(layout.roles.channels), layout.roles.channels)),
+      channels_(options.channels_kept(layout.roles.channels)),
       journal_(journal),
-      whitening_(measure_noise(source, layout, journal)) {
+      whitening_(measure_noise(source, layout, inputs.noise, options.reading.noise_dwell_us, journal)) {
+  if (options.measures_noise() && !whitening_) {
+    throw Error("--snr-units and --g-factor need a noise scan, and this scan has no usable one; give it with --noise");
+  }
+  if (layout.epi) epi_.emplace(*host_, source, layout, journal);
   journal.note("whitened", whitening_.has_value());
   journal.note("virtual_coils", channels_);
   if (coil_maps_ == nullptr) return;
@@ -109,7 +113,8 @@ std::vector<Complex> Assembler::supplied_maps(Index slice) const {
 }
 
 Frame Assembler::gather(const Readouts& readouts) {
-  return (layout_.cartesian ? gather_lines : gather_trajectory)(*host_, source_, layout_, readouts, journal_);
+  if (!layout_.cartesian) return gather_trajectory(*host_, source_, layout_, readouts, journal_);
+  return epi_ && epi_->takes(readouts) ? epi_->gather(readouts) : gather_lines(*host_, source_, layout_, readouts);
 }
 
 WorkUnit Assembler::assemble(const UnitPlan& plan, bool with_calibration) {

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "recon/assembly/channels.hpp"
+#include "recon/assembly/epi_lines.hpp"
 #include "recon/assembly/units.hpp"
+#include "recon/assembly/whitening.hpp"
 #include "recon/assembly/work_unit.hpp"
 #include "recon/side_inputs.hpp"
 
@@ -11,7 +12,7 @@ namespace mrirecon {
 class Assembler {
  public:
   /// All that the arguments refer to must outlive the assembler, and it must outlive its units.
-  Assembler(ScanSource& source, const ScanLayout& layout, const SideInputs& inputs, std::optional<Index> virtual_coils,
+  Assembler(ScanSource& source, const ScanLayout& layout, const SideInputs& inputs, const Options& options,
             Journal& journal);
 
   WorkUnit assemble(const UnitPlan& plan, bool with_calibration);
@@ -29,6 +30,7 @@ class Assembler {
   Journal& journal_;
   std::unique_ptr<Device> host_ = open_cpu();
   std::optional<Whitening> whitening_;
+  std::optional<EpiLines> epi_;
 };
 
 }  // namespace mrirecon

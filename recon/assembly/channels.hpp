@@ -1,9 +1,7 @@
 #pragma once
 
-#include <optional>
-
 #include "recon/assembly/frame.hpp"
-#include "recon/scan/layout.hpp"
+#include "recon/journal.hpp"
 
 namespace mrirecon {
 
@@ -17,15 +15,6 @@ struct ChannelMixer {
   /// From [input][element] to [output][element], which may be the same array.
   void apply(const Complex* in, Complex* out, Index size) const;
 };
-
-struct Whitening {
-  ChannelMixer mixer;
-  /// Of a stored imaging sample after whitening. Whitening keeps the mean over channels, and so the data's units.
-  double noise_variance;
-};
-
-/// Nothing if the scan has no usable noise.
-std::optional<Whitening> measure_noise(ScanSource& source, const ScanLayout& layout, Journal& journal);
 
 /// The principal components of a frame's channels.
 ChannelMixer principal_channels(const Frame& frame, Index count, Journal& journal);

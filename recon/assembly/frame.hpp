@@ -6,6 +6,7 @@
 
 #include "primitives/core/buffer.hpp"
 #include "primitives/core/complex.hpp"
+#include "recon/scan/lines.hpp"
 
 namespace mrirecon {
 
@@ -36,6 +37,9 @@ struct Sampling {
   /// In cycles per field of view.
   [[nodiscard]] Triple<double> cycles(Index sample) const;
 
+  /// For Cartesian sampling.
+  [[nodiscard]] LineSet line_set() const;
+
   bool operator==(const Sampling&) const = default;
 };
 
@@ -54,6 +58,13 @@ struct Frame {
 /// The frequency at an index in FFT order.
 inline Index signed_frequency(Index index, Index extent) {
   return index < extent - extent / 2 ? index : index - extent;
+}
+
+inline LineSet Sampling::line_set() const {
+  LineSet set(shape);
+  for (const Index line : cartesian()->lines)
+    set.add(signed_frequency(line % shape.y, shape.y), signed_frequency(line / shape.y, shape.z));
+  return set;
 }
 
 inline Triple<double> Sampling::cycles(Index sample) const {

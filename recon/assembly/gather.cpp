@@ -1,10 +1,40 @@
 #include "recon/assembly/gather.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "primitives/core/error.hpp"
 
 namespace mrirecon {
+
+PlacedLines::PlacedLines(const ScanSource& source, const ScanLayout& layout, const Readouts& all)
+    : placement(layout.placement_of(source.index[all.front()])), shape_(layout.solved) {
+  const LineSet grid(shape_);
+  for (const Index i : all) {
+    const AcquisitionHeader& readout = source.index[i];
+    if (&layout.placement_of(readout) != &placement) continue;
+    if (!grid.on_grid(placement.ky(readout.counters), placement.kz(readout.counters))) continue;
+    if (readout.echo_sample() >= readout.samples) {
+      throw Error("acquisition {} has {} samples but its centre at sample {}", i, readout.samples,
+                  readout.echo_sample());
+    }
+    readouts.push_back(i);
+    lines.push_back(line_of(readout.counters));
+  }
+  if (readouts.empty())
+    throw Error("every line of an image lies outside the encoded matrix; check the header's limits");
+  std::ranges::sort(lines);
+  lines.erase(std::unique(lines.begin(), lines.end()), lines.end());
+}
+
+std::int32_t PlacedLines::line_of(const Counters& counters) const {
+  return static_cast<std::int32_t>(wrap(placement.ky(counters), shape_.y) +
+                                   shape_.y * wrap(placement.kz(counters), shape_.z));
+}
+
+Index PlacedLines::slot_of(const Counters& counters) const {
+  return std::ranges::lower_bound(lines, line_of(counters)) - lines.begin();
+}
 
 void check_finite(const Acquisition& acquisition) {
   const AcquisitionHeader& header = acquisition.header;

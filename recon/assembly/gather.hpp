@@ -6,12 +6,30 @@
 namespace mrirecon {
 
 /// Places Cartesian readouts on the grid, averages those that coincide, and removes readout oversampling.
-Frame gather_lines(Device& host, ScanSource& source, const ScanLayout& layout, const Readouts& readouts,
-                   Journal& journal);
+Frame gather_lines(Device& host, ScanSource& source, const ScanLayout& layout, const Readouts& readouts);
 
 /// Strings non-Cartesian readouts together, leaving out samples beyond the resolution of the output.
 Frame gather_trajectory(Device& host, ScanSource& source, const ScanLayout& layout, const Readouts& readouts,
                         Journal& journal);
+
+/// Those of some Cartesian readouts that lie on the solved grid, and the lines that they fill.
+class PlacedLines {
+ public:
+  PlacedLines(const ScanSource& source, const ScanLayout& layout, const Readouts& all);
+
+  /// Which of `lines` a readout belongs to.
+  [[nodiscard]] Index slot_of(const Counters& counters) const;
+
+  const LinePlacement& placement;
+  Readouts readouts;
+  /// Sorted, and numbered as in CartesianSampling.
+  std::vector<std::int32_t> lines;
+
+ private:
+  [[nodiscard]] std::int32_t line_of(const Counters& counters) const;
+
+  Shape shape_;
+};
 
 /// Throws if a kept sample is NaN or infinite.
 void check_finite(const Acquisition& acquisition);

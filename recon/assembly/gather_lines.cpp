@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "primitives/core/error.hpp"
 #include "primitives/fft/fft.hpp"
 #include "recon/assembly/gather.hpp"
 
@@ -15,14 +14,9 @@ class LineSums {
     sums_.zero();
   }
 
-  /// Returns whether the echo lies far from the middle of the readout.
-  bool add(const Acquisition& readout, Index line, const ScanLayout& layout) {
+  void add(const Acquisition& readout, Index line, const ScanLayout& layout) {
     const AcquisitionHeader& header = readout.header;
-    // Converters that do not know the echo's place write 0, and mean the middle.
-    const Index centre = header.centre_sample > 0 ? header.centre_sample : header.samples / 2;
-    if (centre >= header.samples) {
-      throw Error("a readout of {} samples has its centre at sample {}", header.samples, centre);
-    }
+    const Index centre = header.echo_sample();
     const bool reversed = header.has_any(Flag::reversed);
     targets_.clear();
     for (Index i = header.discard_pre; i < header.samples - header.discard_post; ++i) {
@@ -36,7 +30,6 @@ class LineSums {
       Complex* to = sums_.data() + channel * lines_ * length_;
       for (const auto& target : targets_) to[target.second] += from[target.first];
     }
-    return std::abs(2 * centre - header.samples - header.discard_pre + header.discard_post) > 4 + header.samples / 8;
   }
 
   /// Turns the sums into means, and returns the factor by which that lowers the noise variance.
@@ -109,44 +102,18 @@ class LineSums {
 
 }  // namespace
 
-Frame gather_lines(Device& host, ScanSource& source, const ScanLayout& layout, const Readouts& readouts,
-                   Journal& journal) {
+Frame gather_lines(Device& host, ScanSource& source, const ScanLayout& layout, const Readouts& readouts) {
   const Shape& shape = layout.solved;
-  const Index space = source.index[readouts.front()].encoding_space;
-  const LinePlacement& placement = layout.placements.at(space);
-  const LineSet grid(shape);
-  const auto line_of = [&](const Counters& counters) {
-    return static_cast<std::int32_t>(wrap(placement.ky(counters), shape.y) +
-                                     shape.y * wrap(placement.kz(counters), shape.z));
-  };
-
-  Readouts inside;
-  CartesianSampling sampling;
-  for (const Index i : readouts) {
-    const Counters& counters = source.index[i].counters;
-    if (source.index[i].encoding_space != space || !grid.on_grid(placement.ky(counters), placement.kz(counters)))
-      continue;
-    inside.push_back(i);
-    sampling.lines.push_back(line_of(counters));
-  }
-  if (inside.empty()) throw Error("every line of an image lies outside the encoded matrix; check the header's limits");
-  std::vector<std::int32_t>& lines = sampling.lines;
-  std::ranges::sort(lines);
-  lines.erase(std::unique(lines.begin(), lines.end()), lines.end());
-
-  LineSums sums(host, placement.readout_size, std::ssize(lines), layout.roles.channels);
-  source.read(inside, [&](const Acquisition& readout) {
+  const PlacedLines placed(source, layout, readouts);
+  const Index length = placed.placement.readout_size;
+  LineSums sums(host, length, std::ssize(placed.lines), layout.roles.channels);
+  source.read(placed.readouts, [&](const Acquisition& readout) {
     check_finite(readout);
-    if (sums.add(readout, std::ranges::lower_bound(lines, line_of(readout.header.counters)) - lines.begin(), layout)) {
-      journal.warn("asymmetric echo",
-                   "the echo is asymmetric and its missing side is not restored, so the image is "
-                   "blurred along the readout");
-    }
+    sums.add(readout, placed.slot_of(readout.header.counters), layout);
   });
-  const double noise_gain = sums.average() * static_cast<double>(shape.x) / static_cast<double>(placement.readout_size);
-  sampling.acquired = sums.acquired(shape.x);
-  return {std::make_shared<Sampling>(Sampling{shape, std::move(sampling)}), layout.roles.channels,
-          sums.take_cropped(host, shape.x), noise_gain};
+  const double noise_gain = sums.average() * static_cast<double>(shape.x) / static_cast<double>(length);
+  return {std::make_shared<Sampling>(Sampling{shape, CartesianSampling{placed.lines, sums.acquired(shape.x)}}),
+          layout.roles.channels, sums.take_cropped(host, shape.x), noise_gain};
 }
 
 }  // namespace mrirecon

@@ -10,7 +10,7 @@ Frame gather_trajectory(Device& host, ScanSource& source, const ScanLayout& layo
                         Journal& journal) {
   const Shape& shape = layout.solved;
   const Triple<double>& scale = layout.trajectory_scale;
-  const LinePlacement& placement = layout.placements.at(layout.roles.encoding_space);
+  const LinePlacement& placement = layout.placement;
   const Index channels = layout.roles.channels;
   const int stored_axes = scale.z != 0 ? 3 : 2;
   Index most = 0;
@@ -27,11 +27,20 @@ Frame gather_trajectory(Device& host, ScanSource& source, const ScanLayout& layo
     check_finite(readout);
     const AcquisitionHeader& header = readout.header;
     const Index first = std::ssize(points);
-    kept.clear();
-    for (Index i = header.discard_pre; i < header.samples - header.discard_post; ++i) {
-      Triple<double> k{0, 0, static_cast<double>(placement.kz(header.counters)) / static_cast<double>(shape.z)};
+    const Index end = header.samples - header.discard_post;
+    const auto stored = [&](Index i) {
+      Vector k{0, 0, static_cast<double>(placement.kz(header.counters)) / static_cast<double>(shape.z)};
       for (int axis = 0; axis < stored_axes; ++axis)
         k[axis] = readout.trajectory[i * header.trajectory_columns + axis] * scale[axis];
+      return k;
+    };
+    const auto delays = layout.delays.find(header.counters.slice);
+    const Vector shift = delays == layout.delays.end()
+                             ? Vector{}
+                             : delays->second.shift(stored(header.discard_pre), stored(end - 1), layout.grid.voxel_mm);
+    kept.clear();
+    for (Index i = header.discard_pre; i < end; ++i) {
+      const Vector k = step(stored(i), 1, shift);
       if (!std::isfinite(k.x + k.y + k.z)) throw Error("the trajectory holds coordinates that are not finite");
       // Trajectories often pass the edge slightly. Further out, a sample would fold onto one that means something else.
       if (std::max({std::abs(k.x), std::abs(k.y), std::abs(k.z)}) > 0.51) continue;

@@ -32,10 +32,9 @@ std::vector<float> power_over_channels(const Frame& frame) {
 }
 
 /// The box of acquired samples around the echo, or around the nominal centre if that is larger.
-Box acquired_box(const Sampling& sampling, const Shape& echo) {
+Box acquired_box(const Sampling& sampling, const Shape& echo, Index most_samples, Index most) {
   const Shape& shape = sampling.shape;
   const CartesianSampling& pattern = *sampling.cartesian();
-  const Index most = largest_side(shape);
   const auto box_at = [&](const Shape& centre, Index width) {
     width = std::min(width, shape.x);
     const Index first_x = std::clamp(centre.x - width / 2, -(shape.x / 2), shape.x - shape.x / 2 - width);
@@ -52,8 +51,8 @@ Box acquired_box(const Sampling& sampling, const Shape& echo) {
     box.size.x = width;
     return box;
   };
-  Box best = box_at(echo, most);
-  for (Index width = most; width >= fewest_lines; width -= 2) {
+  Box best = box_at(echo, most_samples);
+  for (Index width = std::min(most_samples, shape.x); width >= fewest_lines; width -= 2 + width / 32 * 6) {
     for (const Shape& centre : {echo, Shape{echo.x, 0, 0}}) {
       const Box box = box_at(centre, width);
       if (voxels(box.size) > voxels(best.size)) best = box;
@@ -63,10 +62,10 @@ Box acquired_box(const Sampling& sampling, const Shape& echo) {
 }
 
 /// Nothing if the acquired box is too small.
-std::optional<Volumes> cut_from_lines(const Frame& frame, const Shape& echo) {
+std::optional<Volumes> cut_from_lines(const Frame& frame, const Shape& echo, Index most_samples, Index most_lines) {
   const Shape& shape = frame.sampling->shape;
   const std::vector<std::int32_t>& lines = frame.sampling->cartesian()->lines;
-  const Box box = acquired_box(*frame.sampling, echo);
+  const Box box = acquired_box(*frame.sampling, echo, most_samples, most_lines);
   for (int axis = 0; axis < 3; ++axis) {
     if (box.size[axis] < std::min(fewest_lines, shape[axis] - shape[axis] / 2)) return std::nullopt;
   }
@@ -118,10 +117,10 @@ std::optional<Volumes> block_of(Device& device, const Frame& frame, Journal& jou
             "there, but the header's centre, the trajectory or the shim may be off, and the phase then has a ramp",
             echo.x, echo.y, echo.z));
   }
-  if (frame.sampling->cartesian() != nullptr) return cut_from_lines(frame, echo);
+  const Index side = largest_side(frame.sampling->shape);
+  if (frame.sampling->cartesian() != nullptr) return cut_from_lines(frame, echo, side, side);
   // A trajectory is densest at its own centre, which is worth more than a cell or two of centring.
-  RegriddedCentre centre =
-      regrid_centre(device, frame, offset <= 2 ? Shape{} : echo, largest_side(frame.sampling->shape));
+  RegriddedCentre centre = regrid_centre(device, frame, offset <= 2 ? Shape{} : echo, side);
   if (centre.coverage < 0.75) {
     journal.warn("calibration", fmt::format("the trajectory covers only {:.0f}% of the centre of k-space, so the coil "
                                             "maps may be wrong; give --coil-maps",
@@ -148,6 +147,10 @@ void add_differences(std::vector<Volumes>& blocks, const std::vector<Volumes>& o
 }
 
 }  // namespace
+
+std::optional<Volumes> central_block(const Frame& frame, Index most_samples, Index most_lines) {
+  return cut_from_lines(frame, find_echo(frame), most_samples, most_lines);
+}
 
 std::vector<Volumes> calibration_blocks(Device& device, const WorkUnit& unit, Journal& journal) {
   const Frame& calibration = unit.calibration();

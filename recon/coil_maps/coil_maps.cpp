@@ -6,7 +6,7 @@
 
 namespace mrirecon {
 
-CoilMaps coil_maps_for(Device& device, const WorkUnit& unit, Journal& journal) {
+CoilMaps coil_maps_for(Device& device, const WorkUnit& unit, std::optional<Index> sets, Journal& journal) {
   if (!unit.supplied_maps.empty()) {
     journal.note("coil_maps", "supplied");
     return {to_device(device, unit.supplied_maps), {}};
@@ -18,7 +18,9 @@ CoilMaps coil_maps_for(Device& device, const WorkUnit& unit, Journal& journal) {
     return {std::move(ones), {}};
   }
   journal.note("coil_maps", "espirit");
-  return espirit_maps(device, calibration_blocks(device, unit, journal), unit.shape, journal);
+  // Only Cartesian lines fold an object onto itself.
+  return espirit_maps(device, calibration_blocks(device, unit, journal), unit.shape, sets,
+                      unit.calibration().sampling->cartesian() != nullptr, journal);
 }
 
 }  // namespace mrirecon

@@ -4,6 +4,7 @@
 #include "primitives/eigenpairs/eigenpairs.hpp"
 #include "recon/coil_maps/coil_maps.hpp"
 #include "recon/coil_maps/espirit_bodies.hpp"
+#include "recon/coil_maps/sets_bodies.hpp"
 #include "recon/coil_maps/subspace.hpp"
 
 namespace mrirecon {
@@ -25,8 +26,9 @@ Buffer<Complex> waves_along(Device& device, Index points, Index terms) {
   return to_device(device, waves);
 }
 
-/// [channel][voxel] on the coarse grid, and the eigenvalue after them. The matrices exist a plane at a time.
-Buffer<Complex> eigenvectors(Device& device, const EspiritSeries& series, const Shape& grid) {
+/// For each pair: [channel][voxel] on the coarse grid, and the eigenvalue after them. The matrices exist a plane at a
+/// time.
+Buffer<Complex> eigenvectors(Device& device, const EspiritSeries& series, const Shape& grid, int pairs) {
   const Index channels = std::ssize(series.principal_channel);
   const Index matrix = channels * channels;
   const Index plane = grid.x * grid.y;
@@ -35,13 +37,13 @@ Buffer<Complex> eigenvectors(Device& device, const EspiritSeries& series, const 
   const auto principal = to_device(device, series.principal_channel);
   const Triple<Buffer<Complex>> waves{waves_along(device, grid.x, terms.x), waves_along(device, grid.y, terms.y),
                                       waves_along(device, grid.z, terms.z)};
-  const auto solver = plan_eigenpairs(device, {static_cast<int>(channels), 1});
+  const auto solver = plan_eigenpairs(device, {static_cast<int>(channels), pairs});
   Buffer<Complex> in_plane(device, terms.y * terms.x * matrix);
   Buffer<Complex> in_rows(device, grid.y * terms.x * matrix);
   Buffer<Complex> matrices(device, plane * matrix);
-  Buffer<Complex> vectors(device, plane * channels);
-  Buffer<float> values(device, plane);
-  Buffer<Complex> maps(device, (channels + 1) * voxels(grid));
+  Buffer<Complex> vectors(device, plane * pairs * channels);
+  Buffer<float> values(device, plane * pairs);
+  Buffer<Complex> maps(device, pairs * (channels + 1) * voxels(grid));
   for (Index z = 0; z < grid.z; ++z) {
     for_each(device, in_plane.size(), 1,
              espirit::SumSeries{coefficients.data(), waves.z.data() + z * terms.z, terms.z, in_plane.size(),
@@ -51,8 +53,8 @@ Buffer<Complex> eigenvectors(Device& device, const EspiritSeries& series, const 
     for_each(device, {matrix, grid.x, grid.y}, 1,
              espirit::SumSeries{in_rows.data(), waves.x.data(), terms.x, matrix, matrices.data()});
     solver->solve(matrices.data(), plane, values.data(), vectors.data());
-    for_each(device, plane, 1,
-             espirit::AlignPhase{vectors.data(), values.data(), principal.data(), channels, voxels(grid),
+    for_each(device, plane, pairs,
+             espirit::AlignPhase{vectors.data(), values.data(), principal.data(), pairs, channels, voxels(grid),
                                  maps.data() + z * plane});
   }
   return maps;
@@ -82,18 +84,71 @@ void refine(Device& device, Buffer<Complex>& maps, Shape& shape, Index size) {
   maps = std::move(fine);
 }
 
+/// Whether a second eigenvalue is near 1 at the border of a phase-encoded axis, where an object folds over. If it is
+/// that nearly everywhere, the calibration holds noise or motion and says nothing.
+bool folds_over(Device& device, const EspiritSeries& series, const Shape& shape) {
+  const Index side = shape.z > 1 ? 8 : 16;
+  const Shape grid{std::min(shape.x, side), std::min(shape.y, side), std::min(shape.z, side)};
+  const std::vector<Complex> pairs = eigenvectors(device, series, grid, 2).to_host();
+  const auto second = std::span(pairs).last(voxels(grid));
+  Index anywhere = 0;
+  Index at_border = 0;
+  for (Index voxel = 0; voxel < voxels(grid); ++voxel) {
+    if (second[voxel].re < 0.97F) continue;
+    const Shape at = position_in(grid, voxel);
+    ++anywhere;
+    at_border += (at.y == 0 && grid.y > 1) || (at.z == 0 && grid.z > 1) ? 1 : 0;
+  }
+  return at_border > 0 && 4 * anywhere < 3 * voxels(grid);
+}
+
+/// Where two eigenvalues are equal, the eigenvectors mix at random from voxel to voxel. The operator that they make up
+/// is smooth, so that is what is interpolated.
+CoilMaps two_sets(Device& device, const EspiritSeries& series, const Shape& shape) {
+  const Index channels = std::ssize(series.principal_channel);
+  const Shape grid = coarse_grid(shape);
+  CoilMaps maps{Buffer<Complex>(device, 2 * channels * voxels(shape)), Buffer<float>(device, 2 * voxels(shape)), 2,
+                to_device(device, series.principal_channel)};
+  for_each(device, shape, 1,
+           espirit::BlendPairs{eigenvectors(device, series, grid, 2).data(), grid, shape, channels,
+                               maps.sensitivities.data(), maps.emptiness.data()});
+  return maps;
+}
+
 }  // namespace
+
+Buffer<Complex> join_sets(Device& device, const CoilMaps& maps, Index size, Buffer<Complex> images) {
+  if (maps.sets == 1) return images;
+  Buffer<Complex> joined(device, images.size() / 2);
+  for_each(device, size, joined.size() / size,
+           espirit::JoinSets{images.data(), maps.sensitivities.data(), maps.principal.data(), maps.principal.size(),
+                             size, joined.data()});
+  return joined;
+}
 
 Shape coarse_grid(const Shape& shape) {
   const Index side = std::min({shape.x, shape.y, shape.z}) > 1 ? 32 : 64;
   return {std::min(shape.x, side), std::min(shape.y, side), std::min(shape.z, side)};
 }
 
-CoilMaps espirit_maps(Device& device, std::span<const Volumes> calibration, const Shape& shape, Journal& journal) {
+CoilMaps espirit_maps(Device& device, std::span<const Volumes> calibration, const Shape& shape,
+                      std::optional<Index> sets, bool may_fold, Journal& journal) {
   const EspiritSeries series = espirit_series(calibration);
   journal.note("calibration_rank", series.rank);
+  const bool folds = may_fold && sets != 2 && calibration.front().count > 2 && folds_over(device, series, shape);
+  if (sets.value_or(folds ? 2 : 1) == 2) {
+    journal.choices["map_sets"] = Index{2};
+    return two_sets(device, series, shape);
+  }
+  journal.note("map_sets", Index{1});
+  if (folds) {
+    journal.warn("fold-over",
+                 "the object folds over, which one set of coil maps cannot describe, so the image may be wrong there; "
+                 "sense with "
+                 "--map-sets 2, and grappa's magnitude, are not affected");
+  }
   Shape grid = coarse_grid(shape);
-  CoilMaps maps{eigenvectors(device, series, grid), Buffer<float>(device, voxels(shape))};
+  CoilMaps maps{eigenvectors(device, series, grid, 1), Buffer<float>(device, voxels(shape))};
   refine<0>(device, maps.sensitivities, grid, shape.x);
   refine<1>(device, maps.sensitivities, grid, shape.y);
   refine<2>(device, maps.sensitivities, grid, shape.z);

@@ -23,23 +23,25 @@ struct SumSeries {
   }
 };
 
-/// Over some voxels: turns each eigenvector so that its principal channel is real, which makes the maps smooth, and
-/// stores it as [channel][voxel], with the eigenvalue as one more channel.
+/// Over some voxels and each pair: turns each eigenvector so that its principal channel is real, which makes the maps
+/// smooth, and stores it as [channel][voxel], with the eigenvalue as one more channel.
 struct AlignPhase {
   const Complex* vectors;
   const float* values;
   const Complex* principal;
+  Index pairs;
   Index channels;
   Index volume;
   Complex* maps;
 
   MRIRECON_HD void operator()(const Site& site) const {
-    const Complex* vector = vectors + site.x * channels;
+    const Complex* vector = vectors + (site.x * pairs + site.channel) * channels;
+    Complex* to = maps + site.channel * (channels + 1) * volume + site.x;
     Complex overlap{0, 0};
     for (Index c = 0; c < channels; ++c) overlap += times_conj(vector[c], principal[c]);
     const Complex turn = power(overlap) > 1e-20F ? overlap * (1 / sqrtf(power(overlap))) : Complex{1, 0};
-    for (Index c = 0; c < channels; ++c) maps[c * volume + site.x] = times_conj(vector[c], turn);
-    maps[channels * volume + site.x] = {values[site.x], 0};
+    for (Index c = 0; c < channels; ++c) to[c * volume] = times_conj(vector[c], turn);
+    to[channels * volume] = {values[site.x * pairs + site.channel], 0};
   }
 };
 
@@ -69,12 +71,16 @@ struct Refine {
   }
 };
 
+/// 0 for an eigenvalue at which a voxel surely holds signal, and 1 for one at which it surely holds none.
+MRIRECON_HD float emptiness_at(float eigenvalue) {
+  constexpr float full = 0.9F;
+  constexpr float empty = 0.55F;
+  const float ramp = fminf(fmaxf((full - eigenvalue) / (full - empty), 0.0F), 1.0F);
+  return ramp * ramp;
+}
+
 /// Over the image: restores the root sum of squares to 1, and turns the eigenvalue into a measure of emptiness.
 struct Finish {
-  /// The eigenvalues above which a voxel surely holds signal, and below which it surely holds none.
-  static constexpr float full = 0.9F;
-  static constexpr float empty = 0.55F;
-
   Complex* maps;
   Index channels;
   Index volume;
@@ -86,8 +92,7 @@ struct Finish {
     for (Index c = 0; c < channels; ++c) sum += power(maps[c * volume + site.x]);
     const float gain = sum > 1e-20F ? 1 / sqrtf(sum) : 0.0F;
     for (Index c = 0; c < channels; ++c) maps[c * volume + site.x] = maps[c * volume + site.x] * gain;
-    const float ramp = fminf(fmaxf((full - maps[channels * volume + site.x].re) / (full - empty), 0.0F), 1.0F);
-    emptiness[site.x] = ramp * ramp;
+    emptiness[site.x] = emptiness_at(maps[channels * volume + site.x].re);
   }
 };
 

@@ -5,13 +5,20 @@
 
 namespace mrirecon::encoding {
 
-/// Over each channel's image.
+/// Over each channel's image: the sum over one or two sets of its map times that set's image.
 struct ApplyMaps {
   const Complex* maps;
   const Complex* x;
+  Index sets;
+  /// From one set to the next.
+  Index image_step;
+  Index map_step;
   Complex* images;
 
-  MRIRECON_HD void operator()(const Site& site) const { images[site.element] = maps[site.element] * x[site.voxel]; }
+  MRIRECON_HD void operator()(const Site& site) const {
+    const Complex first = maps[site.element] * x[site.voxel];
+    images[site.element] = sets == 1 ? first : first + maps[map_step + site.element] * x[image_step + site.voxel];
+  }
 };
 
 /// Over the image: x += sum over channels of conj(weights) * images. With the images as their own weights, this is

@@ -8,11 +8,13 @@
 
 namespace mrirecon {
 
-Encoding::Encoding(Device& device, std::vector<std::shared_ptr<Fourier>> fourier, const Complex* maps, Index channels)
+Encoding::Encoding(Device& device, std::vector<std::shared_ptr<Fourier>> fourier, const Complex* maps, Index channels,
+                   Index sets)
     : device_(device),
       fourier_(std::move(fourier)),
       maps_(maps),
       channels_(channels),
+      sets_(sets),
       shape_(fourier_.front()->sampling().shape),
       size_(voxels(shape_)) {
   Index run = 0;
@@ -31,7 +33,8 @@ void Encoding::for_each_run(Index frame, const std::function<void(Index, Index)>
 }
 
 void Encoding::encode_run(Index frame, const Complex* image, Index first, Index count) {
-  for_each(device_, size_, count, encoding::ApplyMaps{maps_ + first * size_, image, images_.data()});
+  for_each(device_, size_, count,
+           encoding::ApplyMaps{maps_ + first * size_, image, sets_, size_, channels_ * size_, images_.data()});
   Fourier& transform = *fourier_[frame];
   transform.forward(images_.data(), samples_.data(), count);
   if (transform.basis() != nullptr) {
@@ -39,16 +42,15 @@ void Encoding::encode_run(Index frame, const Complex* image, Index first, Index 
   }
 }
 
-void Encoding::load_run(Index frame, const Complex* samples, Index first, Index count) {
-  const Index size = fourier_[frame]->sampling().size();
-  device_.copy(samples_.data(), samples + first * size, count * size * sizeof(Complex));
-}
-
-void Encoding::add_run(Index frame, const Complex* weights, Index count, Complex* image) {
+void Encoding::add_run(Index frame, Index first, Index count, Complex* image) {
   Fourier& transform = *fourier_[frame];
   for_each(device_, transform.sampling().size(), count, vector::Weigh{samples_.data(), transform.adjoint_weights()});
   transform.adjoint(samples_.data(), images_.data(), count);
-  for_each(device_, size_, 1, encoding::AddChannels{weights, images_.data(), size_, count, image});
+  for (Index set = 0; set < sets_; ++set) {
+    for_each(device_, size_, 1,
+             encoding::AddChannels{maps_ + (set * channels_ + first) * size_, images_.data(), size_, count,
+                                   image + set * size_});
+  }
 }
 
 void Encoding::forward(Index frame, const Complex* image, Complex* samples) {
@@ -60,48 +62,23 @@ void Encoding::forward(Index frame, const Complex* image, Complex* samples) {
 }
 
 void Encoding::adjoint(Index frame, const Complex* samples, Complex* image) {
-  device_.zero(image, size_ * sizeof(Complex));
+  const Index size = fourier_[frame]->sampling().size();
+  device_.zero(image, unknowns() * sizeof(Complex));
   for_each_run(frame, [&](Index first, Index count) {
-    load_run(frame, samples, first, count);
-    add_run(frame, maps_ + first * size_, count, image);
+    device_.copy(samples_.data(), samples + first * size, count * size * sizeof(Complex));
+    add_run(frame, first, count, image);
   });
 }
 
 Buffer<Complex> Encoding::adjoint(std::span<const Frame> data) {
-  Buffer<Complex> x(device_, frames() * size_);
-  for (Index frame = 0; frame < frames(); ++frame) adjoint(frame, data[frame].samples.data(), x.data() + frame * size_);
-  return x;
-}
-
-Buffer<Complex> Encoding::combine_by_maps(std::span<const Frame> data) {
-  Buffer<Complex> x = adjoint(data);
-  Buffer<Complex> power(device_, size_);
-  power.zero();
-  for_each(device_, size_, 1, encoding::AddChannels{maps_, maps_, size_, channels_, power.data()});
-  for_each(device_, size_, frames(), encoding::DivideByPower{power.data(), x.data()});
-  return x;
-}
-
-Buffer<Complex> Encoding::root_sum_of_squares(std::span<const Frame> data) {
-  Buffer<Complex> x(device_, frames() * size_);
-  x.zero();
-  for (Index frame = 0; frame < frames(); ++frame) {
-    for_each_run(frame, [&](Index first, Index count) {
-      load_run(frame, data[frame].samples.data(), first, count);
-      add_run(frame, images_.data(), count, x.data() + frame * size_);
-    });
-  }
-  for_each(device_, x.size(), 1, encoding::SquareRoot{x.data()});
-  return x;
-}
-
-Buffer<Complex> Encoding::root_sum_of_squares_with_phase(std::span<const Frame> data) {
-  Buffer<Complex> x = root_sum_of_squares(data);
-  for_each(device_, x.size(), 1, encoding::TakePhase{adjoint(data).data(), x.data()});
+  Buffer<Complex> x(device_, frames() * unknowns());
+  for (Index frame = 0; frame < frames(); ++frame)
+    adjoint(frame, data[frame].samples.data(), x.data() + frame * unknowns());
   return x;
 }
 
 void Encoding::embed_toeplitz() {
+  if (sets_ > 1) return;
   Toeplitz::Spec spec{shape_, {}, channels_, 1, frames()};
   for (const auto& each : fourier_) {
     spec.kernels_per_item = spec.kernels_per_item || each != fourier_.front();
@@ -113,11 +90,11 @@ void Encoding::embed_toeplitz() {
 
 void Encoding::normal(const Complex* x, Complex* y) {
   if (toeplitz_) return toeplitz_->apply({maps_}, x, y);
-  device_.zero(y, frames() * size_ * sizeof(Complex));
+  device_.zero(y, frames() * unknowns() * sizeof(Complex));
   for (Index frame = 0; frame < frames(); ++frame) {
     for_each_run(frame, [&](Index first, Index count) {
-      encode_run(frame, x + frame * size_, first, count);
-      add_run(frame, maps_ + first * size_, count, y + frame * size_);
+      encode_run(frame, x + frame * unknowns(), first, count);
+      add_run(frame, first, count, y + frame * unknowns());
     });
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 
@@ -39,6 +40,9 @@ struct Counters {
   std::uint16_t phase;
   std::uint16_t repetition;
   std::uint16_t set;
+  std::uint16_t segment;
+  /// Siemens keeps the scanner's centre line and partition in numbers 5 and 6.
+  std::array<std::uint16_t, 8> user;
 };
 
 struct AcquisitionHeader {
@@ -55,10 +59,25 @@ struct AcquisitionHeader {
   Triple<float> position_mm;
   Triple<Triple<float>> directions;
   Counters counters;
+  /// These are only passed on to the images.
+  std::uint32_t measurement;
+  std::uint32_t time_stamp;
+  std::array<std::uint32_t, 3> physiology_stamps;
+  Triple<float> table_position;
 
   template <class... Flags>
   [[nodiscard]] bool has_any(Flags... any) const {
     return (flags & (bit(any) | ...)) != 0;
+  }
+  [[nodiscard]] bool is_compressed() const {
+    return has_any(Flag::compression_1, Flag::compression_2, Flag::compression_3, Flag::compression_4);
+  }
+  /// Converters that do not know the echo's place write 0, and mean the middle.
+  [[nodiscard]] Index echo_sample() const { return centre_sample > 0 ? centre_sample : samples / 2; }
+  [[nodiscard]] std::size_t trajectory_floats() const { return std::size_t{samples} * trajectory_columns; }
+  [[nodiscard]] std::size_t values() const { return std::size_t{samples} * channels; }
+  [[nodiscard]] std::size_t payload_bytes() const {
+    return sizeof(float) * trajectory_floats() + sizeof(Complex) * values();
   }
   [[nodiscard]] Index kept_samples() const { return Index{samples} - discard_pre - discard_post; }
 };

@@ -1,6 +1,7 @@
 #include "recon/scan/geometry.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace mrirecon {
 namespace {
@@ -33,6 +34,10 @@ std::optional<Triple<Vector>> directions_of(const AcquisitionHeader& readout) {
                         step({}, dot(normal, to_vector(readout.directions.z)) < 0 ? -1 : 1, normal)};
 }
 
+bool are_aligned(const Geometry& a, const Geometry& b) {
+  return std::min(dot(a.directions.x, b.directions.x), dot(a.directions.y, b.directions.y)) > 0.9999;
+}
+
 std::optional<Geometry> stack(std::span<const Geometry> slices) {
   Geometry whole = slices.front();
   if (slices.size() == 1) return whole;
@@ -53,6 +58,32 @@ std::optional<Geometry> stack(std::span<const Geometry> slices) {
     }
   }
   return whole;
+}
+
+std::vector<Stack> split_into_stacks(std::span<const Geometry> slices) {
+  std::vector<Index> left(slices.size());
+  std::iota(left.begin(), left.end(), 0);
+  if (const auto whole = stack(slices)) return {{*whole, left}};
+  std::vector<Stack> stacks;
+  while (!left.empty()) {
+    const Geometry& first = slices[left.front()];
+    const auto others = std::ranges::stable_partition(left, [&](Index i) { return are_aligned(first, slices[i]); });
+    std::vector<Index> parallel(left.begin(), others.begin());
+    left.erase(left.begin(), others.begin());
+    std::ranges::stable_sort(parallel, {}, [&](Index i) { return dot(slices[i].centre_mm, first.directions.z); });
+    std::vector<Geometry> run;
+    for (const Index i : parallel) {
+      run.push_back(slices[i]);
+      const auto longer = run.size() > 1 ? stack(run) : std::nullopt;
+      if (!longer) {
+        run = {slices[i]};
+        stacks.emplace_back();
+      }
+      stacks.back().geometry = longer.value_or(slices[i]);
+      stacks.back().slices.push_back(i);
+    }
+  }
+  return stacks;
 }
 
 }  // namespace mrirecon

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "recon/scan/acquisition.hpp"
 
@@ -36,7 +37,19 @@ struct Geometry {
 /// A readout's directions made exactly orthonormal, or nothing if they are absent or not at right angles.
 std::optional<Triple<Vector>> directions_of(const AcquisitionHeader& readout);
 
+/// Whether the axes of two images run the same ways.
+bool are_aligned(const Geometry& a, const Geometry& b);
+
 /// The one volume that these slices or slabs form, in this order, if they are parallel, aligned and evenly spaced.
 std::optional<Geometry> stack(std::span<const Geometry> slices);
+
+struct Stack {
+  Geometry geometry;
+  /// The numbers of its slices or slabs, along its third axis.
+  std::vector<Index> slices;
+};
+
+/// Deals slices into few volumes.
+std::vector<Stack> split_into_stacks(std::span<const Geometry> slices);
 
 }  // namespace mrirecon

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,24 @@ namespace mrirecon {
 struct Space {
   Shape matrix{};
   Triple<double> fov_mm{};
+};
+
+/// The readout gradient of an EPI line. Without a flat top, samples are taken to be evenly spaced in k.
+struct Trapezoid {
+  double ramp_up_us = 0;
+  double flat_top_us = 0;
+  double ramp_down_us = 0;
+  /// For readouts that do not give their own.
+  double dwell_us = 0;
+
+  [[nodiscard]] double length_us() const { return ramp_up_us + flat_top_us + ramp_down_us; }
+  /// For a height of 1, from the start.
+  [[nodiscard]] double area_until(double time_us) const {
+    const double up = std::clamp(time_us, 0.0, ramp_up_us);
+    const double flat = std::clamp(time_us - ramp_up_us, 0.0, flat_top_us);
+    const double down = std::clamp(time_us - ramp_up_us - flat_top_us, 0.0, ramp_down_us);
+    return (up > 0 ? up * up / (2 * ramp_up_us) : 0) + flat + (down > 0 ? down - down * down / (2 * ramp_down_us) : 0);
+  }
 };
 
 struct EncodingSpace {
@@ -27,6 +46,7 @@ struct EncodingSpace {
   Index simultaneous_slices = 1;
   /// As declared. Reconstruction goes by the lines that are present.
   Shape acceleration{1, 1, 1};
+  Trapezoid trapezoid = {};
 
   [[nodiscard]] bool is_round() const {
     return trajectory == "radial" || trajectory == "goldenangle" || trajectory == "spiral";
@@ -45,6 +65,20 @@ struct ScanHeader {
   TrajectoryUnits trajectory_units = TrajectoryUnits::automatic;
   std::vector<double> echo_times_ms;
   std::vector<double> inversion_times_ms;
+  std::optional<double> echo_spacing_ms;
+  /// By channel.
+  std::vector<std::string> coil_names;
+  /// The measurement that holds this one's noise scan, if the header names one.
+  std::string noise_measurement;
+  /// The text of the header's sections on the subject, study, measurement, system and sequence, by element name, as in
+  /// "patientName". Of a repeated element, the first.
+  std::map<std::string, std::string, std::less<>> details;
+
+  [[nodiscard]] std::string detail(std::string_view name) const {
+    const auto found = details.find(name);
+    return found == details.end() ? "" : found->second;
+  }
+  [[nodiscard]] bool is_siemens() const { return vendor.find("siemens") != std::string::npos; }
 };
 
 }  // namespace mrirecon

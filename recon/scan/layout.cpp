@@ -16,16 +16,18 @@ bool partitions_vary(const ScanSource& source, const Readouts& imaging) {
   return std::ranges::any_of(imaging, [&](Index i) { return source.index[i].counters.partition != first; });
 }
 
-void refuse_epi(const ScanSource& source, const EncodingSpace& space, const Readouts& imaging) {
-  const auto reversed = [&](Index i) { return source.index[i].has_any(Flag::reversed); };
-  const auto navigator = [](const AcquisitionHeader& readout) { return readout.has_any(Flag::phase_correction); };
-  const bool alternates = std::ranges::any_of(imaging, reversed);
-  if (space.trajectory == "epi" || (alternates && (space.trajectory_description == "conventionalepi" ||
-                                                   std::ranges::any_of(source.index, navigator)))) {
-    throw Error(
-        "EPI scans need ramp regridding and ghost correction, which are not supported; store a trajectory "
-        "with each readout to reconstruct one as a non-Cartesian scan");
-  }
+/// Converters often call EPI Cartesian, and attach its description to scans that are not EPI. Lines of one image that
+/// run both ways settle it.
+bool is_epi(const ScanSource& source, const Roles& roles) {
+  const EncodingSpace& space = source.header.encodings[roles.encoding_space];
+  const AcquisitionHeader& first = source.index[roles.imaging.front()];
+  const bool alternates = std::ranges::any_of(roles.imaging, [&](Index i) {
+    const AcquisitionHeader& other = source.index[i];
+    return FrameKey::of(other.counters) == FrameKey::of(first.counters) &&
+           other.has_any(Flag::reversed) != first.has_any(Flag::reversed);
+  });
+  return space.trajectory == "epi" ||
+         (alternates && (space.trajectory_description == "conventionalepi" || !roles.phase_correction.empty()));
 }
 
 /// Readouts twice as long as the encoded matrix are oversampled, although the header does not say so.
@@ -46,57 +48,6 @@ void admit_oversampling(const AcquisitionHeader& readout, EncodingSpace& space, 
   }
 }
 
-LinePlacement placement_of(const EncodingSpace& space, const Grid& grid) {
-  // Converters that know no limits write a centre of 0.
-  const auto centre = [](const std::optional<Index>& given, Index size) {
-    return given.value_or(0) > 0 ? *given : size / 2;
-  };
-  LinePlacement placement{grid.transform.x, centre(space.centre_line, grid.encoded.y), {}};
-  if (grid.encoded.z > 1) placement.centre_partition = centre(space.centre_partition, grid.encoded.z);
-  return placement;
-}
-
-/// Segmented scans round the number of lines up, so a few may lie past the matrix. Many do not.
-void check_counters(const ScanSource& source, const ScanLayout& layout, Journal& journal) {
-  const Shape& matrix = layout.grid.encoded;
-  const LinePlacement& placement = layout.placements.at(layout.roles.encoding_space);
-  for (const Index i : layout.roles.imaging) {
-    const Counters& counters = source.index[i].counters;
-    const Shape k{0, layout.cartesian ? placement.ky(counters) : 0, placement.kz(counters)};
-    for (const int axis : {1, 2}) {
-      const Index excess = std::abs(k[axis]) - matrix[axis] / 2;
-      if (excess > 4 + matrix[axis] / 4) {
-        throw Error(
-            "acquisition {} has the encoding counters ({}, {}), far outside the encoded matrix of {} x {} x {}; "
-            "correct the header or the counters",
-            i, counters.line, counters.partition, matrix.x, matrix.y, matrix.z);
-      }
-      if (excess > 0 && std::abs(k[axis]) > layout.grid.transform[axis] / 2) {
-        journal.warn("lines", "some lines lie outside the encoded matrix, and are left out");
-      }
-    }
-  }
-}
-
-/// A reference scan in another encoding space may have any resolution, but must see the same field of view.
-void place_calibration(const ScanSource& source, ScanLayout& layout, Journal& journal) {
-  for (const Index i : layout.roles.calibration) {
-    const Index number = source.index[i].encoding_space;
-    if (layout.placements.contains(number)) continue;
-    const EncodingSpace& space = source.header.encodings[number];
-    const Grid grid = make_grid(space, layout.grid.encoded.z > 1, journal);
-    const auto ratio = [&](int axis) { return grid.encoded_fov_mm[axis] / layout.grid.encoded_fov_mm[axis]; };
-    if (!layout.cartesian || std::abs(ratio(1) - 1) > 0.01 || (grid.encoded.z > 1 && std::abs(ratio(2) - 1) > 0.01) ||
-        ratio(0) > 4 || std::llround(grid.encoded_fov_mm.x / layout.grid.voxel_mm.x) < layout.solved.x) {
-      journal.warn("calibration", "the calibration scan has another field of view or trajectory, and is not used");
-      layout.roles.calibration.clear();
-      return;
-    }
-    LinePlacement& placement = layout.placements[number] = placement_of(space, grid);
-    placement.readout_size = std::llround(grid.encoded_fov_mm.x / layout.grid.voxel_mm.x);
-  }
-}
-
 void list_frames(ScanLayout& layout, Journal& journal) {
   std::set<FrameKey> keys;
   Index images = 0;
@@ -113,9 +64,15 @@ void list_frames(ScanLayout& layout, Journal& journal) {
   }
 }
 
+std::vector<Geometry> geometries_of(const std::vector<Slice>& slices) {
+  std::vector<Geometry> parts(slices.size());
+  std::ranges::transform(slices, parts.begin(), &Slice::geometry);
+  return parts;
+}
+
 void note_layout(const ScanLayout& layout, Journal& journal) {
   const Roles& roles = layout.roles;
-  journal.note("sampling", layout.cartesian ? "cartesian" : "non-cartesian");
+  journal.note("sampling", layout.epi ? "epi" : layout.cartesian ? "cartesian" : "non-cartesian");
   journal.note("channels", roles.channels);
   journal.note("encoded_matrix", layout.grid.encoded);
   journal.note("solved_matrix", layout.solved);
@@ -136,17 +93,15 @@ void note_layout(const ScanLayout& layout, Journal& journal) {
 LineSet ScanLayout::lines_of(const ScanSource& source, const Readouts& readouts) const {
   LineSet lines(solved);
   for (const Index i : readouts) {
-    const LinePlacement& placement = placements.at(source.index[i].encoding_space);
-    lines.add(placement.ky(source.index[i].counters), placement.kz(source.index[i].counters));
+    const LinePlacement& own = placement_of(source.index[i]);
+    lines.add(own.ky(source.index[i].counters), own.kz(source.index[i].counters));
   }
   return lines;
 }
 
-std::optional<Geometry> ScanLayout::volume() const {
-  std::vector<Geometry> parts(slices.size());
-  std::ranges::transform(slices, parts.begin(), &Slice::geometry);
-  return stack(parts);
-}
+std::optional<Geometry> ScanLayout::volume() const { return stack(geometries_of(slices)); }
+
+std::vector<Stack> ScanLayout::stacks() const { return split_into_stacks(geometries_of(slices)); }
 
 ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journal& journal) {
   ScanLayout layout;
@@ -161,8 +116,10 @@ ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journa
   const bool has_kz = columns == TrajectoryColumns::kx_ky_kz;
   const bool partitioned = partitions_vary(source, imaging);
   if (layout.cartesian) {
-    refuse_epi(source, space, imaging);
-    admit_oversampling(source.index[imaging.front()], space, journal);
+    layout.epi = is_epi(source, layout.roles);
+    // On ramps it is the gradient's area that spans the encoded matrix, whatever the number of samples.
+    if (!layout.epi || !(space.trapezoid.flat_top_us > 0))
+      admit_oversampling(source.index[imaging.front()], space, journal);
     if (partitioned && space.encoded.matrix.z <= 1) {
       throw Error("the readouts have several partition counters, but the encoded matrix has one; correct the header");
     }
@@ -181,7 +138,7 @@ ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journa
 
   layout.grid = make_grid(space, space.encoded.matrix.z > 1 && (has_kz || partitioned), journal);
   layout.solved = layout.grid.transform;
-  layout.placements[layout.roles.encoding_space] = placement_of(space, layout.grid);
+  layout.placement = place_imaging(source, layout.roles, layout.grid, layout.cartesian, options, journal);
   if (layout.cartesian) {
     layout.solved.x = std::min(layout.solved.x, layout.grid.image.x);
   } else {
@@ -190,14 +147,17 @@ ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journa
         trajectory.scale(layout.grid, columns, told ? options.trajectory_units : source.header.trajectory_units,
                          space.is_round(), journal);
   }
-  if (!has_kz) check_counters(source, layout, journal);
-  place_calibration(source, layout, journal);
+  if (!has_kz) check_counters(source, layout.roles, layout.grid, layout.placement, layout.cartesian, journal);
+  layout.reference_placement =
+      place_reference(source, layout.roles, layout.grid, layout.placement, layout.cartesian, journal);
 
-  const bool siemens = source.header.vendor.find("siemens") != std::string::npos;
+  const bool siemens = source.header.is_siemens();
   layout.conjugate = options.k_sign ? *options.k_sign > 0 : siemens;
   layout.reversal_offset = siemens ? -1 : 0;
   layout.slices = sort_into_slices(source, layout.roles, layout.grid, journal);
   list_frames(layout, journal);
+  if (!layout.cartesian && options.gradient_delays == DelayCorrection::automatic)
+    layout.delays = find_delays(source, layout, journal);
   note_layout(layout, journal);
   return layout;
 }

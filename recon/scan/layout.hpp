@@ -5,9 +5,11 @@
 #include <optional>
 
 #include "recon/options.hpp"
+#include "recon/scan/delays.hpp"
 #include "recon/scan/geometry.hpp"
 #include "recon/scan/grid.hpp"
 #include "recon/scan/lines.hpp"
+#include "recon/scan/placement.hpp"
 #include "recon/scan/roles.hpp"
 
 namespace mrirecon {
@@ -30,18 +32,8 @@ struct Slice {
   std::map<FrameKey, Readouts> images;
   /// Those flagged as calibration.
   std::map<FrameKey, Readouts> calibration;
-};
-
-/// How the counters of one encoding space place readouts in k-space.
-struct LinePlacement {
-  /// The encoded field of view along the readout, in voxels of the output.
-  Index readout_size = 0;
-  Index centre_line = 0;
-  /// Absent in 2D, where the partition counter means nothing.
-  std::optional<Index> centre_partition;
-
-  [[nodiscard]] Index ky(const Counters& c) const { return c.line - centre_line; }
-  [[nodiscard]] Index kz(const Counters& c) const { return centre_partition ? c.partition - *centre_partition : 0; }
+  /// Whether later readouts lie elsewhere than `geometry`, which is that of the first.
+  bool moves = false;
 };
 
 /// Everything about how a scan will be read, found from its headers and a few of its trajectories.
@@ -55,17 +47,27 @@ struct ScanLayout {
   bool conjugate = false;
   /// Siemens puts sample i of a reversed readout at k = -1 - (i - centre), the others at -(i - centre).
   Index reversal_offset = 0;
-  /// By encoding space.
-  std::map<Index, LinePlacement> placements;
+  /// Of the image data, and of a separate calibration scan.
+  LinePlacement placement;
+  std::optional<LinePlacement> reference_placement;
+  /// Whether the readouts are those of an echo-planar train.
+  bool epi = false;
   /// From stored coordinates to cycles per voxel. Where z is 0, the partition counter gives kz.
   Triple<double> trajectory_scale{};
+  /// By slice counter, for spokes that need the correction.
+  std::map<std::uint16_t, GradientDelays> delays;
   /// Along the slice direction.
   std::vector<Slice> slices;
   std::vector<FrameKey> frames;
 
+  [[nodiscard]] const LinePlacement& placement_of(const AcquisitionHeader& readout) const {
+    const bool reference = readout.has_any(Flag::calibration_only) && !readout.has_any(Flag::calibration_and_imaging);
+    return reference && reference_placement ? *reference_placement : placement;
+  }
   [[nodiscard]] LineSet lines_of(const ScanSource& source, const Readouts& readouts) const;
   /// The one volume that the slices form, if they do.
   [[nodiscard]] std::optional<Geometry> volume() const;
+  [[nodiscard]] std::vector<Stack> stacks() const;
 };
 
 ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journal& journal);

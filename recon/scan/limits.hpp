@@ -8,8 +8,12 @@ namespace mrirecon::limits {
 inline constexpr Index matrix_axis = 8192;
 inline constexpr Index matrix_voxels = Index{1} << 30;
 inline constexpr Index channels = 256;
+inline constexpr Index trajectory_columns = 16;
+inline constexpr Index epi_samples = 4096;
+inline constexpr Index fastmri_slice_values = Index{1} << 27;
 inline constexpr Index acquisitions = Index{1} << 25;
 inline constexpr Index images = Index{1} << 22;
+inline constexpr Index message_bytes = Index{256} << 20;
 inline constexpr Index header_bytes = Index{16} << 20;
 
 }  // namespace mrirecon::limits

@@ -1,6 +1,7 @@
 #include "recon/scan/lines.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace mrirecon {
 
@@ -31,19 +32,49 @@ bool LineSet::has_gaps() const {
   return false;
 }
 
-bool LineSet::is_lopsided() const {
-  Shape low{};
-  Shape high{};
+std::vector<Shape> LineSet::list() const {
+  std::vector<Shape> lines;
   for (Index i = 0; i < std::ssize(present_); ++i) {
-    if (!present_[i]) continue;
-    const Shape k{0, i % grid_.y - grid_.y / 2, i / grid_.y - grid_.z / 2};
-    for (const int axis : {1, 2}) {
-      low[axis] = std::max(low[axis], -k[axis]);
-      high[axis] = std::max(high[axis], k[axis]);
-    }
+    if (present_[i]) lines.push_back({0, i % grid_.y - grid_.y / 2, i / grid_.y - grid_.z / 2});
   }
-  // An even matrix, and the last lines of an accelerated one, make a few lines of difference by themselves.
-  return std::abs(low.y - high.y) > 4 + grid_.y / 16 || std::abs(low.z - high.z) > 4 + grid_.z / 16;
+  return lines;
+}
+
+LineSet LineSet::hull() const {
+  // Andrew's monotone chain, along the side of low ky and that of high ky.
+  const auto side = [lines = list()](Index sign) {
+    std::vector<Shape> chain;
+    for (const Shape& k : lines) {
+      if (!chain.empty() && chain.back().z == k.z) {
+        if (sign < 0) continue;
+        chain.pop_back();
+      }
+      while (chain.size() > 1) {
+        const Shape& a = chain[chain.size() - 2];
+        const Shape& b = chain.back();
+        if (sign * ((b.y - a.y) * (k.z - a.z) - (k.y - a.y) * (b.z - a.z)) > 0) break;
+        chain.pop_back();
+      }
+      chain.push_back(k);
+    }
+    return chain;
+  };
+  const auto edge = [](const std::vector<Shape>& chain, Index kz) {
+    const auto b = std::ranges::lower_bound(chain, kz, {}, &Shape::z);
+    if (b->z == kz) return static_cast<double>(b->y);
+    const auto a = std::prev(b);
+    return static_cast<double>(a->y) +
+           static_cast<double>((b->y - a->y) * (kz - a->z)) / static_cast<double>(b->z - a->z);
+  };
+  const std::vector<Shape> low = side(-1);
+  const std::vector<Shape> high = side(1);
+  LineSet hull(grid_);
+  if (low.empty()) return hull;
+  for (Index kz = low.front().z; kz <= low.back().z; ++kz) {
+    const Index last = std::llround(std::floor(edge(high, kz)));
+    for (Index ky = std::llround(std::ceil(edge(low, kz))); ky <= last; ++ky) hull.add(ky, kz);
+  }
+  return hull;
 }
 
 bool LineSet::covers(const Box& box) const {

@@ -25,8 +25,11 @@ class LineSet {
 
   /// Whether a line is missing between two that are present. Partial Fourier and cut corners are no gaps.
   [[nodiscard]] bool has_gaps() const;
-  /// Whether one side of k-space is markedly shorter than the other.
-  [[nodiscard]] bool is_lopsided() const;
+  /// The convex hull: the part of k-space that the scan covers, skipped lines included.
+  [[nodiscard]] LineSet hull() const;
+  /// As (0, ky, kz), with ky running fastest.
+  [[nodiscard]] std::vector<Shape> list() const;
+  [[nodiscard]] const Shape& grid() const { return grid_; }
 
   /// A fully sampled box grown from a line, of at most `most` lines a side. Its x is left at 0.
   [[nodiscard]] Box full_box(Index ky, Index kz, Index most) const;

@@ -9,8 +9,8 @@ namespace mrirecon {
 namespace {
 
 bool is_auxiliary(const AcquisitionHeader& readout) {
-  return readout.has_any(Flag::navigator, Flag::phase_correction, Flag::high_priority_feedback, Flag::dummy,
-                         Flag::real_time_feedback, Flag::phase_stabilisation_reference, Flag::phase_stabilisation);
+  return readout.has_any(Flag::navigator, Flag::high_priority_feedback, Flag::dummy, Flag::real_time_feedback,
+                         Flag::phase_stabilisation_reference, Flag::phase_stabilisation);
 }
 
 /// Siemens sets the surface-coil flag on ordinary lines too, so it excludes only readouts unlike those without it.
@@ -29,7 +29,7 @@ void drop_surface_coil_scans(const ScanSource& source, Readouts& imaging) {
 
 void check_readout(const ScanSource& source, Index number, Index channels) {
   const AcquisitionHeader& readout = source.index[number];
-  if (readout.has_any(Flag::compression_1, Flag::compression_2, Flag::compression_3, Flag::compression_4)) {
+  if (readout.is_compressed()) {
     throw Error("acquisition {} is compressed, which is not supported; convert the scan without compression", number);
   }
   if (readout.kept_samples() <= 0 || readout.channels == 0) {
@@ -63,6 +63,44 @@ void drop_blank_readouts(ScanSource& source, Readouts& imaging) {
   std::erase_if(imaging, [&](Index i) { return std::ranges::binary_search(blank, i); });
 }
 
+/// Diffusion directions and the like often lie in the user counters alone, and their average is no image of anything.
+/// Where lines repeat with nothing else to tell them apart, each combination of user counters becomes a set.
+void split_by_user_counters(ScanSource& source, const Readouts& imaging, Journal& journal) {
+  using Key = std::array<std::uint16_t, 8>;
+  const auto user_key = [&](Index i) {
+    Key key = source.index[i].counters.user;
+    if (source.header.is_siemens()) key[5] = key[6] = 0;
+    return key;
+  };
+  std::map<Key, Index> ranks;
+  Index sets = 0;
+  for (const Index i : imaging) {
+    ranks.emplace(user_key(i), 0);
+    sets = std::max<Index>(sets, source.index[i].counters.set + 1);
+  }
+  if (ranks.size() == 1) return;
+  std::map<std::array<std::uint16_t, 9>, Key> seen;
+  const auto repeats = [&](Index i) {
+    const Counters& c = source.index[i].counters;
+    const std::array place{c.line,  c.partition,  c.average, c.slice,  c.contrast,
+                           c.phase, c.repetition, c.set,     c.segment};
+    return seen.emplace(place, user_key(i)).first->second != user_key(i);
+  };
+  // Counters that differ from readout to readout number them, and do not name images.
+  if (std::ranges::none_of(imaging, repeats) || 2 * ranks.size() > imaging.size()) return;
+  if (sets * std::ssize(ranks) > 65536) throw Error("the user counters make more than 65536 sets of images");
+  Index rank = 0;
+  for (auto& entry : ranks) entry.second = rank++;
+  for (Index i = 0; i < std::ssize(source.index); ++i) {
+    const auto found = ranks.find(user_key(i));
+    if (found != ranks.end()) source.index[i].counters.set += sets * found->second;
+  }
+  journal.warn("user counters",
+               fmt::format("lines repeat with only their user counters changed, so the {} combinations "
+                           "of those are reconstructed as separate sets",
+                           ranks.size()));
+}
+
 bool calibration_is_embedded(const ScanSource& source, const Roles& roles) {
   const std::string& mode = source.header.encodings[roles.encoding_space].calibration_mode;
   if (mode == "separate" || mode == "external") return false;
@@ -84,6 +122,8 @@ Roles assign_roles(ScanSource& source, Journal& journal) {
     const AcquisitionHeader& readout = source.index[i];
     if (readout.has_any(Flag::noise)) {
       roles.noise.push_back(i);
+    } else if (readout.has_any(Flag::phase_correction)) {
+      roles.phase_correction.push_back(i);
     } else if (!is_auxiliary(readout)) {
       const bool both = readout.has_any(Flag::calibration_and_imaging);
       if (both || readout.has_any(Flag::calibration_only)) roles.calibration.push_back(i);
@@ -110,6 +150,7 @@ Roles assign_roles(ScanSource& source, Journal& journal) {
   // A body-coil reference, or the noise of another coil, says nothing about these channels.
   const auto other_coil = [&](Index i) { return source.index[i].channels != roles.channels; };
   std::erase_if(roles.calibration, other_coil);
+  std::erase_if(roles.phase_correction, other_coil);
   if (std::erase_if(roles.noise, other_coil) > 0 && roles.noise.empty()) {
     journal.warn("noise", "the noise scan has another number of channels than the image data, and is not used");
   }
@@ -118,6 +159,7 @@ Roles assign_roles(ScanSource& source, Journal& journal) {
     throw Error("simultaneous multi-slice (multiband) scans are not supported");
   }
   drop_blank_readouts(source, roles.imaging);
+  split_by_user_counters(source, roles.imaging, journal);
   roles.embedded_calibration = calibration_is_embedded(source, roles);
   return roles;
 }

@@ -5,12 +5,14 @@
 
 namespace mrirecon {
 
-/// What each readout of a scan is for. Those in no list, such as navigators, are never read.
+/// What each readout of a scan is for. Those in no list, such as dummy scans, are never read.
 struct Roles {
   Readouts noise;
   Readouts imaging;
   /// Flagged as calibration. Those that are also image data are in `imaging` too.
   Readouts calibration;
+  /// The ghost navigators of EPI, or the phase-correction echoes of another sequence.
+  Readouts phase_correction;
   /// Whether calibration-only lines belong to the imaging scan, and so join the image.
   bool embedded_calibration = false;
   Index channels = 0;

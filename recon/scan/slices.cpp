@@ -23,8 +23,6 @@ Geometry geometry_of(const AcquisitionHeader& readout, const Grid& grid, Journal
   return geometry;
 }
 
-bool turns(const Triple<Vector>& a, const Triple<Vector>& b) { return std::min(dot(a.x, b.x), dot(a.y, b.y)) < 0.9999; }
-
 void order_in_space(std::vector<Slice>& slices, Journal& journal) {
   const Geometry first = slices.front().geometry;
   const auto at_first = [&](const Slice& slice) {
@@ -70,10 +68,11 @@ std::vector<Slice> sort_into_slices(const ScanSource& source, const Roles& roles
     slice.images[FrameKey::of(readout.counters)].push_back(i);
     const auto directions = directions_of(readout);
     if (distance(to_vector(readout.position_mm), slice.geometry.centre_mm) > 0.5 * grid.voxel_mm.x ||
-        (directions && turns(*directions, slice.geometry.directions))) {
-      journal.warn("motion",
-                   fmt::format("slice {} moves or turns during the scan, but its images are all labelled as it began",
-                               readout.counters.slice));
+        (directions && !are_aligned({.directions = *directions}, slice.geometry))) {
+      slice.moves = true;
+      journal.warn("motion", fmt::format("slice {} moves or turns during the scan; NIfTI and NRRD label all its images "
+                                         "as it began, and its coil maps do not follow it",
+                                         readout.counters.slice));
     }
   }
   for (const Index i : roles.calibration) {

@@ -29,12 +29,12 @@ void judge(const SolveRecord& record, const Options& options, Journal& journal) 
 
 }  // namespace
 
-Buffer<Complex> solve_least_squares(const WorkUnit& unit, Encoding& encoding, const Penalty& penalty,
-                                    std::span<const SignalLevel> levels, Context& context) {
+Buffer<Complex> solve_least_squares(const WorkUnit& unit, std::span<const Frame> frames, Encoding& encoding,
+                                    const Penalty& penalty, std::span<const SignalLevel> levels, Context& context) {
   Device& device = context.device;
   const Options& options = context.options;
-  const Index size = voxels(unit.shape);
-  const Buffer<Complex> b = context.timed("adjoint", [&] { return encoding.adjoint(unit.frames); });
+  const Index size = encoding.unknowns();
+  const Buffer<Complex> b = context.timed("adjoint", [&] { return encoding.adjoint(frames); });
   Buffer<Complex> x(device, b.size());
 
   const auto apply = [&](const Complex* in, Complex* out) {

@@ -9,6 +9,7 @@ Penalty::Penalty(Device& device, const Shape& shape, Regularizer regularizer, st
                  const CoilMaps& maps, const CsrMatrix* prior)
     : device_(device),
       shape_(shape),
+      sets_(maps.sets),
       regularizer_(regularizer),
       lambdas_(std::move(lambdas)),
       device_lambdas_(to_device(device, lambdas_)),
@@ -21,7 +22,7 @@ std::vector<float> Penalty::shifts() const {
 
 void Penalty::undo_shrinkage(Complex* x) const {
   if (regularizer_ != Regularizer::l2) return;
-  for_each(device_, voxels(shape_), std::ssize(lambdas_), penalty::UndoShrinkage{device_lambdas_.data(), x});
+  for_each(device_, sets_ * voxels(shape_), std::ssize(lambdas_), penalty::UndoShrinkage{device_lambdas_.data(), x});
 }
 
 void Penalty::add(const Complex* x, Complex* y) const {
@@ -30,7 +31,7 @@ void Penalty::add(const Complex* x, Complex* y) const {
   // most.
   constexpr float pull = 0.3F;
   if (emptiness_ != nullptr) {
-    for_each(device_, voxels(shape_), images, penalty::AddDiagonal{emptiness_, pull, x, y});
+    for_each(device_, sets_ * voxels(shape_), images, penalty::AddDiagonal{emptiness_, pull, x, y});
   }
   if (prior_) {
     for (Index image = 0; image < images; ++image) {

@@ -11,7 +11,7 @@ namespace mrirecon {
 class Penalty {
  public:
   /// One lambda for each image. `prior`, if not null, takes the place of the plain differences of `smooth`. It and the
-  /// maps must outlive this.
+  /// maps must outlive this. Two sets of maps go only with `l2`.
   Penalty(Device& device, const Shape& shape, Regularizer regularizer, std::vector<float> lambdas, const CoilMaps& maps,
           const CsrMatrix* prior);
 
@@ -29,6 +29,7 @@ class Penalty {
  private:
   Device& device_;
   Shape shape_;
+  Index sets_;
   Regularizer regularizer_;
   std::vector<float> lambdas_;
   Buffer<float> device_lambdas_;

@@ -1,5 +1,8 @@
+#include "io/images/itk.hpp"
+// The line above must come first.
 #include <gmock/gmock.h>
 #include <ismrmrd/dataset.h>
+#include <itkNrrdImageIO.h>
 
 #include "io/cfl/cfl.hpp"
 #include "io/images/image_files.hpp"
@@ -18,8 +21,8 @@ using testing::HasSubstr;
 
 class ImagesTest : public InFolder {
  protected:
-  /// Three slices of 6 x 5 voxels, 40 x 40 x 5 mm, twice. Each voxel holds its own number.
-  ImageSeries numbered(const Triple<Triple<float>>& directions, bool is_complex = false) {
+  /// Three slices of 6 x 5 voxels, 40 x 40 x 5 mm, twice.
+  void scan(const Triple<Triple<float>>& directions, bool is_complex = false) {
     simulation_ = simulate({.matrix = {6, 5, 1},
                             .coils = 1,
                             .acceleration = 1,
@@ -28,22 +31,30 @@ class ImagesTest : public InFolder {
                             .snr = 0,
                             .position_mm = {11, -22, 33},
                             .directions = directions});
-    Journal journal;
-    layout_ = survey_scan(*simulation_.scan, {}, journal);
-    ImageSeries series(simulation_.scan->header, layout_, is_complex);
-    for (int image = 0; image < 6; ++image) {
-      std::vector<Complex> values(30);
-      for (int i = 0; i < 30; ++i) values[i] = {0, static_cast<float>(30 * image + i)};
-      series.set(image % 3, image / 3, values);
-    }
-    return series;
+    layout_ = survey_scan(*simulation_.scan, {}, journal_);
+    series_ = {"", "numbers", is_complex ? Values::complex : Values::magnitude, "", layout_.frames};
   }
 
-  void write(const std::string& name, const ImageSeries& series) {
+  /// Each voxel holds its own number.
+  static void number(const std::function<void(Index, Index, std::span<const Complex>)>& set) {
+    for (int image = 5; image >= 0; --image) {
+      std::vector<Complex> values(30);
+      for (int i = 0; i < 30; ++i) values[i] = {0, static_cast<float>(30 * image + i)};
+      set(image % 3, image / 3, values);
+    }
+  }
+
+  void write(const std::string& name) {
     Outputs outputs({});
-    reserve_images(outputs, at(name), layout_);
-    write_images(outputs, at(name), series);
+    ImageFiles files(outputs, at(name), *simulation_.scan, layout_, {&series_, 1}, journal_);
+    number(std::bind_front(&ImageFiles::set, &files, 0));
+    files.write();
     outputs.commit();
+  }
+
+  void write(const std::string& name, const Triple<Triple<float>>& directions, bool is_complex = false) {
+    scan(directions, is_complex);
+    write(name);
   }
 
   static constexpr Triple<Triple<float>> axial{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
@@ -51,11 +62,13 @@ class ImagesTest : public InFolder {
   static constexpr Triple<Triple<float>> sagittal{{0, 0, 1}, {0, -1, 0}, {1, 0, 0}};
   Simulation simulation_;
   ScanLayout layout_;
+  Series series_;
+  Journal journal_;
 };
 
 TEST_F(ImagesTest, NiftiVoxelsLieWhereTheReadoutsSay) {
   for (const auto& along : {axial, left_handed, sagittal}) {
-    write("out.nii.gz", numbered(along));
+    write("out.nii.gz", along);
     const NiftiFile file(at("out.nii.gz"));
     EXPECT_EQ(file.extents(), (std::vector{6, 5, 3, 2}));
     EXPECT_EQ(file.data_type(), 16);
@@ -70,27 +83,26 @@ TEST_F(ImagesTest, NiftiVoxelsLieWhereTheReadoutsSay) {
 }
 
 TEST_F(ImagesTest, ComplexNiftiAndCflKeepThePhase) {
-  const ImageSeries series = numbered(left_handed, true);
-  write("out.nii", series);
+  write("out.nii", left_handed, true);
   EXPECT_EQ(NiftiFile(at("out.nii")).data_type(), 32);
   EXPECT_EQ(NiftiFile(at("out.nii")).values().at(2 * 157 + 1), 157);
   const SuppliedMaps maps = read_nifti_maps(at("out.nii"));
   EXPECT_EQ(maps.volumes.values.at(157).im, 157);
   EXPECT_LT(distance(maps.geometry.value().centre_mm, {11, -22, 33}), 1e-3);
-  write("out.cfl", series);
+  write("out.cfl");
   EXPECT_EQ(contents("out.hdr"), "# Dimensions\n6 5 3 1 1 1 1 1 1 1 2 1 1 1 1 1\n");
   EXPECT_EQ(exact(cfl::read(at("out")).values), exact(maps.volumes.values));
 }
 
 TEST_F(ImagesTest, TruncatedOrRealMapsAreRefused) {
   for (const char* name : {"maps.nii", "maps.nii.gz", "maps.cfl"}) {
-    write(name, numbered(axial, true));
+    write(name, axial, true);
     resize_file(at(name), file_size(at(name)) - 16);
     EXPECT_THAT(
         refusal([&] { cfl::names_array(at(name)) ? void(cfl::read(at(name))) : void(read_nifti_maps(at(name))); }),
         HasSubstr("truncated"));
   }
-  write("real.nii", numbered(axial));
+  write("real.nii", axial);
   EXPECT_THAT(refusal([&] { read_nifti_maps(at("real.nii")); }), HasSubstr("complex"));
 }
 
@@ -143,7 +155,7 @@ TEST_F(ImagesTest, APlacedImageGoesByItsSformIsAveragedOrIsTakenAsItIs) {
 }
 
 TEST_F(ImagesTest, LibismrmrdReadsTheImages) {
-  write("out.h5", numbered(sagittal));
+  write("out.h5", sagittal);
   ISMRMRD::Dataset dataset(at("out.h5").c_str(), "dataset", false);
   ASSERT_EQ(dataset.getNumberOfImages("image_0"), 6);
   ISMRMRD::Image<float> image;
@@ -158,18 +170,72 @@ TEST_F(ImagesTest, LibismrmrdReadsTheImages) {
 
 TEST_F(ImagesTest, TheMontageShowsASagittalSliceHeadUpAndFacingLeft) {
   // Read runs to the head and phase to the front, so the last voxel, which is the brightest, belongs top left.
-  const Picture picture = make_montage(numbered(sagittal));
+  scan(sagittal);
+  ImageSeries series(*simulation_.scan, layout_, series_, File::scratch(at("")));
+  number(std::bind_front(&ImageSeries::set, &series));
+  const Picture picture = make_montage(series);
   ASSERT_EQ(picture.width, 15);
   ASSERT_EQ(picture.height, 12);
   EXPECT_EQ(picture.pixels[6 * 15 + 10], 255);
   EXPECT_EQ(picture.pixels[5 * 15 + 4], 0);
 }
 
-TEST_F(ImagesTest, UnevenSlicesAreNotPassedOffAsAVolume) {
-  const ImageSeries series = numbered(axial);
+TEST_F(ImagesTest, SlicesThatFormNoVolumeGoToSeparateFiles) {
+  scan(axial);
+  layout_.slices[1].geometry.directions = {{0, 1, 0}, {0, 0, 1}, {1, 0, 0}};
+  write("crossed.nii");
+  EXPECT_EQ(listing(), (std::set<std::string>{"crossed.json", "crossed_1.nii", "crossed_2.nii"}));
+  EXPECT_EQ(NiftiFile(at("crossed_1.nii")).extents(), (std::vector{6, 5, 2, 2}));
+  EXPECT_EQ(NiftiFile(at("crossed_1.nii")).values().at(30), 60);
+  EXPECT_NEAR(NiftiFile(at("crossed_1.nii")).position({3, 2, 1}).z, 38, 1e-3);
+  EXPECT_EQ(NiftiFile(at("crossed_2.nii")).values().at(30), 120);
+  scan(axial);
   layout_.slices[2].geometry.centre_mm.z += 3;
-  EXPECT_THAT(refusal([&] { write("out.nii", series); }), HasSubstr("evenly spaced"));
-  EXPECT_TRUE(listing().empty());
+  write("uneven.nii");
+  EXPECT_NEAR(NiftiFile(at("uneven_2.nii")).position({3, 2, 0}).z, 41, 1e-3);
+  EXPECT_TRUE(journal_.warnings.contains("stacks"));
+}
+
+TEST_F(ImagesTest, ItkReadsTheNrrd) {
+  for (const bool is_complex : {false, true}) {
+    scan(left_handed, is_complex);
+    // ITK takes one axis that is not spatial.
+    if (is_complex) series_.frames.pop_back();
+    write("out.nrrd");
+    const auto io = itk::NrrdImageIO::New();
+    io->SetFileName(at("out.nrrd").string());
+    io->ReadImageInformation();
+    ASSERT_EQ(io->GetImageSizeInComponents(), 180);
+    EXPECT_EQ(io->GetPixelType() == itk::IOPixelEnum::COMPLEX, is_complex);
+    std::vector<float> values(180);
+    io->Read(values.data());
+    // Either way that axis comes first in memory.
+    EXPECT_EQ(values[2 * 67 + 1], is_complex ? 67 : 157);
+    for (int axis = 0; axis < 3; ++axis) {
+      EXPECT_NEAR(io->GetOrigin(axis), layout_.slices[0].geometry.position_of({0, 0, 0})[axis], 1e-3);
+      EXPECT_NEAR(io->GetDirection(2)[axis] * io->GetSpacing(2), 5 * left_handed.z[axis], 1e-3);
+    }
+  }
+}
+
+TEST_F(ImagesTest, TheStreamHoldsTheHeaderTheImagesAndAClose) {
+  write("out.mrd", sagittal);
+  const std::string bytes = contents("out.mrd");
+  const auto field = [&](std::size_t offset, auto value) {
+    std::memcpy(&value, &bytes.at(offset), sizeof value);
+    return value;
+  };
+  EXPECT_EQ(field(0, std::uint16_t{}), 3);
+  std::size_t next = 6 + field(2, std::uint32_t{});
+  for (int image = 0; image < 6; ++image) {
+    ASSERT_EQ(field(next, std::uint16_t{}), 1022);
+    EXPECT_EQ(field(next + 2 + 16, std::uint16_t{}), 6);
+    EXPECT_EQ(field(next + 2 + 194, std::uint32_t{}), field(next + 200, std::uint64_t{}));
+    next += 208 + field(next + 200, std::uint64_t{});
+    EXPECT_EQ(field(next + 4, 0.0F), 30 * image + 1);
+    next += 120;
+  }
+  EXPECT_EQ(bytes.substr(next), std::string("\4\0", 2));
 }
 
 }  // namespace

@@ -30,6 +30,22 @@ TEST(XmlHeader, TakesPrefixesAnyOrderAndMissingParts) {
   EXPECT_EQ(header.echo_times_ms, (std::vector{0.25, 7.0}));
 }
 
+TEST(XmlHeader, GivesEpiTimingCoilsNoiseAndAMultibandFactorInUserParameters) {
+  const ScanHeader header =
+      parse_xml_header(R"(<h><measurementInformation><measurementDependency><dependencyType>Noise</dependencyType>
+    <measurementID>7</measurementID></measurementDependency></measurementInformation><acquisitionSystemInformation>
+    <coilLabel><coilName>A</coilName></coilLabel><coilLabel><coilName/></coilLabel></acquisitionSystemInformation>
+    <encoding><trajectoryDescription><identifier>ConventionalEPI</identifier><userParameterLong><name>rampUpTime</name>
+    <value>160</value></userParameterLong><userParameterLong><name>other</name><value>true</value></userParameterLong>
+    </trajectoryDescription></encoding><sequenceParameters><echo_spacing>0.5</echo_spacing></sequenceParameters>
+    <userParameters><userParameterLong><name>MultiBandFactor</name><value>3</value></userParameterLong></userParameters></h>)");
+  EXPECT_EQ(header.noise_measurement, "7");
+  EXPECT_EQ(header.coil_names, (std::vector<std::string>{"A", ""}));
+  EXPECT_EQ(header.encodings[0].trapezoid.ramp_up_us, 160);
+  EXPECT_EQ(header.echo_spacing_ms, 0.5);
+  EXPECT_EQ(header.encodings[0].simultaneous_slices, 3);
+}
+
 TEST(XmlHeader, RefusalsNameTheCause) {
   const auto message = [](const char* xml) { return refusal([=] { parse_xml_header(xml); }); };
   EXPECT_THAT(message("<a><b></a>"), HasSubstr("does not parse"));

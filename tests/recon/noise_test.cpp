@@ -20,7 +20,7 @@ Simulation correlated_noise() {
 void expect_white(ScanSource& scan) {
   Journal journal;
   const ScanLayout layout = survey_scan(scan, {}, journal);
-  Assembler assembler(scan, layout, {}, std::nullopt, journal);
+  Assembler assembler(scan, layout, {}, {}, journal);
   const WorkUnit unit = assembler.assemble(plan_units(scan, layout).front(), false);
   const Frame& frame = unit.frames.front();
   const auto channel = [&](Index c) { return std::span(frame.samples.data() + c * frame.size(), frame.size()); };

@@ -188,6 +188,38 @@ TEST_F(CartesianReading, ASliceThatTurnsInItsPlaneIsNoticed) {
   EXPECT_TRUE(run(scan_).warned("motion"));
 }
 
+TEST_F(CartesianReading, TheScannersCentreOverridesASiemensHeaderAndTheUserOverridesBoth) {
+  scan_.header.vendor = "siemens";
+  space_.centre_line = 6;
+  for (AcquisitionHeader& header : scan_.index) header.counters.user[5] = 8;
+  EXPECT_TRUE(expect_truth({.reading = {.k_sign = -1}}).warned("centre line"));
+  for (AcquisitionHeader& header : scan_.index) header.counters.user[5] = 7;
+  EXPECT_FALSE(expect_truth({.reading = {.k_sign = -1, .centre_line = 8}}).warned("centre line"));
+}
+
+TEST_F(CartesianReading, LinesThatDifferOnlyInAUserCounterAreNotAveraged) {
+  add_copies([](auto& header, auto& samples) {
+    header.counters.user[2] = 1;
+    for (Complex& value : samples) value = value * -1.0F;
+  });
+  const Result result = expect_truth();
+  EXPECT_EQ(result.job.layout.frames.size(), 2);
+  EXPECT_TRUE(result.warned("user counters"));
+}
+
+TEST(Oversampling, AlongTheSlabIsCroppedAndReducedResolutionIsInterpolated) {
+  const Simulation simulation = simulate({.matrix = {12, 10, 14}, .coils = 1, .acceleration = 1, .snr = 0});
+  Space& recon = simulation.scan->header.encodings[0].recon;
+  recon.fov_mm.z *= 9.0 / 14;
+  recon.matrix = {12, 20, 9};
+  const Result result = run(*simulation.scan);
+  for (Index i = 0; i < 12 * 10 * 9; ++i) {
+    const Shape at = position_in({12, 10, 9}, i);
+    const Complex truth = simulation.truth.values[flat_index({12, 10, 14}, at.x, at.y, at.z + 3)];
+    ASSERT_NEAR(2 * result.images[flat_index(recon.matrix, at.x, 2 * at.y, at.z)].re, std::sqrt(power(truth)), 1e-3);
+  }
+}
+
 TEST_F(CartesianReading, RefusalsNameTheCause) {
   scan_.samples[4][7].im = NAN;
   EXPECT_THAT(refusal_message(), HasSubstr("not finite"));
@@ -195,8 +227,7 @@ TEST_F(CartesianReading, RefusalsNameTheCause) {
   EXPECT_THAT(refusal_message(), HasSubstr("far outside"));
   space_.encoded.matrix.y = 70000;
   EXPECT_THAT(refusal_message(), HasSubstr("too large"));
-  space_.trajectory = "epi";
-  EXPECT_THAT(refusal_message(), HasSubstr("EPI"));
+
   space_.trajectory = "spiral";
   EXPECT_THAT(refusal_message(), HasSubstr("no trajectory"));
   space_.simultaneous_slices = 2;

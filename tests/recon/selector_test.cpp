@@ -102,6 +102,8 @@ TEST_P(MemoryTest, ThePredictionCoversWhatIsAllocated) {
   const std::vector<std::pair<Protocol, Options>> cases{
       {{.matrix = {128, 110, 1}, .repetitions = 3}, {}},
       {{.matrix = {64, 40, 32}, .coils = 2}, {.pipeline = "direct"}},
+      {{.matrix = {64, 40, 32}, .coils = 6}, {.pipeline = "grappa"}},
+      {{.matrix = {128, 110, 1}, .repetitions = 3}, {.map_sets = 2}},
       {{.trajectory = radial, .matrix = {130, 130, 1}, .coils = 4, .readouts = 40, .slices = 2, .repetitions = 2}, {}},
       {{.trajectory = spiral, .matrix = {96, 96, 1}, .coils = 4}, {.fourier = FourierMethod::sparse}},
       {{.trajectory = radial, .matrix = {33, 33, 33}, .coils = 1, .readouts = 200}, {}}};
@@ -132,7 +134,7 @@ TEST_P(MemoryTest, SmallerBatchesGiveTheSameImagesInLessMemory) {
     std::ranges::fill(result.images, Complex{});
     reconstruct(*simulation.scan, result.job, inputs,
                 [&]() -> Device& { return choice.settle(result.job, *simulation.scan, result.journal); },
-                result.journal, {[&](Index /*slice*/, Index frame, auto image) {
+                result.journal, {[&](Index /*series*/, Index /*slice*/, Index frame, auto image) {
                   std::ranges::copy(image, result.images.begin() + frame * 44 * 44);
                 }});
     EXPECT_EQ(result.job.images_at_once(), 1);

@@ -42,6 +42,12 @@ class NiftiFile {
 
   [[nodiscard]] std::vector<float> values() const {
     const auto start = static_cast<std::size_t>(field<float>(108));
+    if (data_type() == 4 || data_type() == 512) {
+      std::vector<float> scaled;
+      for (std::size_t at = start; at < bytes_.size(); at += 2)
+        scaled.push_back(field<float>(112) * field<std::int16_t>(at) + field<float>(116));
+      return scaled;
+    }
     std::vector<float> floats((bytes_.size() - start) / sizeof(float));
     std::memcpy(floats.data(), bytes_.data() + start, floats.size() * sizeof(float));
     return floats;

@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "pipelines/reconstruct.hpp"
+#include "support/reference.hpp"
 
 namespace mrirecon::test {
 
 std::span<const Complex> Result::frame(Index number) const {
-  const std::size_t size = images.size() / job.layout.frames.size();
+  const std::size_t size = images.size() / job.series.front().frames.size();
   return std::span(images).subspan(number * size, size);
 }
 
@@ -16,9 +17,11 @@ Result run(Device& device, ScanSource& scan, const Options& options, const SideI
   result.job = plan_job(scan, options, inputs, result.journal);
   const ScanLayout& layout = result.job.layout;
   const Index size = voxels(layout.grid.image);
-  result.images.resize(size * layout.slices.size() * layout.frames.size());
-  const auto keep = [&](Index slice, Index frame, std::span<const Complex> image) {
-    std::ranges::copy(image, result.images.begin() + (frame * std::ssize(layout.slices) + slice) * size);
+  const std::vector<Series>& all = result.job.series;
+  const auto keep = [&](Index series, Index slice, Index frame, std::span<const Complex> image) {
+    std::vector<Complex>& images = series == 0 ? result.images : result.companions[all[series].name];
+    images.resize(size * layout.slices.size() * all[series].frames.size());
+    std::ranges::copy(image, images.begin() + (frame * std::ssize(layout.slices) + slice) * size);
   };
   reconstruct(scan, result.job, inputs, [&]() -> Device& { return device; }, result.journal, {keep, {}});
   return result;
@@ -29,6 +32,13 @@ Result run(ScanSource& scan, const Options& options, const SideInputs& inputs) {
 }
 
 Simulation simulate(const Protocol& protocol) { return mrirecon::simulate(*open_cpu(), protocol); }
+
+std::vector<Complex> sample(const Simulation& simulation, std::span<const KPoint> points) {
+  ExactVector coils = exact(simulation.coil_maps.values);
+  const ExactVector truth = exact(simulation.truth.values);
+  for (std::size_t i = 0; i < coils.size(); ++i) coils[i] *= truth[i % truth.size()];
+  return rounded(direct_forward(simulation.truth.shape, points, coils));
+}
 
 double magnitude_error(std::span<const Complex> image, std::span<const Complex> truth) {
   if (image.size() != truth.size()) return INFINITY;

@@ -13,6 +13,8 @@ struct Result {
   Journal journal;
   /// [frame][slice][voxel]
   std::vector<Complex> images;
+  /// The job's further series, in the same order.
+  std::map<std::string, std::vector<Complex>> companions;
 
   [[nodiscard]] std::span<const Complex> frame(Index number) const;
   [[nodiscard]] bool warned(const std::string& topic) const { return journal.warnings.contains(topic); }
@@ -25,6 +27,9 @@ Result run(Device& device, ScanSource& scan, const Options& options = {}, const 
 /// On the CPU.
 Result run(ScanSource& scan, const Options& options = {}, const SideInputs& inputs = {});
 Simulation simulate(const Protocol& protocol);
+
+/// [channel][point]: the phantom of a single slice or volume as its coils see it, by the direct sum.
+std::vector<Complex> sample(const Simulation& simulation, std::span<const KPoint> points);
 
 /// The relative RMS difference of magnitudes where the truth has signal. No scale is fitted.
 double magnitude_error(std::span<const Complex> image, std::span<const Complex> truth);

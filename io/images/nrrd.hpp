@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "recon/scan/geometry.hpp"
+
+namespace mrirecon {
+
+/// What precedes the floats, or complex pairs of them, of an NRRD file.
+std::string nrrd_header(const Geometry& geometry, Index volumes, bool is_complex);
+
+}  // namespace mrirecon

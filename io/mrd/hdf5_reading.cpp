@@ -1,0 +1,43 @@
+#include "io/mrd/hdf5_reading.hpp"
+
+#include <vector>
+
+#include "recon/scan/limits.hpp"
+
+namespace mrirecon::hdf5 {
+
+Id open_file(const std::filesystem::path& path) {
+  const Id access(H5Pcreate(H5P_FILE_ACCESS));
+  check(H5Pset_file_locking(access, false, true));
+  // Records are read once and in order, so a cache that grows with the file gains nothing.
+  H5AC_cache_config_t cache{.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+  check(H5Pget_mdc_config(access, &cache));
+  cache.max_size = cache.initial_size;
+  check(H5Pset_mdc_config(access, &cache));
+  return Id(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
+}
+
+std::string read_xml(hid_t group, const char* name) {
+  const Id dataset(H5Dopen2(group, name, H5P_DEFAULT));
+  const Id type(H5Dget_type(dataset));
+  if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(Id(H5Dget_space(dataset))) != 1) {
+    throw Error("the file's '{}' is not one string, so it has no header", name);
+  }
+  if (H5Tis_variable_str(type) > 0) {
+    Arena arena;
+    arena.reset(limits::header_bytes);
+    char* text = nullptr;
+    if (H5Dread(dataset, type, H5S_ALL, H5S_ALL, arena.transfer(), &text) < 0) {
+      throw Error("the XML header is damaged, or longer than the limit of {} MiB", limits::header_bytes >> 20);
+    }
+    return text == nullptr ? "" : text;
+  }
+  if (H5Tget_size(type) > limits::header_bytes) {
+    throw Error("the XML header is longer than the limit of {} MiB", limits::header_bytes >> 20);
+  }
+  std::vector<char> text(H5Tget_size(type) + 1);
+  check(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, text.data()));
+  return text.data();
+}
+
+}  // namespace mrirecon::hdf5

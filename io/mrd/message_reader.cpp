@@ -1,0 +1,88 @@
+#include "io/mrd/message_reader.hpp"
+
+#include "io/mrd/wire.hpp"
+#include "primitives/core/error.hpp"
+#include "recon/scan/limits.hpp"
+
+namespace mrirecon {
+
+bool MessageReader::can_begin(std::string_view bytes) {
+  return bytes.size() >= 2 && bytes[1] == 0 && bytes[0] >= 1 && bytes[0] <= 5;
+}
+
+std::string MessageReader::text(std::uint64_t bytes) {
+  if (bytes > limits::header_bytes) {
+    throw Error("the stream has a header or text of {} bytes, and the limit is {} MiB", bytes,
+                limits::header_bytes >> 20);
+  }
+  std::string text(bytes, '\0');
+  read_(text.data(), bytes);
+  text.resize(std::min(text.find('\0'), text.size()));
+  return text;
+}
+
+AcquisitionHeader MessageReader::readout() {
+  const AcquisitionHeader header = wire::unpack(get<wire::Readout>());
+  if (header.is_compressed()) {
+    throw Error("acquisition {} is compressed, which is not supported; send the scan without compression",
+                acquisitions_);
+  }
+  if (header.channels > limits::channels || header.trajectory_columns > limits::trajectory_columns) {
+    throw Error("acquisition {} has {} channels and {} trajectory columns, and the limits are {} and {}", acquisitions_,
+                header.channels, header.trajectory_columns, limits::channels, limits::trajectory_columns);
+  }
+  if (++acquisitions_ > limits::acquisitions)
+    throw Error("the stream is past the limit of {} acquisitions", limits::acquisitions);
+  return header;
+}
+
+void MessageReader::skip_values(std::uint16_t type, double count) {
+  constexpr int sizes[] = {0, 2, 2, 4, 4, 4, 8, 8, 16};
+  if (type == 0 || type >= std::size(sizes))
+    throw Error("the stream has an image or array of the unknown data type {}", type);
+  if (count * sizes[type] > limits::message_bytes) {
+    throw Error("the stream has an image, array or waveform past the limit of {} MiB", limits::message_bytes >> 20);
+  }
+  read_(nullptr, static_cast<std::size_t>(count * sizes[type]));
+}
+
+Message MessageReader::next() {
+  const auto id = get<MessageId>();
+  switch (id) {
+    case MessageId::config_name:
+      return {id, text(1024)};
+    case MessageId::config_text:
+    case MessageId::header:
+    case MessageId::text:
+      return {id, text(get<std::uint32_t>())};
+    case MessageId::close:
+      return {id};
+    case MessageId::acquisition:
+      return {id, {}, readout()};
+    case MessageId::image: {
+      const auto image = get<wire::Image>();
+      text(get<std::uint64_t>());
+      skip_values(image.data_type,
+                  1.0 * image.matrix_size[0] * image.matrix_size[1] * image.matrix_size[2] * image.channels);
+      return {id};
+    }
+    case MessageId::waveform: {
+      // The header is padded to 40 bytes, with the samples and the channels at bytes 28 and 30.
+      const auto fields = get<std::array<std::uint16_t, 20>>();
+      skip_values(ISMRMRD::ISMRMRD_UINT, 1.0 * fields[14] * fields[15]);
+      return {id};
+    }
+    case MessageId::array: {
+      const auto fields = get<std::array<std::uint16_t, 3>>();
+      if (fields[2] > 7) throw Error("the stream has an array of {} axes, and MRD allows 7", fields[2]);
+      double count = 1;
+      for (int axis = 0; axis < fields[2]; ++axis) count *= static_cast<double>(get<std::uint64_t>());
+      skip_values(fields[0], count);
+      return {id};
+    }
+  }
+  throw Error("the stream is damaged or is not MRD v1: it has a message of the unknown type {} after {} acquisitions",
+              static_cast<int>(id), acquisitions_);
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,52 @@
+#include "io/mrd/message_writer.hpp"
+
+#include <ismrmrd/meta.h>
+
+#include <sstream>
+
+#include "io/files.hpp"
+
+namespace mrirecon {
+namespace {
+
+template <class... Fields>
+std::string joined(const Fields&... fields) {
+  std::string bytes;
+  (bytes.append(reinterpret_cast<const char*>(&fields), sizeof fields), ...);
+  return bytes;
+}
+
+}  // namespace
+
+std::string text_message(MessageId id, std::string_view text) {
+  return joined(id, static_cast<std::uint32_t>(text.size())).append(text);
+}
+
+std::string close_message() { return joined(MessageId::close); }
+
+std::string acquisition_message(const Acquisition& readout, std::uint32_t number) {
+  return joined(MessageId::acquisition, wire::pack(readout.header, number))
+      .append(bytes_of(readout.trajectory))
+      .append(bytes_of(readout.samples));
+}
+
+std::string image_message(wire::Image header, std::string_view attributes, std::string_view pixels) {
+  header.attribute_string_len = attributes.size();
+  return joined(MessageId::image, header, std::uint64_t{attributes.size()}).append(attributes).append(pixels);
+}
+
+std::string image_attributes(const Series& series, const Geometry& geometry) {
+  ISMRMRD::MetaContainer meta;
+  meta.set("DataRole", series.is_quantitative() ? "Quantitative" : "Image");
+  meta.set("SeriesDescriptionAdditional", series.description.c_str());
+  meta.set("Keep_image_geometry", 1L);
+  for (int axis = 0; axis < 3; ++axis) {
+    meta.append("ImageRowDir", geometry.directions.x[axis]);
+    meta.append("ImageColumnDir", geometry.directions.y[axis]);
+  }
+  std::ostringstream text;
+  ISMRMRD::serialize(meta, text);
+  return text.str();
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "io/mrd/message_reader.hpp"
+#include "io/mrd/wire.hpp"
+
+/// The bytes of MRD v1 messages.
+namespace mrirecon {
+
+/// A config text, a header or a text.
+std::string text_message(MessageId id, std::string_view text);
+std::string close_message();
+std::string acquisition_message(const Acquisition& readout, std::uint32_t number);
+std::string image_message(wire::Image header, std::string_view attributes, std::string_view pixels);
+
+/// The XML attributes of an image of a series.
+std::string image_attributes(const Series& series, const Geometry& geometry);
+
+}  // namespace mrirecon

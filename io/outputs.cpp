@@ -1,0 +1,113 @@
+#include "io/outputs.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <mutex>
+
+#include "io/files.hpp"
+#include "primitives/core/error.hpp"
+
+namespace mrirecon {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Live {
+  std::mutex mutex;
+  std::set<const Outputs*> all;
+};
+
+/// Never destroyed, since a signal can come while the process exits.
+Live& live() {
+  static Live& state = *new Live;
+  return state;
+}
+
+}  // namespace
+
+Outputs::Outputs(std::vector<fs::path> inputs) : inputs_(std::move(inputs)) {
+  const std::lock_guard lock(live().mutex);
+  live().all.insert(this);
+}
+
+Outputs::~Outputs() {
+  const std::lock_guard lock(live().mutex);
+  discard();
+  live().all.erase(this);
+}
+
+void Outputs::discard() const {
+  std::error_code ignored;
+  for (const auto& entry : staging_) {
+    if (entry.second.empty()) continue;
+    // Under another name the folder gets no new files while it is emptied.
+    const fs::path hidden = entry.second.native() + "-gone";
+    rename(entry.second, hidden, ignored);
+    remove_all(ignored ? entry.second : hidden, ignored);
+  }
+  for (const fs::path& folder : made_folders_) remove(folder, ignored);
+}
+
+void Outputs::abandon_all() {
+  live().mutex.lock();
+  for (const Outputs* outputs : live().all) outputs->discard();
+}
+
+void Outputs::check(const fs::path& path) const {
+  std::error_code ignored;
+  if (std::ranges::any_of(inputs_, [&](const fs::path& input) { return equivalent(input, path, ignored); })) {
+    throw Error("{} is an input, and would be overwritten; choose another output", path.string());
+  }
+  if (exists(path, ignored) && !is_regular_file(path, ignored)) {
+    throw Error("cannot write {}: it exists and is not a regular file", path.string());
+  }
+  if (access((folder_of(path) / "").c_str(), W_OK) != 0)
+    throw Error("cannot write {}: {}", path.string(), system_reason());
+}
+
+void Outputs::reserve(const fs::path& path) {
+  check(path);
+  if (!reserved_.insert(weakly_canonical(absolute(path))).second)
+    throw Error("two outputs would both be {}; rename one", path.string());
+}
+
+void Outputs::reserve_folder(const fs::path& folder) {
+  const std::lock_guard lock(live().mutex);
+  std::error_code error;
+  if (create_directory(folder, error)) made_folders_.push_back(folder);
+  if (error) throw Error("cannot make the folder {}: {}", folder.string(), error.message());
+}
+
+fs::path Outputs::stage(const fs::path& path) {
+  check(path);
+  const std::lock_guard lock(live().mutex);
+  fs::path& staging = staging_[path.parent_path()];
+  if (staging.empty()) {
+    std::string name = folder_of(path) / ".mrirecon-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr) throw Error("cannot write {}: {}", path.string(), system_reason());
+    staging = name;
+  }
+  return staging / path.filename();
+}
+
+std::vector<fs::path> Outputs::commit() {
+  const std::lock_guard lock(live().mutex);
+  std::map<fs::path, fs::path> moves;
+  for (const auto& entry : staging_) {
+    for (const fs::directory_entry& file : fs::directory_iterator(entry.second)) {
+      const fs::path place = entry.first / file.path().filename();
+      check(place);
+      moves[place] = file.path();
+    }
+  }
+  std::vector<fs::path> written;
+  for (const auto& move : moves) {
+    rename(move.second, move.first);
+    written.push_back(move.first);
+  }
+  return written;
+}
+
+}  // namespace mrirecon

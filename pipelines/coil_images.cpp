@@ -1,0 +1,55 @@
+#include "pipelines/coil_images.hpp"
+
+#include <algorithm>
+
+#include "recon/encoding/combination.hpp"
+#include "recon/noise/noise_maps.hpp"
+
+namespace mrirecon {
+namespace {
+
+bool combines_by_maps(const Options& options, bool maps_supplied) {
+  if (options.combination != Combination::automatic) return options.combination == Combination::maps;
+  // A root sum of squares that is given a phase does not have the same noise in both parts.
+  return maps_supplied || (options.keep_phase && options.measures_noise());
+}
+
+}  // namespace
+
+bool combination_uses_maps(const Options& options, bool maps_supplied) {
+  return options.keep_phase || combines_by_maps(options, maps_supplied);
+}
+
+std::vector<Images> combine_coil_images(const WorkUnit& unit, Context& context,
+                                        const std::function<Frame(const Frame&)>& fill) {
+  Device& device = context.device;
+  const bool supplied = !unit.supplied_maps.empty();
+  const bool by_maps = combines_by_maps(context.options, supplied);
+  const bool with_maps = combination_uses_maps(context.options, supplied);
+  context.journal.note("combination", name_of(by_maps ? Combination::maps : Combination::root_sum_of_squares));
+  const CoilMaps maps = context.timed(
+      "coil_maps", [&] { return with_maps ? coil_maps_for(device, unit, 1, context.journal) : CoilMaps{}; });
+  PartialFourier partial_fourier(device, context.options.partial_fourier, context.journal);
+  CoilCombiner combiner(device, unit.shape, unit.channels, maps, by_maps, partial_fourier);
+  const auto transforms = context.timed(
+      "plan", [&] { return context.planner.plan(std::span(unit.frames).first(fill ? 0 : unit.frames.size())); });
+
+  const auto run = [&](std::span<const Frame> frames, Context& own) {
+    Buffer<Complex> images(device, std::ssize(frames) * voxels(unit.shape));
+    for (Index f = 0; f < std::ssize(frames); ++f) {
+      const Frame filled = fill ? own.timed("fill", [&] { return fill(frames[f]); }) : Frame{};
+      const auto fourier = fill ? own.planner.plan({&filled, 1}).front() : transforms[f];
+      own.timed("adjoint", [&] {
+        combiner.combine(*fourier, fill ? filled : frames[f], frames[f].sampling,
+                         images.data() + f * voxels(unit.shape));
+      });
+    }
+    return images;
+  };
+  const bool plain = !fill && std::ranges::none_of(unit.frames, [&](const Frame& frame) {
+    return partial_fourier.applies(frame.sampling);
+  });
+  return make_images(unit, context, {run, with_maps, by_maps, plain});
+}
+
+}  // namespace mrirecon

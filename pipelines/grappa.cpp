@@ -1,0 +1,21 @@
+#include "recon/grappa/grappa.hpp"
+
+#include "pipelines/coil_images.hpp"
+
+namespace mrirecon {
+namespace {
+
+std::vector<Images> run(const WorkUnit& unit, Context& context) {
+  Grappa grappa(context.device, unit.calibration(), context.options.lambda, context.journal);
+  return combine_coil_images(unit, context, [&](const Frame& frame) { return grappa.fill(frame); });
+}
+
+}  // namespace
+
+Pipeline grappa_pipeline() {
+  return {"grappa", "GRAPPA on regularly undersampled Cartesian or EPI data, then coil combination",
+          run,      combination_uses_maps,
+          false,    true};
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,82 @@
+#include "recon/assembly/epi_readout.hpp"
+
+#include <algorithm>
+
+#include "primitives/core/error.hpp"
+#include "recon/assembly/frame.hpp"
+#include "recon/matrix.hpp"
+#include "recon/scan/limits.hpp"
+
+namespace mrirecon {
+
+EpiSamples epi_samples(const ScanHeader& header, const ScanLayout& layout, const AcquisitionHeader& readout) {
+  if (readout.samples > limits::epi_samples || layout.solved.x > limits::epi_samples) {
+    throw Error("an EPI readout has {} samples for {} voxels, and the limit is {}", readout.samples, layout.solved.x,
+                limits::epi_samples);
+  }
+  const Trapezoid& gradient = header.encodings[layout.roles.encoding_space].trapezoid;
+  const bool reversed = readout.has_any(Flag::reversed);
+  const auto length = static_cast<double>(layout.placement.readout_size);
+  EpiSamples samples;
+  if (!(gradient.flat_top_us > 0)) {
+    for (Index i = readout.discard_pre; i < readout.samples - readout.discard_post; ++i) {
+      const Index k = reversed ? layout.reversal_offset + readout.echo_sample() - i : i - readout.echo_sample();
+      samples.k.push_back(static_cast<double>(k) / length);
+    }
+    samples.turns.resize(samples.k.size());
+    return samples;
+  }
+
+  const double dwell_us = readout.dwell_us > 0 ? readout.dwell_us : gradient.dwell_us;
+  const double window_us = dwell_us * readout.samples;
+  const double whole_us = gradient.length_us();
+  if (!(window_us > 0.3 * whole_us && window_us < 1.1 * whole_us) ||
+      std::min(gradient.ramp_up_us, gradient.ramp_down_us) < 0) {
+    throw Error(
+        "the EPI readout's {} samples of {:.3g} us do not fit its gradient of {:.4g} us; correct the header's "
+        "trajectoryDescription or the dwell time",
+        readout.samples, dwell_us, whole_us);
+  }
+  // The window is taken to lie in the middle of the gradient: the delay that headers state is rounded, and what is left
+  // of it shows in the navigators.
+  const double start_us = (whole_us - window_us) / 2;
+  const double scale = (reversed ? -1 : 1) * static_cast<double>(layout.grid.encoded.x) / length /
+                       (gradient.area_until(start_us + window_us) - gradient.area_until(start_us));
+  // A Siemens scanner moves the field of view by a constant receiver frequency, which is right on the flat top alone.
+  const double offset = header.is_siemens() ? dot(to_vector(readout.position_mm), to_vector(readout.directions.x)) /
+                                                  layout.grid.voxel_mm.x
+                                            : 0;
+  for (Index i = readout.discard_pre; i < readout.samples - readout.discard_post; ++i) {
+    const double time_us = start_us + (static_cast<double>(i) + 0.5) * dwell_us;
+    const double k = scale * (gradient.area_until(time_us) - gradient.area_until(whole_us / 2));
+    samples.k.push_back(k);
+    samples.turns.push_back(offset * (k - scale * (time_us - whole_us / 2)));
+  }
+  return samples;
+}
+
+std::vector<Complex> profile_matrix(const EpiSamples& samples, Index width) {
+  const Index count = std::ssize(samples.k);
+  // The profile is solved for as far out as the widest step resolves, so that nothing out there folds in.
+  double step = 1.0 / limits::epi_samples;
+  for (Index i = 1; i < count; ++i) step = std::max(step, std::abs(samples.k[i] - samples.k[i - 1]));
+  const Index solved = std::max(width, static_cast<Index>(1 / step + 1e-6));
+  Eigen::MatrixXcd waves = Eigen::MatrixXcd::Zero(count, solved);
+  for (Index i = 0; i < count; ++i) {
+    if (std::abs(samples.k[i]) > 0.5 + 1e-9) continue;
+    for (Index x = 0; x < solved; ++x) {
+      const double turns = samples.k[i] * static_cast<double>(signed_frequency(x, solved)) + samples.turns[i];
+      waves(i, x) = std::polar(1.0, -two_pi * turns);
+    }
+  }
+  // The loading leaves at zero what the samples do not reach.
+  const Eigen::MatrixXcd inverse = solve_positive(waves.adjoint() * waves, waves.adjoint(), 1e-3);
+  std::vector<Complex> rows(width * count);
+  for (Index x = 0; x < width; ++x) {
+    as_matrix(rows.data() + x * count, 1, count) =
+        inverse.row(wrap(signed_frequency(x, width), solved)).cast<std::complex<float>>();
+  }
+  return rows;
+}
+
+}  // namespace mrirecon

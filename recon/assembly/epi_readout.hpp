@@ -1,0 +1,21 @@
+#pragma once
+
+#include "recon/scan/layout.hpp"
+
+namespace mrirecon {
+
+/// Where the kept samples of an EPI readout lie along kx, in the order acquired.
+struct EpiSamples {
+  /// In cycles per voxel of the output.
+  std::vector<double> k;
+  /// What each sample must be multiplied by, in turns, to centre the field of view on the slice's position.
+  std::vector<double> turns;
+};
+
+EpiSamples epi_samples(const ScanHeader& header, const ScanLayout& layout, const AcquisitionHeader& readout);
+
+/// The least-squares map [voxel][sample] from a readout to the middle `width` voxels of its profile, which are in FFT
+/// order.
+std::vector<Complex> profile_matrix(const EpiSamples& samples, Index width);
+
+}  // namespace mrirecon

@@ -1,0 +1,120 @@
+#include "recon/assembly/whitening.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "primitives/core/error.hpp"
+#include "recon/assembly/gather.hpp"
+#include "recon/matrix.hpp"
+
+namespace mrirecon {
+namespace {
+
+struct NoiseScan {
+  ScanSource& source;
+  Readouts readouts;
+  /// For each channel of the image data, its number in the noise readouts.
+  std::vector<Index> channels;
+};
+
+bool names_channels(const ScanHeader& header, Index channels) {
+  const std::set<std::string> names(header.coil_names.begin(), header.coil_names.end());
+  return std::ssize(header.coil_names) == channels && std::ssize(names) == channels && !names.contains("");
+}
+
+/// Channels are matched by the names of their coils where both scans give them, and else by number.
+NoiseScan match(const ScanHeader& scan, ScanSource& other, std::vector<Index> channels, Journal& journal) {
+  std::map<Index, Readouts> by_channels;
+  for (Index i = 0; i < std::ssize(other.index); ++i) {
+    if (other.index[i].has_any(Flag::noise)) by_channels[other.index[i].channels].push_back(i);
+  }
+  if (by_channels.empty()) throw Error("the scan given with --noise has no noise readouts (flag 19)");
+  const std::string measurement = other.header.detail("measurementID");
+  // Converters abbreviate the one or the other.
+  if (!measurement.ends_with(scan.noise_measurement) && !scan.noise_measurement.ends_with(measurement)) {
+    journal.warn("noise measurement",
+                 "the scan given with --noise is not the measurement that the header names for its noise");
+  }
+  const std::vector<std::string>& names = other.header.coil_names;
+  Index count = std::ssize(channels);
+  if (names_channels(scan, count) && names_channels(other.header, std::ssize(names)) &&
+      by_channels.contains(std::ssize(names))) {
+    count = std::ssize(names);
+    for (Index& channel : channels) {
+      const std::string& name = scan.coil_names[channel];
+      channel = std::ranges::find(names, name) - names.begin();
+      if (channel == count)
+        throw Error("the scan given with --noise lacks the coil '{:.60}'; it belongs to another set-up", name);
+    }
+  }
+  if (!by_channels.contains(count)) {
+    throw Error("the scan given with --noise has {} channels but the image data have {}", by_channels.rbegin()->first,
+                count);
+  }
+  return {other, by_channels[count], std::move(channels)};
+}
+
+}  // namespace
+
+std::optional<Whitening> measure_noise(ScanSource& scan, const ScanLayout& layout, ScanSource* other,
+                                       std::optional<double> dwell_us, Journal& journal) {
+  const Index channels = layout.roles.channels;
+  std::vector<Index> in_order(channels);
+  std::iota(in_order.begin(), in_order.end(), 0);
+  const NoiseScan noise =
+      other != nullptr ? match(scan.header, *other, in_order, journal) : NoiseScan{scan, layout.roles.noise, in_order};
+  if (noise.readouts.empty()) {
+    if (!scan.header.noise_measurement.empty()) {
+      journal.warn("noise",
+                   "the scan's noise lies in another measurement, so channels are not whitened; give it with --noise");
+    }
+    return std::nullopt;
+  }
+  const double data_dwell_us = scan.index[layout.roles.imaging.front()].dwell_us;
+  Eigen::MatrixXcd sum = Eigen::MatrixXcd::Zero(channels, channels);
+  Index count = 0;
+  noise.source.read(noise.readouts, [&](const Acquisition& readout) {
+    const AcquisitionHeader& header = readout.header;
+    if (header.kept_samples() <= 0) return;
+    check_finite(readout);
+    // Noise power follows the bandwidth, and the receiver's filter passes only part of the noise scan's.
+    const double dwell_ratio = dwell_us.value_or(header.dwell_us) / data_dwell_us;
+    const double gain =
+        std::isnormal(dwell_ratio) && dwell_ratio > 0 ? dwell_ratio / noise.source.header.relative_noise_bandwidth : 1;
+    const Eigen::MatrixXcd rows = as_matrix(readout.samples.data(), header.samples, header.channels)(
+                                      Eigen::seqN(Index{header.discard_pre}, header.kept_samples()), noise.channels)
+                                      .cast<std::complex<double>>();
+    sum += gain * (rows.transpose() * rows.conjugate());
+    count += rows.rows();
+  });
+  journal.note("noise_dwell_us", dwell_us.value_or(noise.source.index[noise.readouts.front()].dwell_us));
+  journal.note("dwell_us", data_dwell_us);
+
+  // A channel without noise would be trusted without bound, so it is given the usual amount.
+  Eigen::VectorXd sorted = sum.diagonal().real();
+  std::sort(sorted.begin(), sorted.end());
+  for (Index channel = 0; channel < channels; ++channel) {
+    if (sum(channel, channel).real() >= 1e-6 * sorted[channels / 2]) continue;
+    sum(channel, channel) = sorted[channels / 2];
+    journal.warn("silent channel", fmt::format("channel {} is silent in the noise scan", channel));
+  }
+  const double mean = sum.diagonal().real().mean();
+  if (!(mean > 0) || count < 16) {
+    if (other != nullptr) throw Error("the scan given with --noise is blank or too short");
+    journal.warn("noise", "the noise scan is blank or too short, and is not used");
+    return std::nullopt;
+  }
+  sum /= mean;
+  if (layout.conjugate) sum = sum.conjugate().eval();
+  if (count < 4 * channels) {
+    journal.warn("noise", fmt::format("{} noise samples are too few for the correlations of {} channels, so channels "
+                                      "are only scaled",
+                                      count, channels));
+    sum = Eigen::MatrixXcd(sum.diagonal().asDiagonal());
+  }
+  // The loading keeps a duplicated channel from being amplified without bound.
+  return Whitening{{channels, channels, by_rows(inverse_cholesky(sum, 1e-6))}, mean / static_cast<double>(count)};
+}
+
+}  // namespace mrirecon

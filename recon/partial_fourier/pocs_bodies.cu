@@ -1,0 +1,8 @@
+#include "primitives/core/cuda.cuh"
+#include "recon/partial_fourier/pocs_bodies.hpp"
+
+namespace mrirecon::pocs {
+
+[[maybe_unused]] const bool added = cuda::add_bodies<Project, KeepMeasured>();
+
+}  // namespace mrirecon::pocs

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "recon/scan/geometry.hpp"
+
+namespace mrirecon {
+
+/// Samples of spokes around the centre of k-space, in cycles per field of view.
+struct SpokeCentres {
+  Index channels = 0;
+  std::vector<Vector> points;
+  /// Of each sample's spoke.
+  std::vector<Vector> directions;
+  /// [point][channel]
+  std::vector<Complex> samples;
+};
+
+/// The rows of the symmetric matrix S for which the samples, moved by S times their direction, best fit one smooth
+/// k-space. Nothing if S is too small to matter, or explains little.
+std::optional<Triple<Vector>> fit_delays(const SpokeCentres& centres);
+
+}  // namespace mrirecon
