@@ -8,7 +8,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-# Programs find the CUDA module beside them, wherever the two are moved.
+# Programs find the modules beside them, wherever the two are moved.
 set(CMAKE_BUILD_RPATH "$ORIGIN/../lib")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -28,7 +28,8 @@ if(MRIRECON_WERROR)
 endif()
 if(MRIRECON_SANITIZE)
   list(APPEND flags -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
-  add_link_options(-fsanitize=address,undefined)
+  # ASan calls dlopen on the program's behalf, and so sees only the older kind of search path.
+  add_link_options(-fsanitize=address,undefined LINKER:--disable-new-dtags)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
 add_link_options(LINKER:--as-needed)
