@@ -20,6 +20,7 @@ constexpr const char* examples = R"(Examples:
   mrirecon ksp.cfl --trajectory traj.cfl --coil-maps maps.cfl --complex -o image.cfl
   mrirecon scan.h5 --prior t1.nii.gz               smooth, but not across the edges of an anatomical image
   mrirecon scan.h5 --noise noise.h5 -o dicom/      whitened by another file's noise, to a DICOM series
+  mrirecon spiral.h5 --field-map echoes.h5         corrected by the field that a multi-echo scan shows
   mrirecon info scan.h5
   mrirecon simulate --trajectory radial -o scan.h5
 
@@ -77,6 +78,25 @@ CLI::Option* add_path(CLI::App& app, const char* name, std::filesystem::path& pa
       .add_option_function<std::string>(
           name, [&path](const std::string& text) { path = text; }, help)
       ->type_name("FILE");
+}
+
+void add_sign(CLI::App& app, const char* name, std::optional<int>& value, const char* help) {
+  app.add_option_function<int>(
+         name, [&value](int sign) { value = sign; }, help)
+      ->check(CLI::IsMember({-1, 1}))
+      ->type_name("");
+}
+
+void add_times(CLI::App& app, const char* name, std::vector<double>& times_ms, const char* help) {
+  const auto set = [name, &times_ms](const std::vector<double>& given) {
+    if (!std::ranges::all_of(given, [](double time) { return time >= 0 && time <= 1e6; }))
+      throw CLI::ValidationError(name, "must be times from 0 to 1e6 ms");
+    times_ms = given;
+  };
+  app.add_option_function<std::vector<double>>(name, set, help)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("MS,MS...");
 }
 
 void add_running(CLI::App& app, Arguments& arguments, bool with_device) {
@@ -146,11 +166,8 @@ void add_reading(CLI::App& app, Arguments& arguments) {
   add_choice(app, "--trajectory-units", reading.trajectory_units, "Units of the stored trajectory");
   add_choice(app, "--trajectory-columns", reading.trajectory_columns,
              "Its coordinate columns; none places lines by their counters");
-  app.add_option_function<int>(
-         "--k-sign", [&reading](int sign) { reading.k_sign = sign; },
-         "Sign of k.x in the stored samples' exponent (default: 1 for Siemens, else -1)")
-      ->check(CLI::IsMember({-1, 1}))
-      ->type_name("");
+  add_sign(app, "--k-sign", reading.k_sign,
+           "Sign of k.x in the stored samples' exponent (default: 1 for Siemens, else -1)");
 }
 
 void add_reconstruction(CLI::App& app, Arguments& arguments) {
@@ -183,7 +200,8 @@ void add_reconstruction(CLI::App& app, Arguments& arguments) {
              "Strength of that, where full sampling is 1 (default: follows the noise)");
   add_number(app, "--iterations", options.iterations, 1, 100000, "The most iterations");
   add_number(app, "--tolerance", options.tolerance, 0.0F, 1.0F, "Relative residual to stop at; 0 runs every iteration");
-  add_number(app, "--accuracy", options.accuracy, 1e-6, 0.1, "Relative error allowed to the NUFFT");
+  add_number(app, "--accuracy", options.accuracy, 1e-6, 0.1,
+             "Relative error allowed to the NUFFT and to the field's approximation");
   add_choice(app, "--fourier", options.fourier, "How the encoding operator is applied");
   add_choice(app, "--voxel-basis", options.voxel_basis, "What a voxel is in the signal model of an iterative pipeline");
   app.add_flag("--complex", options.keep_phase, "Keep the phase (default: magnitude)");
@@ -191,6 +209,25 @@ void add_reconstruction(CLI::App& app, Arguments& arguments) {
   app.add_flag("--g-factor", options.g_factor, "Write OUT_gfactor too");
   add_number(app, "--replicas", options.replicas, 8, 100000,
              "Reconstructions with added noise that those two are measured from (default: by the matrix)");
+}
+
+void add_field(CLI::App& app, Arguments& arguments) {
+  app.option_defaults()->group("Off-resonance");
+  Options& options = arguments.options;
+  add_path(app, "--field-map", arguments.inputs.field_map,
+           "A NIfTI, NRRD or .cfl in Hz, or a multi-echo scan to estimate one from");
+  add_choice(app, "--field-units", options.field_units, "Of that image");
+  add_sign(app, "--field-sign", options.reading.field_sign,
+           "Sign of f t in the stored samples' exponent (default: that of k.x)");
+  add_number(app, "--echo-time", options.echo_time_ms, -1e4, 1e4,
+             "Give the image the phase that it had this many ms before the echo");
+  add_number(app, "--dwell", options.reading.dwell_us, 1e-3, 1e5,
+             "Microseconds between samples, where the file lacks them");
+  add_number(app, "--echo-spacing", options.reading.echo_spacing_ms, 1e-3, 1e3,
+             "Milliseconds between the lines of EPI, likewise");
+  add_times(app, "--te", options.reading.echo_times_ms, "The echo time of each contrast, likewise");
+  add_number(app, "--smoothing", options.smoothing, 0.0F, 1e4F,
+             "Of an estimated field map (default: follows the noise)");
 }
 
 void add_simulation(CLI::App& app, Arguments& arguments) {
@@ -218,6 +255,10 @@ void add_simulation(CLI::App& app, Arguments& arguments) {
   add_number(app, "--slices", protocol.slices, Index{1}, Index{1024}, "Slices of a 2D scan");
   add_number(app, "--repetitions", protocol.repetitions, Index{1}, Index{32767},
              "Repetitions, each with its own noise and spokes");
+  add_number(app, "--off-resonance", protocol.off_resonance_hz, 0.0F, 2000.0F,
+             "The field's reach in Hz either way. NAME_field.nii.gz is its map");
+  add_number(app, "--dwell", protocol.dwell_us, 0.01F, 1000.0F, "Microseconds between samples");
+  add_times(app, "--te", protocol.echo_times_ms, "A contrast for each of these echo times");
   add_number(app, "--snr", protocol.snr, 0.0, 1e9, "Of the brightest tissue, if fully sampled; 0 adds no noise");
   add_number(app, "--seed", protocol.seed, 0U, ~0U, "Of the noise");
   add_running(app, arguments, true);
@@ -236,6 +277,7 @@ Arguments parse_command_line(int count, char** words) {
   CLI::App* info = app.add_subcommand("info", "Show what a scan holds, how it will be read, and the memory it needs");
   add_path(*info, "SCAN", arguments.inputs.scan, scan_help)->required();
   add_reconstruction(*info, arguments);
+  add_field(*info, arguments);
   add_reading(*info, arguments);
 
   CLI::App* simulate = app.add_subcommand("simulate", "Write a sample scan and its ground truth");
@@ -256,6 +298,7 @@ Arguments parse_command_line(int count, char** words) {
   app.add_flag("--anonymize", arguments.anonymize, "Leave the patient, the study and the site out of every output");
   add_path(app, "--report", arguments.report, "Write every choice, time, residual and warning as JSON");
   add_reconstruction(app, arguments);
+  add_field(app, arguments);
   add_reading(app, arguments);
   add_running(app, arguments, true);
   add_selector(app, arguments.placement);

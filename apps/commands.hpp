@@ -27,6 +27,9 @@ struct Arguments {
 
 Arguments parse_command_line(int count, char** words);
 
+/// Opens the files, and turns a scan that was given as the field map into one.
+Inputs prepare_inputs(const Arguments& arguments, Journal& journal);
+
 void run_reconstruct(const Arguments& arguments);
 void run_info(const Arguments& arguments);
 void run_simulate(const Arguments& arguments);

@@ -43,7 +43,7 @@ void run_reconstruct(const Arguments& arguments) {
   const auto start = std::chrono::steady_clock::now();
   DeviceChoice device(arguments.placement, load_tuning(tuning_file()));
   Journal journal;
-  const Inputs inputs = journal.timed("open", [&] { return open_inputs(arguments.inputs); });
+  const Inputs inputs = prepare_inputs(arguments, journal);
   Job job = journal.timed("open", [&] { return plan_job(*inputs.scan, arguments.options, inputs.side(), journal); });
   device.consider(job, *inputs.scan, journal);
   if (inputs.coil_maps) compare_places(*inputs.coil_maps, job.layout, journal);

@@ -59,6 +59,8 @@ void run_simulate(const Arguments& arguments) {
   } else {
     write_as_mrd(outputs, path, simulation, arguments.write_coil_maps);
   }
+  if (protocol.off_resonance_hz > 0)
+    write_nifti(outputs.stage(sibling(path, "_field.nii.gz")), simulation.geometry, simulation.off_resonance_hz, false);
   if (arguments.write_prior) {
     write_nifti(outputs.stage(sibling(path, "_prior.nii.gz")), simulation.geometry,
                 make_anatomy(simulation.geometry.matrix), false);

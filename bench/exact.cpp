@@ -71,9 +71,9 @@ void kernel(benchmark::State& state, Device& device, const char* variant) {
   const auto sampling = std::make_shared<Sampling>(Sampling{shape, exact3d_points(device)});
   device.choices().forced[ExactSum::primitive_name] = variant;
   const auto fourier = plan_nonuniform_fourier(device, sampling, 1, {1e-4, FourierMethod::exact});
-  report_rate(state, 4 * voxels(shape) * sampling->size(), measure(state, device, [&] {
-                fourier->kernel({2 * shape.x, 2 * shape.y, 2 * shape.z});
-              }));
+  const auto toeplitz = plan_toeplitz(device, {shape, fourier->coupling()});
+  report_rate(state, 4 * voxels(shape) * sampling->size(),
+              measure(state, device, [&] { fourier->set_kernels(*toeplitz, 0, 1, {}); }));
 }
 
 /// The plain loop that the CPU twin is measured against, on one core.
@@ -103,8 +103,9 @@ void scalar_loop(benchmark::State& state, Device& device) {
 /// From samples and prior on the host to the image on the host, planning everything anew, with all 60 iterations.
 void whole(benchmark::State& state, Device& device) {
   const Simulation simulation = simulate(device, workloads().at("exact3d"));
-  const SideInputs inputs{
-      .anatomy = [](const Geometry& grid, Journal& /*journal*/) { return make_anatomy(grid.matrix); }};
+  const SideInputs inputs{.anatomy = [](const Geometry& grid, const Shape& /*core*/, Journal& /*journal*/) {
+    return make_anatomy(grid.matrix);
+  }};
   Journal journal;
   const Job job = plan_job(*simulation.scan, {.iterations = 60, .tolerance = 0}, inputs, journal);
   Assembler assembler(*simulation.scan, job.layout, inputs, job.options, journal);

@@ -85,6 +85,18 @@ std::vector<float> make_anatomy(const Shape& shape) {
   return anatomy;
 }
 
+std::vector<float> make_field(const Shape& shape) {
+  std::vector<float> field(voxels(shape));
+  for_each_point(shape, [&](Index voxel, const Point& p) {
+    const float from_sinus = std::hypot(p.x - 0.1F, p.y + 0.6F, 0.5F * p.z);
+    field[voxel] =
+        1.6F * std::exp(-6 * from_sinus * from_sinus) + std::tanh(0.9F * p.x - 0.7F * p.y * p.y + 0.3F * p.z);
+  });
+  const auto ends = std::ranges::minmax(field);
+  for (float& value : field) value = 2 * (value - ends.min) / (ends.max - ends.min) - 1;
+  return field;
+}
+
 Volumes make_coil_maps(const Shape& shape, Index coils) {
   const Index rings = shape.z == 1 || coils < 4 ? 1 : coils < 24 ? 2 : 4;
   std::vector<Point> centres;

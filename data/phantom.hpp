@@ -11,6 +11,9 @@ Volumes make_phantom(const Shape& shape);
 /// The same head in another contrast, as an anatomical scan would show it. It lacks the faint lesion.
 std::vector<float> make_anatomy(const Shape& shape);
 
+/// A poor shim, and the hump above the sinuses. It runs from -1 to 1.
+std::vector<float> make_field(const Shape& shape);
+
 /// Loop coils on rings around the z axis, with a root sum of squares of 1.
 Volumes make_coil_maps(const Shape& shape, Index coils);
 

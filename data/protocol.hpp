@@ -33,6 +33,10 @@ struct Protocol {
   unsigned seed = 1;
   double fov_mm = 240;
   float dwell_us = 5;
+  /// The field map reaches this far either way.
+  float off_resonance_hz = 0;
+  /// A contrast for each, whose phase the field has moved. Without them there is one, with the phantom's own phase.
+  std::vector<double> echo_times_ms = {};
   Triple<float> position_mm{};
   Triple<Triple<float>> directions{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
@@ -53,6 +57,15 @@ inline std::map<std::string, Protocol> workloads() {
   return {
       {"radial2d", {.trajectory = radial, .matrix = {256, 256, 1}, .coils = 32, .readouts = 128}},
       {"radial3d", {.trajectory = radial, .matrix = {256, 256, 256}, .coils = 16, .readouts = 16384}},
+      {"spiral-b0",
+       {.trajectory = spiral,
+        .matrix = {256, 256, 1},
+        .coils = 32,
+        .acceleration = 1,
+        .readouts = 4,
+        .samples = 16384,
+        .dwell_us = 30000.0F / 16384,
+        .off_resonance_hz = 150}},
       {"cartesian3d", {.matrix = {256, 256, 128}, .coils = 32}},
       {"exact3d", {.trajectory = radial, .matrix = {128, 128, 128}, .coils = 1, .readouts = 1232, .samples = 231}},
       {"realtime", {.trajectory = radial, .matrix = {192, 192, 1}, .coils = 16, .readouts = 21, .repetitions = 1000}}};

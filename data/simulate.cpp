@@ -19,7 +19,10 @@ void check_size(const Protocol& protocol, double samples) {
                 limits::matrix_axis);
   }
   const auto size = static_cast<double>(voxels(n));
-  const double bytes = 8 * ((size + samples) * static_cast<double>((protocol.coils + 1) * protocol.slices) + 10 * size);
+  const double bytes =
+      8 * ((size + samples) * static_cast<double>((protocol.coils + 1) * protocol.slices *
+                                                  std::max<Index>(std::ssize(protocol.echo_times_ms), 1)) +
+           10 * size);
   if (bytes > static_cast<double>(open_cpu()->available_bytes())) {
     throw Error("the simulation needs about {:.0f} GiB of memory; choose a smaller matrix or fewer coils",
                 std::ldexp(bytes, -30));
@@ -53,7 +56,10 @@ ScanHeader header_for(const Protocol& protocol, const Geometry& geometry) {
     if (protocol.acceleration > 1)
       space.calibration_mode = protocol.trajectory == TrajectoryKind::epi ? "separate" : "embedded";
   }
-  ScanHeader header{.vendor = "mrirecon", .relative_noise_bandwidth = 1, .encodings = {space}};
+  ScanHeader header{.vendor = "mrirecon",
+                    .relative_noise_bandwidth = 1,
+                    .encodings = {space},
+                    .echo_times_ms = protocol.echo_times_ms};
   if (protocol.trajectory == TrajectoryKind::epi)
     header.echo_spacing_ms = (header.encodings[0].trapezoid = epi_gradient(protocol)).length_us() / 1000;
   return header;
@@ -66,8 +72,8 @@ void add_noise_scan(const Protocol& protocol, MemorySource& scan) {
 }
 
 /// Appends blank readouts for one slice.
-void add_readouts(const Protocol& protocol, const Sequence& sequence, Index slice, const Geometry& geometry,
-                  MemorySource& scan) {
+void add_readouts(const Protocol& protocol, const Sequence& sequence, Index slice, Index contrast,
+                  const Geometry& geometry, MemorySource& scan) {
   const bool ball = protocol.trajectory == TrajectoryKind::radial && protocol.matrix.z > 1;
   const int columns = protocol.has_lines() ? 0 : ball ? 3 : 2;
   const Shape& n = protocol.matrix;
@@ -78,6 +84,7 @@ void add_readouts(const Protocol& protocol, const Sequence& sequence, Index slic
     header.trajectory_columns = columns;
     header.dwell_us = protocol.dwell_us;
     header.counters.slice = slice;
+    header.counters.contrast = contrast;
     header.directions = protocol.directions;
     for (int axis = 0; axis < 3; ++axis) header.position_mm[axis] = static_cast<float>(centre[axis]);
     std::vector<float> trajectory;
@@ -86,6 +93,41 @@ void add_readouts(const Protocol& protocol, const Sequence& sequence, Index slic
     }
     scan.append(header, std::move(trajectory), std::vector<Complex>(header.samples * protocol.coils));
   }
+}
+
+/// The samples of one coil's image. With a field it is transformed at times a tenth of a cycle apart, and each sample
+/// is interpolated between the six nearest: slower than reconstruction's own approximation, and independent of it.
+std::vector<Complex> encode(Device& device, Nufft& nufft, const Sequence& sequence, const std::vector<Complex>& image,
+                            std::span<const float> field_hz, double reach_hz) {
+  Buffer<Complex> samples(device, std::ssize(sequence.points));
+  const auto transform = [&](const std::vector<Complex>& values) {
+    nufft.forward(to_device(device, values).data(), samples.data(), 1);
+    return samples.to_host();
+  };
+  if (field_hz.empty()) return transform(image);
+  const double per_second = 10 * reach_hz;
+  const auto cell = [&](float time_s) { return static_cast<Index>(std::floor(time_s * per_second)); };
+  const auto ends = std::ranges::minmax(sequence.times_s);
+  std::vector<Complex> sums(samples.size());
+  std::vector<Complex> turned(image.size());
+  for (Index node = cell(ends.min) - 2; node <= cell(ends.max) + 3; ++node) {
+#pragma omp parallel for
+    for (std::size_t i = 0; i < image.size(); ++i)
+      turned[i] = image[i] * phasor(-field_hz[i] * static_cast<double>(node) / per_second);
+    const std::vector<Complex> values = transform(turned);
+#pragma omp parallel for
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      const Index first = cell(sequence.times_s[i]) - 2;
+      if (node < first || node > first + 5) continue;
+      double weight = 1;
+      for (Index other = first; other <= first + 5; ++other) {
+        if (other != node)
+          weight *= (sequence.times_s[i] * per_second - static_cast<double>(other)) / static_cast<double>(node - other);
+      }
+      sums[i] += values[i] * static_cast<float>(weight);
+    }
+  }
+  return sums;
 }
 
 void add_noise(const Protocol& protocol, MemorySource& scan) {
@@ -116,16 +158,23 @@ Simulation simulate(Device& device, const Protocol& protocol) {
   const Index size = voxels(protocol.matrix);
   Nufft nufft(device, protocol.matrix, sequence.points, 4e-5, 1);
   std::vector<Complex> image(size);
-  Buffer<Complex> samples(device, std::ssize(sequence.points));
-  for (Index slice = 0; slice < protocol.slices; ++slice) {
+  if (protocol.off_resonance_hz > 0) simulation.off_resonance_hz = make_field(geometry.matrix);
+  for (float& value : simulation.off_resonance_hz) value *= protocol.off_resonance_hz;
+  const Index contrasts = std::max<Index>(std::ssize(protocol.echo_times_ms), 1);
+  for (Index number = 0; number < protocol.slices * contrasts; ++number) {
+    const Index slice = number / contrasts;
+    const double echo_s = protocol.echo_times_ms.empty() ? 0 : protocol.echo_times_ms[number % contrasts] / 1000;
+    const auto field = protocol.off_resonance_hz > 0
+                           ? std::span(simulation.off_resonance_hz).subspan(slice * size, size)
+                           : std::span<float>();
     const std::size_t first = scan.index.size();
-    add_readouts(protocol, sequence, slice, geometry, scan);
+    add_readouts(protocol, sequence, slice, number % contrasts, geometry, scan);
     for (Index coil = 0; coil < protocol.coils; ++coil) {
       const auto truth = simulation.truth.values.begin() + slice * size;
       const auto map = simulation.coil_maps.values.begin() + (coil * protocol.slices + slice) * size;
       std::transform(truth, truth + size, map, image.begin(), std::multiplies<>());
-      nufft.forward(to_device(device, image).data(), samples.data(), 1);
-      const std::vector<Complex> values = samples.to_host();
+      for (std::size_t i = 0; i < field.size(); ++i) image[i] = image[i] * phasor(-field[i] * echo_s);
+      const std::vector<Complex> values = encode(device, nufft, sequence, image, field, protocol.off_resonance_hz);
       auto next = values.begin();
       for (std::size_t i = first; i < scan.index.size(); next += scan.index[i++].samples) {
         std::copy_n(next, scan.index[i].samples, scan.samples[i].begin() + coil * scan.index[i].samples);

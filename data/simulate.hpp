@@ -16,6 +16,8 @@ struct Simulation {
   Volumes truth;
   Volumes coil_maps;
   Geometry geometry;
+  /// Empty on resonance.
+  std::vector<float> off_resonance_hz = {};
 };
 
 /// Samples the phantom by the signal model, and adds white noise.

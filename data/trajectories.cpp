@@ -145,6 +145,21 @@ void add_spirals(const Protocol& protocol, Index repetition, Builder& builder) {
   }
 }
 
+void add_times(const Protocol& protocol, Sequence& sequence) {
+  const bool train = protocol.trajectory == TrajectoryKind::epi;
+  for (const AcquisitionHeader& readout : sequence.readouts) {
+    const Index step = readout.has_any(Flag::calibration_only) ? 1 : protocol.acceleration;
+    const double line_us =
+        train ? ratio(readout.counters.line - protocol.matrix.y / 2, step) * epi_gradient(protocol).length_us() +
+                    protocol.dwell_us / 2
+              : 0;
+    for (Index i = 0; i < readout.samples; ++i) {
+      sequence.times_s.push_back(
+          static_cast<float>(1e-6 * (line_us + static_cast<double>(i - readout.centre_sample) * protocol.dwell_us)));
+    }
+  }
+}
+
 }  // namespace
 
 Sequence make_sequence(const Protocol& protocol) {
@@ -155,6 +170,7 @@ Sequence make_sequence(const Protocol& protocol) {
                                                      : add_spirals;
   Builder builder;
   for (Index repetition = 0; repetition < protocol.repetitions; ++repetition) add(protocol, repetition, builder);
+  if (protocol.off_resonance_hz > 0) add_times(protocol, builder.sequence);
   return std::move(builder.sequence);
 }
 

@@ -10,6 +10,8 @@ struct Sequence {
   std::vector<AcquisitionHeader> readouts;
   /// Of all samples, one readout after another.
   std::vector<KPoint> points;
+  /// Likewise, from the echo. Only for a protocol with off-resonance.
+  std::vector<float> times_s;
 };
 
 Sequence make_sequence(const Protocol& protocol);

@@ -2,7 +2,7 @@ find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
 find_package(pugixml REQUIRED)
 find_package(ISMRMRD REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(ITK 5 REQUIRED COMPONENTS ITKIOGDCM ITKIONIFTI ITKIOPNG ITKImageFunction)
+find_package(ITK 5 REQUIRED COMPONENTS ITKIOGDCM ITKIONIFTI ITKIONRRD ITKIOPNG ITKImageFunction)
 find_package(ZLIB REQUIRED)
 
 mrirecon_layer(io)
@@ -10,7 +10,7 @@ target_include_directories(mrirecon_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS} ${HDF5
 target_compile_definitions(mrirecon_io PRIVATE MRIRECON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mrirecon_io PUBLIC mrirecon_recon
                       PRIVATE ${HDF5_C_LIBRARIES} pugixml::pugixml ISMRMRD::ISMRMRD nlohmann_json::nlohmann_json
-                              ITKIONIFTI ITKIOPNG ZLIB::ZLIB)
+                              ITKIONIFTI ITKIONRRD ITKIOPNG ZLIB::ZLIB)
 
 add_library(mrirecon_dicom MODULE dicom/plane_module.cpp)
 target_include_directories(mrirecon_dicom PRIVATE ${PROJECT_SOURCE_DIR})

@@ -33,6 +33,18 @@ Volumes read_cfl_maps(const std::filesystem::path& path) {
   return maps;
 }
 
+PlacedImage read_cfl_field(const std::filesystem::path& path) {
+  const cfl::Array array = cfl::read(path);
+  const cfl::Extents& extents = array.extents;
+  if (extents.elements() != extents.stride(cfl::coil) ||
+      std::ranges::any_of(array.values, [](Complex value) { return std::abs(value.im) > 0; })) {
+    throw Error("{} must be one volume of real values", path.string());
+  }
+  PlacedVolume volume{{{extents[0], extents[1], extents[2]}}, std::vector<float>(array.values.size())};
+  std::ranges::transform(array.values, volume.values.begin(), &Complex::re);
+  return place_volumes({volume}, path.string(), ImageUse::field_map, false);
+}
+
 /// A scan in any container but BART's, told by its content.
 std::unique_ptr<ScanSource> open_scan(const std::filesystem::path& path, const GroupChoice& group) {
   std::error_code ignored;
@@ -62,7 +74,7 @@ std::unique_ptr<ScanSource> open_scan(const std::filesystem::path& path, const G
 
 std::vector<std::filesystem::path> InputFiles::all() const {
   std::vector<std::filesystem::path> paths;
-  for (const std::filesystem::path& path : {scan, trajectory, coil_maps, prior, noise}) {
+  for (const std::filesystem::path& path : {scan, trajectory, coil_maps, prior, field_map, noise}) {
     paths.push_back(path == "-" ? "/dev/stdin" : path);
     if (cfl::names_array(path)) paths.insert(paths.end(), {cfl::data_file(path), cfl::header_file(path)});
   }
@@ -81,7 +93,14 @@ Inputs open_inputs(const InputFiles& files) {
     inputs.coil_maps = cfl::names_array(files.coil_maps) ? SuppliedMaps{read_cfl_maps(files.coil_maps), {}}
                                                          : read_nifti_maps(files.coil_maps);
   }
-  if (!files.prior.empty()) inputs.prior = read_placed_image(files.prior, !is_cfl);
+  if (!files.prior.empty()) inputs.prior = read_placed_image(files.prior, ImageUse::prior, !is_cfl);
+  if (const std::string ending = ending_of(files.field_map); ending.starts_with(".nii") || ending == ".nrrd") {
+    inputs.field_map = read_placed_image(files.field_map, ImageUse::field_map, !is_cfl);
+  } else if (!files.field_map.empty() && cfl::names_array(files.field_map)) {
+    inputs.field_map = read_cfl_field(files.field_map);
+  } else if (!files.field_map.empty()) {
+    inputs.field_scan = open_scan(files.field_map, {});
+  }
   if (is_cfl) {
     std::optional<Shape> matrix = files.matrix;
     if (!matrix && inputs.coil_maps) {

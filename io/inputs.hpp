@@ -20,6 +20,7 @@ struct InputFiles {
   std::optional<Shape> matrix;
   std::filesystem::path coil_maps;
   std::filesystem::path prior;
+  std::filesystem::path field_map;
   std::filesystem::path noise;
   std::string noise_group;
 
@@ -38,8 +39,13 @@ struct Inputs {
   std::optional<SuppliedMaps> coil_maps;
   PlacedImage prior;
   std::unique_ptr<ScanSource> noise;
+  /// A field map, or the scan that one is still to be estimated from.
+  PlacedImage field_map;
+  std::unique_ptr<ScanSource> field_scan;
 
-  [[nodiscard]] SideInputs side() const { return {coil_maps ? &coil_maps->volumes : nullptr, prior, noise.get()}; }
+  [[nodiscard]] SideInputs side() const {
+    return {coil_maps ? &coil_maps->volumes : nullptr, prior, noise.get(), field_map};
+  }
 };
 
 Inputs open_inputs(const InputFiles& files);

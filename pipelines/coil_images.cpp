@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "recon/encoding/combination.hpp"
+#include "recon/field/field_coil_maps.hpp"
 #include "recon/noise/noise_maps.hpp"
 
 namespace mrirecon {
@@ -27,10 +28,12 @@ std::vector<Images> combine_coil_images(const WorkUnit& unit, Context& context,
   const bool by_maps = combines_by_maps(context.options, supplied);
   const bool with_maps = combination_uses_maps(context.options, supplied);
   context.journal.note("combination", name_of(by_maps ? Combination::maps : Combination::root_sum_of_squares));
+  const auto field = context.timed(
+      "plan", [&] { return unit.off_resonance_hz.empty() ? nullptr : std::make_unique<OffResonance>(unit, context); });
   const CoilMaps maps = context.timed(
-      "coil_maps", [&] { return with_maps ? coil_maps_for(device, unit, 1, context.journal) : CoilMaps{}; });
+      "coil_maps", [&] { return with_maps ? coil_maps_under(field.get(), unit, 1, context) : CoilMaps{}; });
   PartialFourier partial_fourier(device, context.options.partial_fourier, context.journal);
-  CoilCombiner combiner(device, unit.shape, unit.channels, maps, by_maps, partial_fourier);
+  CoilCombiner combiner(device, unit.shape, unit.channels, maps, by_maps, partial_fourier, field.get());
   const auto transforms = context.timed(
       "plan", [&] { return context.planner.plan(std::span(unit.frames).first(fill ? 0 : unit.frames.size())); });
 
@@ -44,12 +47,13 @@ std::vector<Images> combine_coil_images(const WorkUnit& unit, Context& context,
                          images.data() + f * voxels(unit.shape));
       });
     }
+    if (field && with_maps) field->rewind(images.data(), std::ssize(frames), own.options.echo_time_ms / 1000);
     return images;
   };
   const bool plain = !fill && std::ranges::none_of(unit.frames, [&](const Frame& frame) {
     return partial_fourier.applies(frame.sampling);
   });
-  return make_images(unit, context, {run, with_maps, by_maps, plain});
+  return make_images(unit, context, {run, by_maps, plain});
 }
 
 }  // namespace mrirecon

@@ -28,6 +28,9 @@ double core_seconds(const Job& job) {
                             ? replicas_for(shape, options) + 1
                             : 1;
 
+  // The map is not read yet, so this is for one that spans 300 Hz over a readout of usual length.
+  const double terms = !job.has_field ? 1 : job.layout.cartesian && !job.layout.epi ? 5 : 15;
+
   double total = 0;
   for (const UnitPlan& unit : job.units) {
     const auto frames = static_cast<double>(unit.images.size());
@@ -38,8 +41,9 @@ double core_seconds(const Job& job) {
     const double convolution = job.layout.cartesian ? 8 * size : (volume ? 5 : 3) * cells;
     if (job.pipeline.fills_lines)
       total += passes * frames * coils * (size - samples) * 0.15 * std::min(36 * coils, 640.0);
-    total +=
-        passes * frames * coils * (transform + applications * (job.embeds_toeplitz() ? convolution : 2 * transform));
+    total += passes * terms * frames * coils *
+             ((job.has_field ? 4 : 1) * transform +
+              applications * (job.embeds_toeplitz() ? (job.has_field ? 2 : 1) * convolution : 2 * transform));
     total += frames * applications * size * (job.has_prior ? 15 : 4);
     if (job.estimates_maps) total += coils * (15 * coils * std::min(size, volume ? 32768.0 : 4096.0) + 6 * size);
     // Slices mostly share their trajectory, with its density weights; the frames of a series mostly do not.

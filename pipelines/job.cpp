@@ -35,6 +35,7 @@ bool shapes_objective(const Options& options) {
 
 std::pair<std::string, std::string> pick_pipeline(const ScanLayout& layout, const Gaps& gaps, const SideInputs& inputs,
                                                   const Options& options) {
+  if (inputs.field_map) return {"b0", "a field map is given"};
   if (inputs.coil_maps != nullptr) return {"sense", "coil maps are given"};
   if (inputs.anatomy) return {"sense", "a prior is given"};
   if (shapes_objective(options)) return {"sense", "options of its objective are given"};
@@ -53,6 +54,27 @@ void warn_of_gaps(const Job& job, const Gaps& gaps, Journal& journal) {
   }
 }
 
+void check_field(const Job& job) {
+  const std::string name = job.pipeline.name;
+  if (name == "b0" && !job.has_field) {
+    throw Error("the b0 pipeline needs a field map: give --field-map an image in Hz, or a multi-echo scan");
+  }
+  if (job.has_field && (job.pipeline.fills_lines || job.pipeline.maps != nullptr)) {
+    throw Error("the {} pipeline cannot use --field-map; b0 and direct do", name);
+  }
+}
+
+/// A map is made from complex images with common coil maps, which are unfolded if they need it.
+void prepare_for_maps(Job& job, const Gaps& gaps) {
+  Options& options = job.options;
+  if (options.measures_noise())
+    throw Error("--snr-units and --g-factor are for images, not for the {} pipeline", job.pipeline.name);
+  job.pipeline.iterative = !job.layout.cartesian || (gaps.any && job.channels > 1);
+  options.keep_phase = true;
+  options.combination = Combination::maps;
+  options.map_sets = 1;
+}
+
 void resolve_options(Job& job) {
   Options& options = job.options;
   if (job.has_prior && (!job.pipeline.iterative || options.regularizer == Regularizer::l2)) {
@@ -68,21 +90,33 @@ void resolve_options(Job& job) {
   if (job.pipeline.fills_lines && !job.layout.cartesian)
     throw Error("GRAPPA needs Cartesian or EPI lines; use --pipeline sense");
   // Two sets are defined only up to a mixing in each voxel, so differences between voxels mean nothing.
-  if (!job.pipeline.iterative || job.has_maps || job.channels < 2 || options.regularizer != Regularizer::l2) {
+  if (!job.pipeline.iterative || job.has_maps || job.has_field || job.channels < 2 ||
+      options.regularizer != Regularizer::l2) {
     if (options.map_sets == 2)
-      throw Error("--map-sets 2 needs --pipeline sense with the l2 regulariser, several channels and estimated maps");
+      throw Error(
+          "--map-sets 2 needs --pipeline sense with the l2 regulariser, several channels, estimated maps and no field "
+          "map");
     options.map_sets = 1;
   }
   if (options.fourier == FourierMethod::automatic) options.fourier = FourierMethod::toeplitz;
   // Cartesian data go through the FFT, so only the choice of a kernel or none is left.
-  if (job.layout.cartesian)
+  if (job.layout.cartesian && !(job.has_field && options.fourier == FourierMethod::exact))
     options.fourier = is_toeplitz(options.fourier) ? FourierMethod::toeplitz : FourierMethod::nufft;
   if (!job.pipeline.iterative) options.voxel_basis = VoxelBasis::point;
   // A coarser kernel can be indefinite by more than lambda makes up for.
   if (job.embeds_toeplitz()) options.accuracy = std::min(options.accuracy, Options{}.accuracy);
 }
 
-std::vector<Series> series_of(const Job& job) {
+std::vector<Series> series_of(const Job& job, const ScanHeader& header) {
+  if (job.pipeline.maps != nullptr) {
+    std::vector<Series> maps = job.pipeline.maps(header, job.layout);
+    for (Series& map : maps) {
+      for (const FrameKey& key : job.layout.frames) {
+        if (map.frames.empty() || map.frames.back() != key.but_contrast()) map.frames.push_back(key.but_contrast());
+      }
+    }
+    return maps;
+  }
   const Options& options = job.options;
   std::vector<Series> series{{"", job.pipeline.name, options.keep_phase ? Values::complex : Values::magnitude,
                               options.snr_units ? "1" : "", job.layout.frames}};
@@ -95,10 +129,11 @@ std::vector<Series> series_of(const Job& job) {
 
 Job plan_job(ScanSource& source, const Options& options, const SideInputs& inputs, Journal& journal) {
   Job job{options, survey_scan(source, options.reading, journal)};
-  job.units = plan_units(source, job.layout);
+
   job.channels = options.channels_kept(job.layout.roles.channels);
   job.has_maps = inputs.coil_maps != nullptr;
   job.has_prior = inputs.anatomy != nullptr;
+  job.has_field = inputs.field_map != nullptr;
 
   const Gaps gaps = find_gaps(source, job.layout);
   std::string name = options.pipeline;
@@ -107,6 +142,9 @@ Job plan_job(ScanSource& source, const Options& options, const SideInputs& input
   const auto found = std::ranges::find(pipelines, name, &Pipeline::name);
   if (found == pipelines.end()) throw Error("there is no pipeline '{}'", name);
   job.pipeline = *found;
+  check_field(job);
+  if (job.pipeline.maps != nullptr) prepare_for_maps(job, gaps);
+  job.units = plan_units(source, job.layout, 16, job.pipeline.maps != nullptr);
   journal.note("pipeline", name);
   if (!job.reason.empty()) journal.note("pipeline_reason", job.reason);
   if (job.layout.cartesian) journal.note("acceleration", gaps.acceleration);
@@ -120,9 +158,10 @@ Job plan_job(ScanSource& source, const Options& options, const SideInputs& input
                     name));
   }
   resolve_options(job);
-  if (!job.layout.cartesian) journal.note("accuracy", job.options.accuracy);
+  if (job.has_field) journal.note("field_units", name_of(options.field_units));
+  if (!job.layout.cartesian || job.has_field) journal.note("accuracy", job.options.accuracy);
   job.estimates_maps = job.uses_maps() && !job.has_maps && job.channels > 1;
-  job.series = series_of(job);
+  job.series = series_of(job, source.header);
   warn_of_gaps(job, gaps, journal);
   return job;
 }

@@ -24,7 +24,10 @@ struct Job {
   Index channel_batch = Choices{}.channel_batch;
   bool has_maps = false;
   bool has_prior = false;
+  bool has_field = false;
   bool estimates_maps = false;
+  /// What the device has left once the job is fitted into it.
+  double spare_bytes = INFINITY;
   /// Whether the user insists on the Toeplitz variant that needs the most memory.
   bool forces_toeplitz_by_fft = false;
 

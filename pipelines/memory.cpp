@@ -98,6 +98,13 @@ Need toeplitz(const Job& job, const Sizes& n, bool on_gpu) {
           job.layout.cartesian ? grid / 2 : (on_gpu ? 2 : 1.5) * grid + n.size + 2.5 * n.samples};
 }
 
+/// The terms of the Toeplitz form are not counted: they are taken only if there is memory to spare.
+Need field(const Job& job, const Sizes& n) {
+  if (!job.has_field) return {};
+  const double sums = job.options.fourier == FourierMethod::exact ? n.frames * 12 * (n.samples + n.size) : 0;
+  return {(n.run + 2) * (n.size + n.samples) + sums, n.run * (n.size + n.samples)};
+}
+
 Need solver(const Job& job, const Sizes& n) {
   // Whether partial Fourier is to be restored shows only in the samples.
   const double restoring = job.layout.cartesian ? 4 * n.size : 0;
@@ -114,11 +121,11 @@ double predict_device_bytes(const Job& job, bool on_gpu) {
   for (const UnitPlan& unit : job.units) {
     const Sizes n(job, unit);
     // The last unit's transforms are still held while the next one's maps are made.
-    double kept = job.units.size() > 1 ? transforms(job, n, on_gpu).kept : 0;
+    double kept = job.units.size() > 1 || job.has_field ? transforms(job, n, on_gpu).kept + field(job, n).kept : 0;
     const Need maps = coil_maps(job, n);
-    peak = std::max(peak, kept + maps.kept + maps.passing);
+    peak = std::max(peak, kept + maps.kept + std::max(maps.passing, field(job, n).passing));
     kept = maps.kept;
-    for (const Need& step : {transforms(job, n, on_gpu), toeplitz(job, n, on_gpu), solver(job, n)}) {
+    for (const Need& step : {transforms(job, n, on_gpu), field(job, n), toeplitz(job, n, on_gpu), solver(job, n)}) {
       kept += step.kept;
       peak = std::max(peak, kept + step.passing);
     }
@@ -137,8 +144,8 @@ double predict_host_bytes(const Job& job) {
     const double reading =
         layout.cartesian ? static_cast<double>(layout.grid.transform.x) / static_cast<double>(n.shape.x) : 0;
     const bool noise = job.options.measures_noise();
-    const double frames =
-        (noise ? 2 : 1) * n.frames + reading + (job.needs_calibration() && layout.frames.size() > 1 ? 1 : 0);
+    const double frames = (noise ? 2 : 1) * n.frames + reading + (job.has_field ? 1 : 0) +
+                          (job.needs_calibration() && layout.frames.size() > 1 ? 1 : 0);
     const double images = ((noise ? 5 : 2) * n.frames + 1) * n.size;
     const double maps = job.has_maps ? stored_coils * n.size * static_cast<double>(layout.slices.size() + 1) : 0;
     elements = std::max(elements,
@@ -157,7 +164,7 @@ bool fit_memory(Job& job, const ScanSource& source, double available_bytes, bool
   while (predict_bytes(job, on_gpu) > available_bytes) {
     const Index images = job.images_at_once();
     const Index channels = std::min(job.channel_batch, job.channels);
-    if (images > 1) {
+    if (images > 1 && job.pipeline.maps == nullptr) {
       job.units = plan_units(source, job.layout, ceil_div(images, 2));
     } else if (channels > 1) {
       job.channel_batch = ceil_div(channels, 2);
@@ -165,6 +172,7 @@ bool fit_memory(Job& job, const ScanSource& source, double available_bytes, bool
       return false;
     }
   }
+  job.spare_bytes = available_bytes - predict_bytes(job, on_gpu);
   if (!job.options.map_sets && job.layout.cartesian) {
     // A second set of maps is taken only if the calibration turns out to need it, and there is room.
     job.options.map_sets = 2;

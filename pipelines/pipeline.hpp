@@ -17,11 +17,16 @@ struct Pipeline {
   bool iterative;
   /// Whether it fills in skipped lines, and so holds all of a frame's k-space on the device.
   bool fills_lines = false;
+  /// For a pipeline that makes maps from all contrasts of an image: its series, without their frames. It throws if the
+  /// scan cannot serve. Whether such a pipeline is iterative depends on the scan.
+  std::vector<Series> (*maps)(const ScanHeader&, const ScanLayout&) = nullptr;
 };
 
 Pipeline direct_pipeline();
 Pipeline sense_pipeline();
 Pipeline grappa_pipeline();
+Pipeline b0_pipeline();
+Pipeline fieldmap_pipeline();
 
 std::span<const Pipeline> all_pipelines();
 

@@ -7,13 +7,16 @@
 namespace mrirecon {
 namespace {
 
-void deliver(const WorkUnit& unit, Index series, const Images& solved, const Shape& matrix, const Sink& sink) {
+void deliver(const WorkUnit& unit, const Job& job, Index series, const Images& solved, const Sink& sink) {
+  const Shape& matrix = job.layout.grid.image;
   const std::vector<Complex> images = resize_about_centre(solved.values, unit.shape, matrix, solved.scale);
   if (!std::ranges::all_of(images, [](Complex value) { return std::isfinite(value.re + value.im); })) {
     throw Error("an image of slice {} came out not finite; check the scale of the samples and coil maps", unit.slice);
   }
-  for (Index i = 0; i < std::ssize(unit.frames); ++i) {
-    sink.on_image(series, unit.slice, unit.frame_numbers[i],
+  const std::vector<FrameKey>& frames = job.series[series].frames;
+  for (Index i = 0; i < std::ssize(images) / voxels(matrix); ++i) {
+    const FrameKey key = job.pipeline.maps != nullptr ? unit.keys[i].but_contrast() : unit.keys[i];
+    sink.on_image(series, unit.slice, std::ranges::lower_bound(frames, key) - frames.begin(),
                   std::span(images).subspan(i * voxels(matrix), voxels(matrix)));
   }
 }
@@ -36,12 +39,13 @@ void reconstruct(ScanSource& source, const Job& job, const SideInputs& inputs,
   std::optional<WorkUnit> unit = read_next();
   Context context{*journal.timed("open_device", [&] { return &open_device(); }), job.options, journal};
   context.on_progress = report;
+  context.spare_bytes = job.spare_bytes;
   if (unit->frames.size() != job.units.front().images.size()) unit.reset();
   while (done < job.units.size()) {
     if (!unit) unit = read_next();
     const std::vector<Images> made = job.pipeline.run(*unit, context);
     for (Index series = 0; series < std::ssize(made); ++series) {
-      journal.timed("deliver", [&] { deliver(*unit, series, made[series], job.layout.grid.image, sink); });
+      journal.timed("deliver", [&] { deliver(*unit, job, series, made[series], sink); });
     }
     unit.reset();
     ++done;

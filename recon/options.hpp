@@ -27,6 +27,7 @@ enum class Regularizer { automatic, l2, smooth };
 enum class Combination { automatic, root_sum_of_squares, maps };
 enum class PartialFourierMethod { pocs, zero };
 enum class DelayCorrection { automatic, none };
+enum class FieldUnits { hertz, radians_per_second };
 
 /// Whether the normal operator is a convolution, rather than a trip through the samples.
 inline bool is_toeplitz(FourierMethod method) {
@@ -42,7 +43,13 @@ struct ReadingOptions {
   /// The counters at the centre of k-space.
   std::optional<Index> centre_line;
   std::optional<Index> centre_partition;
+  /// The sign of f t there. By default that of k.x.
+  std::optional<int> field_sign;
+  /// These take the place of the file's.
   std::optional<double> noise_dwell_us;
+  std::optional<double> dwell_us;
+  std::optional<double> echo_spacing_ms;
+  std::vector<double> echo_times_ms;
   DelayCorrection gradient_delays = DelayCorrection::automatic;
 };
 
@@ -67,6 +74,11 @@ struct Options {
   bool g_factor = false;
   /// Of the noise, where its passage through a pipeline has no closed form.
   std::optional<int> replicas;
+  FieldUnits field_units = FieldUnits::hertz;
+  /// How long before the echo the image has its phase.
+  double echo_time_ms = 0;
+  /// Of an estimated field map. By default it follows the noise.
+  std::optional<float> smoothing;
 
   [[nodiscard]] Index channels_kept(Index stored) const { return std::min(virtual_coils.value_or(stored), stored); }
   [[nodiscard]] bool measures_noise() const { return snr_units || g_factor; }
@@ -105,6 +117,9 @@ inline Names<Combination> names(Combination /*type*/) {
 
 inline Names<PartialFourierMethod> names(PartialFourierMethod /*type*/) {
   return {{"pocs", PartialFourierMethod::pocs}, {"zero", PartialFourierMethod::zero}};
+}
+inline Names<FieldUnits> names(FieldUnits /*type*/) {
+  return {{"hz", FieldUnits::hertz}, {"rad/s", FieldUnits::radians_per_second}};
 }
 inline Names<DelayCorrection> names(DelayCorrection /*type*/) {
   return {{"auto", DelayCorrection::automatic}, {"none", DelayCorrection::none}};

@@ -9,8 +9,14 @@
 
 namespace mrirecon {
 
-/// A real image somewhere in the patient, which gives its values at the voxels of any grid.
-using PlacedImage = std::function<std::vector<float>(const Geometry&, Journal&)>;
+struct PlacedVolume {
+  Geometry geometry;
+  std::vector<float> values;
+};
+
+/// A real image somewhere in the patient, which gives its values at the voxels of any grid. It must cover the middle
+/// `core` voxels, and is continued past its border.
+using PlacedImage = std::function<std::vector<float>(const Geometry& grid, const Shape& core, Journal&)>;
 
 /// What the user gives beside the scan. Each may be null.
 struct SideInputs {
@@ -19,6 +25,8 @@ struct SideInputs {
   PlacedImage anatomy = {};
   /// A noise scan, which takes the place of the scan's own.
   ScanSource* noise = nullptr;
+  /// In the units that the options name.
+  PlacedImage field_map = {};
 };
 
 }  // namespace mrirecon

@@ -4,6 +4,40 @@
 
 namespace mrirecon {
 
+bool fill_gaps(std::span<float> values, const Shape& shape) {
+  std::vector<Index> layer;
+  std::vector<bool> reached(values.size());
+  for (Index voxel = 0; voxel < std::ssize(values); ++voxel) {
+    reached[voxel] = std::isfinite(values[voxel]);
+    if (reached[voxel]) layer.push_back(voxel);
+  }
+  if (layer.empty()) std::ranges::fill(values, 0.0F);
+  const bool any = !layer.empty();
+  while (!layer.empty()) {
+    std::vector<Index> next;
+    for (const Index voxel : layer) {
+      for_each_neighbour(shape, voxel, [&](Index other) {
+        if (!reached[other]) next.push_back(other);
+        reached[other] = true;
+      });
+    }
+    std::vector<float> means;
+    for (const Index voxel : next) {
+      double sum = 0;
+      int count = 0;
+      for_each_neighbour(shape, voxel, [&](Index other) {
+        if (!std::isfinite(values[other])) return;
+        sum += values[other];
+        ++count;
+      });
+      means.push_back(static_cast<float>(sum / count));
+    }
+    for (std::size_t i = 0; i < next.size(); ++i) values[next[i]] = means[i];
+    layer = std::move(next);
+  }
+  return any;
+}
+
 std::vector<Complex> resize_about_centre(std::span<const Complex> values, const Shape& from, const Shape& to,
                                          float gain) {
   const Index count = std::ssize(values) / voxels(from);

@@ -15,6 +15,21 @@ struct Volumes {
   std::vector<Complex> values;
 };
 
+/// Gives each value that is not finite the mean of its neighbours, from the finite ones outward. Returns false, and
+/// leaves zeros, if none is finite.
+bool fill_gaps(std::span<float> values, const Shape& shape);
+
+/// Calls `visit` with the index of each voxel that shares a face with this one.
+template <class Visit>
+void for_each_neighbour(const Shape& shape, Index voxel, const Visit& visit) {
+  const Shape at = position_in(shape, voxel);
+  const Shape stride{1, shape.x, shape.x * shape.y};
+  for (int axis = 0; axis < 3; ++axis) {
+    if (at[axis] > 0) visit(voxel - stride[axis]);
+    if (at[axis] + 1 < shape[axis]) visit(voxel + stride[axis]);
+  }
+}
+
 /// Crops or pads each volume about its centre, which is index floor(N / 2), and multiplies by `gain`.
 std::vector<Complex> resize_about_centre(std::span<const Complex> values, const Shape& from, const Shape& to,
                                          float gain = 1);

@@ -44,12 +44,16 @@ Tags intensity_tags(const DicomSeries& images) {
   }
   const double reach = std::max(-lowest, highest);
   const double slope = reach > 0 ? reach / 32760 : 1;
-  return {{"0028|0100", "16"},
+  return {{"0028|0002", "1"},
+          {"0028|0004", "MONOCHROME2"},
+          {"0028|0100", "16"},
           {"0028|0101", "16"},
           {"0028|0102", "15"},
           {"0028|0103", lowest < 0 ? "1" : "0"},
           {"0028|1050", dicom::decimal((double{lowest} + highest) / 2)},
-          {"0028|1051", dicom::decimal(std::max(double{highest} - lowest, 1.0))},
+          {"0028|1051", dicom::decimal(reach > 0 ? double{highest} - lowest : 1)},
+          // The default function takes half a unit off the centre, and a whole one off the width.
+          {"0028|1056", reach < 100 ? "LINEAR_EXACT" : "LINEAR"},
           {"0028|1052", "0"},
           {"0028|1053", dicom::decimal(slope)}};
 }

@@ -3,6 +3,7 @@
 #include "io/images/nifti_io.hpp"
 // The line above must come first.
 #include <itkMetaDataObject.h>
+#include <zlib.h>
 
 #include <fstream>
 
@@ -75,6 +76,23 @@ itk::NiftiImageIO::Pointer open_nifti(const std::filesystem::path& path) {
   if (unpacked_length(path) != std::fmod(length, 0x1p32))
     throw Error("{} is truncated or damaged: its length does not match its header", path.string());
   return io;
+}
+
+void restore_gaps(const std::filesystem::path& path, const itk::ImageIOBase& io, std::span<float> values) {
+  const std::string type = header_field(io, "datatype");
+  if (type != "16" && type != "64") return;
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
+  // The header begins with its size, 348, which tells the order of the bytes.
+  const bool little_endian = gzgetc(file.get()) != 0;
+  gzseek(file.get(), static_cast<z_off_t>(std::stod(header_field(io, "vox_offset"))), SEEK_SET);
+  const int bytes = type == "16" ? 4 : 8;
+  const unsigned exponent = bytes == 4 ? 0x7F80 : 0x7FF0;
+  for (float& value : values) {
+    unsigned char stored[8] = {};
+    gzread(file.get(), stored, bytes);
+    const unsigned top = little_endian ? stored[bytes - 1] * 256U + stored[bytes - 2] : stored[0] * 256U + stored[1];
+    if ((top & exponent) == exponent) value = NAN;
+  }
 }
 
 /// ITK writes only whole images from memory. So it writes one of a single voxel, whose header is the same but for the

@@ -5,11 +5,14 @@
 #include <itkImage.h>
 #include <itkImageFileReader.h>
 #include <itkLinearInterpolateImageFunction.h>
+#include <itkNrrdImageIO.h>
 
 #include <algorithm>
 #include <sstream>
 
+#include "io/files.hpp"
 #include "io/images/nifti_io.hpp"
+#include "recon/scan/limits.hpp"
 
 namespace mrirecon {
 namespace {
@@ -40,9 +43,15 @@ Vector index_of(const Image& image, const Vector& place) {
   return {index[0], index[1], index[2]};
 }
 
+struct Resampled {
+  std::vector<float> values;
+  /// Of the core.
+  Index percent_covered;
+};
+
 /// Each voxel gets the mean of linear interpolations spread over it, about one for each voxel of the image that it
 /// spans.
-std::vector<float> resample(const Image& image, const Geometry& geometry, const std::string& name, Journal& journal) {
+Resampled resample(const Image& image, const Geometry& geometry, const Shape& core, const std::string& name) {
   const auto interpolator = itk::LinearInterpolateImageFunction<Image>::New();
   interpolator->SetInputImage(&image);
   const Image::SizeType size = image.GetLargestPossibleRegion().GetSize();
@@ -58,6 +67,8 @@ std::vector<float> resample(const Image& image, const Geometry& geometry, const 
     taps[axis] = std::llround(std::clamp(spanned, 1.0, 8.0));
   }
   std::vector<float> values(voxels(geometry.matrix));
+  const Shape inner{std::min(core.x, geometry.matrix.x), std::min(core.y, geometry.matrix.y),
+                    std::min(core.z, geometry.matrix.z)};
   Index covered = 0;
 #pragma omp parallel for reduction(+ : covered)
   for (Index voxel = 0; voxel < std::ssize(values); ++voxel) {
@@ -80,30 +91,81 @@ std::vector<float> resample(const Image& image, const Geometry& geometry, const 
       any_inside = any_inside || inside;
       sum += interpolator->EvaluateAtContinuousIndex(index);
     }
+    for (int axis = 0; axis < 3; ++axis) {
+      const Index in_core = position_in(geometry.matrix, voxel)[axis] - geometry.matrix[axis] / 2 + inner[axis] / 2;
+      any_inside = any_inside && in_core >= 0 && in_core < inner[axis];
+    }
     covered += any_inside ? 1 : 0;
     values[voxel] = static_cast<float>(sum / static_cast<double>(voxels(taps)));
   }
-  const Index percent = 100 * covered / std::ssize(values);
-  const std::string shortfall = fmt::format("{} covers only {}% of the scan's field of view", name, percent);
-  if (percent < 25) throw Error("{}; it must be registered to the scan, with that geometry in its header", shortfall);
-  if (percent < 90) journal.warn("coverage", shortfall + "; what lies outside it is smoothed across its edges");
+  return {std::move(values), 100 * covered / voxels(inner)};
+}
+
+Shape shape_of(const Image& image) {
+  const Image::SizeType size = image.GetLargestPossibleRegion().GetSize();
+  return {static_cast<Index>(size[0]), static_cast<Index>(size[1]), static_cast<Index>(size[2])};
+}
+
+std::vector<float> voxel_for_voxel(const Image& image, const Shape& matrix, const Shape& core,
+                                   const std::string& name) {
+  const Shape shape = shape_of(image);
+  if (shape != matrix && shape != core) {
+    throw Error("{} or the scan has no geometry, so it must have the scan's matrix of {} x {} x {}", name, core.x,
+                core.y, core.z);
+  }
+  std::vector<float> values(voxels(matrix));
+  for (Index voxel = 0; voxel < voxels(matrix); ++voxel) {
+    Shape at = position_in(matrix, voxel);
+    for (int axis = 0; axis < 3; ++axis)
+      at[axis] = std::clamp<Index>(at[axis] - matrix[axis] / 2 + shape[axis] / 2, 0, shape[axis] - 1);
+    values[voxel] = image.GetBufferPointer()[flat_index(shape, at.x, at.y, at.z)];
+  }
   return values;
 }
 
-std::vector<float> voxel_for_voxel(const Image& image, const Shape& shape, const Shape& matrix,
-                                   const std::string& name) {
-  if (shape != matrix) {
-    throw Error("{} or the scan has no geometry, so it must have the scan's matrix of {} x {} x {}", name, matrix.x,
-                matrix.y, matrix.z);
+PlacedImage place(const std::vector<Image::Pointer>& images, const std::string& file, ImageUse use, bool placed) {
+  const std::string name = fmt::format("{} {}", use == ImageUse::prior ? "--prior" : "--field-map", file);
+  for (const Image::Pointer& image : images) {
+    const std::span values(image->GetBufferPointer(), voxels(shape_of(*image)));
+    if (use == ImageUse::field_map && !fill_gaps(values, shape_of(*image)))
+      throw Error("{} holds no finite value", name);
+    std::ranges::replace_if(
+        values, [](float value) { return !std::isfinite(value); }, 0.0F);
   }
-  return {image.GetBufferPointer(), image.GetBufferPointer() + voxels(shape)};
+  return [=](const Geometry& grid, const Shape& core, Journal& journal) {
+    if (!placed) return voxel_for_voxel(*images.front(), grid.matrix, core, name);
+    Resampled best{{}, -1};
+    for (const Image::Pointer& image : images) {
+      Resampled each = resample(*image, grid, core, name);
+      if (each.percent_covered > best.percent_covered) best = std::move(each);
+    }
+    const std::string shortfall =
+        fmt::format("{} covers only {}% of the field of view of a slice or slab", name, best.percent_covered);
+    if (best.percent_covered < 25)
+      throw Error("{}; it must be registered to the scan, with that geometry in its header", shortfall);
+    if (best.percent_covered < 90)
+      journal.warn(use == ImageUse::prior ? "coverage" : "field coverage",
+                   shortfall + "; its border is continued outward");
+    return best.values;
+  };
+}
+
+itk::ImageIOBase::Pointer open_nrrd(const std::filesystem::path& path) {
+  check_readable(path);
+  const itk::ImageIOBase::Pointer io = itk::NrrdImageIO::New();
+  io->SetFileName(path.string());
+  with_itk_errors("read", path, [&] { io->ReadImageInformation(); });
+  if (io->GetImageSizeInPixels() > limits::matrix_voxels)
+    throw Error("{} is past the limit of {} voxels", path.string(), limits::matrix_voxels);
+  return io;
 }
 
 }  // namespace
 
-PlacedImage read_placed_image(const std::filesystem::path& path, bool scan_has_geometry) {
-  const auto io = open_nifti(path);
-  if (io->GetNumberOfComponents() != 1 || io->GetImageSizeInPixels() != voxels(shape_of(*io))) {
+PlacedImage read_placed_image(const std::filesystem::path& path, ImageUse use, bool scan_has_geometry) {
+  const bool is_nrrd = path.extension() == ".nrrd";
+  const itk::ImageIOBase::Pointer io = is_nrrd ? open_nrrd(path) : itk::ImageIOBase::Pointer(open_nifti(path));
+  if (io->GetNumberOfComponents() != 1 || io->GetImageSizeInPixels() != voxels(mrirecon::shape_of(*io))) {
     throw Error("{} must be one volume of real values", path.string());
   }
   const auto reader = itk::ImageFileReader<Image>::New();
@@ -111,16 +173,36 @@ PlacedImage read_placed_image(const std::filesystem::path& path, bool scan_has_g
   reader->SetFileName(path.string());
   with_itk_errors("read", path, [&] { reader->Update(); });
   const Image::Pointer image = reader->GetOutput();
-  // Masked images often hold NaN outside the object.
-  std::replace_if(
-      image->GetBufferPointer(), image->GetBufferPointer() + io->GetImageSizeInPixels(),
-      [](float value) { return !std::isfinite(value); }, 0.0F);
+  if (is_nrrd) return place({image}, path.string(), use, scan_has_geometry && !header_field(*io, "NRRD_space").empty());
+  if (use == ImageUse::field_map)
+    restore_gaps(path, *io, std::span(image->GetBufferPointer(), io->GetImageSizeInPixels()));
   const bool has_sform = header_field(*io, "sform_code") != "0";
   if (has_sform) with_itk_errors("read", path, [&] { place_by_sform(*io, *image); });
-  const bool placed = scan_has_geometry && (has_sform || header_field(*io, "qform_code") != "0");
-  return [image, placed, shape = shape_of(*io), name = path.string()](const Geometry& geometry, Journal& journal) {
-    return placed ? resample(*image, geometry, name, journal) : voxel_for_voxel(*image, shape, geometry.matrix, name);
-  };
+  return place({image}, path.string(), use, scan_has_geometry && (has_sform || header_field(*io, "qform_code") != "0"));
+}
+
+PlacedImage place_volumes(const std::vector<PlacedVolume>& volumes, const std::string& name, ImageUse use,
+                          bool placed) {
+  std::vector<Image::Pointer> images;
+  for (const PlacedVolume& volume : volumes) {
+    const Geometry& geometry = volume.geometry;
+    Image::SizeType size;
+    Image::PointType origin;
+    Image::DirectionType axes;
+    for (int axis = 0; axis < 3; ++axis) {
+      size[axis] = geometry.matrix[axis];
+      origin[axis] = geometry.position_of({0, 0, 0})[axis];
+      for (int row = 0; row < 3; ++row)
+        axes(row, axis) = geometry.directions[axis][row] * (placed ? geometry.voxel_mm[axis] : 1);
+    }
+    const Image::Pointer& image = images.emplace_back(Image::New());
+    image->SetRegions(size);
+    image->SetOrigin(origin);
+    image->SetDirection(axes);
+    image->Allocate();
+    std::ranges::copy(volume.values, image->GetBufferPointer());
+  }
+  return place(images, name, use, placed);
 }
 
 }  // namespace mrirecon

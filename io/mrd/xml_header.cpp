@@ -79,7 +79,7 @@ std::optional<double> parameter(const pugi::xml_node& parent, std::string_view l
 Trapezoid parse_trapezoid(const pugi::xml_node& description) {
   const auto time = [&](std::string_view name) { return parameter(description, name).value_or(0); };
   if (word(find(description, {"identifier"})) != "conventionalepi") return {};
-  return {time("rampuptime"), time("flattoptime"), time("rampdowntime"), time("dwelltime")};
+  return {time("rampuptime"), time("flattoptime"), time("rampdowntime"), time("acqdelaytime"), time("dwelltime")};
 }
 
 EncodingSpace parse_encoding(const pugi::xml_node& node) {

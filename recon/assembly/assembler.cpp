@@ -69,6 +69,8 @@ Assembler::Assembler(ScanSource& source, const ScanLayout& layout, const SideInp
       layout_(layout),
       coil_maps_(inputs.coil_maps),
       anatomy_(inputs.anatomy),
+      field_map_(inputs.field_map),
+      to_hertz_(options.field_units == FieldUnits::hertz ? 1 : static_cast<float>(1 / two_pi)),
       channels_(options.channels_kept(layout.roles.channels)),
       journal_(journal),
       whitening_(measure_noise(source, layout, inputs.noise, options.reading.noise_dwell_us, journal)) {
@@ -113,8 +115,29 @@ std::vector<Complex> Assembler::supplied_maps(Index slice) const {
 }
 
 Frame Assembler::gather(const Readouts& readouts) {
-  if (!layout_.cartesian) return gather_trajectory(*host_, source_, layout_, readouts, journal_);
-  return epi_ && epi_->takes(readouts) ? epi_->gather(readouts) : gather_lines(*host_, source_, layout_, readouts);
+  const bool timed = field_map_ != nullptr;
+  Frame frame = !layout_.cartesian              ? gather_trajectory(*host_, source_, layout_, readouts, timed, journal_)
+                : epi_ && epi_->takes(readouts) ? epi_->gather(readouts, timed)
+                                                : gather_lines(*host_, source_, layout_, readouts, timed);
+  frame.reversed = source_.index[readouts.front()].has_any(Flag::reversed);
+  return frame;
+}
+
+void Assembler::place_images(const Slice& slice, WorkUnit& unit) {
+  Geometry grid = slice.geometry;
+  grid.matrix = unit.shape;
+  if (anatomy_) unit.anatomy = anatomy_(grid, slice.geometry.matrix, journal_);
+  unit.field_factor = layout_.field_factor;
+  if (!field_map_) return;
+  unit.off_resonance_hz = field_map_(grid, slice.geometry.matrix, journal_);
+  float largest = 0;
+  for (float& value : unit.off_resonance_hz)
+    largest = std::max(largest, std::abs(value *= to_hertz_ * layout_.field_factor));
+  if (largest > 1500 || (largest > 0 && largest < 6.3F)) {
+    journal_.warn("field units", fmt::format("the field map reaches {:.3g} Hz, which is implausible; {}", largest,
+                                             largest > 1500 ? "if it is in rad/s, give --field-units rad/s"
+                                                            : "if it is a phase or in ppm, convert it to Hz"));
+  }
 }
 
 WorkUnit Assembler::assemble(const UnitPlan& plan, bool with_calibration) {
@@ -123,15 +146,14 @@ WorkUnit Assembler::assemble(const UnitPlan& plan, bool with_calibration) {
   unit.shape = layout_.solved;
   unit.channels = layout_.roles.channels;
   unit.slice = plan.slice;
-  if (anatomy_) {
-    Geometry grid = slice.geometry;
-    grid.matrix = unit.shape;
-    unit.anatomy = anatomy_(grid, journal_);
-  }
+  unit.keys = plan.images;
+  place_images(slice, unit);
   float largest = 0;
   for (const FrameKey& key : plan.images) {
     const Frame& frame = unit.frames.emplace_back(gather(slice.images.at(key)));
     unit.frame_numbers.push_back(std::ranges::lower_bound(layout_.frames, key) - layout_.frames.begin());
+    const std::vector<double>& times = source_.header.echo_times_ms;
+    if (key.contrast < times.size()) unit.echo_times_ms.push_back(times[key.contrast]);
     largest = std::max(largest, largest_part(frame.samples.data(), frame.size() * frame.channels));
   }
   if (!std::isfinite(largest)) throw Error("the samples are too large for single precision; scale them down");

@@ -19,6 +19,7 @@ class Assembler {
 
  private:
   Frame gather(const Readouts& readouts);
+  void place_images(const Slice& slice, WorkUnit& unit);
   [[nodiscard]] Shape slice_of_maps() const;
   [[nodiscard]] std::vector<Complex> supplied_maps(Index slice) const;
 
@@ -26,6 +27,8 @@ class Assembler {
   const ScanLayout& layout_;
   const Volumes* coil_maps_;
   PlacedImage anatomy_;
+  PlacedImage field_map_;
+  float to_hertz_;
   Index channels_;
   Journal& journal_;
   std::unique_ptr<Device> host_ = open_cpu();

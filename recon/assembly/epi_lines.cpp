@@ -5,34 +5,26 @@
 
 #include "primitives/fft/fft.hpp"
 #include "recon/assembly/epi_readout.hpp"
-#include "recon/assembly/gather.hpp"
+#include "recon/assembly/timing.hpp"
 #include "recon/matrix.hpp"
 
 namespace mrirecon {
 
 EpiLines::EpiLines(Device& host, ScanSource& source, const ScanLayout& layout, Journal& journal)
-    : host_(host), source_(source), layout_(layout), journal_(journal) {
+    : host_(host), source_(source), layout_(layout), journal_(journal), shots_(source, layout.roles) {
   const Roles& roles = layout.roles;
-  const auto reversed = [&](Index i) { return source.index[i].has_any(Flag::reversed); };
-  alternates_ = std::ranges::any_of(roles.imaging, reversed);
+  alternates_ = std::ranges::any_of(roles.imaging, [&](Index i) { return source.index[i].has_any(Flag::reversed); });
+  const Trapezoid& gradient = source.header.encodings[roles.encoding_space].trapezoid;
+  journal.note("ramp_sampling", gradient.flat_top_us > 0);
   const AcquisitionHeader& usual = source.index[roles.imaging.front()];
-  std::map<std::uint16_t, bool> in_navigators;
-  for (Index i = 0; i < std::ssize(source.index); ++i) {
-    const AcquisitionHeader& readout = source.index[i];
-    const bool navigator = std::ranges::binary_search(roles.phase_correction, i);
-    const bool begun = std::exchange(in_navigators[readout.counters.slice], navigator);
-    if (!navigator) continue;
-    std::vector<Readouts>& shots = shots_[readout.counters.slice];
-    if (!begun) shots.emplace_back();
-    if (readout.samples == usual.samples && readout.kept_samples() > 0 && !readout.is_compressed())
-      shots.back().push_back(i);
+  const double centred_us = (gradient.length_us() - double{usual.dwell_us} * usual.samples) / 2;
+  if (gradient.flat_top_us > 0 && gradient.delay_us > 0 && usual.dwell_us > 0 &&
+      std::abs(gradient.delay_us - centred_us) > usual.dwell_us + 1) {
+    journal.warn("epi window", fmt::format("the header starts sampling {:.3g} us into the EPI gradient, but the window "
+                                           "is taken to be centred, at {:.3g} us; "
+                                           "if the header is right, ghosts remain",
+                                           gradient.delay_us, centred_us));
   }
-  for (auto& slice : shots_) {
-    std::erase_if(slice.second, [&](const Readouts& shot) {
-      return std::ranges::all_of(shot, reversed) || std::ranges::none_of(shot, reversed);
-    });
-  }
-  journal.note("ramp_sampling", source.header.encodings[roles.encoding_space].trapezoid.flat_top_us > 0);
 }
 
 bool EpiLines::takes(const Readouts& readouts) const {
@@ -97,15 +89,6 @@ std::vector<Complex> EpiLines::profiles_of(const Readouts& readouts) {
   return profiles;
 }
 
-const Readouts* EpiLines::navigators_of(Index readout) const {
-  const auto slice = shots_.find(source_.index[readout].counters.slice);
-  if (slice == shots_.end() || slice->second.empty()) return nullptr;
-  const auto next =
-      std::ranges::upper_bound(slice->second, readout, {}, [](const Readouts& shot) { return shot.front(); });
-  return next == slice->second.begin() ? &*next : &*std::prev(next);
-}
-
-/// The mean of each direction lies at the same time in the usual three navigators, so off-resonance cancels.
 EpiLines::Ghost EpiLines::fit_ghost(const Readouts& navigators) {
   using Number = std::complex<double>;
   const Index channels = layout_.roles.channels;
@@ -132,7 +115,7 @@ EpiLines::Ghost EpiLines::fit_ghost(const Readouts& navigators) {
   return {std::arg(sum) / two_pi, slope / two_pi};
 }
 
-Frame EpiLines::gather(const Readouts& readouts) {
+Frame EpiLines::gather(const Readouts& readouts, bool timed) {
   const Index channels = layout_.roles.channels;
   const Index width = layout_.solved.x;
   const PlacedLines placed(source_, layout_, readouts);
@@ -151,7 +134,7 @@ Frame EpiLines::gather(const Readouts& readouts) {
   double noise_gain = 0;
   for (Index r = 0; r < std::ssize(placed.readouts); ++r) {
     const AcquisitionHeader& header = source_.index[placed.readouts[r]];
-    const Readouts* navigators = navigators_of(placed.readouts[r]);
+    const Readouts* navigators = shots_.navigators_of(placed.readouts[r]);
     if (navigators == nullptr && alternates_) {
       journal_.warn("ghost",
                     "the EPI scan has no navigators (flag 24) in both directions, so its ghosts are not corrected");
@@ -174,8 +157,10 @@ Frame EpiLines::gather(const Readouts& readouts) {
     noise_gain += regridding.noise_gain / (counts[line] * counts[line] * static_cast<double>(lines));
   }
   plan_fft(host_, {{width, true}, {channels * lines, false}})->execute(samples.data(), Direction::forward);
-  return {std::make_shared<Sampling>(Sampling{layout_.solved, std::move(sampling)}), channels, std::move(samples),
-          noise_gain};
+  return {
+      std::make_shared<Sampling>(Sampling{layout_.solved, std::move(sampling),
+                                          timed ? line_times(source_, layout_, placed, true) : std::vector<float>()}),
+      channels, std::move(samples), noise_gain, placed.line_noise(source_)};
 }
 
 }  // namespace mrirecon

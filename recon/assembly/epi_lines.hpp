@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "recon/assembly/epi_shots.hpp"
 #include "recon/assembly/frame.hpp"
 #include "recon/scan/layout.hpp"
 
@@ -16,7 +17,7 @@ class EpiLines {
 
   /// False for a reference scan that another sequence acquired.
   [[nodiscard]] bool takes(const Readouts& readouts) const;
-  Frame gather(const Readouts& readouts);
+  Frame gather(const Readouts& readouts, bool timed);
 
  private:
   struct Regridding {
@@ -35,7 +36,7 @@ class EpiLines {
   const Regridding& regridding_of(const AcquisitionHeader& readout);
   /// [readout][channel][voxel]
   std::vector<Complex> profiles_of(const Readouts& readouts);
-  [[nodiscard]] const Readouts* navigators_of(Index readout) const;
+
   Ghost fit_ghost(const Readouts& navigators);
 
   Device& host_;
@@ -43,8 +44,7 @@ class EpiLines {
   const ScanLayout& layout_;
   Journal& journal_;
   bool alternates_;
-  /// By slice counter: the navigators of each shot, in the order acquired.
-  std::map<std::uint16_t, std::vector<Readouts>> shots_;
+  EpiShots shots_;
   std::map<std::array<Index, 7>, Regridding> regriddings_;
 };
 

@@ -25,6 +25,8 @@ using Trajectory = std::vector<KPoint>;
 struct Sampling {
   Shape shape;
   std::variant<CartesianSampling, Trajectory> pattern;
+  /// Of each sample, from the moment that its shot passes the centre of k-space. Empty without a field map.
+  std::vector<float> times_s = {};
 
   [[nodiscard]] const CartesianSampling* cartesian() const { return std::get_if<CartesianSampling>(&pattern); }
   [[nodiscard]] const Trajectory& trajectory() const { return std::get<Trajectory>(pattern); }
@@ -51,8 +53,15 @@ struct Frame {
   Buffer<Complex> samples;
   /// The variance of a sample's noise over that of a stored sample. Averaging and cropping lower it.
   double noise_gain = 1;
+  /// Where lines are averaged unevenly: each one's variance over the mean.
+  std::vector<float> line_noise = {};
+  /// Whether its first readout ran backwards.
+  bool reversed = false;
 
   [[nodiscard]] Index size() const { return sampling->size(); }
+  [[nodiscard]] float relative_noise(Index sample) const {
+    return line_noise.empty() ? 1 : line_noise[sample / sampling->shape.x];
+  }
 };
 
 /// The frequency at an index in FFT order.

@@ -36,6 +36,16 @@ Index PlacedLines::slot_of(const Counters& counters) const {
   return std::ranges::lower_bound(lines, line_of(counters)) - lines.begin();
 }
 
+std::vector<float> PlacedLines::line_noise(const ScanSource& source) const {
+  if (readouts.size() == lines.size()) return {};
+  std::vector<float> counts(lines.size());
+  for (const Index i : readouts) ++counts[slot_of(source.index[i].counters)];
+  float mean = 0;
+  for (const float count : counts) mean += 1 / count / static_cast<float>(counts.size());
+  std::ranges::transform(counts, counts.begin(), [mean](float count) { return 1 / count / mean; });
+  return counts;
+}
+
 void check_finite(const Acquisition& acquisition) {
   const AcquisitionHeader& header = acquisition.header;
   int faults = 0;

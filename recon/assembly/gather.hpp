@@ -5,12 +5,13 @@
 
 namespace mrirecon {
 
-/// Places Cartesian readouts on the grid, averages those that coincide, and removes readout oversampling.
-Frame gather_lines(Device& host, ScanSource& source, const ScanLayout& layout, const Readouts& readouts);
+/// Places Cartesian readouts on the grid, averages those that coincide, and removes readout oversampling. `timed` asks
+/// for the samples' times.
+Frame gather_lines(Device& host, ScanSource& source, const ScanLayout& layout, const Readouts& readouts, bool timed);
 
 /// Strings non-Cartesian readouts together, leaving out samples beyond the resolution of the output.
 Frame gather_trajectory(Device& host, ScanSource& source, const ScanLayout& layout, const Readouts& readouts,
-                        Journal& journal);
+                        bool timed, Journal& journal);
 
 /// Those of some Cartesian readouts that lie on the solved grid, and the lines that they fill.
 class PlacedLines {
@@ -19,6 +20,9 @@ class PlacedLines {
 
   /// Which of `lines` a readout belongs to.
   [[nodiscard]] Index slot_of(const Counters& counters) const;
+
+  /// As Frame::line_noise.
+  [[nodiscard]] std::vector<float> line_noise(const ScanSource& source) const;
 
   const LinePlacement& placement;
   Readouts readouts;

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "primitives/fft/fft.hpp"
-#include "recon/assembly/gather.hpp"
+#include "recon/assembly/timing.hpp"
 
 namespace mrirecon {
 namespace {
@@ -102,7 +102,7 @@ class LineSums {
 
 }  // namespace
 
-Frame gather_lines(Device& host, ScanSource& source, const ScanLayout& layout, const Readouts& readouts) {
+Frame gather_lines(Device& host, ScanSource& source, const ScanLayout& layout, const Readouts& readouts, bool timed) {
   const Shape& shape = layout.solved;
   const PlacedLines placed(source, layout, readouts);
   const Index length = placed.placement.readout_size;
@@ -112,8 +112,10 @@ Frame gather_lines(Device& host, ScanSource& source, const ScanLayout& layout, c
     sums.add(readout, placed.slot_of(readout.header.counters), layout);
   });
   const double noise_gain = sums.average() * static_cast<double>(shape.x) / static_cast<double>(length);
-  return {std::make_shared<Sampling>(Sampling{shape, CartesianSampling{placed.lines, sums.acquired(shape.x)}}),
-          layout.roles.channels, sums.take_cropped(host, shape.x), noise_gain};
+  return {
+      std::make_shared<Sampling>(Sampling{shape, CartesianSampling{placed.lines, sums.acquired(shape.x)},
+                                          timed ? line_times(source, layout, placed, false) : std::vector<float>()}),
+      layout.roles.channels, sums.take_cropped(host, shape.x), noise_gain, placed.line_noise(source)};
 }
 
 }  // namespace mrirecon

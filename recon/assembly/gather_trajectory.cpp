@@ -2,12 +2,35 @@
 #include <cstring>
 
 #include "primitives/core/error.hpp"
-#include "recon/assembly/gather.hpp"
+#include "recon/assembly/timing.hpp"
 
 namespace mrirecon {
+namespace {
+
+/// `stored(i)` is the position of sample i in cycles per voxel.
+template <class Stored>
+ReadoutPath path_of(const AcquisitionHeader& header, const Shape& shape, const Stored& stored) {
+  const Index end = header.samples - header.discard_post;
+  const bool flat = stored(header.discard_pre).z == stored(end - 1).z;
+  const auto cycles = [&](Index i) {
+    const Vector k = stored(i);
+    return Vector{k.x * static_cast<double>(shape.x), k.y * static_cast<double>(shape.y),
+                  flat ? 0 : k.z * static_cast<double>(shape.z)};
+  };
+  ReadoutPath path{&header, cycles(header.discard_pre), cycles(end - 1), 0, INFINITY};
+  for (Index i = header.discard_pre; i < end; ++i) {
+    const double away = distance(cycles(i), {});
+    if (away >= path.distance) continue;
+    path.nearest = i;
+    path.distance = away;
+  }
+  return path;
+}
+
+}  // namespace
 
 Frame gather_trajectory(Device& host, ScanSource& source, const ScanLayout& layout, const Readouts& readouts,
-                        Journal& journal) {
+                        bool timed, Journal& journal) {
   const Shape& shape = layout.solved;
   const Triple<double>& scale = layout.trajectory_scale;
   const LinePlacement& placement = layout.placement;
@@ -23,6 +46,9 @@ Frame gather_trajectory(Device& host, ScanSource& source, const ScanLayout& layo
   Trajectory points;
   points.reserve(most);
   std::vector<Index> kept;
+  std::vector<float> times;
+  std::vector<ReadoutPath> paths;
+  std::vector<Index> ends;
   source.read(readouts, [&](const Acquisition& readout) {
     check_finite(readout);
     const AcquisitionHeader& header = readout.header;
@@ -47,12 +73,21 @@ Frame gather_trajectory(Device& host, ScanSource& source, const ScanLayout& layo
       points.push_back({static_cast<float>(k.x), static_cast<float>(k.y), static_cast<float>(k.z)});
       kept.push_back(i);
     }
+    if (timed) {
+      paths.push_back(path_of(source.index[readouts[paths.size()]], shape, stored));
+      for (const Index i : kept) times.push_back(static_cast<float>(dwell_seconds(header) * static_cast<double>(i)));
+      ends.push_back(std::ssize(times));
+    }
     for (Index channel = 0; channel < channels; ++channel) {
       const Complex* from = readout.samples.data() + channel * header.samples;
       std::ranges::transform(kept, samples.data() + channel * most + first, [from](Index i) { return from[i]; });
     }
   });
 
+  const std::vector<double> starts = start_times(source.header, paths);
+  for (Index r = 0, i = 0; r < std::ssize(starts); ++r) {
+    for (; i < ends[r]; ++i) times[i] += static_cast<float>(starts[r]);
+  }
   const Index count = std::ssize(points);
   if (count == 0) throw Error("the whole trajectory lies outside the matrix; check --trajectory-units");
   if (count < most) {
@@ -61,7 +96,8 @@ Frame gather_trajectory(Device& host, ScanSource& source, const ScanLayout& layo
       std::memmove(samples.data() + channel * count, samples.data() + channel * most, count * sizeof(Complex));
     }
   }
-  return {std::make_shared<Sampling>(Sampling{shape, std::move(points)}), channels, std::move(samples), 1};
+  return {std::make_shared<Sampling>(Sampling{shape, std::move(points), std::move(times)}), channels,
+          std::move(samples), 1};
 }
 
 }  // namespace mrirecon

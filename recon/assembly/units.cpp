@@ -41,21 +41,28 @@ Readouts calibration_readouts(const ScanSource& source, const ScanLayout& layout
   if (flagged != slice.calibration.end() && (!layout.roles.embedded_calibration || !slice.images.contains(first))) {
     return flagged->second;
   }
-  Readouts pooled;
-  Index images = 0;
-  for (auto image = slice.images.find(first); image != slice.images.end(); ++image) {
-    if (image->first.contrast != first.contrast || image->first.set != first.set) continue;
-    pooled.insert(pooled.end(), image->second.begin(), image->second.end());
-    // Interleaved lines of a changing object disagree, and disagree less the more of them are averaged.
-    const bool interleaved = layout.cartesian && images > 0;
-    if (++images == most_pooled_images || (!interleaved && fills_centre(source, layout, pooled))) break;
-  }
-  return pooled;
+  const auto pool = [&](bool any_contrast) {
+    Readouts pooled;
+    Index images = 0;
+    for (auto image = slice.images.find(first); image != slice.images.end(); ++image) {
+      if (!any_contrast && (image->first.contrast != first.contrast || image->first.set != first.set)) continue;
+      pooled.insert(pooled.end(), image->second.begin(), image->second.end());
+      // Interleaved lines of a changing object disagree, and disagree less the more of them are averaged.
+      const bool interleaved = layout.cartesian && images > 0;
+      if (++images == most_pooled_images || (!interleaved && fills_centre(source, layout, pooled))) break;
+    }
+    return pooled;
+  };
+  Readouts pooled = pool(false);
+  const bool interleaved =
+      layout.cartesian && source.header.encodings[layout.roles.encoding_space].calibration_mode == "interleaved";
+  return interleaved && !fills_centre(source, layout, pooled) ? pool(true) : pooled;
 }
 
 }  // namespace
 
-std::vector<UnitPlan> plan_units(const ScanSource& source, const ScanLayout& layout, Index most_images) {
+std::vector<UnitPlan> plan_units(const ScanSource& source, const ScanLayout& layout, Index most_images,
+                                 bool whole_contrasts) {
   const Index batch =
       std::clamp<Index>(most_elements / (voxels(layout.solved) * layout.roles.channels), 1, most_images);
   std::vector<UnitPlan> units;
@@ -64,7 +71,8 @@ std::vector<UnitPlan> plan_units(const ScanSource& source, const ScanLayout& lay
     std::optional<FrameKey> current;
     for (const auto& image : slice.images) {
       const FrameKey calibration = calibration_for(slice, image.first);
-      if (calibration != current || std::ssize(units.back().images) == batch) {
+      if (!current || (whole_contrasts ? units.back().images.back().but_contrast() != image.first.but_contrast()
+                                       : calibration != current || std::ssize(units.back().images) == batch)) {
         units.push_back({s, {}, calibration_readouts(source, layout, slice, calibration)});
         current = calibration;
       }

@@ -14,6 +14,8 @@ struct UnitPlan {
   Index most_samples = 0;
 };
 
-std::vector<UnitPlan> plan_units(const ScanSource& source, const ScanLayout& layout, Index most_images = 16);
+/// If `whole_contrasts`, a unit is instead all contrasts of one image, however many they are.
+std::vector<UnitPlan> plan_units(const ScanSource& source, const ScanLayout& layout, Index most_images = 16,
+                                 bool whole_contrasts = false);
 
 }  // namespace mrirecon

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "recon/assembly/frame.hpp"
+#include "recon/scan/layout.hpp"
 
 namespace mrirecon {
 
@@ -15,12 +16,19 @@ struct WorkUnit {
   /// The slice's place in the output, and each frame's.
   Index slice = 0;
   std::vector<Index> frame_numbers;
+  std::vector<FrameKey> keys;
+  /// Of each frame, if the header gives them.
+  std::vector<double> echo_times_ms;
   /// Absent where it is the first frame, or is not needed.
   std::optional<Frame> other_calibration;
   /// [channel][voxel], scaled to a root sum of squares of about 1. Empty unless the user gave maps.
   std::vector<Complex> supplied_maps;
   /// The anatomical prior on this grid, if there is one.
   std::vector<float> anatomy;
+  /// The field map on this grid, if there is one, in the sign of the model that the samples obey.
+  std::vector<float> off_resonance_hz;
+  /// From that sign to the user's.
+  float field_factor = 1;
   /// Of a stored sample, as scaled, if there was a noise scan.
   std::optional<double> noise_variance;
   /// Multiplies an image back into the scan's units.

@@ -84,22 +84,50 @@ void refine(Device& device, Buffer<Complex>& maps, Shape& shape, Index size) {
   maps = std::move(fine);
 }
 
-/// Whether a second eigenvalue is near 1 at the border of a phase-encoded axis, where an object folds over. If it is
-/// that nearly everywhere, the calibration holds noise or motion and says nothing.
-bool folds_over(Device& device, const EspiritSeries& series, const Shape& shape) {
+/// The power of the calibration's image at a voxel of a grid, over its mean power.
+double brightness(const Volumes& block, const Shape& grid, const Shape& at) {
+  const Shape& shape = block.shape;
+  std::vector<Complex> waves(voxels(shape));
+  for (Index cell = 0; cell < voxels(shape); ++cell) {
+    double turns = 0;
+    double taper = 1;
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto k = static_cast<double>(position_in(shape, cell)[axis]);
+      turns += k * place(at[axis], grid[axis]);
+      taper *= std::sin(std::numbers::pi * (k + 0.5) / static_cast<double>(shape[axis]));
+    }
+    waves[cell] = phasor(turns) * static_cast<float>(taper);
+  }
+  double here = 0;
+  double mean = 0;
+  for (auto channel = block.values.begin(); channel != block.values.end(); channel += voxels(shape)) {
+    Complex sum{0, 0};
+    for (Index cell = 0; cell < voxels(shape); ++cell) {
+      sum += channel[cell] * waves[cell];
+      mean += power(channel[cell] * waves[cell]);
+    }
+    here += power(sum);
+  }
+  return here / mean;
+}
+
+/// Whether the object crosses the border of a phase-encoded axis, with a second eigenvalue near 1 there. If that is so
+/// high nearly everywhere, the calibration holds noise or motion and says nothing.
+bool folds_over(Device& device, const EspiritSeries& series, const Volumes& block, const Shape& shape) {
   const Index side = shape.z > 1 ? 8 : 16;
   const Shape grid{std::min(shape.x, side), std::min(shape.y, side), std::min(shape.z, side)};
   const std::vector<Complex> pairs = eigenvectors(device, series, grid, 2).to_host();
   const auto second = std::span(pairs).last(voxels(grid));
   Index anywhere = 0;
-  Index at_border = 0;
+  bool crosses = false;
   for (Index voxel = 0; voxel < voxels(grid); ++voxel) {
     if (second[voxel].re < 0.97F) continue;
     const Shape at = position_in(grid, voxel);
     ++anywhere;
-    at_border += (at.y == 0 && grid.y > 1) || (at.z == 0 && grid.z > 1) ? 1 : 0;
+    const bool at_border = (at.y == 0 && grid.y > 1) || (at.z == 0 && grid.z > 1);
+    crosses = crosses || (at_border && brightness(block, grid, at) > 0.4);
   }
-  return at_border > 0 && 4 * anywhere < 3 * voxels(grid);
+  return crosses && 4 * anywhere < 3 * voxels(grid);
 }
 
 /// Where two eigenvalues are equal, the eigenvectors mix at random from voxel to voxel. The operator that they make up
@@ -135,7 +163,8 @@ CoilMaps espirit_maps(Device& device, std::span<const Volumes> calibration, cons
                       std::optional<Index> sets, bool may_fold, Journal& journal) {
   const EspiritSeries series = espirit_series(calibration);
   journal.note("calibration_rank", series.rank);
-  const bool folds = may_fold && sets != 2 && calibration.front().count > 2 && folds_over(device, series, shape);
+  const bool folds =
+      may_fold && sets != 2 && calibration.front().count > 2 && folds_over(device, series, calibration.front(), shape);
   if (sets.value_or(folds ? 2 : 1) == 2) {
     journal.choices["map_sets"] = Index{2};
     return two_sets(device, series, shape);

@@ -71,7 +71,7 @@ Buffer<Complex> solve_channels(Device& device, Fourier& fourier, const Frame& fr
   for_each(device, frame.size(), frame.channels, vector::Weigh{samples.data(), fourier.adjoint_weights()});
   fourier.adjoint(samples.data(), adjoint.data(), frame.channels);
   const auto toeplitz = plan_toeplitz(device, {shape, fourier.coupling(), 1, 1, frame.channels});
-  toeplitz->set_kernel(0, fourier.kernel(toeplitz->grid()).data());
+  fourier.set_kernels(*toeplitz, 0, 1, {});
   Buffer<Complex> images(device, adjoint.size());
   ConjugateGradient(device, voxels(shape), frame.channels, {12, 0})
       .solve([&](const Complex* x, Complex* y) { toeplitz->apply({}, x, y); },

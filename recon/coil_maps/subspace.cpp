@@ -54,6 +54,15 @@ Matrix sketch(const Matrix& a, Index rank) {
   return a * orthonormal(a.adjoint() * orthonormal(a * probe));
 }
 
+/// The largest singular value that noise alone would give, relative to the largest of all (Marchenko and Pastur). The
+/// noise is what the leading `powers` leave of the patches' energy.
+double noise_edge(const Matrix& patches, const Eigen::VectorXd& powers) {
+  const Index leading = std::min(powers.size(), 3 * std::min(patches.rows(), patches.cols()) / 4);
+  const double left = std::max(patches.colwise().squaredNorm().cast<double>().sum() - powers.head(leading).sum(), 0.0);
+  const double variance = left / static_cast<double>((patches.rows() - leading) * (patches.cols() - leading));
+  return std::min(std::sqrt(variance / powers[0]) * (std::sqrt(patches.rows()) + std::sqrt(patches.cols())), 0.25);
+}
+
 /// Columns U such that U U^H projects onto the signal. The cut is a ramp, so that rounding cannot flip a vector in or
 /// out.
 Matrix signal_basis(const Matrix& patches, const Shape& patch) {
@@ -64,7 +73,7 @@ Matrix signal_basis(const Matrix& patches, const Shape& patch) {
   const Matrix reduced = sketch(patches, std::min(most, patches.rows()));
   const Spectrum spectrum(gram(reduced));
   // Of the largest singular value. Lower lets in noise, and higher gives up weak coil patterns.
-  constexpr double cut = 0.025;
+  const double cut = std::max(0.025, noise_edge(patches, spectrum.values));
   Eigen::VectorXf gains(spectrum.values.size());
   Index rank = 0;
   for (; rank < gains.size(); ++rank) {

@@ -16,18 +16,19 @@ class CartesianFourier final : public Fourier {
         shape_(sampling().shape),
         lines_(to_device(device, pattern().lines)),
         fft_(plan_fft(device, volume_transform(shape_, run()))),
-        grids_(device, run() * voxels(shape_)),
-        mask_(voxels(shape_)) {
+        grids_(device, run() * voxels(shape_)) {
     const float cell = 1 / static_cast<float>(voxels(shape_));
     std::vector<float> areas(pattern().acquired.size());
     std::ranges::transform(pattern().acquired, areas.begin(),
                            [cell](std::uint8_t acquired) { return acquired != 0 ? cell : 0; });
-    std::vector<float> gains = set_weights(device, std::move(areas), basis);
-    for (float& gain : gains) gain /= cell;
-    for (Index line = 0; line < lines_.size(); ++line) {
-      std::copy_n(gains.begin() + line * shape_.x, shape_.x, mask_.begin() + pattern().lines[line] * shape_.x);
+    gains_ = set_weights(device, std::move(areas), basis);
+    for (float& gain : gains_) gain /= cell;
+    const std::vector<float> mask = on_grid(gains_, shape_);
+    const std::vector<float> times =
+        sampling().times_s.empty() ? std::vector<float>() : on_grid(sampling().times_s, shape_);
+    for (int axis = 0; axis < 3; ++axis) {
+      coupling_[axis] = varies_along(mask, axis) || varies_along(times, axis) ? Coupling::circular : Coupling::none;
     }
-    for (int axis = 0; axis < 3; ++axis) coupling_[axis] = varies_along(axis) ? Coupling::circular : Coupling::none;
   }
 
   void forward(const Complex* images, Complex* samples, Index channels) override {
@@ -48,23 +49,35 @@ class CartesianFourier final : public Fourier {
 
   [[nodiscard]] Triple<Coupling> coupling() const override { return coupling_; }
 
-  Buffer<float> kernel(const Shape& grid) override {
-    std::vector<float> gains(voxels(grid));
-    for (Index z = 0; z < grid.z; ++z) {
-      for (Index y = 0; y < grid.y; ++y) {
-        std::copy_n(mask_.begin() + flat_index(shape_, 0, y, z), grid.x, gains.begin() + flat_index(grid, 0, y, z));
+  void set_kernels(Toeplitz& toeplitz, Index first, Index terms, const Factors& factors) override {
+    std::vector<float> gains = gains_;
+    for (Index term = 0; term < terms; ++term) {
+      if (factors) {
+        device_.copy(gains.data(), factors(term), gains.size() * sizeof(float));
+        std::ranges::transform(gains, gains_, gains.begin(), std::multiplies<>());
       }
+      toeplitz.set_kernel(first + term, to_device(device_, on_grid(gains, toeplitz.grid())).data());
     }
-    return to_device(device_, gains);
   }
 
  private:
   [[nodiscard]] const CartesianSampling& pattern() const { return *sampling().cartesian(); }
 
-  [[nodiscard]] bool varies_along(int axis) const {
+  /// Values of the samples at their cells. A grid that is flat along an axis takes those at k = 0.
+  [[nodiscard]] std::vector<float> on_grid(const std::vector<float>& values, const Shape& grid) const {
+    std::vector<float> cells(voxels(grid));
+    for (Index line = 0; line < lines_.size(); ++line) {
+      const Shape at = position_in(shape_, pattern().lines[line] * shape_.x);
+      if (at.y < grid.y && at.z < grid.z)
+        std::copy_n(values.begin() + line * shape_.x, grid.x, cells.begin() + flat_index(grid, 0, at.y, at.z));
+    }
+    return cells;
+  }
+
+  [[nodiscard]] bool varies_along(const std::vector<float>& cells, int axis) const {
     const Index stride = Shape{1, shape_.x, shape_.x * shape_.y}[axis];
     const Index span = stride * shape_[axis];
-    for (auto block = mask_.begin(); block != mask_.end(); block += span) {
+    for (auto block = cells.begin(); block != cells.end(); block += span) {
       if (!std::equal(block + stride, block + span, block)) return true;
     }
     return false;
@@ -75,8 +88,8 @@ class CartesianFourier final : public Fourier {
   Buffer<std::int32_t> lines_;
   std::unique_ptr<Fft> fft_;
   Buffer<Complex> grids_;
-  /// The kernel over the whole grid, on the host.
-  std::vector<float> mask_;
+  /// The kernel at each sample, on the host.
+  std::vector<float> gains_;
   Triple<Coupling> coupling_{};
 };
 

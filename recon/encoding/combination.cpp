@@ -7,12 +7,13 @@
 namespace mrirecon {
 
 CoilCombiner::CoilCombiner(Device& device, const Shape& shape, Index channels, const CoilMaps& maps, bool by_maps,
-                           PartialFourier& partial_fourier)
+                           PartialFourier& partial_fourier, OffResonance* field)
     : device_(device),
       size_(voxels(shape)),
       maps_(maps.sensitivities.data()),
       by_maps_(by_maps),
       partial_fourier_(partial_fourier),
+      field_(field),
       second_(device, maps_ != nullptr ? size_ : 0) {
   second_.zero();
   if (by_maps) for_each(device, size_, 1, encoding::AddChannels{maps_, maps_, size_, channels, second_.data()});
@@ -28,7 +29,8 @@ void CoilCombiner::combine(Fourier& fourier, const Frame& frame, const std::shar
     const Index count = std::min(fourier.run(), frame.channels - first);
     device_.copy(samples.data(), frame.samples.data() + first * frame.size(), count * frame.size() * sizeof(Complex));
     for_each(device_, frame.size(), count, vector::Weigh{samples.data(), fourier.adjoint_weights()});
-    fourier.adjoint(samples.data(), coils.data(), count);
+    field_ != nullptr ? field_->adjoint(fourier, samples.data(), coils.data(), count)
+                      : fourier.adjoint(samples.data(), coils.data(), count);
     partial_fourier_.restore(acquired, coils.data(), count);
     const auto add = [&](const Complex* weights, Complex* sum) {
       for_each(device_, size_, 1, encoding::AddChannels{weights, coils.data(), size_, count, sum});

@@ -5,16 +5,18 @@
 #include "primitives/core/for_each.hpp"
 #include "primitives/vector/vector_bodies.hpp"
 #include "recon/encoding/coil_bodies.hpp"
+#include "recon/field/off_resonance.hpp"
 
 namespace mrirecon {
 
 Encoding::Encoding(Device& device, std::vector<std::shared_ptr<Fourier>> fourier, const Complex* maps, Index channels,
-                   Index sets)
+                   Index sets, OffResonance* field)
     : device_(device),
       fourier_(std::move(fourier)),
       maps_(maps),
       channels_(channels),
       sets_(sets),
+      field_(field),
       shape_(fourier_.front()->sampling().shape),
       size_(voxels(shape_)) {
   Index run = 0;
@@ -36,7 +38,8 @@ void Encoding::encode_run(Index frame, const Complex* image, Index first, Index 
   for_each(device_, size_, count,
            encoding::ApplyMaps{maps_ + first * size_, image, sets_, size_, channels_ * size_, images_.data()});
   Fourier& transform = *fourier_[frame];
-  transform.forward(images_.data(), samples_.data(), count);
+  field_ != nullptr ? field_->forward(transform, images_.data(), samples_.data(), count)
+                    : transform.forward(images_.data(), samples_.data(), count);
   if (transform.basis() != nullptr) {
     for_each(device_, transform.sampling().size(), count, vector::Weigh{samples_.data(), transform.basis()});
   }
@@ -45,7 +48,8 @@ void Encoding::encode_run(Index frame, const Complex* image, Index first, Index 
 void Encoding::add_run(Index frame, Index first, Index count, Complex* image) {
   Fourier& transform = *fourier_[frame];
   for_each(device_, transform.sampling().size(), count, vector::Weigh{samples_.data(), transform.adjoint_weights()});
-  transform.adjoint(samples_.data(), images_.data(), count);
+  field_ != nullptr ? field_->adjoint(transform, samples_.data(), images_.data(), count)
+                    : transform.adjoint(samples_.data(), images_.data(), count);
   for (Index set = 0; set < sets_; ++set) {
     for_each(device_, size_, 1,
              encoding::AddChannels{maps_ + (set * channels_ + first) * size_, images_.data(), size_, count,
@@ -77,19 +81,47 @@ Buffer<Complex> Encoding::adjoint(std::span<const Frame> data) {
   return x;
 }
 
+bool Encoding::shares_kernels() const { return std::ranges::count(fourier_, fourier_.front()) == frames(); }
+
+double Encoding::field_toeplitz_bytes() const {
+  if (field_ == nullptr) return 0;
+  const auto terms = static_cast<double>(field_->toeplitz_terms());
+  const auto size = static_cast<double>(size_);
+  const double grid = size * (fourier_.front()->sampling().cartesian() != nullptr ? 1 : shape_.z > 1 ? 13 : 5.6);
+  // A GPU takes more terms at once than there are channels, in a workspace of bounded size.
+  const double pairs =
+      std::min(terms * static_cast<double>(channels_ * frames()), static_cast<double>(device_.choices().channel_batch));
+  const double workspace = std::min(pairs * 2.7 * size, 0x1p28);
+  return sizeof(Complex) *
+         (terms * (size + static_cast<double>(shares_kernels() ? 1 : frames()) * grid / 2) + workspace);
+}
+
 void Encoding::embed_toeplitz() {
   if (sets_ > 1) return;
-  Toeplitz::Spec spec{shape_, {}, channels_, 1, frames()};
+  Toeplitz::Spec spec{shape_, {}, channels_, field_ != nullptr ? field_->toeplitz_terms() : 1, frames()};
+  spec.kernels_per_item = !shares_kernels();
   for (const auto& each : fourier_) {
-    spec.kernels_per_item = spec.kernels_per_item || each != fourier_.front();
     for (int axis = 0; axis < 3; ++axis) spec.coupling[axis] = std::max(spec.coupling[axis], each->coupling()[axis]);
   }
   toeplitz_ = plan_toeplitz(device_, spec);
-  for (Index i = 0; i < spec.kernels(); ++i) toeplitz_->set_kernel(i, fourier_[i]->kernel(toeplitz_->grid()).data());
+  if (field_ != nullptr) phases_ = field_->toeplitz_phases();
+  for (Index first = 0; first < spec.kernels(); first += spec.terms) {
+    Fourier& transform = *fourier_[first / spec.terms];
+    field_ != nullptr ? field_->set_kernels(transform, *toeplitz_, first)
+                      : transform.set_kernels(*toeplitz_, first, 1, {});
+  }
+}
+
+void Encoding::drop_toeplitz() {
+  toeplitz_.reset();
+  phases_ = {};
 }
 
 void Encoding::normal(const Complex* x, Complex* y) {
-  if (toeplitz_) return toeplitz_->apply({maps_}, x, y);
+  toeplitz_ ? toeplitz_->apply({maps_, phases_.data()}, x, y) : normal_through_samples(x, y);
+}
+
+void Encoding::normal_through_samples(const Complex* x, Complex* y) {
   device_.zero(y, frames() * unknowns() * sizeof(Complex));
   for (Index frame = 0; frame < frames(); ++frame) {
     for_each_run(frame, [&](Index first, Index count) {

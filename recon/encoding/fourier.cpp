@@ -11,7 +11,8 @@ Index Fourier::channels_at_once(const Shape& shape, Index samples, Index channel
 
 Fourier::Fourier(Device& device, std::shared_ptr<const Sampling> sampling, Index channels)
     : sampling_(std::move(sampling)),
-      run_(channels_at_once(sampling_->shape, sampling_->size(), std::min(channels, device.choices().channel_batch))) {}
+      run_(channels_at_once(sampling_->shape, sampling_->size(), std::min(channels, device.choices().channel_batch))),
+      times_(to_device(device, sampling_->times_s)) {}
 
 std::vector<float> Fourier::set_weights(Device& device, std::vector<float> weights, VoxelBasis basis) {
   weights_ = weights;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "primitives/toeplitz/toeplitz.hpp"
 #include "recon/assembly/frame.hpp"
 #include "recon/options.hpp"
@@ -20,18 +22,24 @@ class Fourier : public Plan {
   virtual void forward(const Complex* images, Complex* samples, Index channels) = 0;
   virtual void adjoint(const Complex* samples, Complex* images, Index channels) = 0;
 
-  /// F^H phi W phi F is a convolution. These give how it couples each axis, and its kernel on a Toeplitz operator's
-  /// grid.
+  /// A real factor for each sample, on the device, by term.
+  using Factors = std::function<const float*(Index term)>;
+
+  /// F^H phi W phi F is a convolution, also with factors that depend on the samples' times. These give how it couples
+  /// each axis, and set its kernels from number `first` on.
   [[nodiscard]] virtual Triple<Coupling> coupling() const = 0;
-  virtual Buffer<float> kernel(const Shape& grid) = 0;
+  virtual void set_kernels(Toeplitz& toeplitz, Index first, Index terms, const Factors& factors) = 0;
 
   [[nodiscard]] const Sampling& sampling() const { return *sampling_; }
+  [[nodiscard]] const std::shared_ptr<const Sampling>& shared_sampling() const { return sampling_; }
   [[nodiscard]] Index run() const { return run_; }
   /// The share of the grid's bandwidth that each sample stands for, so F^H W F is about 1 wherever k-space is covered.
   [[nodiscard]] const std::vector<float>& weights() const { return weights_; }
   /// On the device: phi, which is null for points, and phi W.
   [[nodiscard]] const float* basis() const { return basis_.data(); }
   [[nodiscard]] const float* adjoint_weights() const { return adjoint_weights_.data(); }
+
+  [[nodiscard]] const float* times_s() const { return times_.data(); }
 
   static Index channels_at_once(const Shape& shape, Index samples, Index channels);
 
@@ -46,6 +54,7 @@ class Fourier : public Plan {
   std::vector<float> weights_;
   Buffer<float> basis_;
   Buffer<float> adjoint_weights_;
+  Buffer<float> times_;
 };
 
 std::unique_ptr<Fourier> plan_cartesian_fourier(Device& device, std::shared_ptr<const Sampling> sampling,

@@ -24,26 +24,32 @@ class NonuniformFourier : public Fourier {
 
   /// The point-spread function Q reaches twice as far as the image. It is put together from image-sized blocks, so the
   /// adjoint of the data serves, and half of the blocks follow from its Hermitian symmetry.
-  Buffer<float> kernel(const Shape& grid) override {
+  void set_kernels(Toeplitz& toeplitz, Index first_kernel, Index terms, const Factors& factors) override {
+    const Shape grid = toeplitz.grid();
     const Shape& shape = sampling().shape;
     const int last_axis = shape.z > 1 ? 2 : shape.y > 1 ? 1 : 0;
     const auto points = to_device(device_, sampling().trajectory());
     Buffer<Complex> samples(device_, points.size());
     Buffer<Complex> block(device_, voxels(shape));
     Buffer<Complex> spread(device_, voxels(grid));
-    spread.zero();
-    for (int side = 0; side < 1 << last_axis; ++side) {
-      const Shape first{(side & 1) != 0 ? -shape.x : 0, (side & 2) != 0 ? -shape.y : 0, 0};
-      const Shape shift{first.x + shape.x / 2, first.y + shape.y / 2, shape.z / 2};
-      for_each(device_, points.size(), 1,
-               encoding::ShiftedWeights{points.data(), kernel_weights_.data(), shift, samples.data()});
-      adjoint(samples.data(), block.data(), 1);
-      for_each(device_, shape, 1, encoding::PlaceSpread{block.data(), first, shape, grid, last_axis, spread.data()});
-    }
-    plan_fft(device_, volume_transform(grid, 1))->execute(spread.data(), Direction::forward);
     Buffer<float> gains(device_, voxels(grid));
-    for_each(device_, voxels(grid), 1, vector::RealPart{spread.data(), gains.data()});
-    return gains;
+    const auto fft = plan_fft(device_, volume_transform(grid, 1));
+    for (Index term = 0; term < terms; ++term) {
+      const float* own = factors ? factors(term) : nullptr;
+      spread.zero();
+      for (int side = 0; side < 1 << last_axis; ++side) {
+        const Shape first{(side & 1) != 0 ? -shape.x : 0, (side & 2) != 0 ? -shape.y : 0, 0};
+        const Shape shift{first.x + shape.x / 2, first.y + shape.y / 2, shape.z / 2};
+        for_each(device_, points.size(), 1,
+                 encoding::ShiftedWeights{points.data(), kernel_weights_.data(), shift, samples.data()});
+        if (own != nullptr) for_each(device_, points.size(), 1, vector::Weigh{samples.data(), own});
+        adjoint(samples.data(), block.data(), 1);
+        for_each(device_, shape, 1, encoding::PlaceSpread{block.data(), first, shape, grid, last_axis, spread.data()});
+      }
+      fft->execute(spread.data(), Direction::forward);
+      for_each(device_, voxels(grid), 1, vector::RealPart{spread.data(), gains.data()});
+      toeplitz.set_kernel(first_kernel + term, gains.data());
+    }
   }
 
  private:

@@ -27,7 +27,8 @@ Frame with_more_noise(Device& host, const WorkUnit& unit, Index number, int repl
     std::normal_distribution<float> normal(0, deviation);
     for (Index i = 0; i < frame.size(); ++i) {
       const Complex noise = frame.sampling->is_acquired(i) ? Complex{normal(engine), normal(engine)} : Complex{0, 0};
-      noisy.samples.data()[channel * frame.size() + i] = frame.samples.data()[channel * frame.size() + i] + noise;
+      noisy.samples.data()[channel * frame.size() + i] =
+          frame.samples.data()[channel * frame.size() + i] + noise * std::sqrt(frame.relative_noise(i));
     }
   }
   return noisy;
@@ -54,15 +55,19 @@ std::vector<double> replica_variances(const WorkUnit& unit, Context& context, co
     for (Index f = 0; f < std::ssize(unit.frames); ++f) frames.push_back(with_more_noise(*host, unit, f, replica));
     const std::vector<Complex> noisy = imaging.run(frames, quiet).to_host();
     for (std::size_t i = 0; i < images.size(); ++i) {
-      sums[i] += noisy[i] - images[i];
-      squares[i] += power(noisy[i] - images[i]);
+      Complex change = noisy[i] - images[i];
+      // A magnitude feels only the noise along its own phase, of which partial Fourier leaves more than across it.
+      if (!options.keep_phase && power(images[i]) > 0)
+        change = {times_conj(change, images[i]).re / std::sqrt(power(images[i])), 0};
+      sums[i] += change;
+      squares[i] += power(change);
     }
     unheard.solves.clear();
     context.on_progress(static_cast<double>(replica) / replicas);
   }
   for (std::size_t i = 0; i < images.size(); ++i) {
     squares[i] =
-        std::max(squares[i] - double{power(sums[i])} / replicas, 0.0) / ((replicas - 1) * (imaging.is_complex ? 2 : 1));
+        std::max(squares[i] - double{power(sums[i])} / replicas, 0.0) / ((replicas - 1) * (options.keep_phase ? 2 : 1));
   }
   return squares;
 }

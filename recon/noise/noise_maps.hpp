@@ -10,9 +10,7 @@ namespace mrirecon {
 struct Imaging {
   /// From frames sampled like the unit's, to device images [frame][voxel].
   std::function<Buffer<Complex>(std::span<const Frame>, Context&)> run;
-  /// Whether the images have a phase.
-  bool is_complex = true;
-  /// Whether they are combined by coil maps, and so noisier where supplied ones are weak.
+  /// Whether the images are combined by coil maps, and so noisier where supplied ones are weak.
   bool by_maps = true;
   /// Whether they are only the coil images F^H W d combined, whose noise is known without replicas.
   bool is_plain = false;

@@ -94,12 +94,22 @@ std::optional<Triple<Vector>> fit_delays(const SpokeCentres& centres) {
   const Real points = rows_of(centres.points);
   const Real directions = rows_of(centres.directions);
   Eigen::Matrix3d delays = Eigen::Matrix3d::Zero();
-  Eigen::Matrix3d last = delays;
+  Step step = gauss_newton(points, directions, data);
+  const double first_cost = step.cost;
+  // From a cycle away the steps can settle in a false minimum, but the spokes' peaks then show the way.
+  const Eigen::VectorXd peaks = data.rowwise().squaredNorm().array().square();
+  const double peak = peaks.dot(points.cwiseProduct(directions).rowwise().sum()) / peaks.sum();
+  if (std::abs(peak) > 0.3) {
+    const Step other = gauss_newton(points - peak * directions, directions, data);
+    if (other.cost < step.cost || std::abs(peak) > 0.7) {
+      step = other;
+      delays = -peak * Eigen::Vector3d(1, 1, directions.col(2).isZero() ? 0 : 1).asDiagonal();
+    }
+  }
+  Eigen::Matrix3d last = Eigen::Matrix3d::Zero();
   double gain = 1;
-  double first_cost = 0;
   for (int iteration = 0; iteration < 40; ++iteration) {
-    const Step step = gauss_newton(points + directions * delays, directions, data);
-    if (iteration == 0) first_cost = step.cost;
+    if (iteration > 0) step = gauss_newton(points + directions * delays, directions, data);
     // With much to explain, steps overshoot and swing to and fro.
     if (step.change.cwiseProduct(last).sum() < 0) gain /= 2;
     last = gain * step.change;

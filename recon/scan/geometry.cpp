@@ -67,9 +67,14 @@ std::vector<Stack> split_into_stacks(std::span<const Geometry> slices) {
   std::vector<Stack> stacks;
   while (!left.empty()) {
     const Geometry& first = slices[left.front()];
-    const auto others = std::ranges::stable_partition(left, [&](Index i) { return are_aligned(first, slices[i]); });
-    std::vector<Index> parallel(left.begin(), others.begin());
-    left.erase(left.begin(), others.begin());
+    const auto others = std::stable_partition(left.begin(), left.end(), [&](Index i) {
+      const Vector offset = step(slices[i].centre_mm, -1, first.centre_mm);
+      return &slices[i] == &first ||
+             (are_aligned(first, slices[i]) &&
+              std::hypot(dot(offset, first.directions.x), dot(offset, first.directions.y)) < first.voxel_mm.x);
+    });
+    std::vector<Index> parallel(left.begin(), others);
+    left.erase(left.begin(), others);
     std::ranges::stable_sort(parallel, {}, [&](Index i) { return dot(slices[i].centre_mm, first.directions.z); });
     std::vector<Geometry> run;
     for (const Index i : parallel) {

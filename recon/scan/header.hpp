@@ -20,6 +20,8 @@ struct Trapezoid {
   double ramp_up_us = 0;
   double flat_top_us = 0;
   double ramp_down_us = 0;
+  /// Of the first sample, as the header states it.
+  double delay_us = 0;
   /// For readouts that do not give their own.
   double dwell_us = 0;
 

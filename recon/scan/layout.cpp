@@ -11,6 +11,14 @@
 namespace mrirecon {
 namespace {
 
+void override_timing(ScanSource& source, const ReadingOptions& options) {
+  if (options.echo_spacing_ms) source.header.echo_spacing_ms = options.echo_spacing_ms;
+  if (!options.echo_times_ms.empty()) source.header.echo_times_ms = options.echo_times_ms;
+  for (AcquisitionHeader& readout : source.index) {
+    if (options.dwell_us && !readout.has_any(Flag::noise)) readout.dwell_us = static_cast<float>(*options.dwell_us);
+  }
+}
+
 bool partitions_vary(const ScanSource& source, const Readouts& imaging) {
   const auto first = source.index[imaging.front()].counters.partition;
   return std::ranges::any_of(imaging, [&](Index i) { return source.index[i].counters.partition != first; });
@@ -86,6 +94,7 @@ void note_layout(const ScanLayout& layout, Journal& journal) {
                               : roles.embedded_calibration ? "embedded"
                                                            : "separate");
   journal.note("k_sign", Index{layout.conjugate ? 1 : -1});
+  journal.note("field_sign", Index{layout.conjugate == (layout.field_factor > 0) ? 1 : -1});
 }
 
 }  // namespace
@@ -104,6 +113,7 @@ std::optional<Geometry> ScanLayout::volume() const { return stack(geometries_of(
 std::vector<Stack> ScanLayout::stacks() const { return split_into_stacks(geometries_of(slices)); }
 
 ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journal& journal) {
+  override_timing(source, options);
   ScanLayout layout;
   layout.roles = assign_roles(source, journal);
   const Readouts& imaging = layout.roles.imaging;
@@ -153,6 +163,7 @@ ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journa
 
   const bool siemens = source.header.is_siemens();
   layout.conjugate = options.k_sign ? *options.k_sign > 0 : siemens;
+  layout.field_factor = options.field_sign && (*options.field_sign > 0) != layout.conjugate ? -1 : 1;
   layout.reversal_offset = siemens ? -1 : 0;
   layout.slices = sort_into_slices(source, layout.roles, layout.grid, journal);
   list_frames(layout, journal);

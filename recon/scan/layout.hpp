@@ -22,6 +22,7 @@ struct FrameKey {
   std::uint16_t contrast;
 
   static FrameKey of(const Counters& c) { return {c.set, c.repetition, c.phase, c.contrast}; }
+  [[nodiscard]] FrameKey but_contrast() const { return {set, repetition, phase, 0}; }
   auto operator<=>(const FrameKey&) const = default;
 };
 
@@ -45,6 +46,8 @@ struct ScanLayout {
   Shape solved{};
   /// Whether the conjugate of the stored samples obeys the signal model.
   bool conjugate = false;
+  /// -1 where the field term has the other sign than k has, and else 1.
+  float field_factor = 1;
   /// Siemens puts sample i of a reversed readout at k = -1 - (i - centre), the others at -(i - centre).
   Index reversal_offset = 0;
   /// Of the image data, and of a separate calibration scan.
@@ -70,6 +73,7 @@ struct ScanLayout {
   [[nodiscard]] std::vector<Stack> stacks() const;
 };
 
+/// Also writes into the source what the options override of its timing, and the sets that its user counters stand for.
 ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journal& journal);
 
 }  // namespace mrirecon

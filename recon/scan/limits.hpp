@@ -12,6 +12,8 @@ inline constexpr Index trajectory_columns = 16;
 inline constexpr Index epi_samples = 4096;
 inline constexpr Index fastmri_slice_values = Index{1} << 27;
 inline constexpr Index acquisitions = Index{1} << 25;
+/// The range of a field map times the duration of a shot.
+inline constexpr Index field_cycles = 150;
 inline constexpr Index images = Index{1} << 22;
 inline constexpr Index message_bytes = Index{256} << 20;
 inline constexpr Index header_bytes = Index{16} << 20;

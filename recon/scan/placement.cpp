@@ -75,6 +75,10 @@ std::optional<LinePlacement> place_reference(const ScanSource& source, Roles& ro
   if (roles.calibration.empty() || roles.embedded_calibration) return std::nullopt;
   const Index number = source.index[roles.calibration.front()].encoding_space;
   std::erase_if(roles.calibration, [&](Index i) { return source.index[i].encoding_space != number; });
+  // Lines that also serve the image have the image's counters.
+  if (std::ranges::any_of(roles.calibration,
+                          [&](Index i) { return source.index[i].has_any(Flag::calibration_and_imaging); }))
+    return std::nullopt;
   LinePlacement placement = imaging;
   if (number != roles.encoding_space) {
     const EncodingSpace& space = source.header.encodings[number];

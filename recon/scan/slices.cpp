@@ -75,6 +75,14 @@ std::vector<Slice> sort_into_slices(const ScanSource& source, const Roles& roles
                                          readout.counters.slice));
     }
   }
+  std::set<std::uint16_t> calibrated;
+  for (const Index i : roles.calibration) calibrated.insert(source.index[i].counters.slice);
+  if (calibrated.size() >= 2 * by_counter.size() && calibrated.size() % by_counter.size() == 0) {
+    throw Error(
+        "the scan has references for {} slices but images of {}, as a simultaneous multi-slice (multiband) scan does; "
+        "those are not supported",
+        calibrated.size(), by_counter.size());
+  }
   for (const Index i : roles.calibration) {
     const Counters& counters = source.index[i].counters;
     const auto slice = by_counter.find(counters.slice);

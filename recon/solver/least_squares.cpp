@@ -27,6 +27,22 @@ void judge(const SolveRecord& record, const Options& options, Journal& journal) 
   }
 }
 
+/// An approximation that is not quite positive lets the image grow where the true operator would forbid it. `normal` is
+/// the approximation applied to x.
+bool diverged(Device& device, Encoding& encoding, std::span<const CgOutcome> outcomes,
+              std::span<const SignalLevel> levels, const Buffer<Complex>& x, const Buffer<Complex>& normal) {
+  if (std::ranges::any_of(outcomes, &CgOutcome::indefinite)) return true;
+  Buffer<Complex> truly(device, x.size());
+  encoding.normal_through_samples(x.data(), truly.data());
+  const Index size = encoding.unknowns();
+  for (Index frame = 0, first = 0; frame < encoding.frames(); ++frame, first += size) {
+    const double gap = real_dot(device, x.data() + first, truly.data() + first, size) -
+                       real_dot(device, x.data() + first, normal.data() + first, size);
+    if (!(std::abs(gap) <= 1e-3 * levels[frame].data)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Buffer<Complex> solve_least_squares(const WorkUnit& unit, std::span<const Frame> frames, Encoding& encoding,
@@ -41,20 +57,29 @@ Buffer<Complex> solve_least_squares(const WorkUnit& unit, std::span<const Frame>
     encoding.normal(in, out);
     penalty.add(in, out);
   };
-  const auto outcomes = context.timed("solve", [&] {
-    return ConjugateGradient(device, size, encoding.frames(), {options.iterations, options.tolerance})
-        .solve(apply, penalty.shifts(), b.data(), x.data(),
-               [&](int done) { context.on_progress(static_cast<double>(done) / options.iterations); });
-  });
-
-  if (!options.lambda) penalty.undo_shrinkage(x.data());
+  std::vector<CgOutcome> outcomes;
+  Buffer<Complex> normal;
+  const auto solve = [&] {
+    outcomes = context.timed("solve", [&] {
+      return ConjugateGradient(device, size, encoding.frames(), {options.iterations, options.tolerance})
+          .solve(apply, penalty.shifts(), b.data(), x.data(),
+                 [&](int done) { context.on_progress(static_cast<double>(done) / options.iterations); });
+    });
+    if (!options.lambda) penalty.undo_shrinkage(x.data());
+    normal = Buffer<Complex>(device, b.size());
+    context.timed("check", [&] { encoding.normal(x.data(), normal.data()); });
+  };
+  solve();
+  if (encoding.may_be_indefinite() &&
+      context.timed("check", [&] { return diverged(device, encoding, outcomes, levels, x, normal); })) {
+    context.journal.choices["fourier"] = name_of(FourierMethod::nufft);
+    context.journal.note("fourier_reason", "the Toeplitz form was not exact enough for so little regularisation");
+    encoding.drop_toeplitz();
+    normal = {};
+    solve();
+  }
 
   // |A x - d|^2 = |d|^2 - 2 Re x^H A^H d + x^H A^H A x, which needs no return to the samples.
-  const Buffer<Complex> normal = context.timed("check", [&] {
-    Buffer<Complex> product(device, b.size());
-    encoding.normal(x.data(), product.data());
-    return product;
-  });
   for (Index frame = 0; frame < encoding.frames(); ++frame) {
     if (outcomes[frame].indefinite) {
       throw Error("the solver broke down after {} iterations on slice {}; raise --lambda or lower --accuracy",

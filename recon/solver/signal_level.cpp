@@ -5,6 +5,15 @@
 #include "recon/assembly/channels.hpp"
 
 namespace mrirecon {
+namespace {
+
+bool skips_centre(const Sampling& sampling) {
+  if (sampling.cartesian() == nullptr) return false;
+  const Shape filled = sampling.line_set().full_box(0, 0, 4).size;
+  return filled.y < std::min<Index>(sampling.shape.y, 4) || filled.z < std::min<Index>(sampling.shape.z, 4);
+}
+
+}  // namespace
 
 std::vector<SignalLevel> measure_signal(const WorkUnit& unit, const Encoding& encoding) {
   std::vector<SignalLevel> levels;
@@ -28,7 +37,8 @@ std::vector<SignalLevel> measure_signal(const WorkUnit& unit, const Encoding& en
     const double noise = variance * sum * static_cast<double>(frame.channels);
     const double signal = std::max(data - noise, 0.05 * data);
     const double voxel_noise = variance * squares / sum;
-    levels.push_back({data, noise, signal > 0 ? voxel_noise * static_cast<double>(voxels(unit.shape)) / signal : 0});
+    levels.push_back({data, noise, signal > 0 ? voxel_noise * static_cast<double>(voxels(unit.shape)) / signal : 0,
+                      skips_centre(*frame.sampling) ? sum : 1});
   }
   return levels;
 }
@@ -38,9 +48,11 @@ std::vector<float> choose_lambdas(std::span<const SignalLevel> levels, const Opt
   for (const SignalLevel& level : levels) {
     // Wiener's ratio would suit an image as strong at every frequency as on average. What undersampling leaves in doubt
     // is the weaker fine detail: 8 times the ratio gave the least error on scans from an SNR of 15 to 200.
+    // Where the centre is undersampled too, the strong coarse image is in doubt, and the ratio itself serves.
+    const double factor = level.centre_density < 1 ? level.centre_density : 8;
     // A prior spares the edges, and so can smooth the rest far harder.
     const double automatic = with_prior ? std::clamp(100 * level.noise_to_signal, 0.01, 1.0)
-                                        : std::clamp(8 * level.noise_to_signal, 1e-4, 0.1);
+                                        : std::clamp(factor * level.noise_to_signal, 1e-4, 0.1);
     lambdas.push_back(options.lambda.value_or(static_cast<float>(automatic)));
   }
   return lambdas;

@@ -12,6 +12,8 @@ struct SignalLevel {
   double noise;
   /// The power per voxel that noise would have, over that of the signal, in a full scan with these samples' noise.
   double noise_to_signal;
+  /// 1 where the centre of k-space is sampled in full, and else the share of the grid that is.
+  double centre_density;
 };
 
 std::vector<SignalLevel> measure_signal(const WorkUnit& unit, const Encoding& encoding);

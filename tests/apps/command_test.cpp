@@ -48,6 +48,30 @@ TEST_F(CommandTest, APriorLowersTheError) {
   expect_refusal("scan.h5 --prior scan_maps.nii", "one volume of real values");
 }
 
+TEST_F(CommandTest, AFieldMapMayBeAnImageInAnyFormatOrARawScanOnAnotherGrid) {
+  ASSERT_EQ(mrirecon("simulate --matrix 64 --coils 4 --trajectory spiral --acceleration 1 --dwell 8 --off-resonance "
+                     "120 -o scan.h5"),
+            0);
+  ASSERT_EQ(
+      mrirecon("simulate --matrix 64 --coils 2 --acceleration 1 --dwell 1 --te 3,5.5 --off-resonance 120 -o fine.h5"),
+      0);
+  ASSERT_EQ(
+      mrirecon(
+          "simulate --matrix 44 --coils 2 --acceleration 1 --dwell 1 --te 3,5.5 --off-resonance 120 -o coarse.mrd"),
+      0);
+  for (const std::string name : {"map.nrrd", "map.cfl"})
+    ASSERT_EQ(mrirecon("fine.h5 --pipeline fieldmap -o " + name), 0) << said_;
+  const auto error = [&](const std::string& words) {
+    EXPECT_EQ(mrirecon("scan.h5 -o out.nii " + words), 0) << said_;
+    return magnitude_error(magnitudes("out.nii"), magnitudes("scan_truth.nii.gz"));
+  };
+  const double blurred = error("");
+  for (const std::string name : {"scan_field.nii.gz", "map.nrrd", "map.cfl", "coarse.mrd"})
+    EXPECT_LT(error("--field-map " + name), 0.5 * blurred) << name;
+  expect_refusal("scan.h5 --field-map scan.h5", "--field-map cannot serve");
+  expect_refusal("fine.h5 --field-map map.nrrd --pipeline grappa", "cannot use --field-map");
+}
+
 TEST_F(CommandTest, ForcedChoicesAreObeyedOrRefused) {
   simulate_scan();
   ASSERT_EQ(mrirecon("--variant toeplitz=fft scan.h5 --variant fft=fftw --memory 1.5G --report r.json"), 0) << said_;

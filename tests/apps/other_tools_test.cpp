@@ -81,11 +81,12 @@ TEST_F(OtherToolsTest, DicomCarriesTheHeadersFieldsAndFreshUids) {
              "patientID><patientBirthdate>1980-02-03</patientBirthdate>"
              "<patientGender>F</patientGender></subjectInformation><studyInformation><studyTime>12:34:56.7</studyTime>"
              "<studyInstanceUID>1.2.3.0.4</studyInstanceUID></studyInformation>");
-  ASSERT_EQ(mrirecon("scan.h5 -o dicom/"), 0) << said_;
+  ASSERT_EQ(mrirecon("-q scan.h5 -o dicom/"), 0);
+  EXPECT_EQ(said_, "");
   ASSERT_EQ(mrirecon("scan.h5 --complex --g-factor -o dicom/"), 0) << said_;
   expect_valid_dicom();
   shell("dcdump $(ls dicom/* | head -1)");
-  for (const char* value : {"<42>", "<19800203>", "<123456>", "<1.2.3.0.4", "<4.5 >", "<800 >", "<15>"})
+  for (const char* value : {"<42>", "<19800203>", "<123456>", "<1.2.3.0.4", "<4.5 >", "<800 >", "<15>", "LINEAR_EXACT"})
     EXPECT_THAT(said_, HasSubstr(value));
   EXPECT_EQ(shell("grep -q 'M\u00FCller^A' dicom/*"), 0);
   shell("for file in dicom/*; do dckey -k SOPInstanceUID -k SeriesInstanceUID $file 2>&1; done | sort -u | wc -l");

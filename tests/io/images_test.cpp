@@ -119,15 +119,17 @@ TEST_F(ImagesTest, APlacedImageIsResampledThroughItsGeometry) {
                         {10, -20, 30},
                         {to_vector(left_handed.x), to_vector(left_handed.y), to_vector(left_handed.z)}};
   write_nifti(at("ramp.nii.gz"), stored, ramp_on(stored), false);
-  const PlacedImage image = read_placed_image(at("ramp.nii.gz"), true);
+  const PlacedImage image = read_placed_image(at("ramp.nii.gz"), ImageUse::prior, true);
   Journal journal;
   Geometry wanted{{7, 6, 1}, {2, 2, 6}, {12, -18, 27}};
-  EXPECT_THAT(image(wanted, journal), testing::Pointwise(testing::FloatNear(1e-3F), ramp_on(wanted)));
+  EXPECT_THAT(image(wanted, wanted.matrix, journal), testing::Pointwise(testing::FloatNear(1e-3F), ramp_on(wanted)));
   EXPECT_TRUE(journal.warnings.empty());
-  image({{60, 20, 1}, {2, 2, 2}, {10, -20, 30}}, journal);
+  image({{60, 20, 1}, {2, 2, 2}, {10, -20, 30}}, {10, 10, 1}, journal);
+  EXPECT_TRUE(journal.warnings.empty());
+  image({{60, 20, 1}, {2, 2, 2}, {10, -20, 30}}, {60, 20, 1}, journal);
   EXPECT_TRUE(journal.warnings.contains("coverage"));
   wanted.centre_mm.x += 500;
-  EXPECT_THAT(refusal([&] { image(wanted, journal); }), HasSubstr("covers only 0%"));
+  EXPECT_THAT(refusal([&] { image(wanted, wanted.matrix, journal); }), HasSubstr("covers only 0%"));
 }
 
 TEST_F(ImagesTest, APlacedImageGoesByItsSformIsAveragedOrIsTakenAsItIs) {
@@ -144,14 +146,28 @@ TEST_F(ImagesTest, APlacedImageGoesByItsSformIsAveragedOrIsTakenAsItIs) {
   const auto near = [](const std::vector<float>& expected) {
     return testing::Pointwise(testing::FloatNear(1e-4F), expected);
   };
-  EXPECT_THAT(read_placed_image(at("p.nii"), true)(coarse, journal), near({3, 1, 3, 0}));
+  EXPECT_THAT(read_placed_image(at("p.nii"), ImageUse::prior, true)(coarse, coarse.matrix, journal),
+              near({3, 1, 3, 0}));
   // The sform's offset along x, from 6 to 9 mm to the right, with the code for "aligned".
   patch(292, 9.0F);
   patch(254, std::int16_t{2});
-  EXPECT_THAT(read_placed_image(at("p.nii"), true)(coarse, journal), near({1, 3, 0, 0}));
-  EXPECT_EQ(read_placed_image(at("p.nii"), false)(fine, journal), values);
+  EXPECT_THAT(read_placed_image(at("p.nii"), ImageUse::prior, true)(coarse, coarse.matrix, journal),
+              near({1, 3, 0, 0}));
+  EXPECT_EQ(read_placed_image(at("p.nii"), ImageUse::prior, false)(fine, fine.matrix, journal), values);
   patch(252, std::int32_t{0});
-  EXPECT_THAT(refusal([&] { read_placed_image(at("p.nii"), true)(coarse, journal); }), HasSubstr("no geometry"));
+  EXPECT_THAT(refusal([&] { read_placed_image(at("p.nii"), ImageUse::prior, true)(coarse, coarse.matrix, journal); }),
+              HasSubstr("no geometry"));
+}
+
+TEST_F(ImagesTest, AFieldMapIsContinuedIntoItsGaps) {
+  const Geometry row{{5, 1, 1}, {1, 1, 1}};
+  write_nifti(at("f.nii.gz"), row, std::vector<float>{NAN, NAN, 70, 0, INFINITY}, false);
+  Journal journal;
+  EXPECT_EQ(read_placed_image(at("f.nii.gz"), ImageUse::field_map, true)(row, row.matrix, journal),
+            (std::vector<float>{70, 70, 70, 0, 0}));
+  write_nifti(at("f.nii"), row, std::vector<float>(5, NAN), false);
+  EXPECT_THAT(refusal([&] { read_placed_image(at("f.nii"), ImageUse::field_map, true); }),
+              HasSubstr("no finite value"));
 }
 
 TEST_F(ImagesTest, LibismrmrdReadsTheImages) {
@@ -194,6 +210,14 @@ TEST_F(ImagesTest, SlicesThatFormNoVolumeGoToSeparateFiles) {
   write("uneven.nii");
   EXPECT_NEAR(NiftiFile(at("uneven_2.nii")).position({3, 2, 0}).z, 41, 1e-3);
   EXPECT_TRUE(journal_.warnings.contains("stacks"));
+}
+
+TEST(Stacks, SideBySideAreKeptApart) {
+  std::vector<Geometry> slices;
+  for (int i = 0; i < 6; ++i) slices.push_back({{4, 4, 1}, {1, 1, 1}, {i % 2 * 50.0, 0, std::floor(i / 2.0)}});
+  const std::vector<Stack> stacks = split_into_stacks(slices);
+  ASSERT_EQ(stacks.size(), 2);
+  EXPECT_EQ(stacks[1].slices, (std::vector<Index>{1, 3, 5}));
 }
 
 TEST_F(ImagesTest, ItkReadsTheNrrd) {

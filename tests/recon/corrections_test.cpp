@@ -20,8 +20,10 @@ ON_EVERY_DEVICE(Recon, CorrectionTest);
 TEST_P(CorrectionTest, PartialFourierIsRestoredAlongEachAxisAndInEachPipeline) {
   for (const std::string pipeline : {"direct", "sense", "grappa"}) {
     for (const int axis : {0, 1, 2}) {
-      const Simulation simulation = simulate(
-          {.matrix = {48, 49, axis == 2 ? 40 : 1}, .coils = 6, .acceleration = pipeline == "direct" ? 1 : 2, .snr = 0});
+      const Simulation simulation = simulate({.matrix = {axis == 2 ? 20 : 48, 49, axis == 2 ? 40 : 1},
+                                              .coils = 6,
+                                              .acceleration = pipeline == "direct" ? 1 : 2,
+                                              .snr = 0});
       remove_readouts(*simulation.scan, [&](const AcquisitionHeader& readout) {
         return axis == 1 ? readout.counters.line > 34 : axis == 2 && readout.counters.partition < 10;
       });
@@ -68,8 +70,9 @@ TEST_P(CorrectionTest, TwoSetsOfMapsUnfoldAnObjectLargerThanTheFieldOfView) {
 TEST_P(CorrectionTest, TwoSetsDoNoHarmToAVolumeThatFitsAndAreNotChosenForIt) {
   const Simulation simulation = simulate({.matrix = {20, 40, 35}, .coils = 8, .calibration_lines = 16, .snr = 0});
   EXPECT_LT(error(simulation, {.map_sets = 2}), 1.5 * error(simulation, {.map_sets = 1}) + 0.01);
-  const Result result = run(device(), *simulate({.matrix = {64, 64, 1}}).scan);
-  EXPECT_EQ(std::get<Index>(result.journal.choices.at("map_sets")), 1);
+  for (const Shape matrix : {Shape{64, 64, 1}, {24, 48, 40}}) {
+    EXPECT_EQ(std::get<Index>(run(device(), *simulate({.matrix = matrix}).scan).journal.choices.at("map_sets")), 1);
+  }
 }
 
 /// Moves each spoke by `delays` times its direction, in cycles per field of view, and keeps the stored trajectory.
@@ -95,8 +98,9 @@ Simulation late_spokes(const Shape& matrix, Index spokes, const Triple<Vector>& 
 }
 
 TEST(GradientDelays, AreEstimatedAndCorrectedInAPlane) {
-  for (const Triple<Vector>& delays :
-       {Triple<Vector>{{0.3, 0.05, 0}, {0.05, -0.2, 0}, {}}, {{-0.9, 0, 0}, {0, -0.7, 0}, {}}}) {
+  for (const Triple<Vector>& delays : {Triple<Vector>{{0.3, 0.05, 0}, {0.05, -0.2, 0}, {}},
+                                       {{-0.9, 0, 0}, {0, -0.7, 0}, {}},
+                                       {{1.2, 0, 0}, {0, 1.5, 0}, {}}}) {
     const Simulation simulation = late_spokes({48, 48, 1}, 55, delays);
     const Result result = run(*simulation.scan);
     EXPECT_LT(

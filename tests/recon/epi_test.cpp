@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <numeric>
+
 #include "support/epi_scan.hpp"
 #include "support/on_device.hpp"
 
@@ -20,6 +22,24 @@ TEST(Epi, RampsAreRegriddedAndGhostsRemoved) {
 }
 
 TEST(Epi, EachShotHasItsOwnNavigators) { EXPECT_LT(error_of(simulate_epi({.shots = 3, .eddy_phase = 0.49})), 0.01); }
+
+TEST(Epi, NavigatorsMayAllComeFirstOrFollowTheirShots) {
+  for (const bool first : {true, false}) {
+    const Simulation simulation = simulate_epi({.shots = 3});
+    MemorySource& scan = *simulation.scan;
+    // Each shot is 3 navigators and 12 lines.
+    std::vector<Index> order(45);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {},
+                             [&](Index i) { return first ? Index{i % 15 >= 3} : i / 15 * 2 + Index{i % 15 < 3}; });
+    for (const Index i : order) {
+      scan.append(AcquisitionHeader(scan.index[i]), {}, scan.samples[i]);
+      scan.index.back().counters.segment = first ? i / 15 : 0;
+      scan.index[i].flags = bit(Flag::dummy);
+    }
+    EXPECT_LT(error_of(simulation), 0.01) << first;
+  }
+}
 
 TEST(Epi, IsRecognisedWhenDeclaredCartesian) {
   const Simulation simulation = simulate_epi({});

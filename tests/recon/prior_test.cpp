@@ -56,7 +56,8 @@ TEST_P(PriorTest, HalvesTheErrorOfAnUndersampledScanEvenWhenNoisy) {
     std::vector<float> anatomy = make_anatomy(simulation.truth.shape);
     std::ranges::transform(anatomy, Random(12).reals(std::ssize(anatomy), -noise, noise), anatomy.begin(),
                            std::plus<>());
-    const SideInputs inputs{.anatomy = [&](const Geometry& /*grid*/, Journal& /*journal*/) { return anatomy; }};
+    const SideInputs inputs{
+        .anatomy = [&](const Geometry& /*grid*/, const Shape& /*core*/, Journal& /*journal*/) { return anatomy; }};
     const Result result = run(device(), *simulation.scan, {}, inputs);
     EXPECT_LT(magnitude_error(result.images, simulation.truth.values), plain * (noise < 0.1 ? 0.5 : 0.9)) << noise;
     EXPECT_LT(relative_error(result.images, exact(run(*simulation.scan, {}, inputs).images)), 1e-3);

@@ -258,6 +258,26 @@ TEST(Calibration, ASeparateScanGivesMapsAndStaysOutOfTheImage) {
   }
 }
 
+TEST(Calibration, LinesThatAlsoServeTheImageMayBeCalledSeparate) {
+  const Simulation simulation = simulate({.matrix = {40, 48, 1}, .coils = 6, .snr = 0});
+  simulation.scan->header.encodings[0].calibration_mode = "separate";
+  EXPECT_LT(magnitude_error(run(*simulation.scan).images, simulation.truth.values), 0.02);
+}
+
+TEST(Calibration, MayBeInterleavedAlongSets) {
+  const Simulation simulation = simulate({.matrix = {40, 48, 1}, .coils = 6, .acceleration = 1, .snr = 0});
+  for (AcquisitionHeader& header : simulation.scan->index) header.counters.set = header.counters.line % 2;
+  simulation.scan->header.encodings[0].calibration_mode = "interleaved";
+  EXPECT_LT(magnitude_error(run(*simulation.scan).frame(1), simulation.truth.values), 0.02);
+}
+
+TEST(Calibration, OfMoreSlicesThanAreImagedIsSimultaneousMultiSlice) {
+  const Simulation simulation = simulate({.matrix = {16, 16, 1}, .coils = 2, .acceleration = 1, .slices = 2, .snr = 0});
+  for (AcquisitionHeader& header : simulation.scan->index) header.flags = bit(Flag::calibration_only);
+  simulation.scan->index.front().flags = 0;
+  EXPECT_THAT(refusal([&] { run(*simulation.scan); }), HasSubstr("multi-slice"));
+}
+
 TEST(Calibration, InterleavedFramesArePooled) {
   const Simulation simulation = simulate({.matrix = {32, 36, 1}, .coils = 6, .acceleration = 1, .snr = 0});
   for (AcquisitionHeader& header : simulation.scan->index) header.counters.repetition = header.counters.line % 2;

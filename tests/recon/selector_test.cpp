@@ -110,10 +110,11 @@ TEST_P(MemoryTest, ThePredictionCoversWhatIsAllocated) {
   for (auto each : cases) {
     const auto fresh = device().is_cpu() ? open_cpu() : open_cuda(0);
     each.second.iterations = 2;
-    const SideInputs inputs{.anatomy =
-                                each.first.coils > 1 ? PlacedImage{} : [](const Geometry& grid, Journal& /*journal*/) {
-                                  return make_anatomy(grid.matrix);
-                                }};
+    const SideInputs inputs{.anatomy = each.first.coils > 1
+                                           ? PlacedImage{}
+                                           : [](const Geometry& grid, const Shape& /*core*/, Journal& /*journal*/) {
+                                               return make_anatomy(grid.matrix);
+                                             }};
     const Result result = run(*fresh, *simulate(each.first).scan, each.second, inputs);
     EXPECT_LE(fresh->peak_bytes(), predict_device_bytes(result.job, !fresh->is_cpu())) << each.first.matrix.x;
   }

@@ -1,0 +1,55 @@
+// Field-corrected SENSE on the spiral-b0 workload, with the true coil maps and 30 iterations.
+
+#include "cufinufft.hpp"
+#include "data/simulate.hpp"
+#include "pipelines/job.hpp"
+#include "recon/assembly/assembler.hpp"
+
+namespace mrirecon::bench {
+namespace {
+
+/// From samples and maps on the host to the image on the host, planning everything anew.
+void solve(benchmark::State& state, Device& device, bool with_peer) {
+  constexpr int iterations = 30;
+  const Simulation simulation = simulate(device, workloads().at("spiral-b0"));
+  const SideInputs inputs{.coil_maps = &simulation.coil_maps,
+                          .field_map = [&](const Geometry& /*grid*/, const Shape& /*core*/, Journal& /*journal*/) {
+                            return simulation.off_resonance_hz;
+                          }};
+  Journal journal;
+  const Job job = plan_job(*simulation.scan, {.iterations = iterations, .tolerance = 0}, inputs, journal);
+  Assembler assembler(*simulation.scan, job.layout, inputs, job.options, journal);
+  const WorkUnit unit = assembler.assemble(job.units.front(), false);
+  const auto pair_part = [&](int type) {
+    return cufinufft_seconds(device, type, unit.shape, unit.frames.front().sampling->trajectory(),
+                             static_cast<int>(unit.channels), static_cast<float>(job.options.accuracy));
+  };
+  const double adjoint = with_peer ? pair_part(1) : 0;
+  const double forward = with_peer ? pair_part(2) : 0;
+  const double seconds = measure(state, device, [&] {
+    journal.stage_seconds.clear();
+    Context context{device, job.options, journal};
+    job.pipeline.run(unit, context);
+  });
+  if (journal.choices.contains("fourier_reason")) throw Error("the Toeplitz form was not used");
+  for (const auto& stage : journal.stage_seconds) state.counters[stage.first + "_ms"] = 1000 * stage.second;
+  state.counters["iteration_ms"] = 1000 * journal.stage_seconds["solve"] / iterations;
+  const auto count = [&](const char* name) {
+    return state.counters[name] = static_cast<double>(std::get<Index>(journal.choices.at(name)));
+  };
+  count("toeplitz_terms");
+  const double terms = count("field_terms");
+  if (!with_peer) return;
+  // The peer is charged for its transforms alone: not for planning, maps, phases or the solver's vector work.
+  state.counters["peer_pair_ms"] = 1000 * (adjoint + forward);
+  state.counters["times_faster"] = terms * (adjoint + iterations * (adjoint + forward)) / seconds;
+}
+
+[[maybe_unused]] const bool added = [] {
+  add("spiral-b0/solve", [](auto& state, auto& device) { solve(state, device, false); });
+  add("spiral-b0/beside-cufinufft", [](auto& state, auto& device) { solve(state, device, true); });
+  return true;
+}();
+
+}  // namespace
+}  // namespace mrirecon::bench

@@ -1,0 +1,116 @@
+#include "recon/assembly/timing.hpp"
+
+#include <algorithm>
+
+#include "primitives/core/error.hpp"
+#include "recon/assembly/epi_readout.hpp"
+
+namespace mrirecon {
+namespace {
+
+double echo_spacing_seconds(const ScanHeader& header, const AcquisitionHeader& readout) {
+  const Trapezoid& gradient = header.encodings[readout.encoding_space].trapezoid;
+  const double stated_ms = header.echo_spacing_ms.value_or(0);
+  const double spacing = stated_ms > 0 ? stated_ms / 1e3 : gradient.flat_top_us > 0 ? gradient.length_us() / 1e6 : 0;
+  if (spacing < 0.9 * dwell_seconds(readout) * readout.samples) {
+    throw Error(
+        "the scan's echo spacing is missing or shorter than a readout, and field correction needs it; give "
+        "--echo-spacing");
+  }
+  return spacing;
+}
+
+/// By kx in FFT order, from the line's own echo.
+std::vector<double> times_within(const ScanHeader& header, const ScanLayout& layout, const AcquisitionHeader& readout,
+                                 bool echo_train) {
+  const Index width = layout.solved.x;
+  const double dwell = dwell_seconds(readout);
+  const double direction = readout.has_any(Flag::reversed) ? -1 : 1;
+  std::vector<double> rising = echo_train ? epi_samples(header, layout, readout).k : std::vector<double>();
+  for (double& k : rising) k *= direction;
+  const auto sample_at = [&](double k) {
+    if (rising.size() < 2) return direction * k * static_cast<double>(layout.placement_of(readout).readout_size);
+    const double along = std::clamp(direction * k, rising.front(), rising.back());
+    const auto after = std::lower_bound(rising.begin() + 1, rising.end() - 1, along);
+    return static_cast<double>(after - rising.begin()) - (*after - along) / std::max(*after - after[-1], 1e-12);
+  };
+  std::vector<double> times(width);
+  for (Index x = 0; x < width; ++x) {
+    times[x] = dwell *
+               (sample_at(static_cast<double>(signed_frequency(x, width)) / static_cast<double>(width)) - sample_at(0));
+  }
+  return times;
+}
+
+/// For each readout, how many lines after its shot's passing of ky = 0 it came. A shot ends where ky turns back.
+std::vector<double> places_in_shots(const ScanSource& source, const PlacedLines& placed) {
+  const Index count = std::ssize(placed.readouts);
+  const auto counters = [&](Index r) { return source.index[placed.readouts[r]].counters; };
+  const auto ky = [&](Index r) { return placed.placement.ky(counters(r)); };
+  std::vector<double> places(count);
+  for (Index first = 0, end = 1; first < count; first = end++) {
+    while (end < count && (ky(end) - ky(end - 1)) * (ky(first + 1) - ky(first)) > 0 &&
+           placed.placement.kz(counters(end)) == placed.placement.kz(counters(first)))
+      ++end;
+    if (end - first < 2) continue;
+    Index before = first;
+    while (before + 2 < end && std::abs(ky(before + 1)) < std::abs(ky(before)) && ky(before + 1) * ky(before) > 0)
+      ++before;
+    const double centre = static_cast<double>(before) -
+                          static_cast<double>(ky(before)) / static_cast<double>(ky(before + 1) - ky(before));
+    for (Index r = first; r < end; ++r) places[r] = static_cast<double>(r) - centre;
+  }
+  return places;
+}
+
+}  // namespace
+
+double dwell_seconds(const AcquisitionHeader& readout) {
+  if (!(readout.dwell_us > 0 && readout.dwell_us < 1e6)) {
+    throw Error("the readouts give no dwell time (sample_time_us), and field correction needs it; give --dwell");
+  }
+  return readout.dwell_us / 1e6;
+}
+
+std::vector<float> line_times(const ScanSource& source, const ScanLayout& layout, const PlacedLines& placed,
+                              bool echo_train) {
+  const Index width = layout.solved.x;
+  const AcquisitionHeader& first = source.index[placed.readouts.front()];
+  const double spacing = echo_train ? echo_spacing_seconds(source.header, first) : 0;
+  const std::vector<double> places = places_in_shots(source, placed);
+  std::vector<double> by_direction[2];
+  std::vector<float> times(placed.lines.size() * width);
+  for (std::size_t r = 0; r < places.size(); ++r) {
+    const AcquisitionHeader& readout = source.index[placed.readouts[r]];
+    std::vector<double>& within = by_direction[readout.has_any(Flag::reversed) ? 1 : 0];
+    if (within.empty()) within = times_within(source.header, layout, readout, echo_train);
+    std::ranges::transform(within, times.begin() + placed.slot_of(readout.counters) * width,
+                           [&](double time) { return static_cast<float>(time + spacing * places[r]); });
+  }
+  return times;
+}
+
+std::vector<double> start_times(const ScanHeader& header, std::span<const ReadoutPath> paths) {
+  const auto continues = [&](std::size_t r) {
+    return std::max(paths[r - 1].distance, paths[r].distance) > 0.75 &&
+           distance(paths[r - 1].last, paths[r].first) < 8.5 && distance(paths[r].first, {}) > 3;
+  };
+  std::vector<double> starts(paths.size());
+  for (std::size_t first = 0, end = 1; first < paths.size(); first = end++) {
+    std::size_t centre = first;
+    for (; end < paths.size() && continues(end); ++end) {
+      const ReadoutPath& before = paths[end - 1];
+      const bool is_line =
+          std::abs(before.last.y - before.first.y) < 0.1 && std::abs(paths[end].last.y - paths[end].first.y) < 0.1;
+      starts[end] = starts[end - 1] + (is_line ? echo_spacing_seconds(header, *before.header)
+                                               : dwell_seconds(*before.header) * before.header->samples);
+      if (paths[end].distance < paths[centre].distance) centre = end;
+    }
+    const double origin =
+        starts[centre] + dwell_seconds(*paths[centre].header) * static_cast<double>(paths[centre].nearest);
+    for (std::size_t r = first; r < end; ++r) starts[r] -= origin;
+  }
+  return starts;
+}
+
+}  // namespace mrirecon

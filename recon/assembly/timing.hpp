@@ -1,0 +1,29 @@
+#pragma once
+
+#include "recon/assembly/gather.hpp"
+
+/// When samples were acquired, in seconds from the moment that their shot passes the centre of k-space.
+namespace mrirecon {
+
+/// Throws, naming the option, if the readout has none.
+double dwell_seconds(const AcquisitionHeader& readout);
+
+/// [line][x]. In an echo train the lines of a shot follow one another by the echo spacing.
+std::vector<float> line_times(const ScanSource& source, const ScanLayout& layout, const PlacedLines& placed,
+                              bool echo_train);
+
+/// What tells the timing of a non-Cartesian readout. Positions are in cycles per field of view, less the kz of a stack.
+struct ReadoutPath {
+  const AcquisitionHeader* header;
+  Vector first;
+  Vector last;
+  /// The sample that is nearest to the centre, and how near.
+  Index nearest;
+  double distance;
+};
+
+/// The time of sample 0 of each readout. A readout is a shot, unless it begins where the one before it ended and one of
+/// the two misses the centre: so it is with a spiral stored in pieces, and with the lines of EPI.
+std::vector<double> start_times(const ScanHeader& header, std::span<const ReadoutPath> paths);
+
+}  // namespace mrirecon

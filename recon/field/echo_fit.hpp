@@ -1,0 +1,19 @@
+#pragma once
+
+#include "recon/assembly/work_unit.hpp"
+#include "recon/journal.hpp"
+
+namespace mrirecon {
+
+struct FieldEstimate {
+  /// NaN where there is no signal.
+  std::vector<float> hertz;
+  /// In proportion to the inverse of each value's variance.
+  std::vector<float> weights;
+};
+
+/// From the complex images [frame][voxel] of a unit's echoes. The phase between the two that are nearest in time is
+/// unwrapped in space. Each further echo is unwrapped by the line through those before it, and refines that line.
+FieldEstimate fit_echo_phases(const WorkUnit& unit, std::span<const Complex> echoes, Journal& journal);
+
+}  // namespace mrirecon

@@ -1,0 +1,10 @@
+#include "primitives/core/cuda.cuh"
+#include "recon/field/field_bodies.hpp"
+
+namespace mrirecon::field {
+
+[[maybe_unused]] const bool added =
+    cuda::add_bodies<TermWeights, TermPhases, Multiply<false, false>, Multiply<false, true>, Multiply<true, false>,
+                     Multiply<true, true>, AddScaled>();
+
+}  // namespace mrirecon::field
