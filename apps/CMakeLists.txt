@@ -1,8 +1,12 @@
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(mrirecon ${sources})
-target_link_libraries(mrirecon PRIVATE mrirecon_pipelines mrirecon_io mrirecon_data CLI11::CLI11)
+target_include_directories(mrirecon PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(mrirecon PRIVATE mrirecon_pipelines mrirecon_io mrirecon_data CLI11::CLI11
+                      nlohmann_json::nlohmann_json Threads::Threads)
 if(TARGET mrirecon_cuda)
   add_dependencies(mrirecon mrirecon_cuda)
 endif()

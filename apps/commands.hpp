@@ -3,6 +3,7 @@
 #include "data/protocol.hpp"
 #include "io/inputs.hpp"
 #include "pipelines/device_choice.hpp"
+#include "server/settings.hpp"
 
 namespace mrirecon {
 
@@ -19,6 +20,13 @@ struct Arguments {
   Protocol protocol;
   bool write_coil_maps = false;
   bool write_prior = false;
+  Address address;
+  ServerOptions server;
+  std::string config = "auto";
+  /// NAME=VALUE
+  std::vector<std::string> parameters;
+  bool paced = false;
+  std::optional<double> readout_ms;
 
   /// Null if parsing has answered by itself, with `exit_status`.
   void (*command)(const Arguments&) = nullptr;
@@ -34,6 +42,8 @@ void run_reconstruct(const Arguments& arguments);
 void run_info(const Arguments& arguments);
 void run_simulate(const Arguments& arguments);
 void run_convert(const Arguments& arguments);
+void run_serve(const Arguments& arguments);
+void run_send(const Arguments& arguments);
 void run_tune(const Arguments& arguments);
 
 }  // namespace mrirecon

@@ -22,6 +22,8 @@ std::string printable(std::string_view text) {
   return line;
 }
 
+void print_note(std::string_view text) { say("", text); }
+
 void print_error(std::string_view text) { say("error: ", text); }
 
 void print_outcome(const Journal& journal, std::string_view summary, const std::vector<std::filesystem::path>& written,

@@ -12,6 +12,7 @@ namespace mrirecon {
 /// The text on one line, with no control characters: it may come from a scan or a file name.
 std::string printable(std::string_view text);
 
+void print_note(std::string_view text);
 void print_error(std::string_view text);
 
 /// What a finished run has to say. A failed one says only why, so this waits for the end.

@@ -15,7 +15,7 @@ int main(int count, char** words) {
     if (arguments.command == nullptr) return arguments.exit_status;
     if (arguments.threads) omp_set_num_threads(*arguments.threads);
     skip_hdf5_clean_up();
-    on_termination(abandon_and_die);
+    if (arguments.command != run_serve) on_termination(abandon_and_die);
     arguments.command(arguments);
     return 0;
   } catch (const std::bad_alloc&) {

@@ -9,7 +9,11 @@ import tempfile
 import time
 from pathlib import Path
 
-CASES = [("cartesian", "sense", ".h5", "out.nii.gz"), ("epi", "grappa", ".mrd", "out/"), ("radial", "sense", ".h5", "out.h5")]
+CASES = [
+    ("cartesian", "sense", ".h5", "out.nii.gz"),
+    ("epi", "grappa", ".mrd", "out/"),
+    ("radial", "sense", ".h5", "out.h5"),
+]
 
 
 def measure(command: list[str], folder: str) -> tuple[float, float]:
@@ -35,7 +39,9 @@ def main() -> None:
         results = []
         for repetitions in (options.repetitions, 10 * options.repetitions):
             with tempfile.TemporaryDirectory() as folder:
-                simulate = f"simulate -q --matrix 128 --trajectory {trajectory} --repetitions {repetitions} -o s{ending}"
+                simulate = (
+                    f"simulate -q --matrix 128 --trajectory {trajectory} --repetitions {repetitions} -o s{ending}"
+                )
                 subprocess.run([program, *simulate.split()], cwd=folder, check=True)
                 words = f"-q s{ending} --pipeline {pipeline} --device {options.device} -o {output}"
                 runs = [measure([program, *words.split()], folder) for _ in range(3)]

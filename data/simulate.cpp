@@ -48,6 +48,7 @@ ScanHeader header_for(const Protocol& protocol, const Geometry& geometry) {
   space.encoded = space.recon;
   space.trajectory = name_of(protocol.trajectory);
   space.centre_partition = n.z / 2;
+  space.limits.contrast = std::max<Index>(std::ssize(protocol.echo_times_ms) - 1, 0);
   if (protocol.has_lines()) {
     space.encoded.matrix.x *= 2;
     space.encoded.fov_mm.x *= 2;

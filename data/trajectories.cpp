@@ -169,7 +169,10 @@ Sequence make_sequence(const Protocol& protocol) {
                    : kind == TrajectoryKind::radial  ? add_spokes
                                                      : add_spirals;
   Builder builder;
-  for (Index repetition = 0; repetition < protocol.repetitions; ++repetition) add(protocol, repetition, builder);
+  for (Index repetition = 0; repetition < protocol.repetitions; ++repetition) {
+    add(protocol, repetition, builder);
+    builder.sequence.readouts.back().flags |= bit(Flag::last_in_slice);
+  }
   if (protocol.off_resonance_hz > 0) add_times(protocol, builder.sequence);
   return std::move(builder.sequence);
 }

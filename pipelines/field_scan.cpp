@@ -28,12 +28,9 @@ std::vector<PlacedVolume> estimate_field_map(Device& device, ScanSource& scan, c
   for (const auto& warning : notes.warnings)
     journal.warn("field map " + warning.first, "in the field map's scan, " + warning.second);
 
-  std::vector<PlacedVolume> volumes;
-  for (const Stack& stack : job.layout.stacks()) {
-    std::vector<float>& values = volumes.emplace_back(PlacedVolume{stack.geometry, {}}).values;
-    for (const Index slice : stack.slices) values.insert(values.end(), slices[slice].begin(), slices[slice].end());
-  }
-  return volumes;
+  std::vector<Geometry> places;
+  std::ranges::transform(job.layout.slices, std::back_inserter(places), &Slice::geometry);
+  return stack_slices(places, slices);
 } catch (const Error& error) {
   throw Error("the scan given with --field-map cannot serve: {}", error.what());
 }

@@ -24,7 +24,8 @@ void deliver(const WorkUnit& unit, const Job& job, Index series, const Images& s
 }  // namespace
 
 void reconstruct(ScanSource& source, const Job& job, const SideInputs& inputs,
-                 const std::function<Device&()>& open_device, Journal& journal, const Sink& sink) {
+                 const std::function<Device&()>& open_device, Journal& journal, const Sink& sink,
+                 std::optional<FourierPlanner>* kept_plans) {
   std::size_t done = 0;
   const auto report = [&](double fraction) {
     if (sink.on_progress)
@@ -40,6 +41,7 @@ void reconstruct(ScanSource& source, const Job& job, const SideInputs& inputs,
   Context context{*journal.timed("open_device", [&] { return &open_device(); }), job.options, journal};
   context.on_progress = report;
   context.spare_bytes = job.spare_bytes;
+  if (kept_plans != nullptr && *kept_plans) context.planner.inherit(**kept_plans);
   if (unit->frames.size() != job.units.front().images.size()) unit.reset();
   while (done < job.units.size()) {
     if (!unit) unit = read_next();
@@ -51,6 +53,7 @@ void reconstruct(ScanSource& source, const Job& job, const SideInputs& inputs,
     ++done;
     report(0);
   }
+  if (kept_plans != nullptr) kept_plans->emplace(std::move(context.planner));
 }
 
 }  // namespace mrirecon

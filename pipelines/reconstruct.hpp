@@ -15,8 +15,9 @@ struct Sink {
 };
 
 /// Runs a job, unit by unit. `open_device` is called once a unit has been read, so that a GPU can start meanwhile, and
-/// may divide the job into smaller units.
+/// may divide the job into smaller units. `kept_plans`, if given, carries plans from one job on a device to the next.
 void reconstruct(ScanSource& source, const Job& job, const SideInputs& inputs,
-                 const std::function<Device&()>& open_device, Journal& journal, const Sink& sink);
+                 const std::function<Device&()>& open_device, Journal& journal, const Sink& sink,
+                 std::optional<FourierPlanner>* kept_plans = nullptr);
 
 }  // namespace mrirecon

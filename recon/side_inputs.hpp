@@ -14,6 +14,17 @@ struct PlacedVolume {
   std::vector<float> values;
 };
 
+/// The volumes that some slices or slabs form.
+inline std::vector<PlacedVolume> stack_slices(std::span<const Geometry> places,
+                                              std::span<const std::vector<float>> slices) {
+  std::vector<PlacedVolume> volumes;
+  for (const Stack& stack : split_into_stacks(places)) {
+    std::vector<float>& values = volumes.emplace_back(PlacedVolume{stack.geometry, {}}).values;
+    for (const Index slice : stack.slices) values.insert(values.end(), slices[slice].begin(), slices[slice].end());
+  }
+  return volumes;
+}
+
 /// A real image somewhere in the patient, which gives its values at the voxels of any grid. It must cover the middle
 /// `core` voxels, and is continued past its border.
 using PlacedImage = std::function<std::vector<float>(const Geometry& grid, const Shape& core, Journal&)>;

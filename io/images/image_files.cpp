@@ -90,16 +90,20 @@ bool needs_sidecar(const Path& path, const Series& series) {
 
 }  // namespace
 
+void check_image_path(Outputs& outputs, const Path& path) {
+  if (is_dicom(path)) return outputs.reserve_folder(path);
+  format_of(path);
+  outputs.check(path);
+}
+
 ImageFiles::ImageFiles(Outputs& outputs, Path path, const ScanSource& scan, const ScanLayout& layout,
                        std::span<const Series> series, Journal& journal)
     : outputs_(outputs), path_(std::move(path)) {
-  if (is_dicom(path_)) outputs.reserve_folder(path_);
-  const bool splits = !is_dicom(path_) && format_of(path_).holds_one_stack;
-  if (!is_dicom(path_)) outputs.check(path_);
+  check_image_path(outputs, path_);
   for (const Series& each : series) series_.emplace_back(scan, layout, each, File::scratch(folder_of(path_)));
   if (is_dicom(path_)) return;
 
-  const std::vector<Stack> stacks = splits ? layout.stacks() : std::vector<Stack>(1);
+  const std::vector<Stack> stacks = format_of(path_).holds_one_stack ? layout.stacks() : std::vector<Stack>(1);
   if (stacks.size() > 1) {
     journal.warn("stacks", fmt::format("the slices are not parallel and evenly spaced, so they go to {} numbered files",
                                        stacks.size()));

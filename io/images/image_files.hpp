@@ -5,6 +5,9 @@
 
 namespace mrirecon {
 
+/// Throws unless the path names a format and can be written. A folder for DICOM is made.
+void check_image_path(Outputs& outputs, const std::filesystem::path& path);
+
 /// Takes the images of a job, and writes them in the format that a path's ending names. Series after the first, and
 /// slices that do not form one volume, go to files beside that path.
 class ImageFiles {

@@ -1,10 +1,22 @@
 #include "io/mrd/message_reader.hpp"
 
-#include "io/mrd/wire.hpp"
 #include "primitives/core/error.hpp"
 #include "recon/scan/limits.hpp"
 
 namespace mrirecon {
+namespace {
+
+std::size_t bytes_of_values(std::uint16_t type, double count) {
+  constexpr int sizes[] = {0, 2, 2, 4, 4, 4, 8, 8, 16};
+  if (type == 0 || type >= std::size(sizes))
+    throw Error("the stream has an image or array of the unknown data type {}", type);
+  if (!(count * sizes[type] <= limits::message_bytes)) {
+    throw Error("the stream has an image, array or waveform past the limit of {} MiB", limits::message_bytes >> 20);
+  }
+  return static_cast<std::size_t>(count * sizes[type]);
+}
+
+}  // namespace
 
 bool MessageReader::can_begin(std::string_view bytes) {
   return bytes.size() >= 2 && bytes[1] == 0 && bytes[0] >= 1 && bytes[0] <= 5;
@@ -36,16 +48,6 @@ AcquisitionHeader MessageReader::readout() {
   return header;
 }
 
-void MessageReader::skip_values(std::uint16_t type, double count) {
-  constexpr int sizes[] = {0, 2, 2, 4, 4, 4, 8, 8, 16};
-  if (type == 0 || type >= std::size(sizes))
-    throw Error("the stream has an image or array of the unknown data type {}", type);
-  if (count * sizes[type] > limits::message_bytes) {
-    throw Error("the stream has an image, array or waveform past the limit of {} MiB", limits::message_bytes >> 20);
-  }
-  read_(nullptr, static_cast<std::size_t>(count * sizes[type]));
-}
-
 Message MessageReader::next() {
   const auto id = get<MessageId>();
   switch (id) {
@@ -57,28 +59,36 @@ Message MessageReader::next() {
       return {id, text(get<std::uint32_t>())};
     case MessageId::close:
       return {id};
-    case MessageId::acquisition:
-      return {id, {}, readout()};
+    case MessageId::query:
+      get<std::uint64_t>();
+      [[fallthrough]];
+    case MessageId::response: {
+      const auto correlation = get<std::uint64_t>();
+      return {.id = id, .text = text(get<std::uint64_t>()), .correlation = correlation};
+    }
+    case MessageId::acquisition: {
+      const AcquisitionHeader header = readout();
+      return {.id = id, .readout = header, .payload_bytes = header.payload_bytes()};
+    }
     case MessageId::image: {
       const auto image = get<wire::Image>();
-      text(get<std::uint64_t>());
-      skip_values(image.data_type,
-                  1.0 * image.matrix_size[0] * image.matrix_size[1] * image.matrix_size[2] * image.channels);
-      return {id};
+      const double count = 1.0 * image.matrix_size[0] * image.matrix_size[1] * image.matrix_size[2] * image.channels;
+      return {.id = id,
+              .text = text(get<std::uint64_t>()),
+              .image = image,
+              .payload_bytes = bytes_of_values(image.data_type, count)};
     }
     case MessageId::waveform: {
       // The header is padded to 40 bytes, with the samples and the channels at bytes 28 and 30.
       const auto fields = get<std::array<std::uint16_t, 20>>();
-      skip_values(ISMRMRD::ISMRMRD_UINT, 1.0 * fields[14] * fields[15]);
-      return {id};
+      return {.id = id, .payload_bytes = bytes_of_values(ISMRMRD::ISMRMRD_UINT, 1.0 * fields[14] * fields[15])};
     }
     case MessageId::array: {
       const auto fields = get<std::array<std::uint16_t, 3>>();
       if (fields[2] > 7) throw Error("the stream has an array of {} axes, and MRD allows 7", fields[2]);
       double count = 1;
       for (int axis = 0; axis < fields[2]; ++axis) count *= static_cast<double>(get<std::uint64_t>());
-      skip_values(fields[0], count);
-      return {id};
+      return {.id = id, .payload_bytes = bytes_of_values(fields[0], count)};
     }
   }
   throw Error("the stream is damaged or is not MRD v1: it has a message of the unknown type {} after {} acquisitions",

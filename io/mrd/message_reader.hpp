@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "recon/scan/acquisition.hpp"
+#include "io/mrd/wire.hpp"
 
 namespace mrirecon {
 
@@ -14,6 +14,9 @@ enum class MessageId : std::uint16_t {
   header = 3,
   close = 4,
   text = 5,
+  /// These two are Gadgetron's.
+  query = 6,
+  response = 7,
   acquisition = 1008,
   image = 1022,
   waveform = 1026,
@@ -22,10 +25,16 @@ enum class MessageId : std::uint16_t {
 
 struct Message {
   MessageId id;
-  /// Of a config, a header or a text, up to any NUL.
+  /// Of a config, a header, a text, a query or an image's attributes, up to any NUL.
   std::string text = {};
   /// Of an acquisition.
   AcquisitionHeader readout = {};
+  wire::Image image = {};
+  /// Of a query.
+  std::uint64_t correlation = 0;
+  /// What follows, and is left for the caller to read or pass over: an acquisition's trajectory and samples, an image's
+  /// pixels, or the values of a waveform or an array.
+  std::size_t payload_bytes = 0;
 };
 
 /// Parses a stream. Every length is checked against the limits before anything is allocated for it.
@@ -36,8 +45,6 @@ class MessageReader {
 
   explicit MessageReader(Read read) : read_(std::move(read)) {}
 
-  /// An acquisition's trajectory and samples are the next bytes, and the caller must read them or pass over them. The
-  /// contents of images, waveforms and arrays are passed over.
   Message next();
 
   /// Whether a stream can begin with these bytes.
@@ -52,7 +59,6 @@ class MessageReader {
   }
   std::string text(std::uint64_t bytes);
   AcquisitionHeader readout();
-  void skip_values(std::uint16_t type, double count);
 
   Read read_;
   Index acquisitions_ = 0;

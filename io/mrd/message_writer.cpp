@@ -2,6 +2,7 @@
 
 #include <ismrmrd/meta.h>
 
+#include <pugixml.hpp>
 #include <sstream>
 
 #include "io/files.hpp"
@@ -22,6 +23,15 @@ std::string text_message(MessageId id, std::string_view text) {
   return joined(id, static_cast<std::uint32_t>(text.size())).append(text);
 }
 
+std::string config_name_message(std::string name) {
+  name.resize(1023);
+  return joined(MessageId::config_name).append(name).append(1, '\0');
+}
+
+std::string response_message(std::uint64_t correlation, std::string_view text) {
+  return joined(MessageId::response, correlation, std::uint64_t{text.size()}).append(text);
+}
+
 std::string close_message() { return joined(MessageId::close); }
 
 std::string acquisition_message(const Acquisition& readout, std::uint32_t number) {
@@ -35,10 +45,13 @@ std::string image_message(wire::Image header, std::string_view attributes, std::
   return joined(MessageId::image, header, std::uint64_t{attributes.size()}).append(attributes).append(pixels);
 }
 
-std::string image_attributes(const Series& series, const Geometry& geometry) {
+std::string image_attributes(const Series& series, const Geometry& geometry, const Attributes& more) {
   ISMRMRD::MetaContainer meta;
   meta.set("DataRole", series.is_quantitative() ? "Quantitative" : "Image");
   meta.set("SeriesDescriptionAdditional", series.description.c_str());
+  meta.set("SequenceDescriptionAdditional", series.description.c_str());
+  meta.set("ImageProcessingHistory", "MRIRECON");
+  for (const auto& attribute : more) meta.set(attribute.first.c_str(), attribute.second.c_str());
   meta.set("Keep_image_geometry", 1L);
   for (int axis = 0; axis < 3; ++axis) {
     meta.append("ImageRowDir", geometry.directions.x[axis]);
@@ -47,6 +60,15 @@ std::string image_attributes(const Series& series, const Geometry& geometry) {
   std::ostringstream text;
   ISMRMRD::serialize(meta, text);
   return text.str();
+}
+
+Attributes parse_attributes(const std::string& xml) {
+  pugi::xml_document document;
+  document.load_string(xml.c_str());
+  Attributes attributes;
+  for (const pugi::xml_node& node : document.document_element())
+    attributes.emplace(node.child_value("name"), node.child_value("value"));
+  return attributes;
 }
 
 }  // namespace mrirecon

@@ -25,8 +25,8 @@ class StreamFile final : public ScanSource {
       } else if (message.id == MessageId::acquisition) {
         index.push_back(message.readout);
         offsets_.push_back(position_);
-        take(nullptr, message.readout.payload_bytes());
       }
+      take(nullptr, message.payload_bytes);
     }
     if (header.xml.empty()) throw Error("the stream has no XML header");
     if (pipe == nullptr && position_ < size_)

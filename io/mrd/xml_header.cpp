@@ -82,6 +82,18 @@ Trapezoid parse_trapezoid(const pugi::xml_node& description) {
   return {time("rampuptime"), time("flattoptime"), time("rampdowntime"), time("acqdelaytime"), time("dwelltime")};
 }
 
+CounterLimits parse_limits(const pugi::xml_node& node) {
+  const auto bound = [&](std::string_view counter, std::string_view end) {
+    return std::clamp<Index>(whole_number(find(node, {counter, end})).value_or(0), 0, 65535);
+  };
+  const auto count = [&](std::string_view counter) {
+    return std::max<Index>(bound(counter, "maximum") - bound(counter, "minimum") + 1, 1);
+  };
+  const Index lines = count("kspace_encoding_step_1");
+  return {lines > 1 ? lines * count("kspace_encoding_step_2") : 0, bound("average", "maximum"),
+          bound("contrast", "maximum"), bound("phase", "maximum"), bound("set", "maximum")};
+}
+
 EncodingSpace parse_encoding(const pugi::xml_node& node) {
   const pugi::xml_node factors = find(node, {"parallelImaging", "accelerationFactor"});
   return {parse_space(find(node, {"encodedSpace"})),
@@ -94,7 +106,8 @@ EncodingSpace parse_encoding(const pugi::xml_node& node) {
           whole_number(find(node, {"parallelImaging", "multiband", "multiband_factor"})).value_or(1),
           {1, whole_number(find(factors, {"kspace_encoding_step_1"})).value_or(1),
            whole_number(find(factors, {"kspace_encoding_step_2"})).value_or(1)},
-          parse_trapezoid(find(node, {"trajectoryDescription"}))};
+          parse_trapezoid(find(node, {"trajectoryDescription"})),
+          parse_limits(find(node, {"encodingLimits"}))};
 }
 
 std::vector<double> parse_times(const pugi::xml_node& root, std::string_view name) {
@@ -117,8 +130,14 @@ void parse_details(const pugi::xml_node& root, ScanHeader& header) {
     header.coil_names.emplace_back(find(label, {"coilName"}).child_value());
   }
   for (const pugi::xml_node& node : children(find(root, {"measurementInformation"}), "measurementDependency")) {
-    if (word(find(node, {"dependencyType"})) == "noise")
-      header.noise_measurement = find(node, {"measurementID"}).child_value();
+    const std::string type = word(find(node, {"dependencyType"}));
+    const char* measurement = find(node, {"measurementID"}).child_value();
+    if (type == "noise") header.noise_measurement = measurement;
+    if (type == "fieldmap" || type == "b0map") header.field_measurement = measurement;
+  }
+  header.user_parameters.clear();
+  for (const pugi::xml_node& node : find(root, {"userParameters"})) {
+    header.user_parameters.emplace(find(node, {"name"}).child_value(), find(node, {"value"}).child_value());
   }
 }
 
@@ -163,6 +182,7 @@ void put_encoding(pugi::xml_node node, const EncodingSpace& space) {
   };
   put_limit("kspace_encoding_step_1", space.centre_line, space.encoded.matrix.y);
   put_limit("kspace_encoding_step_2", space.centre_partition, space.encoded.matrix.z);
+  if (space.limits.contrast > 0) put_limit("contrast", 0, space.limits.contrast + 1);
   put(node, "trajectory", space.trajectory);
   if (space.trajectory == "epi") {
     pugi::xml_node description = node.append_child("trajectoryDescription");

@@ -20,24 +20,40 @@ std::vector<CgState> ConjugateGradient::fetch_states(Index first, Index count) {
   return states;
 }
 
-std::vector<CgOutcome> ConjugateGradient::solve(const LinearMap& apply, std::span<const float> shifts, const Complex* b,
-                                                Complex* x, const std::function<void(int)>& on_iteration) {
+void ConjugateGradient::set_shifts(std::span<const float> shifts) {
   std::vector<CgState> states(batch_);
   for (Index item = 0; item < batch_; ++item) states[item] = {0, 0, stop_.tolerance, shifts[item], 0, true, false};
   device_.copy(states_.data(), states.data(), batch_ * sizeof(CgState));
+}
+
+void ConjugateGradient::start(const Complex* b, Complex* x) {
   device_.zero(x, residual_.bytes());
   device_.copy(residual_.data(), b, residual_.bytes());
   device_.copy(direction_.data(), b, residual_.bytes());
   recurrence_->measure(residual_.data(), states_.data());
+}
+
+void ConjugateGradient::step(const LinearMap& apply, int done, Complex* x) {
+  apply(direction_.data(), product_.data());
+  CgState* before = states_.data() + done * batch_;
+  recurrence_->step({x, residual_.data(), direction_.data(), product_.data()}, before, before + batch_);
+}
+
+void ConjugateGradient::queue(const LinearMap& apply, const Complex* b, Complex* x) {
+  start(b, x);
+  for (int done = 0; done < stop_.iterations; ++done) step(apply, done, x);
+}
+
+std::vector<CgOutcome> ConjugateGradient::solve(const LinearMap& apply, std::span<const float> shifts, const Complex* b,
+                                                Complex* x, const std::function<void(int)>& on_iteration) {
+  set_shifts(shifts);
+  start(b, x);
 
   // Asking a GPU whether it has finished drains its queue, which only a large problem can afford every time.
   const int ask_every = device_.is_cpu() || residual_.size() > (1 << 20) ? 1 : 4;
   int done = 0;
   while (done < stop_.iterations) {
-    apply(direction_.data(), product_.data());
-    CgState* before = states_.data() + done * batch_;
-    recurrence_->step({x, residual_.data(), direction_.data(), product_.data()}, before, before + batch_);
-    ++done;
+    step(apply, done++, x);
     if (on_iteration) on_iteration(done);
     if (stop_.tolerance > 0 && done % ask_every == 0 &&
         std::ranges::none_of(fetch_states(done, 1), &CgState::running)) {
@@ -45,7 +61,7 @@ std::vector<CgOutcome> ConjugateGradient::solve(const LinearMap& apply, std::spa
     }
   }
 
-  states = fetch_states(0, done + 1);
+  const std::vector<CgState> states = fetch_states(0, done + 1);
   std::vector<CgOutcome> outcomes(batch_);
   for (Index item = 0; item < batch_; ++item) {
     const CgState& last = states[done * batch_ + item];

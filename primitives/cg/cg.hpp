@@ -34,7 +34,13 @@ class ConjugateGradient {
   std::vector<CgOutcome> solve(const LinearMap& apply, std::span<const float> shifts, const Complex* b, Complex* x,
                                const std::function<void(int)>& on_iteration = {});
 
+  /// The same in parts, for work that is replayed: `queue` runs every iteration, and never touches the host.
+  void set_shifts(std::span<const float> shifts);
+  void queue(const LinearMap& apply, const Complex* b, Complex* x);
+
  private:
+  void start(const Complex* b, Complex* x);
+  void step(const LinearMap& apply, int done, Complex* x);
   std::vector<CgState> fetch_states(Index first, Index count);
 
   Device& device_;

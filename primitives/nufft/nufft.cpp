@@ -22,10 +22,10 @@ Nufft::Nufft(Device& device, const Shape& shape, std::span<const KPoint> points,
     : device_(device),
       shape_(shape),
       grid_(oversampled_grid(shape)),
-      samples_(std::ssize(points)),
+      window_(Window::for_accuracy(accuracy)),
+      stored_(stored),
       run_(channels_at_once(shape, std::min(channels, device.choices().channel_batch))) {
-  const Window window = Window::for_accuracy(accuracy);
-  gridder_ = plan_gridder(device, {grid_, points, window, stored});
+  move_points(points);
   single_fft_ = plan_fft(device, volume_transform(grid_, 1));
   if (run_ > 1) run_fft_ = plan_fft(device, volume_transform(grid_, run_));
   grids_ = Buffer<Complex>(device, run_ * voxels(grid_));
@@ -34,11 +34,16 @@ Nufft::Nufft(Device& device, const Shape& shape, std::span<const KPoint> points,
     const Index centre = shape[axis] / 2;
     for (Index n = 0; grid_[axis] > 1 && n <= centre; ++n) {
       gains[centre - n] =
-          static_cast<float>(1 / window.transform(static_cast<double>(n) / static_cast<double>(grid_[axis])));
+          static_cast<float>(1 / window_.transform(static_cast<double>(n) / static_cast<double>(grid_[axis])));
       if (centre + n < shape[axis]) gains[centre + n] = gains[centre - n];
     }
     correction_[axis] = to_device(device, gains);
   }
+}
+
+void Nufft::move_points(std::span<const KPoint> points) {
+  gridder_ = plan_gridder(device_, {grid_, points, window_, stored_});
+  samples_ = std::ssize(points);
 }
 
 Index Nufft::channels_at_once(const Shape& shape, Index channels) {

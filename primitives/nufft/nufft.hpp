@@ -21,6 +21,9 @@ class Nufft {
   /// How many oversampled grids a plan for this many channels holds.
   static Index channels_at_once(const Shape& shape, Index channels);
 
+  /// Keeps the grids and their transforms.
+  void move_points(std::span<const KPoint> points);
+
   void forward(const Complex* images, Complex* samples, Index channels);
   void adjoint(const Complex* samples, Complex* images, Index channels);
 
@@ -30,7 +33,9 @@ class Nufft {
   Device& device_;
   Shape shape_;
   Shape grid_;
-  Index samples_;
+  Window window_;
+  bool stored_;
+  Index samples_ = 0;
   /// The channels that the grids hold.
   Index run_;
   std::unique_ptr<Gridder> gridder_;

@@ -26,13 +26,6 @@ Index count_samples(const ScanSource& source, const Readouts& readouts) {
   return count;
 }
 
-bool fills_centre(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts) {
-  if (!layout.cartesian) return count_samples(source, readouts) >= voxels(layout.solved);
-  constexpr Index enough = 12;
-  const Shape size = layout.lines_of(source, readouts).full_box(0, 0, enough).size;
-  return size.y >= std::min(enough, layout.solved.y) && size.z >= std::min(enough, layout.solved.z);
-}
-
 /// A separate reference scan, or else the first image, joined by others of its contrast if it does not fill the
 /// centre of k-space.
 Readouts calibration_readouts(const ScanSource& source, const ScanLayout& layout, const Slice& slice,
@@ -60,6 +53,13 @@ Readouts calibration_readouts(const ScanSource& source, const ScanLayout& layout
 }
 
 }  // namespace
+
+bool fills_centre(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts) {
+  if (!layout.cartesian) return count_samples(source, readouts) >= voxels(layout.solved);
+  constexpr Index enough = 12;
+  const Shape size = layout.lines_of(source, readouts).full_box(0, 0, enough).size;
+  return size.y >= std::min(enough, layout.solved.y) && size.z >= std::min(enough, layout.solved.z);
+}
 
 std::vector<UnitPlan> plan_units(const ScanSource& source, const ScanLayout& layout, Index most_images,
                                  bool whole_contrasts) {

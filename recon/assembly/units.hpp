@@ -14,6 +14,9 @@ struct UnitPlan {
   Index most_samples = 0;
 };
 
+/// Whether readouts sample the centre of k-space well enough to calibrate from.
+bool fills_centre(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts);
+
 /// If `whole_contrasts`, a unit is instead all contrasts of one image, however many they are.
 std::vector<UnitPlan> plan_units(const ScanSource& source, const ScanLayout& layout, Index most_images = 16,
                                  bool whole_contrasts = false);

@@ -12,6 +12,8 @@ struct FourierSettings {
   double accuracy;
   FourierMethod method = FourierMethod::automatic;
   VoxelBasis basis = VoxelBasis::point;
+
+  bool operator==(const FourierSettings&) const = default;
 };
 
 /// The Fourier part F of the signal model for one sampling, with its density weights W and the transform phi of
@@ -69,6 +71,12 @@ class FourierPlanner {
 
   /// One for each frame. Frames with the same sampling get the same object.
   std::vector<std::shared_ptr<Fourier>> plan(std::span<const Frame> frames);
+
+  /// Takes over what an earlier planner on the same device keeps, if it was planned alike.
+  void inherit(FourierPlanner& earlier) {
+    if (earlier.settings_ == settings_) kept_ = std::move(earlier.kept_);
+    earlier.kept_.clear();
+  }
 
  private:
   Device& device_;

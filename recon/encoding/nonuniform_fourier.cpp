@@ -1,10 +1,10 @@
-#include "primitives/core/for_each.hpp"
+
 #include "primitives/exact_sum/exact_sum.hpp"
 #include "primitives/nufft/nufft.hpp"
-#include "primitives/vector/vector_bodies.hpp"
+
 #include "recon/encoding/density.hpp"
 #include "recon/encoding/fourier.hpp"
-#include "recon/encoding/fourier_bodies.hpp"
+#include "recon/encoding/point_spread.hpp"
 
 namespace mrirecon {
 namespace {
@@ -22,33 +22,13 @@ class NonuniformFourier : public Fourier {
     return {Coupling::padded, Coupling::padded, Coupling::padded};
   }
 
-  /// The point-spread function Q reaches twice as far as the image. It is put together from image-sized blocks, so the
-  /// adjoint of the data serves, and half of the blocks follow from its Hermitian symmetry.
-  void set_kernels(Toeplitz& toeplitz, Index first_kernel, Index terms, const Factors& factors) override {
-    const Shape grid = toeplitz.grid();
-    const Shape& shape = sampling().shape;
-    const int last_axis = shape.z > 1 ? 2 : shape.y > 1 ? 1 : 0;
+  void set_kernels(Toeplitz& toeplitz, Index first, Index terms, const Factors& factors) override {
     const auto points = to_device(device_, sampling().trajectory());
-    Buffer<Complex> samples(device_, points.size());
-    Buffer<Complex> block(device_, voxels(shape));
-    Buffer<Complex> spread(device_, voxels(grid));
-    Buffer<float> gains(device_, voxels(grid));
-    const auto fft = plan_fft(device_, volume_transform(grid, 1));
+    const auto one_channel = [this](const Complex* samples, Complex* image) { adjoint(samples, image, 1); };
+    PointSpread spread(device_, sampling().shape, toeplitz.grid());
     for (Index term = 0; term < terms; ++term) {
-      const float* own = factors ? factors(term) : nullptr;
-      spread.zero();
-      for (int side = 0; side < 1 << last_axis; ++side) {
-        const Shape first{(side & 1) != 0 ? -shape.x : 0, (side & 2) != 0 ? -shape.y : 0, 0};
-        const Shape shift{first.x + shape.x / 2, first.y + shape.y / 2, shape.z / 2};
-        for_each(device_, points.size(), 1,
-                 encoding::ShiftedWeights{points.data(), kernel_weights_.data(), shift, samples.data()});
-        if (own != nullptr) for_each(device_, points.size(), 1, vector::Weigh{samples.data(), own});
-        adjoint(samples.data(), block.data(), 1);
-        for_each(device_, shape, 1, encoding::PlaceSpread{block.data(), first, shape, grid, last_axis, spread.data()});
-      }
-      fft->execute(spread.data(), Direction::forward);
-      for_each(device_, voxels(grid), 1, vector::RealPart{spread.data(), gains.data()});
-      toeplitz.set_kernel(first_kernel + term, gains.data());
+      toeplitz.set_kernel(
+          first + term, spread.kernel(points, kernel_weights_.data(), factors ? factors(term) : nullptr, one_channel));
     }
   }
 

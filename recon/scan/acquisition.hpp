@@ -11,6 +11,8 @@ namespace mrirecon {
 
 /// Numbered as in ISMRMRD, where flag n is bit n - 1.
 enum class Flag {
+  last_in_slice = 8,
+  last_in_repetition = 14,
   noise = 19,
   calibration_only = 20,
   calibration_and_imaging = 21,

@@ -35,6 +35,17 @@ struct Trapezoid {
   }
 };
 
+/// What the header's limits promise. Converters leave them out or get them wrong, so they are only hints.
+struct CounterLimits {
+  /// Lines times partitions, or 0.
+  Index lines = 0;
+  /// The highest of each counter.
+  Index average = 0;
+  Index contrast = 0;
+  Index phase = 0;
+  Index set = 0;
+};
+
 struct EncodingSpace {
   Space encoded;
   Space recon;
@@ -49,6 +60,7 @@ struct EncodingSpace {
   /// As declared. Reconstruction goes by the lines that are present.
   Shape acceleration{1, 1, 1};
   Trapezoid trapezoid = {};
+  CounterLimits limits = {};
 
   [[nodiscard]] bool is_round() const {
     return trajectory == "radial" || trajectory == "goldenangle" || trajectory == "spiral";
@@ -72,6 +84,9 @@ struct ScanHeader {
   std::vector<std::string> coil_names;
   /// The measurement that holds this one's noise scan, if the header names one.
   std::string noise_measurement;
+  /// Likewise for its field map.
+  std::string field_measurement;
+  std::map<std::string, std::string> user_parameters;
   /// The text of the header's sections on the subject, study, measurement, system and sequence, by element name, as in
   /// "patientName". Of a repeated element, the first.
   std::map<std::string, std::string, std::less<>> details;

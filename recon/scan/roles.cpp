@@ -116,6 +116,15 @@ bool calibration_is_embedded(const ScanSource& source, const Roles& roles) {
 
 }  // namespace
 
+bool is_imaging(const AcquisitionHeader& readout) {
+  return !readout.has_any(Flag::noise, Flag::phase_correction) && !is_auxiliary(readout) &&
+         (readout.has_any(Flag::calibration_and_imaging) || !readout.has_any(Flag::calibration_only));
+}
+
+bool has_role(const AcquisitionHeader& readout) {
+  return readout.has_any(Flag::noise, Flag::phase_correction) || !is_auxiliary(readout);
+}
+
 Roles assign_roles(ScanSource& source, Journal& journal) {
   Roles roles;
   for (Index i = 0; i < std::ssize(source.index); ++i) {
@@ -125,9 +134,8 @@ Roles assign_roles(ScanSource& source, Journal& journal) {
     } else if (readout.has_any(Flag::phase_correction)) {
       roles.phase_correction.push_back(i);
     } else if (!is_auxiliary(readout)) {
-      const bool both = readout.has_any(Flag::calibration_and_imaging);
-      if (both || readout.has_any(Flag::calibration_only)) roles.calibration.push_back(i);
-      if (both || !readout.has_any(Flag::calibration_only)) roles.imaging.push_back(i);
+      if (readout.has_any(Flag::calibration_and_imaging, Flag::calibration_only)) roles.calibration.push_back(i);
+      if (is_imaging(readout)) roles.imaging.push_back(i);
     }
   }
   drop_surface_coil_scans(source, roles.imaging);

@@ -19,6 +19,11 @@ struct Roles {
   Index encoding_space = 0;
 };
 
+/// By its flags alone.
+bool is_imaging(const AcquisitionHeader& readout);
+/// Whether it is noise, image data, calibration or a navigator of EPI.
+bool has_role(const AcquisitionHeader& readout);
+
 /// Refuses, by name, the kinds of scan that would otherwise be reconstructed wrongly.
 Roles assign_roles(ScanSource& source, Journal& journal);
 

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <mutex>
+
+#include "primitives/tuning/tuning.hpp"
+#include "recon/encoding/fourier.hpp"
+
+namespace mrirecon {
+
+/// An open device with the plans of its last scan.
+struct Engine {
+  std::unique_ptr<Device> device;
+  std::optional<FourierPlanner> plans;
+};
+
+/// Each scan has an engine to itself, so none waits for another. A few are kept warm between scans.
+class Engines {
+ public:
+  /// `device` is as on the command line, where "auto" means a GPU if there is one. It warms one engine up.
+  Engines(const std::string& device, Tuning tuning);
+
+  [[nodiscard]] std::string device_name() const { return gpu_ ? fmt::format("cuda:{}", *gpu_) : "cpu"; }
+
+  std::unique_ptr<Engine> take();
+  /// Only for one whose work went well.
+  void give_back(std::unique_ptr<Engine> engine);
+
+ private:
+  std::optional<int> gpu_;
+  Tuning tuning_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Engine>> idle_;
+};
+
+}  // namespace mrirecon

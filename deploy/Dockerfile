@@ -1,0 +1,16 @@
+# A server for the CPU. From the top of the checkout:
+#   docker build -f deploy/Dockerfile -t mrirecon .
+#   docker run --rm --stop-timeout 900 -p 127.0.0.1:9002:9002 mrirecon
+FROM debian:12-slim AS build
+WORKDIR /source
+COPY . .
+RUN ./run build cpu mrirecon
+
+FROM debian:12-slim
+RUN apt-get update && apt-get install -y --no-install-recommends libfftw3-single3 libfmt9 libgomp1 libhdf5-103-1 \
+    libinsighttoolkit5.2 libismrmrd1.8 libpugixml1v5 && rm -rf /var/lib/apt/lists/*
+COPY --from=build /source/build-cpu/bin /opt/mrirecon/bin
+COPY --from=build /source/build-cpu/lib /opt/mrirecon/lib
+USER nobody
+EXPOSE 9002
+ENTRYPOINT ["/opt/mrirecon/bin/mrirecon", "serve", "--host", "0.0.0.0"]

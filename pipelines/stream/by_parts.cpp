@@ -1,0 +1,138 @@
+#include "pipelines/memory.hpp"
+#include "pipelines/reconstruct.hpp"
+#include "pipelines/stream/consumer.hpp"
+
+namespace mrirecon {
+namespace {
+
+class ByParts final : public PartConsumer {
+ public:
+  ByParts(const ScanHeader& header, Options options, const SideInputs& inputs, const StreamHost& host)
+      : header_(header), options_(std::move(options)), inputs_(inputs), host_(host) {}
+
+  void take(const Part& part, bool is_last) override {
+    if (part.repeats)
+      host_.journal.warn(
+          "late lines",
+          "lines came after their images had gone out, so those images are sent again; the later ones are whole");
+    for (const auto& readout : part.readouts) slices_[readout->header.counters.slice].waiting.push_back(readout);
+    if (!is_last) {
+      Slice& slice = slices_[part.readouts.front()->header.counters.slice];
+      if (run({&slice}, part.noise, ++slice.parts < most_waiting)) slice.parts = 0;
+      return;
+    }
+    // Slices are read together where they can be, as in a file.
+    std::vector<Slice*> fresh;
+    for (auto& slice : slices_)
+      slice.second.reference.empty() ? fresh.push_back(&slice.second) : void(run({&slice.second}, part.noise, false));
+    run(fresh, part.noise, false);
+    if (!made_any_ && (!slices_.empty() || part.noise.empty())) throw Error("the scan has no imaging readouts");
+  }
+
+ private:
+  static constexpr Index most_waiting = 32;
+
+  struct Slice {
+    Held waiting;
+    Index parts = 0;
+    /// What the last part was calibrated from, with its navigators.
+    Held reference;
+  };
+
+  /// Adds an earlier calibration as a separate scan, unless the part has its own.
+  static void add_reference(HeldSource& source, Held reference) {
+    const auto calibrates = [](const AcquisitionHeader& readout) {
+      return readout.has_any(Flag::calibration_only, Flag::calibration_and_imaging);
+    };
+    const Held own = std::exchange(source.held, {});
+    // The earlier images' navigators serve only a part that has none.
+    const auto navigates = [](const auto& readout) { return readout->header.has_any(Flag::phase_correction); };
+    while (!reference.empty() && navigates(reference.back()) && std::ranges::any_of(own, navigates))
+      reference.pop_back();
+    const bool has_own = std::ranges::any_of(std::exchange(source.index, {}), calibrates);
+    if (!has_own && !reference.empty()) {
+      source.append(reference);
+      for (EncodingSpace& space : source.header.encodings) space.calibration_mode = "separate";
+    }
+    for (AcquisitionHeader& readout : source.index) {
+      readout.flags = (readout.flags & ~bit(Flag::calibration_and_imaging)) | bit(Flag::calibration_only);
+      readout.counters.contrast = readout.counters.phase = readout.counters.repetition = readout.counters.set = 0;
+    }
+    source.append(own);
+  }
+
+  /// Returns false if it waits for more.
+  bool run(const std::vector<Slice*>& slices, const Held& noise, bool may_wait) {
+    Held readouts;
+    for (const Slice* slice : slices) readouts.insert(readouts.end(), slice->waiting.begin(), slice->waiting.end());
+    merge_into(readouts, {});
+    if (std::ranges::none_of(readouts, [](const auto& readout) { return is_imaging(readout->header); })) return false;
+    HeldSource source(header_, readouts);
+    add_reference(source, slices.front()->reference);
+    source.append(noise);
+    SideInputs inputs = inputs_;
+    if (!noise.empty()) inputs.noise = nullptr;
+    Journal notes;
+    Job job = plan_job(source, options_, inputs, notes);
+    const bool calibrates = job.needs_calibration() || job.channels < job.layout.roles.channels;
+    if (may_wait && calibrates && !fills_centre(source, job.layout, job.units.front().calibration)) return false;
+
+    solve(source, job, inputs, notes);
+    keep_choices(job, notes);
+    for (Slice* slice : slices) slice->waiting.clear();
+    Held& reference = slices.front()->reference = {};
+    for (const Index i : job.layout.roles.phase_correction) reference.push_back(source.held[i]);
+    if (calibrates) {
+      for (const Index i : job.units.back().calibration) reference.push_back(source.held[i]);
+    }
+    merge_into(reference, {});
+    return made_any_ = true;
+  }
+
+  void solve(HeldSource& source, Job& job, const SideInputs& inputs, Journal& notes) {
+    const bool on_gpu = !host_.device.is_cpu();
+    if (!fit_memory(job, source, host_.room_bytes, on_gpu)) {
+      throw Error("the reconstruction needs {} of memory, and a scan may have {}",
+                  format_bytes(predict_bytes(job, on_gpu)), format_bytes(host_.room_bytes));
+    }
+    // What is only taken where there is memory to spare is not reserved, so it is kept to a part of that.
+    job.spare_bytes /= 4;
+    const auto reserved = host_.reserve(on_gpu ? predict_host_bytes(job) : predict_bytes(job, false));
+    host_.device.choices().channel_batch = job.channel_batch;
+    const auto send = [&](Index series, Index slice, Index frame, std::span<const Complex> image) {
+      host_.on_image({series, job.series[series],
+                      label_of(source, job.layout.slices[slice], job.series[series].frames[frame]), image});
+    };
+    reconstruct(
+        source, job, inputs, [&]() -> Device& { return host_.device; }, notes,
+        {send, [&](double /*fraction*/) { host_.on_progress(); }}, &host_.kept_plans);
+  }
+
+  /// What `auto` picked for the first part holds for the series.
+  void keep_choices(const Job& job, Journal& notes) {
+    options_.pipeline = job.pipeline.name;
+    for (const auto& units : names(TrajectoryUnits{})) {
+      const bool inferred_alike = !job.layout.cartesian && !notes.warnings.contains("kz units");
+      if (inferred_alike && units.first == std::get<std::string>(notes.choices.at("trajectory_units")))
+        options_.reading.trajectory_units = units.second;
+    }
+    host_.journal.choices.merge(notes.choices);
+    host_.journal.warnings.merge(notes.warnings);
+  }
+
+  const ScanHeader& header_;
+  Options options_;
+  const SideInputs& inputs_;
+  const StreamHost& host_;
+  std::map<std::uint16_t, Slice> slices_;
+  bool made_any_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<PartConsumer> reconstruct_parts(const ScanHeader& header, const Options& options,
+                                                const SideInputs& inputs, const StreamHost& host) {
+  return std::make_unique<ByParts>(header, options, inputs, host);
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "pipelines/job.hpp"
+#include "pipelines/stream/cutter.hpp"
+
+namespace mrirecon {
+
+/// What the reconstruction of a stream needs from its host.
+struct StreamHost {
+  Device& device;
+  std::optional<FourierPlanner>& kept_plans;
+  Journal& journal;
+  /// The most that a job may take of the device's memory.
+  double room_bytes;
+  /// Waits until the host has that much memory, which stays reserved while the result lives. May throw.
+  std::function<std::shared_ptr<void>(double bytes)> reserve;
+  std::function<void(const StreamedImage&)> on_image;
+  /// Called often. It may throw, to stop the work.
+  std::function<void()> on_progress;
+};
+
+/// Turns the parts of a stream into images.
+class PartConsumer {
+ public:
+  PartConsumer() = default;
+  PartConsumer(const PartConsumer&) = delete;
+  PartConsumer& operator=(const PartConsumer&) = delete;
+  virtual ~PartConsumer() = default;
+
+  virtual void take(const Part& part, bool is_last) = 0;
+};
+
+/// Runs a pipeline on each part. A part whose calibration is not whole yet waits for those that follow, and a slice's
+/// calibration serves its later parts that bring none. The arguments must outlive the result.
+std::unique_ptr<PartConsumer> reconstruct_parts(const ScanHeader& header, const Options& options,
+                                                const SideInputs& inputs, const StreamHost& host);
+
+/// Real time: each part is a frame of a LiveSolver, with a window of this many frames.
+std::unique_ptr<PartConsumer> reconstruct_live(const ScanHeader& header, const Options& options, Index window,
+                                               const SideInputs& inputs, const StreamHost& host);
+
+}  // namespace mrirecon

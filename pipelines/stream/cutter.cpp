@@ -1,0 +1,96 @@
+#include "pipelines/stream/cutter.hpp"
+
+#include "primitives/core/error.hpp"
+#include "recon/scan/roles.hpp"
+
+namespace mrirecon {
+
+bool Cutter::is_last_image(const Counters& c) const {
+  return c.average >= limits_.average && c.contrast >= limits_.contrast && c.phase >= limits_.phase &&
+         c.set >= limits_.set;
+}
+
+bool Cutter::looks_complete(const Slice& slice, const Open& open, const AcquisitionHeader& readout) const {
+  if (readouts_each_ > 0) return open.imaging == readouts_each_;
+  if (!trusts_hints_ || !is_last_image(readout.counters)) return false;
+  const double promised = static_cast<double>(limits_.lines * (limits_.average + 1)) *
+                          static_cast<double>((limits_.contrast + 1) * (limits_.phase + 1) * (limits_.set + 1));
+  return readout.has_any(Flag::last_in_slice, Flag::last_in_repetition) ||
+         static_cast<double>(open.imaging) == promised || open.imaging == slice.last.imaging;
+}
+
+Cutter::Open& Cutter::open_for(Slice& slice, const AcquisitionHeader& readout) {
+  const std::uint16_t repetition = readout.counters.repetition;
+  if (mode_ == Mode::live || !is_imaging(readout) || slice.done.erase(repetition) == 0) return slice.open[repetition];
+  if (repetition != slice.last_repetition) {
+    throw Error(
+        "a line of repetition {} came after its images had gone out; set the parameter wait to true for this scan",
+        repetition);
+  }
+  trusts_hints_ = false;
+  Open& open = slice.open[repetition];
+  merge_into(slice.last.readouts, open.readouts);
+  open = std::move(slice.last);
+  open.repeats = true;
+  slice.last = {};
+  return open;
+}
+
+Part Cutter::cut(Slice& slice, std::uint16_t repetition) {
+  slice.last = std::move(slice.open.extract(repetition).mapped());
+  // A reference scan may have had a repetition to itself.
+  std::erase_if(slice.open, [&](const auto& other) {
+    if (other.second.imaging > 0 || other.first > repetition) return false;
+    merge_into(slice.last.readouts, other.second.readouts);
+    return true;
+  });
+  slice.last_repetition = repetition;
+  slice.done.insert(repetition);
+  return {slice.last.readouts, noise_, slice.last.repeats};
+}
+
+std::vector<Part> Cutter::add(HeldReadout readout) {
+  readout.number = arrived_++;
+  if (!has_role(readout.header)) return {};
+  if (readout.header.has_any(Flag::noise)) {
+    noise_.push_back(std::make_shared<HeldReadout>(std::move(readout)));
+    return {};
+  }
+  Slice& slice = slices_[readout.header.counters.slice];
+  if (readouts_each_ > 0)
+    readout.header.counters.repetition = static_cast<std::uint16_t>(slice.imaging / readouts_each_);
+  const AcquisitionHeader header = readout.header;
+  const std::uint16_t repetition = header.counters.repetition;
+  std::vector<Part> parts;
+  if (mode_ != Mode::whole) {
+    std::vector<std::uint16_t> passed;
+    for (auto open = slice.open.begin(); open != slice.open.lower_bound(repetition); ++open) {
+      if (open->second.has_last_counters) passed.push_back(open->first);
+    }
+    for (const std::uint16_t earlier : passed) parts.push_back(cut(slice, earlier));
+  }
+
+  Open& open = open_for(slice, header);
+  open.readouts.push_back(std::make_shared<HeldReadout>(std::move(readout)));
+  if (!is_imaging(header)) return parts;
+  ++open.imaging;
+  ++slice.imaging;
+  open.has_last_counters = open.has_last_counters || is_last_image(header.counters);
+  if (mode_ != Mode::whole && looks_complete(slice, open, header)) parts.push_back(cut(slice, repetition));
+  return parts;
+}
+
+Part Cutter::finish() {
+  Part rest{{}, noise_};
+  for (const auto& slice : slices_) {
+    for (const auto& open : slice.second.open) {
+      rest.readouts.insert(rest.readouts.end(), open.second.readouts.begin(), open.second.readouts.end());
+      rest.repeats = rest.repeats || open.second.repeats;
+    }
+  }
+  merge_into(rest.readouts, {});
+  slices_.clear();
+  return rest;
+}
+
+}  // namespace mrirecon

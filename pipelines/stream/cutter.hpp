@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "pipelines/stream/held.hpp"
+
+namespace mrirecon {
+
+/// Readouts whose images are complete, with those that serve them.
+struct Part {
+  Held readouts;
+  /// All of the scan's so far.
+  Held noise = {};
+  /// Whether some of its images went out before, without lines that came late.
+  bool repeats = false;
+};
+
+/// Cuts a stream into parts, each one repetition of one slice. A stream cannot be looked ahead in, so a part is taken
+/// to be complete once it has reached the header's last average, contrast, phase and set, and
+///
+/// - a readout is flagged last in its slice or repetition, or
+/// - it has as many imaging readouts as the header's limits, or as the slice's last part, or
+/// - the slice goes on to a later repetition.
+///
+/// A line that comes late for a slice's last part opens that again, and from then on only the third sign is trusted.
+/// One that comes later still is an error.
+class Cutter {
+ public:
+  enum class Mode {
+    by_repetition,
+    /// Everything is one part, at the end.
+    whole,
+    /// As by repetition, but a line that comes late begins the next frame.
+    live
+  };
+
+  /// If `readouts_each` is not 0, a part is instead that many imaging readouts of a slice, and gets the next repetition
+  /// number.
+  Cutter(const CounterLimits& limits, Mode mode, Index readouts_each)
+      : limits_(limits), mode_(mode), readouts_each_(readouts_each) {}
+
+  /// Returns the parts that this readout completes.
+  std::vector<Part> add(HeldReadout readout);
+  /// What is left, as one part.
+  Part finish();
+
+ private:
+  struct Open {
+    Held readouts;
+    Index imaging = 0;
+    bool has_last_counters = false;
+    bool repeats = false;
+  };
+  struct Slice {
+    std::map<std::uint16_t, Open> open;
+    std::set<std::uint16_t> done;
+    std::uint16_t last_repetition = 0;
+    Open last;
+    Index imaging = 0;
+  };
+
+  Open& open_for(Slice& slice, const AcquisitionHeader& readout);
+  [[nodiscard]] bool is_last_image(const Counters& counters) const;
+  [[nodiscard]] bool looks_complete(const Slice& slice, const Open& open, const AcquisitionHeader& readout) const;
+  Part cut(Slice& slice, std::uint16_t repetition);
+
+  CounterLimits limits_;
+  Mode mode_;
+  Index readouts_each_;
+  bool trusts_hints_ = true;
+  Index arrived_ = 0;
+  Held noise_;
+  std::map<std::uint16_t, Slice> slices_;
+};
+
+}  // namespace mrirecon

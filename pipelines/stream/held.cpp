@@ -1,0 +1,27 @@
+#include "pipelines/stream/held.hpp"
+
+#include <algorithm>
+
+namespace mrirecon {
+
+void merge_into(Held& held, const Held& more) {
+  held.insert(held.end(), more.begin(), more.end());
+  std::ranges::sort(held, {}, &HeldReadout::number);
+  held.erase(std::unique(held.begin(), held.end()), held.end());
+}
+
+HeldSource::HeldSource(const ScanHeader& scan, const Held& readouts) {
+  header = scan;
+  append(readouts);
+}
+
+void HeldSource::append(const Held& readouts) {
+  held.insert(held.end(), readouts.begin(), readouts.end());
+  for (const auto& readout : readouts) index.push_back(readout->header);
+}
+
+void HeldSource::read(const Readouts& readouts, const Visitor& visit) {
+  for (const Index i : readouts) visit({index[i], held[i]->trajectory, held[i]->samples});
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,8 @@
+#include "primitives/core/cuda.cuh"
+#include "recon/live/live_bodies.hpp"
+
+namespace mrirecon::live {
+
+[[maybe_unused]] const bool added = cuda::add_bodies<Prepare, Blend<Complex>, Blend<float>, Normalise>();
+
+}  // namespace mrirecon::live
