@@ -17,14 +17,13 @@ ReadoutPath path_of(const AcquisitionHeader& header, const Shape& shape, const S
     return Vector{k.x * static_cast<double>(shape.x), k.y * static_cast<double>(shape.y),
                   flat ? 0 : k.z * static_cast<double>(shape.z)};
   };
-  ReadoutPath path{&header, cycles(header.discard_pre), cycles(end - 1), 0, INFINITY};
-  for (Index i = header.discard_pre; i < end; ++i) {
-    const double away = distance(cycles(i), {});
-    if (away >= path.distance) continue;
-    path.nearest = i;
-    path.distance = away;
-  }
-  return path;
+  std::vector<double> away;
+  for (Index i = header.discard_pre; i < end; ++i) away.push_back(distance(cycles(i), {}));
+  auto nearest =
+      std::ranges::find_if(away, [least = std::ranges::min(away)](double each) { return each <= least + near_enough; });
+  while (nearest + 1 != away.end() && nearest[1] < *nearest) ++nearest;
+  return {&header, cycles(header.discard_pre), cycles(end - 1), header.discard_pre + (nearest - away.begin()),
+          *nearest};
 }
 
 }  // namespace

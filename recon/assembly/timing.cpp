@@ -42,16 +42,22 @@ std::vector<double> times_within(const ScanHeader& header, const ScanLayout& lay
   return times;
 }
 
-/// For each readout, how many lines after its shot's passing of ky = 0 it came. A shot ends where ky turns back.
+/// For each readout, how many lines after its shot's passing of ky = 0 it came. A shot ends where ky turns back, or a
+/// counter moves on.
 std::vector<double> places_in_shots(const ScanSource& source, const PlacedLines& placed) {
   const Index count = std::ssize(placed.readouts);
   const auto counters = [&](Index r) { return source.index[placed.readouts[r]].counters; };
   const auto ky = [&](Index r) { return placed.placement.ky(counters(r)); };
+  const auto moves_on = [&](Index first, Index r) {
+    // Siemens numbers the two directions as segments.
+    const bool new_segment = r - first > 1 && counters(r).segment != counters(r - 1).segment &&
+                             counters(r).segment != counters(r - 2).segment;
+    return new_segment || counters(r).average != counters(first).average ||
+           placed.placement.kz(counters(r)) != placed.placement.kz(counters(first));
+  };
   std::vector<double> places(count);
   for (Index first = 0, end = 1; first < count; first = end++) {
-    while (end < count && (ky(end) - ky(end - 1)) * (ky(first + 1) - ky(first)) > 0 &&
-           placed.placement.kz(counters(end)) == placed.placement.kz(counters(first)))
-      ++end;
+    while (end < count && (ky(end) - ky(end - 1)) * (ky(first + 1) - ky(first)) > 0 && !moves_on(first, end)) ++end;
     if (end - first < 2) continue;
     Index before = first;
     while (before + 2 < end && std::abs(ky(before + 1)) < std::abs(ky(before)) && ky(before + 1) * ky(before) > 0)
@@ -80,9 +86,21 @@ std::vector<float> line_times(const ScanSource& source, const ScanLayout& layout
   const std::vector<double> places = places_in_shots(source, placed);
   std::vector<double> by_direction[2];
   std::vector<float> times(placed.lines.size() * width);
+  std::vector<double> earlier(placed.lines.size(), NAN);
   for (std::size_t r = 0; r < places.size(); ++r) {
     const AcquisitionHeader& readout = source.index[placed.readouts[r]];
     std::vector<double>& within = by_direction[readout.has_any(Flag::reversed) ? 1 : 0];
+    if (!echo_train && readout.has_any(Flag::reversed) != first.has_any(Flag::reversed)) {
+      throw Error(
+          "the lines of an image run both ways, as in EPI, and field correction needs their timing; give "
+          "--echo-spacing");
+    }
+    if (echo_train && std::abs(std::exchange(earlier[placed.slot_of(readout.counters)], places[r]) - places[r]) > 1.5) {
+      throw Error(
+          "shots pass line {} at different times, so their average cannot be corrected for the field; give them "
+          "different set counters",
+          readout.counters.line);
+    }
     if (within.empty()) within = times_within(source.header, layout, readout, echo_train);
     std::ranges::transform(within, times.begin() + placed.slot_of(readout.counters) * width,
                            [&](double time) { return static_cast<float>(time + spacing * places[r]); });
@@ -91,20 +109,23 @@ std::vector<float> line_times(const ScanSource& source, const ScanLayout& layout
 }
 
 std::vector<double> start_times(const ScanHeader& header, std::span<const ReadoutPath> paths) {
-  const auto continues = [&](std::size_t r) {
-    return std::max(paths[r - 1].distance, paths[r].distance) > 0.75 &&
+  const auto is_line = [&](std::size_t r) { return std::abs(paths[r].last.y - paths[r].first.y) < 0.1; };
+  const auto continues = [&](std::size_t first, std::size_t r) {
+    const auto blip = [&](std::size_t to) { return paths[to].first.y - paths[to - 1].last.y; };
+    if (is_line(r) && is_line(r - 1) && !(blip(r) * blip(first + 1) > 0.01)) return false;
+    const bool is_ring = distance(paths[r].first, paths[r].last) < 1.5;
+    return !is_ring && std::max(paths[r - 1].distance, paths[r].distance) > 0.75 &&
            distance(paths[r - 1].last, paths[r].first) < 8.5 && distance(paths[r].first, {}) > 3;
   };
   std::vector<double> starts(paths.size());
   for (std::size_t first = 0, end = 1; first < paths.size(); first = end++) {
     std::size_t centre = first;
-    for (; end < paths.size() && continues(end); ++end) {
+    for (; end < paths.size() && continues(first, end); ++end) {
       const ReadoutPath& before = paths[end - 1];
-      const bool is_line =
-          std::abs(before.last.y - before.first.y) < 0.1 && std::abs(paths[end].last.y - paths[end].first.y) < 0.1;
-      starts[end] = starts[end - 1] + (is_line ? echo_spacing_seconds(header, *before.header)
-                                               : dwell_seconds(*before.header) * before.header->samples);
-      if (paths[end].distance < paths[centre].distance) centre = end;
+      starts[end] =
+          starts[end - 1] + (is_line(end) && is_line(end - 1) ? echo_spacing_seconds(header, *before.header)
+                                                              : dwell_seconds(*before.header) * before.header->samples);
+      if (paths[end].distance < paths[centre].distance - near_enough) centre = end;
     }
     const double origin =
         starts[centre] + dwell_seconds(*paths[centre].header) * static_cast<double>(paths[centre].nearest);

@@ -12,6 +12,9 @@ double dwell_seconds(const AcquisitionHeader& readout);
 std::vector<float> line_times(const ScanSource& source, const ScanLayout& layout, const PlacedLines& placed,
                               bool echo_train);
 
+/// Of two passages of the centre within this many cycles, the first counts: the other is a rewinder's.
+inline constexpr double near_enough = 0.3;
+
 /// What tells the timing of a non-Cartesian readout. Positions are in cycles per field of view, less the kz of a stack.
 struct ReadoutPath {
   const AcquisitionHeader* header;

@@ -18,9 +18,10 @@ CoilMaps coil_maps_for(Device& device, const WorkUnit& unit, std::optional<Index
     return {std::move(ones), {}};
   }
   journal.note("coil_maps", "espirit");
-  // Only Cartesian lines fold an object onto itself.
+  // Only Cartesian lines fold an object onto itself, and with a field map there is no second set to offer.
+  const Sampling& sampling = *unit.calibration().sampling;
   return espirit_maps(device, calibration_blocks(device, unit, journal), unit.shape, sets,
-                      unit.calibration().sampling->cartesian() != nullptr, journal);
+                      sampling.cartesian() != nullptr && sampling.times_s.empty(), journal);
 }
 
 }  // namespace mrirecon

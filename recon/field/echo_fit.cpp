@@ -1,7 +1,7 @@
 #include "recon/field/echo_fit.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <complex>
 
 #include "primitives/core/error.hpp"
 #include "recon/assembly/channels.hpp"
@@ -29,24 +29,69 @@ struct Line {
   }
 };
 
-/// The two echoes nearest in time, and then the others by their distance from those.
-std::vector<Index> order_of(const std::vector<double>& times) {
-  std::vector<Index> order(times.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](Index e) { return times[e]; });
-  std::size_t best = 0;
-  const auto gap = [&](std::size_t i) {
-    return times[order[i + 1]] > times[order[i]] ? times[order[i + 1]] - times[order[i]] : INFINITY;
+/// The two echoes to start from, and then the others by their distance from those. The two are read in one direction if
+/// any are, and are the nearest in time of the pairs that have a tenth of the best one's signal.
+std::vector<Index> order_of(const WorkUnit& unit, std::span<const Complex> echoes) {
+  const std::vector<double>& times = unit.echo_times_ms;
+  const Index count = std::ssize(times);
+  if (count < 2) throw Error("slice {} has one echo, and a field map needs two", unit.slice);
+  std::vector<double> energies(count);
+  for (Index i = 0, size = voxels(unit.shape); i < count * size; ++i) energies[i / size] += power(echoes[i]);
+  std::vector<std::pair<Index, Index>> pairs;
+  for (Index i = 0; i < count * count; ++i) {
+    if (times[i / count] < times[i % count]) pairs.emplace_back(i / count, i % count);
+  }
+  if (pairs.empty()) throw Error("a field map needs two echoes with different echo times; give them with --te");
+  const auto opposed = [&](const auto& pair) {
+    return unit.frames[pair.first].reversed != unit.frames[pair.second].reversed;
   };
-  // Of gaps that differ only by rounding, the first has the most signal.
-  for (std::size_t i = 1; i + 1 < order.size(); ++i) best = gap(i) < 0.95 * gap(best) ? i : best;
-  if (order.size() < 2 || !std::isfinite(gap(best)))
-    throw Error("a field map needs two echoes with different echo times; give them with --te");
-  const double middle = (times[order[best]] + times[order[best + 1]]) / 2;
-  std::rotate(order.begin(), order.begin() + static_cast<Index>(best), order.end());
+  if (!std::ranges::all_of(pairs, opposed)) std::erase_if(pairs, opposed);
+  const auto signal = [&](const auto& pair) { return std::sqrt(energies[pair.first] * energies[pair.second]); };
+  const auto gap = [&](const auto& pair) { return times[pair.second] - times[pair.first]; };
+  std::ranges::stable_sort(pairs, std::greater<>(), signal);
+  auto best = pairs.front();
+  for (const auto& pair : pairs) {
+    if (signal(pair) > 0.1 * signal(pairs.front()) && gap(pair) < 0.95 * gap(best)) best = pair;
+  }
+  std::vector<Index> order{best.first, best.second};
+  for (Index e = 0; e < count; ++e) {
+    if (e != best.first && e != best.second) order.push_back(e);
+  }
+  const double middle = times[best.first] + gap(best) / 2;
   std::stable_sort(order.begin() + 2, order.end(),
                    [&](Index a, Index b) { return std::abs(times[a] - middle) < std::abs(times[b] - middle); });
   return order;
+}
+
+/// Whether neighbours agree in phase, as they do not in a slice of nothing but noise.
+bool is_coherent(std::span<const Complex> step) {
+  std::complex<double> sum = 0;
+  double sizes = 0;
+  for (std::size_t i = 1; i < step.size(); ++i) {
+    const Complex product = times_conj(step[i], step[i - 1]);
+    sum += std::complex<double>(product.re, product.im);
+    sizes += std::sqrt(power(product));
+  }
+  return std::abs(sum) > 0.3 * sizes;
+}
+
+void warn_of_ambiguity(std::span<const Complex> step, std::span<const float> turns, double gap_ms, Journal& journal) {
+  journal.note("unambiguous_field_hz", 500 / gap_ms);
+  if (gap_ms < 0.2 || gap_ms > 100)
+    journal.warn("echo times",
+                 fmt::format("the echoes are {:.3g} ms apart, which is implausible; --te is in ms", gap_ms));
+  double sum = 0;
+  double weight = 0;
+  for (std::size_t i = 0; i < turns.size(); ++i) {
+    if (std::isnan(turns[i])) continue;
+    sum += std::sqrt(power(step[i])) * turns[i];
+    weight += std::sqrt(power(step[i]));
+  }
+  if (std::abs(sum) > 0.35 * weight) {
+    journal.warn("field wrap", fmt::format("a slice's mean field is near the {:.0f} Hz that these echoes can tell, so "
+                                           "it or another may be off by {:.0f} Hz",
+                                           500 / gap_ms, 1000 / gap_ms));
+  }
 }
 
 /// The second echo times the conjugate of the first, and 0 where that is no more than noise or ringing.
@@ -54,6 +99,7 @@ std::vector<Complex> phase_step(const WorkUnit& unit, std::span<const Complex> f
   std::vector<Complex> step(first.size());
   std::vector<float> sizes(first.size());
   for (std::size_t i = 0; i < step.size(); ++i) sizes[i] = std::sqrt(power(step[i] = times_conj(second[i], first[i])));
+  if (!is_coherent(step)) return std::vector<Complex>(step.size());
   const auto bright = sizes.end() - 1 - std::ssize(sizes) / 100;
   std::ranges::nth_element(sizes, bright);
   const Frame& frame = unit.frames.front();
@@ -70,10 +116,11 @@ std::vector<Complex> phase_step(const WorkUnit& unit, std::span<const Complex> f
 FieldEstimate fit_echo_phases(const WorkUnit& unit, std::span<const Complex> echoes, Journal& journal) {
   const Index size = voxels(unit.shape);
   const std::vector<double>& times_ms = unit.echo_times_ms;
-  const std::vector<Index> order = order_of(times_ms);
+  const std::vector<Index> order = order_of(unit, echoes);
   const auto echo = [&](Index e) { return echoes.subspan(e * size, size); };
-  const std::vector<float> turns = unwrap_phase(phase_step(unit, echo(order[0]), echo(order[1])), unit.shape);
-  journal.note("unambiguous_field_hz", 500 / (times_ms[order[1]] - times_ms[order[0]]));
+  const std::vector<Complex> step = phase_step(unit, echo(order[0]), echo(order[1]));
+  const std::vector<float> turns = unwrap_phase(step, unit.shape);
+  warn_of_ambiguity(step, turns, times_ms[order[1]] - times_ms[order[0]], journal);
 
   // A late gradient gives the two directions of readout different phases, so each gets an offset of its own if it can.
   const Index backward = std::ranges::count_if(unit.frames, &Frame::reversed);

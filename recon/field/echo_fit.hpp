@@ -12,7 +12,7 @@ struct FieldEstimate {
   std::vector<float> weights;
 };
 
-/// From the complex images [frame][voxel] of a unit's echoes. The phase between the two that are nearest in time is
+/// From the complex images [frame][voxel] of a unit's echoes. The phase between two that are near in time is
 /// unwrapped in space. Each further echo is unwrapped by the line through those before it, and refines that line.
 FieldEstimate fit_echo_phases(const WorkUnit& unit, std::span<const Complex> echoes, Journal& journal);
 

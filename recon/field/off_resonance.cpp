@@ -54,6 +54,14 @@ OffResonance::OffResonance(const WorkUnit& unit, Context& context)
   centre_hz_ = ends.min + range_hz / 2;
   journal_.note("field_range_hz", range_hz);
   journal_.note("readout_ms", 1000 * (last_s_ - first_s_));
+  Index jumps = 0;
+  for (Index i = 1; i < std::ssize(map_); ++i)
+    jumps += i % unit.shape.x > 0 && std::abs(map_[i] - map_[i - 1]) * (last_s_ - first_s_) > 1 ? 1 : 0;
+  if (10 * jumps > std::ssize(map_)) {
+    journal_.warn(
+        "field noise",
+        "the field map is noisy, which spoils the image even from outside the object; smooth it, or mask it with NaN");
+  }
   if (exact_) return;
   if (!(range_hz * (last_s_ - first_s_) <= limits::field_cycles)) {
     throw Error(

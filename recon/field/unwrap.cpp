@@ -52,6 +52,8 @@ std::vector<float> unwrap_phase(std::span<const Complex> image, const Shape& sha
   std::vector<float> phase(image.size(), NAN);
   Frontier frontier;
   std::vector<Index> region;
+  // Too small to have a mean of their own.
+  std::vector<Index> specks;
   const auto join = [&](Index voxel, float turns) {
     phase[voxel] = turns;
     region.push_back(voxel);
@@ -76,7 +78,9 @@ std::vector<float> unwrap_phase(std::span<const Complex> image, const Shape& sha
       weight += std::sqrt(power(image[voxel]));
     }
     for (const Index voxel : region) phase[voxel] -= static_cast<float>(std::round(sum / weight));
+    if (region.size() < 4) specks.insert(specks.end(), region.begin(), region.end());
   }
+  for (const Index voxel : specks) phase[voxel] = NAN;
   return phase;
 }
 

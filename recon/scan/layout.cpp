@@ -35,7 +35,8 @@ bool is_epi(const ScanSource& source, const Roles& roles) {
            other.has_any(Flag::reversed) != first.has_any(Flag::reversed);
   });
   return space.trajectory == "epi" ||
-         (alternates && (space.trajectory_description == "conventionalepi" || !roles.phase_correction.empty()));
+         (alternates && (space.trajectory_description == "conventionalepi" || !roles.phase_correction.empty() ||
+                         source.header.echo_spacing_ms > 0));
 }
 
 /// Readouts twice as long as the encoded matrix are oversampled, although the header does not say so.
