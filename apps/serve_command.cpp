@@ -51,6 +51,9 @@ void run_serve(const Arguments& arguments) {
   });
   // Threads come and go, and an arena for each would keep what they freed.
   mallopt(M_ARENA_MAX, 2);
+  // A frame's arrays are reused, rather than paged in anew. What is free goes back after each connection.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
   const ServerOptions& options = arguments.server;
   if (!options.raw_folder.empty()) {
     // Raw data name their patient.

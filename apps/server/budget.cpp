@@ -10,7 +10,11 @@ std::shared_ptr<void> Budget::take(Account& account, double bytes, const std::fu
   if (account.bytes + bytes > share())
     throw Error("the scan needs more than the {} of memory that the server allows one; raise its --memory",
                 format_bytes(share()));
-  while (taken_ + bytes > total_) {
+  while (favoured_ != &account && taken_ - (favoured_ != nullptr ? favoured_->bytes : 0) + bytes > share()) {
+    if (favoured_ == nullptr) {
+      favoured_ = &account;
+      break;
+    }
     patience();
     freed_.wait_for(lock, std::chrono::milliseconds(100));
   }
@@ -21,6 +25,7 @@ std::shared_ptr<void> Budget::take(Account& account, double bytes, const std::fu
             const std::lock_guard again(mutex_);
             taken_ -= bytes;
             owner->bytes -= bytes;
+            if (taken_ <= share()) favoured_ = nullptr;
             freed_.notify_all();
           }};
 }

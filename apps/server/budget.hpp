@@ -7,7 +7,8 @@
 
 namespace mrirecon {
 
-/// The memory that all scans share, of which one may have half.
+/// The memory that all scans share, of which one may have half. Scans that each hold some and wait for more would wait
+/// for ever, so the second half goes to one scan at a time, which can then always finish.
 class Budget {
  public:
   /// What one scan has.
@@ -28,6 +29,7 @@ class Budget {
   std::condition_variable freed_;
   double total_;
   double taken_ = 0;
+  const Account* favoured_ = nullptr;
 };
 
 }  // namespace mrirecon

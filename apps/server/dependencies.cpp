@@ -1,6 +1,7 @@
 #include "server/dependencies.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace mrirecon {
 namespace {
@@ -58,9 +59,10 @@ std::shared_ptr<const Dependencies::Entry> Dependencies::noise_for(const std::st
 
 std::shared_ptr<const Dependencies::Entry> Dependencies::field_map_for(const std::string& peer,
                                                                        const ScanHeader& header) {
-  // Anonymizers give every patient the same name, or the same run of one letter.
+  // Anonymizers give every patient the same word, or the same run of one letter.
   const auto tells_apart = [&](const char* name) {
-    return header.detail(name).find_first_of("123456789") != std::string::npos;
+    const std::string value = header.detail(name);
+    return value.find_first_of("123456789") != std::string::npos && strcasestr(value.c_str(), "anon") == nullptr;
   };
   const bool identified =
       tells_apart("patientID") || tells_apart("studyInstanceUID") || tells_apart("frameOfReferenceUID");

@@ -119,7 +119,10 @@ Request make_request(const std::string& config, const Parameters& defaults, cons
     constexpr std::string_view prefix = "mrirecon_";
     if (parameter.first.starts_with(prefix)) set(parameter.first.substr(prefix.size()), parameter.second);
     if (parameter.first == "config") set(parameter.first, parameter.second);
-    if (parameter.first == "BitsStored") all.insert({{"bits", parameter.second}, {"pixels", "uint16"}});
+    if (parameter.first == "BitsStored") {
+      set("bits", parameter.second);
+      set("pixels", "uint16");
+    }
   }
   for (const auto& parameter : given) set(parameter.first, parameter.second);
 

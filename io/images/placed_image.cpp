@@ -176,6 +176,10 @@ PlacedImage read_placed_image(const std::filesystem::path& path, ImageUse use, b
   if (is_nrrd) return place({image}, path.string(), use, scan_has_geometry && !header_field(*io, "NRRD_space").empty());
   if (use == ImageUse::field_map)
     restore_gaps(path, *io, std::span(image->GetBufferPointer(), io->GetImageSizeInPixels()));
+  // The lowest bits are 1 for metres and 3 for micrometres, which ITK applies to the spacing alone.
+  if (const int unit = std::atoi(header_field(*io, "xyzt_units").c_str()) % 8; unit == 1 || unit == 3) {
+    throw Error("{} gives its geometry in metres or micrometres; save it in millimetres", path.string());
+  }
   const bool has_sform = header_field(*io, "sform_code") != "0";
   if (has_sform) with_itk_errors("read", path, [&] { place_by_sform(*io, *image); });
   return place({image}, path.string(), use, scan_has_geometry && (has_sform || header_field(*io, "qform_code") != "0"));

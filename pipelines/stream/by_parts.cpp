@@ -77,12 +77,18 @@ class ByParts final : public PartConsumer {
     const bool calibrates = job.needs_calibration() || job.channels < job.layout.roles.channels;
     if (may_wait && calibrates && !fills_centre(source, job.layout, job.units.front().calibration)) return false;
 
+    const AcquisitionHeader& calibrated = source.index[job.units.back().calibration.front()];
+    if (calibrates && !slices.front()->reference.empty() &&
+        has_moved(calibrated, source.index[job.layout.roles.imaging.back()], job.layout.grid.voxel_mm.x / 2)) {
+      notes.warn("motion", "a slice has moved or turned since its calibration, which does not follow it");
+    }
     solve(source, job, inputs, notes);
     keep_choices(job, notes);
     for (Slice* slice : slices) slice->waiting.clear();
     Held& reference = slices.front()->reference = {};
     for (const Index i : job.layout.roles.phase_correction) reference.push_back(source.held[i]);
-    if (calibrates) {
+    // Even where this part needed none, a later one may.
+    if (calibrates || fills_centre(source, job.layout, job.units.back().calibration)) {
       for (const Index i : job.units.back().calibration) reference.push_back(source.held[i]);
     }
     merge_into(reference, {});
@@ -108,9 +114,9 @@ class ByParts final : public PartConsumer {
         {send, [&](double /*fraction*/) { host_.on_progress(); }}, &host_.kept_plans);
   }
 
-  /// What `auto` picked for the first part holds for the series.
+  /// What was inferred from one part holds for the series, and so does a need to unfold.
   void keep_choices(const Job& job, Journal& notes) {
-    options_.pipeline = job.pipeline.name;
+    if (job.pipeline.iterative) options_.pipeline = job.pipeline.name;
     for (const auto& units : names(TrajectoryUnits{})) {
       const bool inferred_alike = !job.layout.cartesian && !notes.warnings.contains("kz units");
       if (inferred_alike && units.first == std::get<std::string>(notes.choices.at("trajectory_units")))

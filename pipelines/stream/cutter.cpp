@@ -1,5 +1,7 @@
 #include "pipelines/stream/cutter.hpp"
 
+#include <algorithm>
+
 #include "primitives/core/error.hpp"
 #include "recon/scan/roles.hpp"
 
@@ -15,8 +17,18 @@ bool Cutter::looks_complete(const Slice& slice, const Open& open, const Acquisit
   if (!trusts_hints_ || !is_last_image(readout.counters)) return false;
   const double promised = static_cast<double>(limits_.lines * (limits_.average + 1)) *
                           static_cast<double>((limits_.contrast + 1) * (limits_.phase + 1) * (limits_.set + 1));
-  return readout.has_any(Flag::last_in_slice, Flag::last_in_repetition) ||
-         static_cast<double>(open.imaging) == promised || open.imaging == slice.last.imaging;
+  return readout.has_any(Flag::last_in_slice, Flag::last_in_repetition) || open.imaging == slice.longest ||
+         (open.imaging > slice.longest && static_cast<double>(open.imaging) == promised);
+}
+
+bool Cutter::is_straggler(const Slice& slice, const AcquisitionHeader& readout) const {
+  if (mode_ != Mode::live || readouts_each_ > 0 || slice.last.readouts.empty() ||
+      readout.counters.repetition != slice.last_repetition || slice.open.contains(slice.last_repetition))
+    return false;
+  return !slice.last.readouts.back()->header.has_any(Flag::last_in_slice, Flag::last_in_repetition) &&
+         std::ranges::none_of(slice.last.readouts, [&](const auto& earlier) {
+           return earlier->header.counters.line == readout.counters.line;
+         });
 }
 
 Cutter::Open& Cutter::open_for(Slice& slice, const AcquisitionHeader& readout) {
@@ -45,6 +57,7 @@ Part Cutter::cut(Slice& slice, std::uint16_t repetition) {
     return true;
   });
   slice.last_repetition = repetition;
+  slice.longest = std::max(slice.longest, slice.last.imaging);
   slice.done.insert(repetition);
   return {slice.last.readouts, noise_, slice.last.repeats};
 }
@@ -57,6 +70,10 @@ std::vector<Part> Cutter::add(HeldReadout readout) {
     return {};
   }
   Slice& slice = slices_[readout.header.counters.slice];
+  if (is_imaging(readout.header) && is_straggler(slice, readout.header)) {
+    slice.longest = std::max(slice.longest, ++slice.last.imaging);
+    return {};
+  }
   if (readouts_each_ > 0)
     readout.header.counters.repetition = static_cast<std::uint16_t>(slice.imaging / readouts_each_);
   const AcquisitionHeader header = readout.header;

@@ -20,7 +20,7 @@ struct Part {
 /// to be complete once it has reached the header's last average, contrast, phase and set, and
 ///
 /// - a readout is flagged last in its slice or repetition, or
-/// - it has as many imaging readouts as the header's limits, or as the slice's last part, or
+/// - it has as many imaging readouts as the slice's longest part, or more, and then as the header's limits, or
 /// - the slice goes on to a later repetition.
 ///
 /// A line that comes late for a slice's last part opens that again, and from then on only the third sign is trusted.
@@ -31,7 +31,7 @@ class Cutter {
     by_repetition,
     /// Everything is one part, at the end.
     whole,
-    /// As by repetition, but a line that comes late begins the next frame.
+    /// As by repetition, but a line that comes late is dropped, and one that comes again begins the next frame.
     live
   };
 
@@ -58,8 +58,11 @@ class Cutter {
     std::uint16_t last_repetition = 0;
     Open last;
     Index imaging = 0;
+    /// The imaging readouts of its longest part.
+    Index longest = 0;
   };
 
+  [[nodiscard]] bool is_straggler(const Slice& slice, const AcquisitionHeader& readout) const;
   Open& open_for(Slice& slice, const AcquisitionHeader& readout);
   [[nodiscard]] bool is_last_image(const Counters& counters) const;
   [[nodiscard]] bool looks_complete(const Slice& slice, const Open& open, const AcquisitionHeader& readout) const;

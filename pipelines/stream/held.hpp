@@ -23,6 +23,9 @@ using Held = std::vector<std::shared_ptr<const HeldReadout>>;
 /// Adds readouts to others, in the order of arrival and each once.
 void merge_into(Held& held, const Held& more);
 
+/// Whether a readout has turned from an earlier one, or moved by more than that.
+bool has_moved(const AcquisitionHeader& from, const AcquisitionHeader& to, double distance_mm);
+
 /// Some readouts of a stream as a scan. Its index is a copy, which may be changed.
 class HeldSource final : public ScanSource {
  public:

@@ -35,6 +35,8 @@ class Live final : public PartConsumer {
     ScanLayout layout;
     std::shared_ptr<void> reserved;
     std::optional<LiveSolver> solver;
+    /// The first readout since the solver last started.
+    AcquisitionHeader anchor{};
   };
 
   /// How a slice is read is settled on its first frame.
@@ -67,8 +69,20 @@ class Live final : public PartConsumer {
     host_.on_progress();
     const AcquisitionHeader& first = readouts.front()->header;
     Slice& slice = slices_[{first.counters.slice, first.counters.contrast, first.counters.set}];
-    if (!slice.solver) begin(slice, readouts, noise);
+    if (!slice.solver) {
+      const auto is_blank = [](const auto& readout) {
+        return std::ranges::all_of(readout->samples, [](Complex value) { return value.re == 0 && value.im == 0; });
+      };
+      if (std::ranges::all_of(readouts, is_blank))
+        return host_.journal.warn("blank", "frames at the start are all zero, and give no images");
+      begin(slice, readouts, noise);
+      slice.anchor = first;
+    }
     const ScanLayout& layout = slice.layout;
+    if (has_moved(slice.anchor, first, layout.grid.voxel_mm.x / 2)) {
+      slice.solver->restart();
+      slice.anchor = first;
+    }
     HeldSource source({}, readouts);
     mrirecon::Slice place{first.counters.slice, layout.slices.front().geometry, {}, {}, true};
     Readouts& all = place.images[FrameKey::of(first.counters)];

@@ -134,9 +134,12 @@ void Assembler::place_images(const Slice& slice, WorkUnit& unit) {
   for (float& value : unit.off_resonance_hz)
     largest = std::max(largest, std::abs(value *= to_hertz_ * layout_.field_factor));
   if (largest > 1500 || (largest > 0 && largest < 6.3F)) {
-    journal_.warn("field units", fmt::format("the field map reaches {:.3g} Hz, which is implausible; {}", largest,
-                                             largest > 1500 ? "if it is in rad/s, give --field-units rad/s"
-                                                            : "if it is a phase or in ppm, convert it to Hz"));
+    journal_.warn(
+        "field units",
+        fmt::format("the field map reaches {:.3g} Hz, which is implausible; {}", largest,
+                    largest > 1500
+                        ? "if it is in rad/s, give --field-units rad/s, and if those are outliers, mask them with NaN"
+                        : "if it is a phase or in ppm, convert it to Hz"));
   }
 }
 

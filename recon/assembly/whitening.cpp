@@ -67,7 +67,8 @@ std::optional<Whitening> measure_noise(ScanSource& scan, const ScanLayout& layou
   if (noise.readouts.empty()) {
     if (!scan.header.noise_measurement.empty()) {
       journal.warn("noise",
-                   "the scan's noise lies in another measurement, so channels are not whitened; give it with --noise");
+                   "the scan's noise lies in another measurement, so channels are not whitened; give it with --noise, "
+                   "or send it to a server first");
     }
     return std::nullopt;
   }

@@ -66,7 +66,7 @@ OffResonance::OffResonance(const WorkUnit& unit, Context& context)
   if (!(range_hz * (last_s_ - first_s_) <= limits::field_cycles)) {
     throw Error(
         "the field map spans {:.4g} Hz and the readout {:.3g} ms, which is past the limit of {} cycles; check "
-        "--field-units and --dwell",
+        "--field-units and --dwell, and mask any outliers with NaN",
         range_hz, 1000 * (last_s_ - first_s_), limits::field_cycles);
   }
   histogram_ = histogram_of(map_, centre_hz_, range_hz, last_s_ - first_s_);

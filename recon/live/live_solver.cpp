@@ -60,10 +60,15 @@ LiveSolver::LiveSolver(Device& device, const Frame& first, Settings settings)
   };
   std::generate_n(std::back_inserter(window_), settings_.window, blank);
   summed_ = blank();
-  mean_coils_.zero();
-  image_.zero();
+  restart();
   solver_.set_shifts(std::vector{settings_.lambda});
   update_ = plan_replay(device, {[this] { update_image(); }});
+}
+
+void LiveSolver::restart() {
+  frames_ = 0;
+  mean_coils_.zero();
+  image_.zero();
 }
 
 double LiveSolver::predict_bytes(const Shape& shape, Index channels, Index window) {

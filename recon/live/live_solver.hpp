@@ -29,6 +29,8 @@ class LiveSolver {
   /// An upper estimate of what one holds on its device.
   static double predict_bytes(const Shape& shape, Index channels, Index window);
 
+  /// Forgets every frame so far.
+  void restart();
   std::vector<Complex> solve(const Frame& frame);
 
  private:

@@ -76,6 +76,38 @@ TEST_P(FieldMapTest, IsUnwrappedFromTwoOrMoreEchoesAndReachesPastTheObject) {
   }
 }
 
+TEST_P(FieldMapTest, IsNotMisledByALateGradientDecayedEchoesOrAnEmptySlice) {
+  Protocol protocol{.matrix = {32, 32, 1},
+                    .coils = 2,
+                    .acceleration = 1,
+                    .dwell_us = 1,
+                    .off_resonance_hz = 80,
+                    .echo_times_ms = {3, 5, 7}};
+  const Simulation bipolar = simulate(protocol);
+  edit(*bipolar.scan, [](auto& header, auto& /*trajectory*/, auto& samples) {
+    if (header.counters.contrast != 1) return;
+    // Mirrored, this echo lies two cycles off.
+    for (auto line = samples.begin(); line != samples.end(); line += 64) std::reverse(line, line + 64);
+    header.flags |= bit(Flag::reversed);
+    header.centre_sample = 35;
+  });
+  EXPECT_LT(error(bipolar), 2.5);
+
+  protocol.echo_times_ms = {3, 6, 40, 42};
+  const Simulation decayed = simulate(protocol);
+  Random random(4);
+  const auto blank_from = [&](int contrast) {
+    edit(*decayed.scan, [&](auto& header, auto& /*trajectory*/, auto& samples) {
+      if (header.counters.contrast >= contrast) samples = random.complexes(std::ssize(samples));
+    });
+  };
+  blank_from(2);
+  EXPECT_LT(error(decayed), 15);
+  blank_from(0);
+  error(decayed);
+  EXPECT_EQ(exact(result_.images), ExactVector(1024));
+}
+
 TEST_P(FieldMapTest, SmoothingFollowsTheNoise) {
   const Simulation simulation = simulate({.matrix = {96, 96, 1},
                                           .coils = 4,

@@ -263,6 +263,9 @@ TEST(SampleTimes, RunFromTheEchoInTheOrderAcquired) {
   EXPECT_EQ(line(0, {.echo_spacing_ms = 0.1}), (std::vector<double>{0, -10, 15, 10}));
   EXPECT_EQ(line(1)[1], 60);
   EXPECT_EQ(line(3)[0], -150);
+  // The same lines again, blipped down.
+  for (int i = 2; i >= 0; --i) scan.append(AcquisitionHeader(scan.index[i]), {}, scan.samples[i]);
+  EXPECT_THAT(refusal([&] { line(0); }), HasSubstr("different times"));
 }
 
 TEST(SampleTimes, RunOnThroughASpiralInPiecesAndAnEchoTrainWithATrajectory) {
@@ -283,6 +286,12 @@ TEST(SampleTimes, RunOnThroughASpiralInPiecesAndAnEchoTrainWithATrajectory) {
     }
   });
   EXPECT_EQ(times_of(pieces), times_of(*simulation.scan));
+
+  // A rewinder that comes nearer to the centre than the start did.
+  std::vector<float>& arm = simulation.scan->trajectories[0];
+  arm[0] = 0.001F;
+  arm[598] = arm[599] = 0;
+  EXPECT_EQ(times_of(*simulation.scan)[0], 0);
 
   MemorySource train;
   train.header = pieces.header;

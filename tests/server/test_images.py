@@ -77,6 +77,11 @@ class Images(ServerCase):
         ]
         self.assert_same(server.ask(scan.stream(readouts=kept)), self.command_line(scan), 0.15)
 
+    def test_are_unfolded_after_a_full_first_repetition(self):
+        scan = self.simulate("--acceleration 1 --repetitions 2 --snr 2000")
+        kept = scan.readouts[:-36] + scan.readouts[-36::2]
+        self.assert_same(self.serve().ask(scan.stream(readouts=kept)), self.command_line(scan), 0.05)
+
     def test_are_sent_again_after_a_late_line_or_refused(self):
         scan = self.simulate("--acceleration 1 --repetitions 3")
         expected = self.command_line(scan)
@@ -162,12 +167,12 @@ class Dependencies(ServerCase):
         scan = self.simulate("--trajectory epi --acceleration 1 --off-resonance 100")
         expected = self.command_line(scan, "--field-map echoes.mrd")
         server = self.serve()
-        for patient in ("P7", "xxxx"):
+        for patient in ("P7", "xxxx", "Anonymous1"):
             reply = server.ask(echoes.stream("fieldmap", sections=identity(patient, "20")))
             self.assertEqual(reply.sent[0].meta["DataRole"], "Quantitative")
         self.assert_same(server.ask(scan.stream("b0", sections=identity("P7", "21"))), expected, 2e-3)
         self.assert_same(server.ask(scan.stream(sections=identity("xxxx", "21", FieldMap="20"))), expected, 2e-3)
-        for patient in ("P8", "xxxx"):
+        for patient in ("P8", "xxxx", "Anonymous1"):
             self.assertIn("holds no field map", server.ask(scan.stream("b0", sections=identity(patient, "21"))).text)
 
 

@@ -31,6 +31,23 @@ class RealTime(ServerCase):
         reply = self.serve().ask(scan.stream("realtime"))
         self.assertLess(error(reply.sent[-1].data[..., 10:], truth[..., :-10]), 0.2)
 
+    def test_short_and_blank_frames_spoil_no_others(self):
+        scan = self.simulate("--matrix 32 --trajectory radial --readouts 13 --repetitions 6 --snr 0")
+        for readout in scan.readouts:
+            readout.clear_all_flags()
+            readout.data[:] *= readout.idx.repetition > 0
+        reply = self.serve().ask(scan.stream("realtime", scan.readouts[1:30] + scan.readouts[31:]))
+        self.assertEqual([image.repetition for image in reply.sent], [1, 2, 3, 4, 5])
+
+    def test_a_slice_that_moves_starts_afresh(self):
+        scan = self.simulate("--matrix 32 --trajectory radial --readouts 13 --repetitions 4 --snr 0")
+        for readout in scan.readouts[39:]:
+            readout.position[2] = 200
+            readout.data[:] *= 1e-3
+        *_, before, after = self.serve().ask(scan.stream("realtime")).sent
+        self.assertEqual(after.position[2], 200)
+        self.assertLess(after.data.max(), 2e-3 * before.data.max())
+
     def test_frames_may_be_cut_by_count(self):
         scan = self.simulate("--matrix 32 --trajectory radial --readouts 40")
         reply = self.serve().ask(scan.stream("golden_radial_mode2_realtime.xml", readouts_per_frame=8, window=2))

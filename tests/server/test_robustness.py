@@ -33,6 +33,14 @@ class Robustness(ServerCase):
                 self.assertRegex(server.ask(stream).text, f"ERROR.*({cause})")
         self.assertIn("images by", server.ask(scan.stream()).text)
 
+    def test_scans_that_do_not_fit_together_take_turns(self):
+        scan = self.simulate("--acceleration 1 --repetitions 20")
+        server = self.serve("--memory", "24M", "--threads", "1")
+        stream = scan.stream(wait=True)
+        with ThreadPoolExecutor(8) as pool:
+            for reply in pool.map(server.ask, 8 * [stream]):
+                self.assertEqual(len(reply.sent), 20, reply.text)
+
     def test_idle_and_surplus_clients_are_sent_away(self):
         scan = self.simulate()
         server = self.serve("--connections", "1", "--idle", "2")
