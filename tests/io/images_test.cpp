@@ -213,8 +213,8 @@ TEST_F(ImagesTest, SlicesThatFormNoVolumeGoToSeparateFiles) {
 }
 
 TEST(Stacks, SideBySideAreKeptApart) {
-  std::vector<Geometry> slices;
-  for (int i = 0; i < 6; ++i) slices.push_back({{4, 4, 1}, {1, 1, 1}, {i % 2 * 50.0, 0, std::floor(i / 2.0)}});
+  std::vector<Geometry> slices(6);
+  for (int i = 0; i < 6; ++i) slices[i] = {{4, 4, 1}, {1, 1, 1}, {i % 2 * 50.0, 0, std::floor(i / 2.0)}};
   const std::vector<Stack> stacks = split_into_stacks(slices);
   ASSERT_EQ(stacks.size(), 2);
   EXPECT_EQ(stacks[1].slices, (std::vector<Index>{1, 3, 5}));

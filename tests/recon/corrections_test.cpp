@@ -1,4 +1,4 @@
-// Partial Fourier, gradient delays and objects that fold over.
+// Partial Fourier, gradient delays, objects that fold over, and defaults for scans that are hard to unfold.
 
 #include <gmock/gmock.h>
 
@@ -73,6 +73,23 @@ TEST_P(CorrectionTest, TwoSetsDoNoHarmToAVolumeThatFitsAndAreNotChosenForIt) {
   for (const Shape matrix : {Shape{64, 64, 1}, {24, 48, 40}}) {
     EXPECT_EQ(std::get<Index>(run(device(), *simulate({.matrix = matrix}).scan).journal.choices.at("map_sets")), 1);
   }
+}
+
+TEST(Defaults, LambdaSparesAnUndersampledCentre) {
+  const Simulation simulation =
+      simulate({.matrix = {48, 48, 1}, .coils = 6, .acceleration = 3, .calibration_lines = 0, .snr = 60});
+  const auto error = [&](std::optional<float> lambda) {
+    return magnitude_error(run(*simulation.scan, {.lambda = lambda}, {&simulation.coil_maps}).images,
+                           simulation.truth.values);
+  };
+  EXPECT_LT(error({}), 1.15 * std::min({error(1e-4F), error(1e-3F), error(1e-2F)}));
+}
+
+TEST(Defaults, NoiseInTheCalibrationIsNotTakenForSignal) {
+  const Result result = run(*simulate({.matrix = {64, 64, 1}, .coils = 3, .snr = 4}).scan);
+  // A patch has 108 values.
+  EXPECT_LT(std::get<Index>(result.journal.choices.at("calibration_rank")), 70);
+  EXPECT_EQ(std::get<Index>(result.journal.choices.at("map_sets")), 1);
 }
 
 /// Moves each spoke by `delays` times its direction, in cycles per field of view, and keeps the stored trajectory.

@@ -130,7 +130,7 @@ TEST(NoiseInAnotherFile, IsMatchedByCoilNameOrRefused) {
   scan.header.noise_measurement = "17";
   noise.header.coil_names = {"c", "a", "b"};
   edit(scan, [&](auto& header, auto& /*trajectory*/, auto samples) {
-    std::ranges::rotate(samples, samples.end() - header.samples);
+    std::rotate(samples.begin(), samples.end() - header.samples, samples.end());
     if (header.has_any(Flag::noise)) noise.append(header, {}, samples);
   });
   remove_readouts(scan, [](const AcquisitionHeader& readout) { return readout.has_any(Flag::noise); });
