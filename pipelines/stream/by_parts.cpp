@@ -1,6 +1,7 @@
 #include "pipelines/memory.hpp"
 #include "pipelines/reconstruct.hpp"
 #include "pipelines/stream/consumer.hpp"
+#include "recon/scan/slices.hpp"
 
 namespace mrirecon {
 namespace {
@@ -26,7 +27,9 @@ class ByParts final : public PartConsumer {
     for (auto& slice : slices_)
       slice.second.reference.empty() ? fresh.push_back(&slice.second) : void(run({&slice.second}, part.noise, false));
     run(fresh, part.noise, false);
-    if (!made_any_ && (!slices_.empty() || part.noise.empty())) throw Error("the scan has no imaging readouts");
+    const auto imaged = std::ranges::count_if(slices_, [](const auto& slice) { return slice.second.imaged; });
+    if (imaged == 0 && (!slices_.empty() || part.noise.empty())) throw Error("the scan has no imaging readouts");
+    if (imaged > 0) refuse_collapsed_slices(std::ssize(slices_), imaged);
   }
 
  private:
@@ -37,6 +40,7 @@ class ByParts final : public PartConsumer {
     Index parts = 0;
     /// What the last part was calibrated from, with its navigators.
     Held reference;
+    bool imaged = false;
   };
 
   /// Adds an earlier calibration as a separate scan, unless the part has its own.
@@ -85,6 +89,7 @@ class ByParts final : public PartConsumer {
     solve(source, job, inputs, notes);
     keep_choices(job, notes);
     for (Slice* slice : slices) slice->waiting.clear();
+    for (const mrirecon::Slice& made : job.layout.slices) slices_[made.counter].imaged = true;
     Held& reference = slices.front()->reference = {};
     for (const Index i : job.layout.roles.phase_correction) reference.push_back(source.held[i]);
     // Even where this part needed none, a later one may.
@@ -92,7 +97,7 @@ class ByParts final : public PartConsumer {
       for (const Index i : job.units.back().calibration) reference.push_back(source.held[i]);
     }
     merge_into(reference, {});
-    return made_any_ = true;
+    return true;
   }
 
   void solve(HeldSource& source, Job& job, const SideInputs& inputs, Journal& notes) {
@@ -131,7 +136,6 @@ class ByParts final : public PartConsumer {
   const SideInputs& inputs_;
   const StreamHost& host_;
   std::map<std::uint16_t, Slice> slices_;
-  bool made_any_ = false;
 };
 
 }  // namespace

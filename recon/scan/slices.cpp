@@ -59,6 +59,14 @@ void embed_calibration(const ScanSource& source, Slice& slice) {
 
 }  // namespace
 
+void refuse_collapsed_slices(Index calibrated, Index imaged) {
+  if (calibrated < 2 * imaged || calibrated % imaged != 0) return;
+  throw Error(
+      "the scan has references for {} slices but images of {}, as a simultaneous multi-slice (multiband) scan does; "
+      "those are not supported",
+      calibrated, imaged);
+}
+
 std::vector<Slice> sort_into_slices(const ScanSource& source, const Roles& roles, const Grid& grid, Journal& journal) {
   std::map<std::uint16_t, Slice> by_counter;
   for (const Index i : roles.imaging) {
@@ -77,12 +85,7 @@ std::vector<Slice> sort_into_slices(const ScanSource& source, const Roles& roles
   }
   std::set<std::uint16_t> calibrated;
   for (const Index i : roles.calibration) calibrated.insert(source.index[i].counters.slice);
-  if (calibrated.size() >= 2 * by_counter.size() && calibrated.size() % by_counter.size() == 0) {
-    throw Error(
-        "the scan has references for {} slices but images of {}, as a simultaneous multi-slice (multiband) scan does; "
-        "those are not supported",
-        calibrated.size(), by_counter.size());
-  }
+  refuse_collapsed_slices(std::ssize(calibrated), std::ssize(by_counter));
   for (const Index i : roles.calibration) {
     const Counters& counters = source.index[i].counters;
     const auto slice = by_counter.find(counters.slice);

@@ -82,6 +82,12 @@ class Images(ServerCase):
         kept = scan.readouts[:-36] + scan.readouts[-36::2]
         self.assert_same(self.serve().ask(scan.stream(readouts=kept)), self.command_line(scan), 0.05)
 
+    def test_of_collapsed_slices_are_followed_by_an_error(self):
+        scan = self.simulate("--acceleration 1 --slices 2")
+        for readout in scan.readouts[-36:]:
+            readout.set_flag(ismrmrd.ACQ_IS_PARALLEL_CALIBRATION)
+        self.assertRegex(self.serve().ask(scan.stream()).text, "ERROR.*multi-slice")
+
     def test_are_sent_again_after_a_late_line_or_refused(self):
         scan = self.simulate("--acceleration 1 --repetitions 3")
         expected = self.command_line(scan)
