@@ -10,6 +10,7 @@
 #include "primitives/histogram/histogram.hpp"
 #include "primitives/line_filter/line_filter.hpp"
 #include "primitives/nufft/gridder.hpp"
+#include "primitives/shrinkage/shrinkage.hpp"
 #include "primitives/toeplitz/toeplitz.hpp"
 #include "primitives/tuning/problems.hpp"
 
@@ -118,10 +119,18 @@ class Contest {
 }  // namespace
 
 std::vector<std::string> primitive_names() {
-  return {CgRecurrence::primitive_name, Convolution::primitive_name, Eigenpairs::primitive_name,
-          ExactSum::primitive_name,     Fft::primitive_name,         Gridder::primitive_name,
-          Histogram::primitive_name,    LineFilter::primitive_name,  SparseProduct::primitive_name,
-          Toeplitz::primitive_name};
+  return {CgRecurrence::primitive_name,
+          Convolution::primitive_name,
+          Eigenpairs::primitive_name,
+          ExactSum::primitive_name,
+          Fft::primitive_name,
+          Gridder::primitive_name,
+          Histogram::primitive_name,
+          LineFilter::primitive_name,
+          SparseProduct::primitive_name,
+          Toeplitz::primitive_name,
+          LowRankShrinkage::primitive_name,
+          WaveletShrinkage::primitive_name};
 }
 
 double median_seconds(Device& device, const std::function<void()>& work, double budget_seconds,

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "primitives/core/complex.hpp"
+#include "primitives/core/selector.hpp"
+#include "primitives/core/shape.hpp"
+
+namespace mrirecon {
+
+/// The threshold of each item of a batch: a device array, times a factor. 0 changes nothing.
+struct Thresholds {
+  const float* values;
+  float factor = 1;
+
+  MRIRECON_HD float operator[](Index item) const { return values[item] * factor; }
+};
+
+/// The proximal step of a convex penalty R: out = argmin over x of  |x - in|^2 / 2 + threshold R(x).
+class Shrinkage : public Plan {
+ public:
+  /// `in` and `out` are distinct device arrays [item][voxel].
+  virtual void apply(const Complex* in, const Thresholds& thresholds, Complex* out) = 0;
+};
+
+/// Soft-thresholds the details of the orthonormal Haar transform of a periodic image, and averages that over every
+/// shift of the image (cycle spinning: Coifman and Donoho, Wavelets and Statistics, 1995). Axes of length 1 are left
+/// out.
+class WaveletShrinkage : public Shrinkage {
+ public:
+  struct Spec {
+    Shape shape;
+    Index batch;
+    int levels;
+  };
+  static constexpr const char* primitive_name = "wavelet";
+};
+
+/// Soft-thresholds the singular values of the matrix [voxel][frame] of each block of voxels, and averages that over two
+/// tilings half a block apart. The frames are one item, and are taken in equal runs of at most `most_frames`.
+class LowRankShrinkage : public Shrinkage {
+ public:
+  struct Spec {
+    Shape shape;
+    Index frames;
+    Shape block;
+  };
+  static constexpr const char* primitive_name = "low_rank";
+  static constexpr int most_frames = 16;
+};
+
+/// R is the sum over voxels of the length of the vector of forward differences, along the axes from `first_axis` on.
+/// This has no closed form: each call takes `steps` projected gradient steps on the dual problem (Chambolle, J. Math.
+/// Imaging Vis. 20:89, 2004), from where the last call left off.
+class VariationShrinkage : public Shrinkage {
+ public:
+  struct Spec {
+    Shape shape;
+    Index batch;
+    int steps;
+    int first_axis = 0;
+  };
+};
+
+std::unique_ptr<WaveletShrinkage> plan_wavelet_shrinkage(Device& device, const WaveletShrinkage::Spec& spec);
+std::unique_ptr<LowRankShrinkage> plan_low_rank_shrinkage(Device& device, const LowRankShrinkage::Spec& spec);
+std::unique_ptr<VariationShrinkage> plan_variation_shrinkage(Device& device, const VariationShrinkage::Spec& spec);
+
+}  // namespace mrirecon
