@@ -19,6 +19,8 @@ constexpr const char* examples = R"(Examples:
   mrirecon scan.h5 --prior t1.nii.gz               smooth, but not across the edges of an anatomical image
   mrirecon scan.h5 --noise noise.h5 -o dicom/      whitened by another file's noise, to a DICOM series
   mrirecon spiral.h5 --field-map echoes.h5         corrected by the field that a multi-echo scan shows
+  mrirecon radial.h5 --spokes-per-frame 13 --regularizer temporal-tv
+  mrirecon --pipeline t2 echoes.h5                 a T2 map in ms, with M0, the residual and the error beside it
   mrirecon info scan.h5
   mrirecon simulate --trajectory radial -o scan.h5
 
@@ -191,6 +193,9 @@ void add_simulation(CLI::App& app, Arguments& arguments) {
              "The field's reach in Hz either way. NAME_field.nii.gz is its map");
   add_number(app, "--dwell", protocol.dwell_us, 0.01F, 1000.0F, "Microseconds between samples");
   add_times(app, "--te", protocol.echo_times_ms, "A contrast for each of these echo times");
+  add_times(app, "--ti", protocol.inversion_times_ms,
+            "Or for each of these inversion times. NAME_t1.nii.gz is the truth");
+  app.add_flag("--decay", protocol.decays, "Let the echoes decay. NAME_t2.nii.gz is the truth");
   add_number(app, "--snr", protocol.snr, 0.0, 1e9, "Of the brightest tissue, if fully sampled; 0 adds no noise");
   add_number(app, "--seed", protocol.seed, 0U, ~0U, "Of the noise");
   add_running(app, arguments, true);

@@ -13,6 +13,36 @@ void add_sign(CLI::App& app, const char* name, std::optional<int>& value, const 
       ->type_name("");
 }
 
+void add_regularizer(CLI::App& app, Options& options) {
+  const auto set = [&options](const std::vector<std::string>& terms) {
+    for (const std::string& text : terms) {
+      const std::string word = text.substr(0, text.find(':'));
+      if (const auto quadratic = value_of<Regularizer>(text); quadratic && terms.size() == 1) {
+        options.regularizer = *quadratic;
+        continue;
+      }
+      const auto kind = value_of<Sparsity>(word);
+      float lambda = 0;
+      const bool weighted = word != text;
+      if (!kind || options.favours(*kind) ||
+          (weighted &&
+           !(CLI::detail::lexical_cast(text.substr(word.size() + 1), lambda) && lambda >= 0 && lambda <= 1e6F))) {
+        throw CLI::ValidationError("--regularizer",
+                                   "must be auto, l2 or smooth, or a list of wavelet, tv, llr and temporal-tv, such as "
+                                   "wavelet,temporal-tv:0.01");
+      }
+      options.sparsity.push_back({*kind, weighted ? std::optional(lambda) : std::nullopt});
+    }
+  };
+  app.add_option_function<std::vector<std::string>>(
+         "--regularizer", set,
+         "For sense: l2, or smooth (the default with --prior)\nFor cs: a sum of wavelet (the default), tv, llr and "
+         "temporal-tv, each with its own lambda if given")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("NAME[:X],...");
+}
+
 void add_reconstruction(CLI::App& app, Options& options) {
   app.option_defaults()->group("Reconstruction");
   std::vector<std::string> pipelines{"auto"};
@@ -32,11 +62,10 @@ void add_reconstruction(CLI::App& app, Options& options) {
   add_choice(app, "--combine", options.combination,
              "Coil combination of direct and grappa (auto: maps with --coil-maps)");
   add_choice(app, "--partial-fourier", options.partial_fourier, "What fills the missing side of k-space");
-  add_choice(app, "--regularizer", options.regularizer,
-             "Penalise the image's values or its differences (auto: smooth with --prior)");
+  add_regularizer(app, options);
   add_number(app, "--lambda", options.lambda, 0.0F, 1e6F,
-             "Strength of that, where full sampling is 1 (default: follows the noise)");
-  add_number(app, "--iterations", options.iterations, 1, 100000, "The most iterations");
+             "Its strength, whatever the data's scale (default: follows the noise)");
+  add_number(app, "--iterations", options.iterations, 1, 100000, "The most iterations (default: 60, and for cs 200)");
   add_number(app, "--tolerance", options.tolerance, 0.0F, 1.0F, "Relative residual to stop at; 0 runs every iteration");
   add_number(app, "--accuracy", options.accuracy, 1e-6, 0.1,
              "Relative error allowed to the NUFFT and to the field's approximation");
@@ -60,9 +89,15 @@ void add_field(CLI::App& app, Options& options) {
              "Microseconds between samples, where the file lacks them");
   add_number(app, "--echo-spacing", options.reading.echo_spacing_ms, 1e-3, 1e3,
              "Milliseconds between the lines of EPI, likewise");
-  add_times(app, "--te", options.reading.echo_times_ms, "The echo time of each contrast, likewise");
   add_number(app, "--smoothing", options.smoothing, 0.0F, 1e4F,
              "Of an estimated field map (default: follows the noise)");
+}
+
+void add_contrasts(CLI::App& app, Options& options) {
+  app.option_defaults()->group("Maps");
+  add_times(app, "--te", options.reading.echo_times_ms, "The echo time of each contrast, in place of the header's");
+  add_times(app, "--ti", options.reading.inversion_times_ms, "The inversion time of each contrast, likewise");
+  app.add_flag("--look-locker", options.look_locker, "Correct T1 for the excitations that sampled the recovery");
 }
 
 }  // namespace
@@ -87,6 +122,8 @@ void add_reading(CLI::App& app, ReadingOptions& reading) {
              "The line counter at the centre of k-space");
   add_number(app, "--centre-partition", reading.centre_partition, Index{0}, Index{65535},
              "The partition counter there");
+  add_number(app, "--spokes-per-frame", reading.spokes_per_frame, Index{1}, Index{1} << 20,
+             "Make a frame of every so many spokes, in the order acquired");
   add_choice(app, "--gradient-delays", reading.gradient_delays, "Whether to estimate and correct them for spokes");
   add_choice(app, "--trajectory-units", reading.trajectory_units, "Units of the stored trajectory");
   add_choice(app, "--trajectory-columns", reading.trajectory_columns,
@@ -98,6 +135,7 @@ void add_reading(CLI::App& app, ReadingOptions& reading) {
 void add_method(CLI::App& app, Options& options) {
   add_reconstruction(app, options);
   add_field(app, options);
+  add_contrasts(app, options);
   add_reading(app, options.reading);
 }
 

@@ -14,9 +14,7 @@ template <class Enum>
 CLI::Option* add_choice(CLI::App& app, const char* name, Enum& value, const char* help) {
   std::vector<std::string> words;
   for (const auto& entry : names(value)) words.push_back(entry.first);
-  const auto set = [&value](const std::string& word) {
-    for (const auto& entry : names(value)) value = entry.first == word ? entry.second : value;
-  };
+  const auto set = [&value](const std::string& word) { value = value_of<Enum>(word).value_or(value); };
   return app.add_option_function<std::string>(name, set, help)
       ->check(CLI::IsMember(words))
       ->type_name("")

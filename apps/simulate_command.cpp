@@ -61,6 +61,10 @@ void run_simulate(const Arguments& arguments) {
   }
   if (protocol.off_resonance_hz > 0)
     write_nifti(outputs.stage(sibling(path, "_field.nii.gz")), simulation.geometry, simulation.off_resonance_hz, false);
+  if (!simulation.relaxation_ms.empty()) {
+    write_nifti(outputs.stage(sibling(path, protocol.decays ? "_t2.nii.gz" : "_t1.nii.gz")), simulation.geometry,
+                simulation.relaxation_ms, false);
+  }
   if (arguments.write_prior) {
     write_nifti(outputs.stage(sibling(path, "_prior.nii.gz")), simulation.geometry,
                 make_anatomy(simulation.geometry.matrix), false);

@@ -85,6 +85,15 @@ std::vector<float> make_anatomy(const Shape& shape) {
   return anatomy;
 }
 
+std::vector<float> make_relaxation_times(const Volumes& phantom, bool t1) {
+  std::vector<float> times_ms;
+  for (const Complex value : phantom.values) {
+    const float square = power(value);
+    times_ms.push_back(square == 0 ? 0 : t1 ? 400 + 1400 * square : 30 + 120 * square);
+  }
+  return times_ms;
+}
+
 std::vector<float> make_field(const Shape& shape) {
   std::vector<float> field(voxels(shape));
   for_each_point(shape, [&](Index voxel, const Point& p) {

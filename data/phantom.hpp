@@ -11,6 +11,9 @@ Volumes make_phantom(const Shape& shape);
 /// The same head in another contrast, as an anatomical scan would show it. It lacks the faint lesion.
 std::vector<float> make_anatomy(const Shape& shape);
 
+/// T1 or T2 in ms for each voxel of the phantom: longer in brighter tissue, and 0 in air.
+std::vector<float> make_relaxation_times(const Volumes& phantom, bool t1);
+
 /// A poor shim, and the hump above the sinuses. It runs from -1 to 1.
 std::vector<float> make_field(const Shape& shape);
 

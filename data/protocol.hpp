@@ -37,9 +37,15 @@ struct Protocol {
   float off_resonance_hz = 0;
   /// A contrast for each, whose phase the field has moved. Without them there is one, with the phantom's own phase.
   std::vector<double> echo_times_ms = {};
+  bool decays = false;
+  /// A contrast for each of these instead, after a perfect inversion.
+  std::vector<double> inversion_times_ms = {};
   Triple<float> position_mm{};
   Triple<Triple<float>> directions{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
+  [[nodiscard]] Index contrasts() const {
+    return std::max({std::ssize(echo_times_ms), std::ssize(inversion_times_ms), Index{1}});
+  }
   [[nodiscard]] bool has_lines() const {
     return trajectory == TrajectoryKind::cartesian || trajectory == TrajectoryKind::epi;
   }

@@ -20,8 +20,7 @@ void check_size(const Protocol& protocol, double samples) {
   }
   const auto size = static_cast<double>(voxels(n));
   const double bytes =
-      8 * ((size + samples) * static_cast<double>((protocol.coils + 1) * protocol.slices *
-                                                  std::max<Index>(std::ssize(protocol.echo_times_ms), 1)) +
+      8 * ((size + samples) * static_cast<double>((protocol.coils + 1) * protocol.slices * protocol.contrasts()) +
            10 * size);
   if (bytes > static_cast<double>(open_cpu()->available_bytes())) {
     throw Error("the simulation needs about {:.0f} GiB of memory; choose a smaller matrix or fewer coils",
@@ -48,7 +47,7 @@ ScanHeader header_for(const Protocol& protocol, const Geometry& geometry) {
   space.encoded = space.recon;
   space.trajectory = name_of(protocol.trajectory);
   space.centre_partition = n.z / 2;
-  space.limits.contrast = std::max<Index>(std::ssize(protocol.echo_times_ms) - 1, 0);
+  space.limits.contrast = protocol.contrasts() - 1;
   if (protocol.has_lines()) {
     space.encoded.matrix.x *= 2;
     space.encoded.fov_mm.x *= 2;
@@ -60,7 +59,8 @@ ScanHeader header_for(const Protocol& protocol, const Geometry& geometry) {
   ScanHeader header{.vendor = "mrirecon",
                     .relative_noise_bandwidth = 1,
                     .encodings = {space},
-                    .echo_times_ms = protocol.echo_times_ms};
+                    .echo_times_ms = protocol.echo_times_ms,
+                    .inversion_times_ms = protocol.inversion_times_ms};
   if (protocol.trajectory == TrajectoryKind::epi)
     header.echo_spacing_ms = (header.encodings[0].trapezoid = epi_gradient(protocol)).length_us() / 1000;
   return header;
@@ -146,6 +146,8 @@ void add_noise(const Protocol& protocol, MemorySource& scan) {
 }  // namespace
 
 Simulation simulate(Device& device, const Protocol& protocol) {
+  if (!protocol.echo_times_ms.empty() && !protocol.inversion_times_ms.empty()) throw Error("give one of --te and --ti");
+  if (protocol.decays && protocol.echo_times_ms.empty()) throw Error("--decay needs --te");
   check_size(protocol, 0);
   const Sequence sequence = make_sequence(protocol);
   check_size(protocol, static_cast<double>(sequence.points.size()));
@@ -161,7 +163,14 @@ Simulation simulate(Device& device, const Protocol& protocol) {
   std::vector<Complex> image(size);
   if (protocol.off_resonance_hz > 0) simulation.off_resonance_hz = make_field(geometry.matrix);
   for (float& value : simulation.off_resonance_hz) value *= protocol.off_resonance_hz;
-  const Index contrasts = std::max<Index>(std::ssize(protocol.echo_times_ms), 1);
+  const Index contrasts = protocol.contrasts();
+  const bool inverts = !protocol.inversion_times_ms.empty();
+  if (inverts || protocol.decays) simulation.relaxation_ms = make_relaxation_times(simulation.truth, inverts);
+  const auto relaxed = [&](Index contrast, float relaxation_ms) {
+    const double time_ms = (inverts ? protocol.inversion_times_ms : protocol.echo_times_ms)[contrast];
+    const double left = relaxation_ms > 0 ? std::exp(-time_ms / relaxation_ms) : 0;
+    return static_cast<float>(inverts ? 1 - 2 * left : left);
+  };
   for (Index number = 0; number < protocol.slices * contrasts; ++number) {
     const Index slice = number / contrasts;
     const double echo_s = protocol.echo_times_ms.empty() ? 0 : protocol.echo_times_ms[number % contrasts] / 1000;
@@ -175,6 +184,8 @@ Simulation simulate(Device& device, const Protocol& protocol) {
       const auto map = simulation.coil_maps.values.begin() + (coil * protocol.slices + slice) * size;
       std::transform(truth, truth + size, map, image.begin(), std::multiplies<>());
       for (std::size_t i = 0; i < field.size(); ++i) image[i] = image[i] * phasor(-field[i] * echo_s);
+      for (Index i = 0; i < size && !simulation.relaxation_ms.empty(); ++i)
+        image[i] = image[i] * relaxed(number % contrasts, simulation.relaxation_ms[slice * size + i]);
       const std::vector<Complex> values = encode(device, nufft, sequence, image, field, protocol.off_resonance_hz);
       auto next = values.begin();
       for (std::size_t i = first; i < scan.index.size(); next += scan.index[i++].samples) {

@@ -18,6 +18,8 @@ struct Simulation {
   Geometry geometry;
   /// Empty on resonance.
   std::vector<float> off_resonance_hz = {};
+  /// T1 or T2, where the protocol shows one.
+  std::vector<float> relaxation_ms = {};
 };
 
 /// Samples the phantom by the signal model, and adds white noise.

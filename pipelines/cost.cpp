@@ -20,9 +20,10 @@ double core_seconds(const Job& job) {
   const auto coils = static_cast<double>(job.channels);
   const auto cells = static_cast<double>(voxels(oversampled_grid(shape)));
   const double taps = volume ? 125 : 25;
-  // The solver usually stops by itself after about 20 iterations, or twice that with a prior.
+  // The solver usually stops by itself after about 20 iterations, or twice that with a prior or sparsity.
+  const int most = options.most_iterations();
   const int expected =
-      options.tolerance > 0 ? std::min(options.iterations, job.has_prior ? 40 : 20) : options.iterations;
+      options.tolerance > 0 ? std::min(most, job.has_prior || !options.sparsity.empty() ? 40 : 20) : most;
   const double applications = job.pipeline.iterative ? expected + 1 : 0;
   const double passes = options.measures_noise() && (job.pipeline.iterative || job.pipeline.fills_lines)
                             ? replicas_for(shape, options) + 1
@@ -44,7 +45,9 @@ double core_seconds(const Job& job) {
     total += passes * terms * frames * coils *
              ((job.has_field ? 4 : 1) * transform +
               applications * (job.embeds_toeplitz() ? (job.has_field ? 2 : 1) * convolution : 2 * transform));
-    total += frames * applications * size * (job.has_prior ? 15 : 4);
+    total +=
+        frames * applications * size * ((job.has_prior ? 15 : 4) + 30 * static_cast<double>(options.sparsity.size()));
+    if (job.pipeline.maps != nullptr) total += 100 * frames * size;
     if (job.estimates_maps) total += coils * (15 * coils * std::min(size, volume ? 32768.0 : 4096.0) + 6 * size);
     // Slices mostly share their trajectory, with its density weights; the frames of a series mostly do not.
     if (job.layout.cartesian) continue;

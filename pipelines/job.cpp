@@ -29,12 +29,13 @@ Gaps find_gaps(const ScanSource& source, const ScanLayout& layout) {
 }
 
 bool shapes_objective(const Options& options) {
-  return options.lambda || options.map_sets || options.regularizer != Regularizer::automatic ||
-         options.voxel_basis != VoxelBasis::point;
+  return options.lambda || options.map_sets || !options.sparsity.empty() ||
+         options.regularizer != Regularizer::automatic || options.voxel_basis != VoxelBasis::point;
 }
 
 std::pair<std::string, std::string> pick_pipeline(const ScanLayout& layout, const Gaps& gaps, const SideInputs& inputs,
                                                   const Options& options) {
+  if (!options.sparsity.empty()) return {"cs", "the regulariser is one of compressed sensing"};
   if (inputs.field_map) return {"b0", "a field map is given"};
   if (inputs.coil_maps != nullptr) return {"sense", "coil maps are given"};
   if (inputs.anatomy) return {"sense", "a prior is given"};
@@ -48,7 +49,7 @@ std::pair<std::string, std::string> pick_pipeline(const ScanLayout& layout, cons
 void warn_of_gaps(const Job& job, const Gaps& gaps, Journal& journal) {
   if (gaps.any && !job.pipeline.iterative && !job.pipeline.fills_lines) {
     journal.warn("aliasing", "the scan skips lines and the direct pipeline leaves them zero, so the image is aliased");
-  } else if (gaps.any && gaps.acceleration > static_cast<double>(job.channels)) {
+  } else if (gaps.any && job.options.sparsity.empty() && gaps.acceleration > static_cast<double>(job.channels)) {
     journal.warn("aliasing", fmt::format("{} channels cannot undo an acceleration of {:.1f}, so the image is aliased",
                                          job.channels, gaps.acceleration));
   }
@@ -59,8 +60,39 @@ void check_field(const Job& job) {
   if (name == "b0" && !job.has_field) {
     throw Error("the b0 pipeline needs a field map: give --field-map an image in Hz, or a multi-echo scan");
   }
-  if (job.has_field && (job.pipeline.fills_lines || job.pipeline.maps != nullptr)) {
-    throw Error("the {} pipeline cannot use --field-map; b0 and direct do", name);
+  if (job.has_field && (job.pipeline.fills_lines || name == "fieldmap")) {
+    throw Error("the {} pipeline cannot use --field-map; b0, cs and direct do", name);
+  }
+}
+
+void resolve_sparsity(Job& job) {
+  Options& options = job.options;
+  const std::string name = job.pipeline.name;
+  if (name == "cs" && options.sparsity.empty()) options.sparsity = {{Sparsity::wavelet}};
+  if (options.sparsity.empty()) return;
+  if (name == "sense" || name == "b0")
+    throw Error("--regularizer {} is for --pipeline cs", name_of(options.sparsity.front().kind));
+  if (!job.pipeline.iterative && job.pipeline.maps == nullptr) return options.sparsity.clear();
+  if (options.regularizer != Regularizer::automatic || job.has_prior)
+    throw Error("compressed sensing takes neither --prior nor --regularizer l2 or smooth; use --pipeline sense");
+  if (options.measures_noise())
+    throw Error("--snr-units and --g-factor mean nothing under compressed sensing, which is not linear");
+  if (options.favours(Sparsity::temporal_variation) && job.pipeline.maps != nullptr)
+    throw Error("--regularizer temporal-tv is for --pipeline cs; llr ties the contrasts of a map together");
+}
+
+void group_images(Job& job, const ScanSource& source) {
+  const Options& options = job.options;
+  const bool in_time = options.favours(Sparsity::temporal_variation);
+  job.grouping = job.pipeline.maps != nullptr ? Grouping::contrasts
+                 : in_time                    ? Grouping::time
+                 : options.couples_frames()   ? Grouping::contrasts_and_time
+                                              : Grouping::none;
+  job.units = plan_units(source, job.layout, 16, job.grouping);
+  if (options.couples_frames() && job.images_at_once() < 2) {
+    throw Error("--regularizer {} of a slice, and the scan has one{}",
+                in_time ? "temporal-tv needs several repetitions or phases" : "llr needs several images",
+                job.layout.cartesian ? "" : "; --spokes-per-frame divides it into frames");
   }
 }
 
@@ -69,7 +101,8 @@ void prepare_for_maps(Job& job, const Gaps& gaps) {
   Options& options = job.options;
   if (options.measures_noise())
     throw Error("--snr-units and --g-factor are for images, not for the {} pipeline", job.pipeline.name);
-  job.pipeline.iterative = !job.layout.cartesian || (gaps.any && job.channels > 1);
+  job.pipeline.iterative =
+      !job.layout.cartesian || (gaps.any && job.channels > 1) || !options.sparsity.empty() || job.has_field;
   options.keep_phase = true;
   options.combination = Combination::maps;
   options.map_sets = 1;
@@ -91,7 +124,7 @@ void resolve_options(Job& job) {
     throw Error("GRAPPA needs Cartesian or EPI lines; use --pipeline sense");
   // Two sets are defined only up to a mixing in each voxel, so differences between voxels mean nothing.
   if (!job.pipeline.iterative || job.has_maps || job.has_field || job.channels < 2 ||
-      options.regularizer != Regularizer::l2) {
+      options.regularizer != Regularizer::l2 || !options.sparsity.empty()) {
     if (options.map_sets == 2)
       throw Error(
           "--map-sets 2 needs --pipeline sense with the l2 regulariser, several channels, estimated maps and no field "
@@ -127,6 +160,14 @@ std::vector<Series> series_of(const Job& job, const ScanHeader& header) {
 
 }  // namespace
 
+bool needs_whole_scan(const Options& options) {
+  const auto makes_maps = [&](const Pipeline& pipeline) {
+    return options.pipeline == pipeline.name && pipeline.maps != nullptr;
+  };
+  return options.couples_frames() || options.reading.spokes_per_frame ||
+         std::ranges::any_of(all_pipelines(), makes_maps);
+}
+
 Job plan_job(ScanSource& source, const Options& options, const SideInputs& inputs, Journal& journal) {
   Job job{options, survey_scan(source, options.reading, journal)};
 
@@ -143,8 +184,10 @@ Job plan_job(ScanSource& source, const Options& options, const SideInputs& input
   if (found == pipelines.end()) throw Error("there is no pipeline '{}'", name);
   job.pipeline = *found;
   check_field(job);
+  resolve_sparsity(job);
   if (job.pipeline.maps != nullptr) prepare_for_maps(job, gaps);
-  job.units = plan_units(source, job.layout, 16, job.pipeline.maps != nullptr);
+  job.series = series_of(job, source.header);
+  group_images(job, source);
   journal.note("pipeline", name);
   if (!job.reason.empty()) journal.note("pipeline_reason", job.reason);
   if (job.layout.cartesian) journal.note("acceleration", gaps.acceleration);
@@ -161,7 +204,8 @@ Job plan_job(ScanSource& source, const Options& options, const SideInputs& input
   if (job.has_field) journal.note("field_units", name_of(options.field_units));
   if (!job.layout.cartesian || job.has_field) journal.note("accuracy", job.options.accuracy);
   job.estimates_maps = job.uses_maps() && !job.has_maps && job.channels > 1;
-  job.series = series_of(job, source.header);
+  if (options.look_locker && name != "t1")
+    journal.warn("look-locker", "--look-locker has no effect but on the t1 pipeline");
   warn_of_gaps(job, gaps, journal);
   return job;
 }

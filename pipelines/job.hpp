@@ -14,6 +14,7 @@ struct Job {
   Options options;
   ScanLayout layout;
   std::vector<UnitPlan> units;
+  Grouping grouping = Grouping::none;
   /// The main images first.
   std::vector<Series> series;
   Pipeline pipeline{};
@@ -39,6 +40,9 @@ struct Job {
         std::ranges::max_element(units, {}, [](const UnitPlan& unit) { return unit.images.size(); })->images);
   }
 };
+
+/// Whether the images of one repetition cannot be made before the others have come.
+bool needs_whole_scan(const Options& options);
 
 Job plan_job(ScanSource& source, const Options& options, const SideInputs& inputs, Journal& journal);
 

@@ -6,6 +6,7 @@
 
 #include "primitives/nufft/nufft.hpp"
 #include "recon/coil_maps/coil_maps.hpp"
+#include "recon/solver/sparse_penalty.hpp"
 
 // Sizes are counted in complex elements. tests/recon/selector_test.cpp holds them against what is really allocated.
 
@@ -110,8 +111,9 @@ Need solver(const Job& job, const Sizes& n) {
   const double restoring = job.layout.cartesian ? 4 * n.size : 0;
   const double filling =
       job.pipeline.fills_lines ? n.coils * (n.size + 640 * (n.shape.z > 1 ? 100 : 30) * n.frames) : 0;
+  const double sparse = job.options.sparsity.empty() ? 0 : SparsePenalty::images_held(n.shape, job.options) + 0.25;
   return {(job.has_prior ? 7.5 * n.size : 0) + restoring,
-          (job.pipeline.iterative ? 5 * n.sets : 3) * n.frames * n.size + filling};
+          ((job.pipeline.iterative ? 5 * n.sets : 3) + sparse) * n.frames * n.size + filling};
 }
 
 }  // namespace
@@ -146,7 +148,7 @@ double predict_host_bytes(const Job& job) {
     const bool noise = job.options.measures_noise();
     const double frames = (noise ? 2 : 1) * n.frames + reading + (job.has_field ? 1 : 0) +
                           (job.needs_calibration() && layout.frames.size() > 1 ? 1 : 0);
-    const double images = ((noise ? 5 : 2) * n.frames + 1) * n.size;
+    const double images = ((noise ? 5 : 2) * n.frames + (job.pipeline.maps != nullptr ? 6 : 1)) * n.size;
     const double maps = job.has_maps ? stored_coils * n.size * static_cast<double>(layout.slices.size() + 1) : 0;
     elements = std::max(elements,
                         frames * static_cast<double>(unit.most_samples) * (stored_coils + 2) + std::max(images, maps));
@@ -164,7 +166,7 @@ bool fit_memory(Job& job, const ScanSource& source, double available_bytes, bool
   while (predict_bytes(job, on_gpu) > available_bytes) {
     const Index images = job.images_at_once();
     const Index channels = std::min(job.channel_batch, job.channels);
-    if (images > 1 && job.pipeline.maps == nullptr) {
+    if (images > 1 && job.grouping == Grouping::none) {
       job.units = plan_units(source, job.layout, ceil_div(images, 2));
     } else if (channels > 1) {
       job.channel_batch = ceil_div(channels, 2);

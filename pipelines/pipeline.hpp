@@ -22,11 +22,17 @@ struct Pipeline {
   std::vector<Series> (*maps)(const ScanHeader&, const ScanLayout&) = nullptr;
 };
 
+inline bool always_uses_maps(const Options& /*options*/, bool /*maps_supplied*/) { return true; }
+
 Pipeline direct_pipeline();
 Pipeline sense_pipeline();
 Pipeline grappa_pipeline();
 Pipeline b0_pipeline();
+Pipeline cs_pipeline();
 Pipeline fieldmap_pipeline();
+Pipeline t1_pipeline();
+Pipeline t2_pipeline();
+Pipeline t2star_pipeline();
 
 std::span<const Pipeline> all_pipelines();
 

@@ -40,6 +40,7 @@ void reconstruct(ScanSource& source, const Job& job, const SideInputs& inputs,
   std::optional<WorkUnit> unit = read_next();
   Context context{*journal.timed("open_device", [&] { return &open_device(); }), job.options, journal};
   context.on_progress = report;
+  context.iterative = job.pipeline.iterative;
   context.spare_bytes = job.spare_bytes;
   if (kept_plans != nullptr && *kept_plans) context.planner.inherit(**kept_plans);
   if (unit->frames.size() != job.units.front().images.size()) unit.reset();

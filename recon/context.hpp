@@ -14,6 +14,8 @@ struct Context {
   const Options& options;
   Journal& journal;
   FourierPlanner planner{device, {options.accuracy, options.fourier, options.voxel_basis}};
+  /// Whether the job solves for its images, which for a map pipeline depends on the scan.
+  bool iterative = false;
   /// What the device has beyond the job's predicted needs.
   double spare_bytes = INFINITY;
   /// Gets the fraction of the current unit that is done.

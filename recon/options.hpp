@@ -24,6 +24,7 @@ enum class TrajectoryColumns { automatic, none, kx_ky, kx_ky_kz };
 enum class FourierMethod { automatic, toeplitz, nufft, sparse, exact };
 enum class VoxelBasis { point, box };
 enum class Regularizer { automatic, l2, smooth };
+enum class Sparsity { wavelet, total_variation, low_rank, temporal_variation };
 enum class Combination { automatic, root_sum_of_squares, maps };
 enum class PartialFourierMethod { pocs, zero };
 enum class DelayCorrection { automatic, none };
@@ -33,6 +34,13 @@ enum class FieldUnits { hertz, radians_per_second };
 inline bool is_toeplitz(FourierMethod method) {
   return method != FourierMethod::nufft && method != FourierMethod::sparse;
 }
+
+/// One term of a regulariser that favours sparsity.
+struct SparseTerm {
+  Sparsity kind;
+  /// By default that of the options.
+  std::optional<float> lambda = {};
+};
 
 /// How to read a scan, where its file does not say.
 struct ReadingOptions {
@@ -50,7 +58,10 @@ struct ReadingOptions {
   std::optional<double> dwell_us;
   std::optional<double> echo_spacing_ms;
   std::vector<double> echo_times_ms;
+  std::vector<double> inversion_times_ms;
   DelayCorrection gradient_delays = DelayCorrection::automatic;
+  /// Divides the readouts into repetitions of this many, in the order acquired.
+  std::optional<Index> spokes_per_frame;
 };
 
 struct Options {
@@ -60,10 +71,12 @@ struct Options {
   FourierMethod fourier = FourierMethod::automatic;
   VoxelBasis voxel_basis = VoxelBasis::point;
   Regularizer regularizer = Regularizer::automatic;
+  /// Their sum takes the place of `regularizer`.
+  std::vector<SparseTerm> sparsity;
   Combination combination = Combination::automatic;
   /// By default it follows the noise level.
   std::optional<float> lambda;
-  int iterations = 60;
+  std::optional<int> iterations;
   float tolerance = 3e-4F;
   double accuracy = 3e-4;
   bool keep_phase = false;
@@ -79,7 +92,14 @@ struct Options {
   double echo_time_ms = 0;
   /// Of an estimated field map. By default it follows the noise.
   std::optional<float> smoothing;
+  /// Whether the recovery that T1 is fitted to was driven by continuous excitation.
+  bool look_locker = false;
 
+  [[nodiscard]] int most_iterations() const { return iterations.value_or(sparsity.empty() ? 60 : 200); }
+  [[nodiscard]] bool favours(Sparsity kind) const { return std::ranges::count(sparsity, kind, &SparseTerm::kind) > 0; }
+  [[nodiscard]] bool couples_frames() const {
+    return favours(Sparsity::low_rank) || favours(Sparsity::temporal_variation);
+  }
   [[nodiscard]] Index channels_kept(Index stored) const { return std::min(virtual_coils.value_or(stored), stored); }
   [[nodiscard]] bool measures_noise() const { return snr_units || g_factor; }
 };
@@ -109,6 +129,10 @@ inline Names<FourierMethod> names(FourierMethod /*type*/) {
 inline Names<Regularizer> names(Regularizer /*type*/) {
   return {{"auto", Regularizer::automatic}, {"l2", Regularizer::l2}, {"smooth", Regularizer::smooth}};
 }
+inline Names<Sparsity> names(Sparsity /*type*/) {
+  using enum Sparsity;
+  return {{"wavelet", wavelet}, {"tv", total_variation}, {"llr", low_rank}, {"temporal-tv", temporal_variation}};
+}
 inline Names<VoxelBasis> names(VoxelBasis /*type*/) { return {{"point", VoxelBasis::point}, {"box", VoxelBasis::box}}; }
 inline Names<Combination> names(Combination /*type*/) {
   using enum Combination;
@@ -131,6 +155,14 @@ std::string name_of(Enum value) {
     if (entry.second == value) return entry.first;
   }
   return {};
+}
+
+template <class Enum>
+std::optional<Enum> value_of(const std::string& name) {
+  for (const auto& entry : names(Enum{})) {
+    if (entry.first == name) return entry.second;
+  }
+  return std::nullopt;
 }
 
 }  // namespace mrirecon

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "method_options.hpp"
-#include "pipelines/pipeline.hpp"
+#include "pipelines/job.hpp"
 
 namespace mrirecon {
 namespace {
@@ -138,12 +138,12 @@ Request make_request(const std::string& config, const Parameters& defaults, cons
   }
   if (const std::string pipeline = all["pipeline"]; pipeline == "realtime" || pipeline == "noise") {
     request.kind = pipeline == "noise" ? Request::Kind::noise_only : Request::Kind::live;
-    request.options.iterations = 10;
     all.erase("pipeline");
   }
   set_options(all, request);
-  for (const Pipeline& pipeline : all_pipelines())
-    request.waits = request.waits || (request.options.pipeline == pipeline.name && pipeline.maps != nullptr);
+  if (auto& spokes = request.options.reading.spokes_per_frame; spokes && request.kind == Request::Kind::live)
+    request.readouts_per_frame = *std::exchange(spokes, {});
+  request.waits = request.waits || needs_whole_scan(request.options);
   return request;
 }
 

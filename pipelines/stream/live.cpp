@@ -18,6 +18,9 @@ class Live final : public PartConsumer {
         host_(host),
         series_{"", "realtime", options.keep_phase ? Values::complex : Values::magnitude} {
     if (options.measures_noise()) throw Error("real-time frames have no SNR units or g-factor");
+    if (options.virtual_coils || options.regularizer == Regularizer::smooth || !options.sparsity.empty() ||
+        options.tolerance != Options{}.tolerance)
+      host.journal.warn("options", "virtual-coils, regularizer and tolerance have no effect on real-time frames");
   }
 
   void take(const Part& part, bool is_last) override {
@@ -60,7 +63,7 @@ class Live final : public PartConsumer {
     host_.device.choices().channel_batch = Choices{}.channel_batch;
     slice.solver.emplace(
         host_.device, gather_trajectory(*cpu_, source, layout, layout.roles.imaging, false, host_.journal),
-        LiveSolver::Settings{window_, options_.iterations, options_.lambda.value_or(0.003F),
+        LiveSolver::Settings{window_, options_.iterations.value_or(10), options_.lambda.value_or(0.003F),
                              std::min(options_.accuracy, Options{}.accuracy), mixer, layout.conjugate});
     host_.journal.note("pipeline", "realtime");
   }

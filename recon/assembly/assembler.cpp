@@ -155,8 +155,11 @@ WorkUnit Assembler::assemble(const UnitPlan& plan, bool with_calibration) {
   for (const FrameKey& key : plan.images) {
     const Frame& frame = unit.frames.emplace_back(gather(slice.images.at(key)));
     unit.frame_numbers.push_back(std::ranges::lower_bound(layout_.frames, key) - layout_.frames.begin());
-    const std::vector<double>& times = source_.header.echo_times_ms;
-    if (key.contrast < times.size()) unit.echo_times_ms.push_back(times[key.contrast]);
+    const auto add_time = [&](const std::vector<double>& by_contrast, std::vector<double>& times) {
+      if (key.contrast < by_contrast.size()) times.push_back(by_contrast[key.contrast]);
+    };
+    add_time(source_.header.echo_times_ms, unit.echo_times_ms);
+    add_time(source_.header.inversion_times_ms, unit.inversion_times_ms);
     largest = std::max(largest, largest_part(frame.samples.data(), frame.size() * frame.channels));
   }
   if (!std::isfinite(largest)) throw Error("the samples are too large for single precision; scale them down");

@@ -52,6 +52,13 @@ Readouts calibration_readouts(const ScanSource& source, const ScanLayout& layout
   return interleaved && !fills_centre(source, layout, pooled) ? pool(true) : pooled;
 }
 
+/// The same for the images of one group.
+FrameKey group_of(FrameKey image, Grouping grouping) {
+  if (grouping == Grouping::contrasts || grouping == Grouping::contrasts_and_time) image.contrast = 0;
+  if (grouping == Grouping::time || grouping == Grouping::contrasts_and_time) image.repetition = image.phase = 0;
+  return image;
+}
+
 }  // namespace
 
 bool fills_centre(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts) {
@@ -62,24 +69,27 @@ bool fills_centre(const ScanSource& source, const ScanLayout& layout, const Read
 }
 
 std::vector<UnitPlan> plan_units(const ScanSource& source, const ScanLayout& layout, Index most_images,
-                                 bool whole_contrasts) {
+                                 Grouping grouping) {
   const Index batch =
       std::clamp<Index>(most_elements / (voxels(layout.solved) * layout.roles.channels), 1, most_images);
   std::vector<UnitPlan> units;
   for (Index s = 0; s < std::ssize(layout.slices); ++s) {
     const Slice& slice = layout.slices[s];
+    std::vector<FrameKey> keys;
+    for (const auto& image : slice.images) keys.push_back(image.first);
+    std::ranges::stable_sort(keys, {}, [&](const FrameKey& key) { return group_of(key, grouping); });
     std::optional<FrameKey> current;
-    for (const auto& image : slice.images) {
-      const FrameKey calibration = calibration_for(slice, image.first);
-      if (!current || (whole_contrasts ? units.back().images.back().but_contrast() != image.first.but_contrast()
-                                       : calibration != current || std::ssize(units.back().images) == batch)) {
+    for (const FrameKey& key : keys) {
+      const FrameKey calibration = calibration_for(slice, key);
+      const FrameKey group = grouping == Grouping::none ? calibration : group_of(key, grouping);
+      if (group != current || (grouping == Grouping::none && std::ssize(units.back().images) == batch)) {
         units.push_back({s, {}, calibration_readouts(source, layout, slice, calibration)});
-        current = calibration;
+        current = group;
       }
-      units.back().images.push_back(image.first);
-      const Index samples = layout.cartesian
-                                ? std::min(std::ssize(image.second) * layout.solved.x, voxels(layout.solved))
-                                : count_samples(source, image.second);
+      units.back().images.push_back(key);
+      const Readouts& readouts = slice.images.at(key);
+      const Index samples = layout.cartesian ? std::min(std::ssize(readouts) * layout.solved.x, voxels(layout.solved))
+                                             : count_samples(source, readouts);
       units.back().most_samples = std::max(units.back().most_samples, samples);
     }
   }

@@ -17,8 +17,17 @@ struct UnitPlan {
 /// Whether readouts sample the centre of k-space well enough to calibrate from.
 bool fills_centre(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts);
 
-/// If `whole_contrasts`, a unit is instead all contrasts of one image, however many they are.
+/// Which images of a slice a pipeline needs together.
+enum class Grouping {
+  none,
+  contrasts,
+  /// All repetitions and phases.
+  time,
+  contrasts_and_time
+};
+
+/// `most_images` holds only without a grouping.
 std::vector<UnitPlan> plan_units(const ScanSource& source, const ScanLayout& layout, Index most_images = 16,
-                                 bool whole_contrasts = false);
+                                 Grouping grouping = Grouping::none);
 
 }  // namespace mrirecon

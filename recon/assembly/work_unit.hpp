@@ -19,6 +19,7 @@ struct WorkUnit {
   std::vector<FrameKey> keys;
   /// Of each frame, if the header gives them.
   std::vector<double> echo_times_ms;
+  std::vector<double> inversion_times_ms;
   /// Absent where it is the first frame, or is not needed.
   std::optional<Frame> other_calibration;
   /// [channel][voxel], scaled to a root sum of squares of about 1. Empty unless the user gave maps.

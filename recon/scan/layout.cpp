@@ -5,6 +5,7 @@
 
 #include "primitives/core/error.hpp"
 #include "recon/scan/limits.hpp"
+#include "recon/scan/regroup.hpp"
 #include "recon/scan/slices.hpp"
 #include "recon/scan/trajectory.hpp"
 
@@ -14,6 +15,7 @@ namespace {
 void override_timing(ScanSource& source, const ReadingOptions& options) {
   if (options.echo_spacing_ms) source.header.echo_spacing_ms = options.echo_spacing_ms;
   if (!options.echo_times_ms.empty()) source.header.echo_times_ms = options.echo_times_ms;
+  if (!options.inversion_times_ms.empty()) source.header.inversion_times_ms = options.inversion_times_ms;
   for (AcquisitionHeader& readout : source.index) {
     if (options.dwell_us && !readout.has_any(Flag::noise)) readout.dwell_us = static_cast<float>(*options.dwell_us);
   }
@@ -166,6 +168,7 @@ ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journa
   layout.conjugate = options.k_sign ? *options.k_sign > 0 : siemens;
   layout.field_factor = options.field_sign && (*options.field_sign > 0) != layout.conjugate ? -1 : 1;
   layout.reversal_offset = siemens ? -1 : 0;
+  if (options.spokes_per_frame) regroup_spokes(source, layout, *options.spokes_per_frame, journal);
   layout.slices = sort_into_slices(source, layout.roles, layout.grid, journal);
   list_frames(layout, journal);
   if (!layout.cartesian && options.gradient_delays == DelayCorrection::automatic)

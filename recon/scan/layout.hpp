@@ -73,7 +73,8 @@ struct ScanLayout {
   [[nodiscard]] std::vector<Stack> stacks() const;
 };
 
-/// Also writes into the source what the options override of its timing, and the sets that its user counters stand for.
+/// Also writes into the source what the options override of its timing and repetitions, and the sets that its user
+/// counters stand for.
 ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journal& journal);
 
 }  // namespace mrirecon

@@ -24,7 +24,7 @@ class Penalty {
   /// differ keep their relative brightness.
   void undo_shrinkage(Complex* x) const;
 
-  [[nodiscard]] float lambda(Index image) const { return lambdas_[image]; }
+  [[nodiscard]] const std::vector<float>& lambdas() const { return lambdas_; }
 
  private:
   Device& device_;

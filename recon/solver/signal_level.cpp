@@ -38,7 +38,7 @@ std::vector<SignalLevel> measure_signal(const WorkUnit& unit, const Encoding& en
     const double signal = std::max(data - noise, 0.05 * data);
     const double voxel_noise = variance * squares / sum;
     levels.push_back({data, noise, signal > 0 ? voxel_noise * static_cast<double>(voxels(unit.shape)) / signal : 0,
-                      skips_centre(*frame.sampling) ? sum : 1});
+                      skips_centre(*frame.sampling) ? sum : 1, voxel_noise});
   }
   return levels;
 }

@@ -14,6 +14,8 @@ struct SignalLevel {
   double noise_to_signal;
   /// 1 where the centre of k-space is sampled in full, and else the share of the grid that is.
   double centre_density;
+  /// That power of the noise itself.
+  double voxel_noise;
 };
 
 std::vector<SignalLevel> measure_signal(const WorkUnit& unit, const Encoding& encoding);

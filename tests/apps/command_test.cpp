@@ -129,6 +129,24 @@ TEST_F(CommandTest, SimulatedMapsGiveTheTruthInEitherFormat) {
   EXPECT_LT(magnitude_error(magnitudes("out.nii"), magnitudes("scan_truth.nii.gz")), 0.01);
 }
 
+TEST_F(CommandTest, ASumOfRegularisersTakesALambdaForEach) {
+  simulate_scan();
+  ASSERT_EQ(mrirecon("scan.h5 --regularizer tv:0.25,wavelet --iterations 4 --report r.json"), 0) << said_;
+  const auto report = nlohmann::json::parse(contents("r.json"));
+  EXPECT_EQ(report["choices"]["regularizer"], "tv,wavelet");
+  EXPECT_EQ(report["solves"][0]["lambda"], 0.25);
+  for (const std::string terms : {"tv,tv", "l2,tv", "tv:", "tv:-1", "tv:nan", "l2:1", "haar"})
+    expect_refusal("scan.h5 --regularizer " + terms, "a list of", 2);
+}
+
+TEST_F(CommandTest, AMapComesWithItsCompanions) {
+  simulate_scan("--acceleration 1 --ti 100,700,1500,4000 -o scan.h5");
+  ASSERT_EQ(mrirecon("scan.h5 --pipeline t1 -o map.nii"), 0) << said_;
+  EXPECT_LT(magnitude_error(magnitudes("map.nii"), magnitudes("scan_t1.nii.gz")), 0.05);
+  EXPECT_LT(magnitude_error(magnitudes("map_m0.nii"), magnitudes("scan_truth.nii.gz")), 0.02);
+  EXPECT_TRUE(exists(at("map_residual.nii")) && exists(at("map_error.nii")));
+}
+
 TEST_F(CommandTest, AMissingTruncatedOrForeignFileGetsOneLine) {
   simulate_scan();
   expect_refusal("'no\nsuch.h5'", "No such file");

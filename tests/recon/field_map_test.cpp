@@ -139,7 +139,7 @@ TEST_P(FieldMapTest, HasAFrameForEachRepetitionAndFollowsTheSigns) {
                 error(simulation, {.reading = {.echo_times_ms = {3, 3}}});
               }),
               HasSubstr("different echo times"));
-  EXPECT_THAT(refusal([&] { error(simulate({.matrix = {16, 16, 1}})); }), HasSubstr("two echoes"));
+  EXPECT_THAT(refusal([&] { error(simulate({.matrix = {16, 16, 1}})); }), HasSubstr("2 echoes"));
 }
 
 }  // namespace

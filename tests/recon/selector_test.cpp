@@ -106,6 +106,10 @@ TEST_P(MemoryTest, ThePredictionCoversWhatIsAllocated) {
       {{.matrix = {128, 110, 1}, .repetitions = 3}, {.map_sets = 2}},
       {{.trajectory = radial, .matrix = {130, 130, 1}, .coils = 4, .readouts = 40, .slices = 2, .repetitions = 2}, {}},
       {{.trajectory = spiral, .matrix = {96, 96, 1}, .coils = 4}, {.fourier = FourierMethod::sparse}},
+      {{.matrix = {64, 40, 32}, .coils = 2}, {.sparsity = {{Sparsity::wavelet}, {Sparsity::total_variation}}}},
+      {{.matrix = {64, 60, 1}, .coils = 2, .repetitions = 20},
+       {.sparsity = {{Sparsity::low_rank}, {Sparsity::temporal_variation}}}},
+      {{.matrix = {64, 40, 32}, .coils = 2, .acceleration = 1, .echo_times_ms = {5, 9}}, {.pipeline = "t2"}},
       {{.trajectory = radial, .matrix = {33, 33, 33}, .coils = 1, .readouts = 200}, {}}};
   for (auto each : cases) {
     const auto fresh = device().is_cpu() ? open_cpu() : open_cuda(0);

@@ -99,6 +99,24 @@ class Images(ServerCase):
         self.assert_same(reply, expected)
         self.assertIn("wait", server.ask(scan.stream(readouts=scan.readouts + scan.readouts[70:71])).text)
 
+    def test_that_need_the_whole_scan_wait_for_it(self):
+        server = self.serve()
+        scan = self.simulate("--trajectory radial --readouts 36")
+        reply = server.ask(scan.stream("cs", regularizer="temporal-tv", spokes_per_frame=12, iterations=20))
+        options = "--regularizer temporal-tv --spokes-per-frame 12 --iterations 20"
+        self.assertEqual(len(reply.sent), 3)
+        self.assert_same(reply, self.command_line(scan, options), 1e-3)
+
+        scan = self.simulate("--te 10,40,90 --decay")
+        expected = self.command_line(scan, "--pipeline t2")
+        for floats in (True, False):
+            sent = server.ask(scan.stream("t2", **{} if floats else {"pixels": "uint16"})).sent
+            maps = [image for image in sent if image.meta["DataRole"] == "Quantitative"]
+            self.assertEqual((len(sent), len(maps)), (4, 2))
+            values = maps[0].data * float(maps[0].meta.get("RescaleSlope", 1))
+            times = next(iter(expected.values())).data
+            np.testing.assert_allclose(values, times if floats else np.minimum(times, 409.5), atol=0.06, rtol=1e-3)
+
     def test_are_integers_of_one_scale_on_request(self):
         scan = self.simulate("--slices 3")
         expected = self.command_line(scan, "--pipeline grappa")

@@ -1,0 +1,71 @@
+#include "pipelines/contrasts.hpp"
+#include "recon/relaxometry/relaxation.hpp"
+
+namespace mrirecon {
+namespace {
+
+std::vector<Series> series_of(const std::string& name) {
+  return {{"", name + ", ms", Values::real, "ms"},
+          {"m0", "M0 of " + name},
+          {"residual", "residual of " + name},
+          {"error", "standard error of " + name + ", ms", Values::real, "ms"}};
+}
+
+std::vector<Images> run(const WorkUnit& unit, Context& context, Relaxation relaxation) {
+  const Images contrasts = contrast_images(unit, context, Strength::alike);
+  const std::vector<double>& times_ms = relaxation == Relaxation::decay ? unit.echo_times_ms : unit.inversion_times_ms;
+  if (std::ranges::max(times_ms) < (relaxation == Relaxation::decay ? 0.5 : 20)) {
+    context.journal.warn("time units",
+                         fmt::format("the longest time of the scan is {} ms; if that is in seconds, so is "
+                                     "the map",
+                                     std::ranges::max(times_ms)));
+  }
+  const float noise = context.timed("check", [&] { return image_noise(unit, context.planner); });
+  context.journal.note("image_noise", double{noise} * contrasts.scale);
+  const std::vector<float> maps = context.timed("fit", [&] {
+    return fit_relaxation(context.device, relaxation, times_ms, noise, to_device(context.device, contrasts.values))
+        .to_host();
+  });
+  const Index size = voxels(unit.shape);
+  const auto map = [&](Index number, float scale) {
+    return real_images(std::span(maps).subspan(number * size, size), scale);
+  };
+  std::vector<Images> made;
+  for (const float scale : {1.0F, contrasts.scale, contrasts.scale, 1.0F}) made.push_back(map(std::ssize(made), scale));
+  return made;
+}
+
+std::vector<Images> run_decay(const WorkUnit& unit, Context& context) { return run(unit, context, Relaxation::decay); }
+
+std::vector<Images> run_recovery(const WorkUnit& unit, Context& context) {
+  context.journal.note("look_locker", context.options.look_locker);
+  return run(unit, context, context.options.look_locker ? Relaxation::look_locker : Relaxation::recovery);
+}
+
+}  // namespace
+
+Pipeline t1_pipeline() {
+  const auto series = [](const ScanHeader& header, const ScanLayout& layout) {
+    check_times(layout, header.inversion_times_ms, "inversion", 3, "a T1 map");
+    return series_of("T1");
+  };
+  return {"t1", "T1 in ms, from three or more inversion times", run_recovery, always_uses_maps, false, false, series};
+}
+
+Pipeline t2_pipeline() {
+  const auto series = [](const ScanHeader& header, const ScanLayout& layout) {
+    check_times(layout, header.echo_times_ms, "echo", 2, "a T2 map");
+    return series_of("T2");
+  };
+  return {"t2", "T2 in ms, from two or more spin echoes", run_decay, always_uses_maps, false, false, series};
+}
+
+Pipeline t2star_pipeline() {
+  const auto series = [](const ScanHeader& header, const ScanLayout& layout) {
+    check_times(layout, header.echo_times_ms, "echo", 2, "a T2* map");
+    return series_of("T2*");
+  };
+  return {"t2star", "T2* in ms, from two or more gradient echoes", run_decay, always_uses_maps, false, false, series};
+}
+
+}  // namespace mrirecon
