@@ -80,7 +80,7 @@ def main() -> None:
     parser.add_argument("--workload", default="radial2d", choices=["radial2d", "radial3d"])
     parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
     parser.add_argument("--iterations", nargs=2, type=int, default=[10, 40], metavar=("FEW", "MANY"))
-    parser.add_argument("--lambdas", nargs="+", type=float, default=[1e-4, 5e-4, 2e-3], help="BART's, for cs")
+    parser.add_argument("--lambdas", nargs="+", type=float, default=[1e-5, 3e-5, 1e-4, 3e-4], help="BART's, for cs")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
 

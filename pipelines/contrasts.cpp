@@ -17,8 +17,8 @@ void check_times(const ScanLayout& layout, std::span<const double> by_contrast, 
                 echoes ? "echoes" : "inversion times", contrasts.size());
   }
   if (by_contrast.size() <= *contrasts.rbegin()) {
-    throw Error("the scan has {} contrasts but its header gives {} {} times ({}); give them with {}",
-                *contrasts.rbegin() + 1, by_contrast.size(), kind, echoes ? "TE" : "TI", option);
+    throw Error("the scan has {} contrasts but only {} {} times ({}); give them all with {}", *contrasts.rbegin() + 1,
+                by_contrast.size(), kind, echoes ? "TE" : "TI", option);
   }
   for (const Slice& slice : layout.slices) {
     std::map<FrameKey, std::set<double>> times;

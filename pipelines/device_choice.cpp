@@ -11,8 +11,9 @@ double room_on(const Device& device, std::optional<double> limit) {
 }
 
 std::string shortage(const Job& job, bool on_gpu, double room) {
-  return fmt::format("the reconstruction needs {} of memory on the {}, even one image and coil at a time, and has {}",
-                     format_bytes(predict_bytes(job, on_gpu)), on_gpu ? "GPU" : "CPU", format_bytes(room));
+  return fmt::format("the reconstruction needs {} of memory on the {}, even {} and one coil at a time, and has {}",
+                     format_bytes(predict_bytes(job, on_gpu)), on_gpu ? "GPU" : "CPU",
+                     job.grouping == Grouping::none ? "one image" : "the images of one slice", format_bytes(room));
 }
 
 }  // namespace

@@ -2,25 +2,29 @@
 
 #include <algorithm>
 
+#include "recon/grappa/lattice.hpp"
+
 namespace mrirecon {
 namespace {
 
 /// What is missing from the worst-sampled image of a Cartesian scan.
 struct Gaps {
   bool any = false;
-
+  /// Whether every image skips lines in a regular pattern, whose aliases look like the object. Asked only for
+  /// compressed sensing, which can remove the others.
+  bool regular = true;
   /// The grid's lines over those acquired.
   double acceleration = 1;
 };
 
-Gaps find_gaps(const ScanSource& source, const ScanLayout& layout) {
+Gaps find_gaps(const ScanSource& source, const ScanLayout& layout, bool sparse) {
   Gaps gaps;
   if (!layout.cartesian) return gaps;
   for (const Slice& slice : layout.slices) {
     for (const auto& image : slice.images) {
       const LineSet lines = layout.lines_of(source, image.second);
       gaps.any = gaps.any || lines.has_gaps();
-
+      gaps.regular = gaps.regular && (!sparse || find_lattice(lines));
       gaps.acceleration = std::max(gaps.acceleration, static_cast<double>(layout.solved.y * layout.solved.z) /
                                                           static_cast<double>(std::max<Index>(lines.count(), 1)));
     }
@@ -48,8 +52,11 @@ std::pair<std::string, std::string> pick_pipeline(const ScanLayout& layout, cons
 
 void warn_of_gaps(const Job& job, const Gaps& gaps, Journal& journal) {
   if (gaps.any && !job.pipeline.iterative && !job.pipeline.fills_lines) {
-    journal.warn("aliasing", "the scan skips lines and the direct pipeline leaves them zero, so the image is aliased");
-  } else if (gaps.any && job.options.sparsity.empty() && gaps.acceleration > static_cast<double>(job.channels)) {
+    journal.warn("aliasing",
+                 fmt::format("the scan skips lines and the {} pipeline leaves them zero, so the image is aliased",
+                             job.pipeline.name));
+  } else if (gaps.any && (job.options.sparsity.empty() || gaps.regular) &&
+             gaps.acceleration > static_cast<double>(job.channels)) {
     journal.warn("aliasing", fmt::format("{} channels cannot undo an acceleration of {:.1f}, so the image is aliased",
                                          job.channels, gaps.acceleration));
   }
@@ -101,6 +108,8 @@ void prepare_for_maps(Job& job, const Gaps& gaps) {
   Options& options = job.options;
   if (options.measures_noise())
     throw Error("--snr-units and --g-factor are for images, not for the {} pipeline", job.pipeline.name);
+  if (options.map_sets == 2 || options.combination == Combination::root_sum_of_squares)
+    throw Error("the {} pipeline needs the phase, which --map-sets 2 and --combine rss lose", job.pipeline.name);
   job.pipeline.iterative =
       !job.layout.cartesian || (gaps.any && job.channels > 1) || !options.sparsity.empty() || job.has_field;
   options.keep_phase = true;
@@ -176,7 +185,7 @@ Job plan_job(ScanSource& source, const Options& options, const SideInputs& input
   job.has_prior = inputs.anatomy != nullptr;
   job.has_field = inputs.field_map != nullptr;
 
-  const Gaps gaps = find_gaps(source, job.layout);
+  const Gaps gaps = find_gaps(source, job.layout, options.pipeline == "cs" || !options.sparsity.empty());
   std::string name = options.pipeline;
   if (name == "auto") std::tie(name, job.reason) = pick_pipeline(job.layout, gaps, inputs, options);
   const auto pipelines = all_pipelines();

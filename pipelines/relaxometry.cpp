@@ -11,6 +11,26 @@ std::vector<Series> series_of(const std::string& name) {
           {"error", "standard error of " + name + ", ms", Values::real, "ms"}};
 }
 
+/// Voxels count by their power, so that the doubtful ones at the edge of the air do not.
+void judge(const WorkUnit& unit, std::span<const Complex> contrasts, std::span<const float> maps, Journal& journal) {
+  const Index size = voxels(unit.shape);
+  double fitted = 0;
+  double doubtful = 0;
+  for (Index i = 0; i < std::ssize(contrasts); ++i) {
+    const float error = maps[3 * size + i % size];
+    if (maps[i % size] > 0 || error > 0) fitted += power(contrasts[i]);
+    if (error > maps[i % size] / 4) doubtful += power(contrasts[i]);
+  }
+  if (fitted == 0) {
+    journal.warn("empty map", fmt::format("nothing in slice {} rises above the noise, so its map is 0", unit.slice));
+  } else if (doubtful > 0.1 * fitted) {
+    journal.warn("doubtful map",
+                 fmt::format("for {:.0f}% of the signal of slice {} the time is in doubt by over a quarter; see the "
+                             "error map. The scan's times may be too few, out of order or unsuited to the tissue",
+                             100 * doubtful / fitted, unit.slice));
+  }
+}
+
 std::vector<Images> run(const WorkUnit& unit, Context& context, Relaxation relaxation) {
   const Images contrasts = contrast_images(unit, context, Strength::alike);
   const std::vector<double>& times_ms = relaxation == Relaxation::decay ? unit.echo_times_ms : unit.inversion_times_ms;
@@ -22,10 +42,14 @@ std::vector<Images> run(const WorkUnit& unit, Context& context, Relaxation relax
   }
   const float noise = context.timed("check", [&] { return image_noise(unit, context.planner); });
   context.journal.note("image_noise", double{noise} * contrasts.scale);
+  // Spokes and spirals leave streaks in the air.
+  const float artefacts = unit.frames.front().sampling->cartesian() != nullptr ? 0.01F : 0.05F;
   const std::vector<float> maps = context.timed("fit", [&] {
-    return fit_relaxation(context.device, relaxation, times_ms, noise, to_device(context.device, contrasts.values))
+    return fit_relaxation(context.device, relaxation, times_ms, noise, to_device(context.device, contrasts.values),
+                          artefacts)
         .to_host();
   });
+  judge(unit, contrasts.values, maps, context.journal);
   const Index size = voxels(unit.shape);
   const auto map = [&](Index number, float scale) {
     return real_images(std::span(maps).subspan(number * size, size), scale);

@@ -21,6 +21,7 @@ struct Series {
   std::vector<FrameKey> frames;
 
   [[nodiscard]] bool is_quantitative() const { return !units.empty(); }
+  [[nodiscard]] bool is_time() const { return units == "ms"; }
 };
 
 /// Where and when one image was acquired.

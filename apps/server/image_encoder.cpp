@@ -8,19 +8,6 @@
 #include "io/mrd/message_writer.hpp"
 
 namespace mrirecon {
-namespace {
-
-/// The power of ten that leaves room for three times the median of the times that are not 0, or 0 if all are. The
-/// largest will not do, since some voxel at an edge always fits a time without end.
-double step_of_times(std::vector<float> times, double top) {
-  std::erase(times, 0.0F);
-  if (times.empty()) return 0;
-  const auto median = times.begin() + std::ssize(times) / 2;
-  std::nth_element(times.begin(), median, times.end());
-  return std::pow(10, std::ceil(std::log10(3 * *median / top)));
-}
-
-}  // namespace
 
 std::string ImageEncoder::encode(const StreamedImage& image) {
   const Values kind = image.series.values;
@@ -32,15 +19,17 @@ std::string ImageEncoder::encode(const StreamedImage& image) {
   std::vector<float> values = stored_values(image.values, kind);
 
   const bool integers = bits_ > 0 && kind != Values::complex;
-  const bool is_time = image.series.units == "ms";
+  const bool is_time = image.series.is_time();
   const bool is_signed = kind == Values::real && !is_time;
   const double top = std::exp2(bits_ - (is_signed ? 1 : 0)) - 1;
   if (integers && is_time) {
-    if (sent.slope == 0) sent.slope = step_of_times(values, top);
+    if (sent.slope == 0) sent.slope = std::pow(10, std::ceil(std::log10(longest_shown(values) / top)));
     const auto longest = static_cast<float>(sent.slope * top);
-    if (std::ranges::max(values) > longest && image.series.name.empty())
-      journal_.warn("long times",
-                    fmt::format("integer pixels hold times up to {:g} ms, and longer ones are sent as that", longest));
+    if (std::ranges::max(values) > longest) {
+      journal_.warn(
+          "clipped " + image.series.description,
+          fmt::format("{}: integer pixels reach {:g}, and more is sent as that", image.series.description, longest));
+    }
     for (float& value : values) value = std::min(value, longest);
   }
   for (const float value : values) sent.largest = std::max(sent.largest, std::abs(value));
@@ -53,8 +42,9 @@ std::string ImageEncoder::encode(const StreamedImage& image) {
   }
   const double slope = integers && sent.slope > 0 ? sent.slope : 1;
   const auto text = [](double value) { return fmt::format("{:.9g}", value); };
-  Attributes more{{"WindowCenter", text(is_signed ? 0 : sent.largest / slope / 2)},
-                  {"WindowWidth", text((is_signed ? 2 : 1) * sent.largest / slope)}};
+  const double white = (is_time ? longest_shown(values) : sent.largest) / slope;
+  Attributes more{{"WindowCenter", text(is_signed ? 0 : white / 2)},
+                  {"WindowWidth", text((is_signed ? 2 : 1) * white)}};
   if (!image.series.name.empty()) more["SeriesName"] = image.series.name;
   if (!integers)
     return image_message(header, image_attributes(image.series, image.label.geometry, more), bytes_of(values));

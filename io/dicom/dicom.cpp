@@ -44,6 +44,10 @@ Tags intensity_tags(const DicomSeries& images) {
   }
   const double reach = std::max(-lowest, highest);
   const double slope = reach > 0 ? reach / 32760 : 1;
+  if (images.series.info().is_time()) {
+    const float shown = longest_shown(images.values(images.stack.slices[images.stack.slices.size() / 2], 0));
+    if (shown > 0) highest = std::min(highest, shown);
+  }
   return {{"0028|0002", "1"},
           {"0028|0004", "MONOCHROME2"},
           {"0028|0100", "16"},
@@ -53,7 +57,7 @@ Tags intensity_tags(const DicomSeries& images) {
           {"0028|1050", dicom::decimal((double{lowest} + highest) / 2)},
           {"0028|1051", dicom::decimal(reach > 0 ? double{highest} - lowest : 1)},
           // The default function takes half a unit off the centre, and a whole one off the width.
-          {"0028|1056", reach < 100 ? "LINEAR_EXACT" : "LINEAR"},
+          {"0028|1056", std::max(-lowest, highest) < 100 ? "LINEAR_EXACT" : "LINEAR"},
           {"0028|1052", "0"},
           {"0028|1053", dicom::decimal(slope)}};
 }

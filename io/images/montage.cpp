@@ -93,7 +93,8 @@ Picture make_montage(const ImageSeries& series) {
   std::vector<float> sorted = values;
   const auto bright = sorted.end() - 1 - std::ssize(sorted) / 500;
   std::ranges::nth_element(sorted, bright);
-  const float white = *bright > 0 ? *bright : *std::max_element(bright, sorted.end());
+  float white = *bright > 0 ? *bright : *std::max_element(bright, sorted.end());
+  if (series.info().is_time()) white = std::min(white, longest_shown(values));
   const float black = std::min(*std::min_element(sorted.begin(), sorted.end()), 0.0F);
   picture.pixels.resize(values.size());
   if (white > black) {

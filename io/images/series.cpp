@@ -17,6 +17,14 @@ std::vector<float> stored_values(std::span<const Complex> image, Values values) 
   return floats;
 }
 
+float longest_shown(std::vector<float> times) {
+  std::erase(times, 0.0F);
+  if (times.empty()) return 0;
+  const auto median = times.begin() + std::ssize(times) / 2;
+  std::nth_element(times.begin(), median, times.end());
+  return 3 * *median;
+}
+
 ImageSeries::ImageSeries(const ScanSource& scan, const ScanLayout& layout, Series info, File scratch)
     : scan_(scan),
       layout_(layout),

@@ -15,6 +15,10 @@ inline float magnitude(Complex value) {
 /// The floats that are stored of an image: one for each voxel, or two if it is complex.
 std::vector<float> stored_values(std::span<const Complex> image, Values values);
 
+/// The longest relaxation time worth a grey of its own: three times the median of those that are not 0, or else 0. The
+/// largest will not do, since some voxel at an edge always fits a time without end.
+float longest_shown(std::vector<float> times);
+
 /// The images of a series on their way to a file. They come slice by slice and leave frame by frame, and wait in a
 /// scratch file, so that memory does not grow with their number.
 class ImageSeries {

@@ -141,25 +141,34 @@ struct Fit {
   }
 
   /// Samples that lie on a line through 0 are projected onto it, which keeps their noise normal. Where the phase drifts
-  /// between them, magnitudes are fitted with the weakest on either side of the null.
-  [[nodiscard]] MRIRECON_HD Point minimise_signed(Curve curve) const {
+  /// between them, magnitudes are fitted with the weakest on either side of the null. If both fit, as three samples
+  /// always do, the phase decides. If it drifts too far for that, `rival` becomes the other side's fit.
+  [[nodiscard]] MRIRECON_HD Point minimise_signed(Curve curve, Point& rival) const {
     Complex squares{0, 0};
     float total = 0;
     int weakest = 0;
+    int last = 0;
     for (int i = 0; i < samples; ++i) {
       squares += curve.sample(i) * curve.sample(i);
       total += power(curve.sample(i));
       if (power(curve.sample(i)) < power(curve.sample(weakest))) weakest = i;
+      if (times[i] > times[last]) last = i;
     }
     const float across = (total - sqrtf(power(squares))) / 2;
-    const bool aligned = across <= (2 * samples + 9) * model.noise * model.noise + 1e-4F * total;
+    const float variance = model.noise * model.noise;
+    const bool aligned = across <= static_cast<float>(2 * samples + 9) * variance + 1e-4F * total;
     const float angle = atan2f(squares.im, squares.re) / 2;
     if (aligned) curve.phase = {cosf(angle), sinf(angle)};
+    const Complex turn = times_conj(curve.sample(weakest), curve.sample(last));
     Point best{};
     for (int side = 0; side < (aligned ? 1 : 2); ++side) {
-      curve.crossing = times[weakest] + 1e-6F * static_cast<float>(side);
+      // The side that the phase speaks for comes first.
+      curve.crossing = times[weakest] + ((side == 0) == (turn.re < 0) ? 1e-6F : 0);
       const Point point = minimise(curve);
-      if (side == 0 || point.equations.cost < best.equations.cost) best = point;
+      const float gained = best.equations.cost - point.equations.cost;
+      const bool tied = side == 1 && fabsf(gained) <= (samples == size ? total : variance + 1e-7F * total);
+      if (side == 0 || (!tied && gained > 0)) best = rival = point;
+      if (tied && (across > 0.1F * total || fabsf(turn.im) > 2 * fabsf(turn.re))) rival = point;
     }
     return best;
   }
@@ -170,8 +179,10 @@ struct Fit {
     for (int i = 0; i < samples; ++i) strongest = fmaxf(strongest, power(curve.sample(i)));
     float results[4] = {};
     if (strongest > least_power) {
-      const Point best = Model::is_signed ? minimise_signed(curve) : minimise(curve);
+      Point rival{};
+      const Point best = Model::is_signed ? minimise_signed(curve, rival) : rival = minimise(curve);
       float gradient[size];
+      const float other_time = model.relaxation_time(rival.p, delay, gradient);
       const float time = model.relaxation_time(best.p, delay, gradient);
       float spread[size];
       for (int a = 0; a < size; ++a) spread[a] = gradient[a];
@@ -179,7 +190,9 @@ struct Fit {
       float variance = 0;
       for (int a = 0; a < size; ++a) variance += gradient[a] * spread[a];
       const float scatter = samples > size ? best.equations.cost / static_cast<float>(samples - size) : 0;
-      const float error = sqrtf(variance * fmaxf(scatter, model.noise * model.noise));
+      const bool stuck = best.p[rate] == slowest || best.p[rate] == fastest;
+      const float doubt = stuck ? time : fabsf(time - other_time);
+      const float error = fmaxf(sqrtf(variance * fmaxf(scatter, model.noise * model.noise)), doubt);
       // fminf and fmaxf also put a bound in the place of NaN.
       results[0] = fminf(fmaxf(time, 0), 1 / slowest) * span_ms;
       results[1] = fmaxf(model.m0(best.p, delay), 0) / gain;

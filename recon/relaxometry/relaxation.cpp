@@ -29,7 +29,7 @@ float image_noise(const WorkUnit& unit, FourierPlanner& planner) {
 }
 
 Buffer<float> fit_relaxation(Device& device, Relaxation relaxation, std::span<const double> times_ms, float noise,
-                             const Buffer<Complex>& images) {
+                             const Buffer<Complex>& images, float artefacts) {
   const Index samples = std::ssize(times_ms);
   const Index size = images.size() / samples;
   MomentLog log(device, size, samples);
@@ -47,7 +47,7 @@ Buffer<float> fit_relaxation(Device& device, Relaxation relaxation, std::span<co
   const auto times = to_device(device, scaled);
   const double shortest_ms = std::max(first, *std::next(sorted.begin()) - first) / 5;
   const double longest_ms = std::max(1e4, 5 * *sorted.rbegin());
-  const float faintest = std::max(5 * noise * gain, 0.01F);
+  const float faintest = std::max(5 * noise * gain, artefacts);
 
   Buffer<float> maps(device, 4 * size);
   const auto fit = [&]<class Model>(const Model& model) {

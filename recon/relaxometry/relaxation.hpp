@@ -11,8 +11,9 @@ enum class Relaxation { decay, recovery, look_locker };
 float image_noise(const WorkUnit& unit, FourierPlanner& planner);
 
 /// From images [time][voxel] to four maps: the relaxation time in ms, M0, the root mean square of the residual, and the
-/// time's standard error. All are 0 where there is no signal. Enough of the times must differ to fix the model.
+/// time's standard error. All are 0 where no sample exceeds the noise, and `artefacts` times the tissue's brightness.
+/// Enough of the times must differ to fix the model.
 Buffer<float> fit_relaxation(Device& device, Relaxation relaxation, std::span<const double> times_ms, float noise,
-                             const Buffer<Complex>& images);
+                             const Buffer<Complex>& images, float artefacts = 0.01F);
 
 }  // namespace mrirecon

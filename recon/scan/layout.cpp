@@ -70,8 +70,8 @@ void list_frames(ScanLayout& layout, Journal& journal) {
   const Index slots = std::ssize(layout.frames) * std::ssize(layout.slices);
   if (slots > limits::images) throw Error("the counters ask for {} images, and the limit is {}", slots, limits::images);
   if (images < slots) {
-    journal.warn("missing images",
-                 fmt::format("{} of the {} images have no data, and are left blank", slots - images, slots));
+    journal.warn("missing images", fmt::format("{} of the {} images have no data, and are left blank, or out of a fit",
+                                               slots - images, slots));
   }
 }
 

@@ -262,5 +262,10 @@ TEST_F(ImagesTest, TheStreamHoldsTheHeaderTheImagesAndAClose) {
   EXPECT_EQ(bytes.substr(next), std::string("\4\0", 2));
 }
 
+TEST(LongestShown, IgnoresAirAndTimesWithoutEnd) {
+  EXPECT_EQ(longest_shown({0, 0, 0, 0, 1e4, 50, 70, 0, 60, 80}), 210);
+  EXPECT_EQ(longest_shown({0, 0}), 0);
+}
+
 }  // namespace
 }  // namespace mrirecon::test

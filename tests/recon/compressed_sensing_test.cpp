@@ -146,6 +146,16 @@ TEST(CompressedSensing, RefusesWhatItCannotDo) {
   EXPECT_THAT(refused(radial, {.reading = {.spokes_per_frame = 400}}), HasSubstr("spokes in all"));
 }
 
+TEST(CompressedSensing, WarnsOfAliasesUnlessTheLinesAreIrregular) {
+  const auto warns = [](const std::function<bool(Index)>& kept) {
+    const Simulation simulation = simulate({.matrix = {16, 32, 1}, .coils = 1, .acceleration = 1, .noise_scan = false});
+    remove_readouts(*simulation.scan, [&](const AcquisitionHeader& header) { return !kept(header.counters.line); });
+    return run(*simulation.scan, {.pipeline = "cs"}).warned("aliasing");
+  };
+  EXPECT_TRUE(warns([](Index line) { return line % 2 == 0; }));
+  EXPECT_FALSE(warns([](Index line) { return (0x9227E491U >> line & 1U) != 0; }));
+}
+
 TEST(SpokesPerFrame, WarnsOfSpokesThatTurnSlowly) {
   const Simulation simulation = simulate({.trajectory = radial, .matrix = {16, 16, 1}, .coils = 1, .readouts = 24});
   double angle = 0;

@@ -100,8 +100,8 @@ TEST_P(FitTest, MatchesLeastSquaresInDoublePrecision) {
       return value(voxel, time) * std::polar(1.0, static_cast<double>(voxel));
     });
     for (Index voxel = 0; voxel < size; voxel += 8) {
-      std::vector<double> values;
-      for (const double time : times) values.push_back(value(voxel, time));
+      std::vector<double> values = times;
+      for (double& each : values) each = value(voxel, each);
       const Solved expected = least_squares(times, values, inverts);
       ASSERT_NEAR(maps[voxel] / expected.time, 1, 1e-3) << inverts << " " << voxel;
       ASSERT_NEAR(maps[size + voxel] / expected.amplitude, 1, 1e-3);
@@ -124,6 +124,19 @@ TEST_P(FitTest, IsUnbiasedAtAnSnrOf50AndKnowsItsError) {
       };
       expect_unbiased_with_true_errors(fit(Relaxation::recovery, inversions, 0.02, signal), t1);
     }
+  }
+}
+
+TEST_P(FitTest, ThreeInversionsTakeTheirSignsFromThePhaseOrOwnToTheDoubt) {
+  const std::vector<double> times{100, 700, 3000};
+  const auto truths = random_.reals(size, 700, 1500);
+  for (const double drift : {0.1, 0.3, 1.0, -0.8}) {
+    const auto maps = fit(Relaxation::recovery, times, 1e-4, [&](Index voxel, double time) {
+      const auto contrast = static_cast<double>(std::ranges::find(times, time) - times.begin());
+      return (1 - 1.9 * std::exp(-time / truths[voxel])) * std::polar(1.0, drift * contrast * contrast / 2);
+    });
+    for (Index voxel = 0; voxel < size; ++voxel)
+      ASSERT_NEAR(maps[voxel], truths[voxel], 5 + (std::abs(drift) < 0.5 ? 0 : maps[3 * size + voxel])) << drift;
   }
 }
 
@@ -194,6 +207,30 @@ TEST_P(RelaxometryTest, MapsAreInMillisecondsWhetherOrNotLinesAreSkipped) {
     EXPECT_EQ(result_.images.size(), t2.relaxation_ms.size());
     EXPECT_EQ(result_.images[0].re, 0);
   }
+}
+
+TEST_P(RelaxometryTest, WarnsOfTimesOutOfOrderAndOfAnEmptyMap) {
+  protocol_.echo_times_ms = {10, 40, 90};
+  protocol_.decays = true;
+  const Simulation simulation = simulate(protocol_);
+  error(simulation, {.pipeline = "t2"});
+  EXPECT_THAT(result_.journal.warnings, testing::IsEmpty());
+  error(simulation, {.pipeline = "t2", .reading = {.echo_times_ms = {90, 40, 10}}});
+  EXPECT_TRUE(result_.warned("doubtful map"));
+  protocol_.snr = 0.1;
+  const Simulation faint = simulate(protocol_);
+  EXPECT_TRUE(run(device(), *faint.scan, {.pipeline = "t2"}, {&faint.coil_maps}).warned("empty map"));
+}
+
+TEST_P(RelaxometryTest, TheStreaksOfSpokesGetNoTime) {
+  protocol_.trajectory = TrajectoryKind::radial;
+  protocol_.echo_times_ms = {10, 40, 90};
+  protocol_.decays = true;
+  const Simulation simulation = simulate(protocol_);
+  error(simulation, {.pipeline = "t2"});
+  const auto is_fitted = [](Complex value) { return value.re > 0; };
+  const auto air = std::ranges::count(simulation.relaxation_ms, 0.0F);
+  EXPECT_LT(std::abs(std::ranges::count_if(result_.images, is_fitted) + air - std::ssize(result_.images)), air / 10);
 }
 
 TEST_P(RelaxometryTest, MissingTimesAreRefusedOrSupplied) {
