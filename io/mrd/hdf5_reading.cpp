@@ -5,9 +5,29 @@
 #include "recon/scan/limits.hpp"
 
 namespace mrirecon::hdf5 {
+namespace {
+
+/// The usual driver, but one that takes no two openings for the same file. HDF5 shares what is open between those that
+/// it does, and then reads variable-length data through whichever came first, even once that is closed. It also refuses
+/// a file that a host program has open in another mode. `path` is any file.
+hid_t register_unshared_driver(const std::filesystem::path& path) {
+  const Id access(H5Pcreate(H5P_FILE_ACCESS));
+  check(H5Pset_fapl_sec2(access));
+  H5FD_t* usual = H5FDopen(path.c_str(), H5F_ACC_RDONLY, access, HADDR_UNDEF);
+  check(usual == nullptr ? -1 : 0);
+  H5FD_class_t driver = *usual->cls;
+  H5FDclose(usual);
+  driver.cmp = nullptr;
+  driver.terminate = nullptr;
+  return check(H5FDregister(&driver));
+}
+
+}  // namespace
 
 Id open_file(const std::filesystem::path& path) {
+  static const hid_t driver = register_unshared_driver(path);
   const Id access(H5Pcreate(H5P_FILE_ACCESS));
+  check(H5Pset_driver(access, driver, nullptr));
   check(H5Pset_file_locking(access, false, true));
   // Records are read once and in order, so a cache that grows with the file gains nothing.
   H5AC_cache_config_t cache{.version = H5AC__CURR_CACHE_CONFIG_VERSION};

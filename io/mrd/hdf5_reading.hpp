@@ -39,7 +39,7 @@ class Arena {
   std::size_t used_ = 0;
 };
 
-/// Read-only, and without a lock.
+/// Read-only, without a lock, and apart from any other opening of the file.
 Id open_file(const std::filesystem::path& path);
 
 /// A dataset that is one string, of fixed or variable length and in any character set.

@@ -113,5 +113,16 @@ TEST_F(MrdFileTest, RefusesAFileCutAnywhere) {
   }
 }
 
+TEST_F(MrdFileTest, AFileThatIsOpenTwiceOutlivesItsFirstReader) {
+  const Simulation simulation = simulate({.matrix = {24, 20, 1}, .coils = 2});
+  write_mrd_scan(at("scan.h5"), *simulation.scan);
+  auto first = open_mrd_file(at("scan.h5"));
+  const auto second = open_mrd_file(at("scan.h5"));
+  first.reset();
+  second->read({3}, [&](const Acquisition& readout) {
+    EXPECT_EQ(relative_error(readout.samples, exact(simulation.scan->samples[3])), 0);
+  });
+}
+
 }  // namespace
 }  // namespace mrirecon::test
