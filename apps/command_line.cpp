@@ -1,12 +1,9 @@
-
-#include <regex>
-
 #include "commands.hpp"
 #include "console.hpp"
 #include "io/report.hpp"
-#include "method_options.hpp"
 #include "primitives/tuning/timings.hpp"
 #include "recon/scan/limits.hpp"
+#include "runs/run_options.hpp"
 
 namespace mrirecon {
 namespace {
@@ -21,6 +18,8 @@ constexpr const char* examples = R"(Examples:
   mrirecon spiral.h5 --field-map echoes.h5         corrected by the field that a multi-echo scan shows
   mrirecon radial.h5 --spokes-per-frame 13 --regularizer temporal-tv
   mrirecon --pipeline t2 echoes.h5                 a T2 map in ms, with M0, the residual and the error beside it
+  mrirecon *.h5 -o images/{}.nii                   several scans, with one start-up
+  mpirun -n 8 mrirecon series.h5                   slices and frames shared among eight ranks
   mrirecon info scan.h5
   mrirecon simulate --trajectory radial -o scan.h5
 
@@ -32,77 +31,11 @@ constexpr const char* simulate_examples = R"(Examples:
   mrirecon simulate --trajectory spiral --matrix 128x128x32 --coils 12 -o scan.h5
   mrirecon simulate --workload radial2d --write-coil-maps -o ksp.cfl)";
 
-template <class Target>
-void add_matrix(CLI::App& app, Target& matrix, const char* help) {
-  const auto set = [&matrix](const std::string& text) {
-    std::smatch match;
-    if (text.size() > 20 ||
-        !std::regex_match(text, match, std::regex(R"(([1-9]\d{0,4})(?:x([1-9]\d{0,4})(?:x([1-9]\d{0,4}))?)?)"))) {
-      throw CLI::ValidationError("--matrix", "must be like 256, 256x192 or 256x192x64");
-    }
-    matrix = Shape{std::stol(match[1]), std::stol(match[match[2].matched ? 2 : 1]),
-                   match[3].matched ? std::stol(match[3]) : 1};
-  };
-  app.add_option_function<std::string>("--matrix", set, help)->type_name("XxY[xZ]");
-}
-
-CLI::Option* add_path(CLI::App& app, const char* name, std::filesystem::path& path, const char* help) {
-  return app
-      .add_option_function<std::string>(
-          name, [&path](const std::string& text) { path = text; }, help)
-      ->type_name("FILE");
-}
-
 void add_running(CLI::App& app, Arguments& arguments, bool with_device) {
   app.option_defaults()->group("Running");
-  const auto is_device = [](const std::string& text) {
-    const bool valid = text.size() < 10 && std::regex_match(text, std::regex(R"(auto|cpu|cuda(:\d+)?)"));
-    return std::string(valid ? "" : "must be auto, cpu, cuda or cuda:N");
-  };
-  if (with_device) {
-    app.add_option("--device", arguments.placement.device, "Where to compute")
-        ->check(is_device)
-        ->type_name("auto|cpu|cuda[:N]");
-  }
-  add_number(app, "--threads", arguments.threads, 1, 1024, "CPU threads (default: every core)");
+  if (with_device) add_device(app, arguments.placement);
+  add_threads(app, arguments.threads);
   app.add_flag("-q,--quiet", arguments.quiet, "Say only warnings and errors");
-}
-
-void add_scan_files(CLI::App& app, Arguments& arguments, bool with_noise = true) {
-  app.option_defaults()->group("Further inputs");
-  add_path(app, "--trajectory", arguments.inputs.trajectory,
-           "For a .cfl scan: its trajectory, in BART's layout and units");
-  add_matrix(app, arguments.inputs.matrix,
-             "With --trajectory: the image matrix (default: the coil maps', or its span)");
-  app.add_option("--group", arguments.inputs.group, "The scan's group, in an HDF5 file that holds several")
-      ->type_name("NAME");
-  if (!with_noise) return;
-  add_path(app, "--noise", arguments.inputs.noise, "A noise scan kept in another file");
-  app.add_option("--noise-group", arguments.inputs.noise_group, "Its group")->type_name("NAME");
-}
-
-void add_side_files(CLI::App& app, Arguments& arguments) {
-  add_scan_files(app, arguments);
-  add_path(app, "--coil-maps", arguments.inputs.coil_maps,
-           "Complex NIfTI (x, y, z, coil) or .cfl, in place of the estimate");
-  add_path(app, "--prior", arguments.inputs.prior,
-           "A registered anatomical NIfTI, whose edges relax the smoothness penalty");
-  add_path(app, "--field-map", arguments.inputs.field_map,
-           "A NIfTI, NRRD or .cfl in Hz, or a multi-echo scan to estimate one from");
-}
-
-void add_size(CLI::App& app, std::optional<double>& bytes, const char* help) {
-  const auto set = [&bytes](const std::string& text) {
-    std::smatch match;
-    if (text.size() > 20 ||
-        !std::regex_match(text, match, std::regex(R"((\d+(?:\.\d+)?) ?(?:([KMGT])(?:i?B)?)?)", std::regex::icase))) {
-      throw CLI::ValidationError("--memory", "must be like 800M or 1.5G");
-    }
-    const std::size_t thousands =
-        match[2].matched ? 1 + std::string("KMGT").find(static_cast<char>(std::toupper(*match[2].first))) : 0;
-    bytes = std::ldexp(std::stod(match[1]), 10 * static_cast<int>(thousands));
-  };
-  app.add_option_function<std::string>("--memory", set, help)->type_name("SIZE");
 }
 
 void add_address(CLI::App& app, Address& address, const char* help) {
@@ -141,12 +74,12 @@ void add_sending(CLI::App& app, Arguments& arguments) {
   add_number(app, "--readout-ms", arguments.readout_ms, 0.0, 1e5, "Send a readout every so many milliseconds");
   add_number(app, "--idle", arguments.server.idle_seconds, 0.01, 1e6,
              "Seconds to wait for a server that takes and sends nothing");
-  add_scan_files(app, arguments, false);
+  add_scan_files(app, arguments.inputs);
   add_running(app, arguments, false);
 }
 
 void add_selector(CLI::App& app, DeviceOptions& placement) {
-  add_size(app, placement.memory_bytes, "The most memory to use on the device, such as 800M or 1.5G");
+  add_memory(app, placement);
   const auto set_variants = [&placement](const std::vector<std::string>& settings) {
     const std::vector<std::string> primitives = primitive_names();
     for (const std::string& setting : settings) {
@@ -176,7 +109,8 @@ void add_simulation(CLI::App& app, Arguments& arguments) {
       ->check(CLI::IsMember(workloads()))
       ->type_name("");
   add_choice(app, "--trajectory", protocol.trajectory, "In 3D, radial fills a ball and spirals are stacked");
-  add_matrix(app, protocol.matrix, "The image matrix (default: 192x192)");
+  add_matrix(
+      app, [&protocol](const Shape& matrix) { protocol.matrix = matrix; }, "The image matrix (default: 192x192)");
   add_number(app, "--coils", protocol.coils, Index{1}, limits::channels, "Receive coils");
   add_number(app, "--acceleration", protocol.acceleration, Index{1}, Index{64},
              "Undersampling; along both y and z in Cartesian 3D");
@@ -206,6 +140,7 @@ void add_simulation(CLI::App& app, Arguments& arguments) {
 
 Arguments parse_command_line(int count, char** words) {
   Arguments arguments;
+  arguments.words.assign(words + 1, words + count);
   constexpr const char* scan_help = "ISMRMRD or fastMRI HDF5, an MRD stream (- for standard input), or BART's .cfl";
   CLI::App app("MRI reconstruction: from a raw scan to an image.", "mrirecon");
   app.set_version_flag("--version", fmt::format("mrirecon {}", version()));
@@ -213,7 +148,8 @@ Arguments parse_command_line(int count, char** words) {
 
   CLI::App* info = app.add_subcommand("info", "Show what a scan holds, how it will be read, and the memory it needs");
   add_path(*info, "SCAN", arguments.inputs.scan, scan_help)->required();
-  add_side_files(*info, arguments);
+  add_scan_files(*info, arguments.inputs);
+  add_side_files(*info, arguments.inputs);
   add_method(*info, arguments.options);
 
   CLI::App* simulate = app.add_subcommand("simulate", "Write a sample scan and its ground truth");
@@ -222,7 +158,8 @@ Arguments parse_command_line(int count, char** words) {
   CLI::App* convert = app.add_subcommand("convert", "Write a scan's k-space and trajectory for BART");
   add_path(*convert, "SCAN", arguments.inputs.scan, scan_help)->required();
   add_path(*convert, "-o,--output", arguments.output, "NAME.cfl. A trajectory goes to NAME_traj.cfl")->required();
-  add_scan_files(*convert, arguments);
+  add_scan_files(*convert, arguments.inputs);
+  add_noise_file(*convert, arguments.inputs);
   add_reading(*convert, arguments.options.reading);
   add_running(*convert, arguments, false);
 
@@ -236,15 +173,18 @@ Arguments parse_command_line(int count, char** words) {
   CLI::App* tune = app.add_subcommand("tune", "Measure this machine's devices and variants, and keep the result");
   add_running(*tune, arguments, true);
 
-  const CLI::Option* scan = add_path(app, "SCAN", arguments.inputs.scan, scan_help);
+  const CLI::Option* scan = app.add_option("SCAN", arguments.scans, scan_help)->type_name("FILE");
   add_path(app, "-o,--output", arguments.output,
-           ".nii, .nii.gz, .nrrd, .h5, .mrd, .cfl, .png, or DIR/ for DICOM (default: SCAN_PIPELINE.nii.gz)");
+           ".nii, .nii.gz, .nrrd, .h5, .mrd, .cfl, .png, or DIR/ for DICOM (default: SCAN_PIPELINE.nii.gz)\n{} stands "
+           "for the scan's name, here and in --report");
   app.add_flag("--anonymize", arguments.anonymize, "Leave the patient, the study and the site out of every output");
   add_path(app, "--report", arguments.report, "Write every choice, time, residual and warning as JSON");
-  add_side_files(app, arguments);
+  add_scan_files(app, arguments.inputs);
+  add_side_files(app, arguments.inputs);
   add_method(app, arguments.options);
   add_running(app, arguments, true);
   add_selector(app, arguments.placement);
+  app.add_flag("--no-mpi", arguments.alone, "Work alone, although an MPI launcher started this or its parent");
   app.footer(examples);
 
   try {
@@ -252,6 +192,10 @@ Arguments parse_command_line(int count, char** words) {
     if (app.get_subcommands().empty() && scan->empty()) throw CLI::RequiredError("SCAN");
     if (!app.get_subcommands().empty() && !scan->empty())
       throw CLI::ValidationError("a subcommand comes before the scan");
+    for (const std::string pattern : {arguments.output, arguments.report}) {
+      if (arguments.scans.size() > 1 && !pattern.empty() && pattern.find("{}") == std::string::npos)
+        throw CLI::ValidationError("with several scans, -o and --report need {} where each scan's name is to go");
+    }
     arguments.command = info->parsed()       ? run_info
                         : simulate->parsed() ? run_simulate
                         : convert->parsed()  ? run_convert

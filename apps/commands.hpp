@@ -1,22 +1,21 @@
 #pragma once
 
 #include "data/protocol.hpp"
-#include "io/inputs.hpp"
-#include "pipelines/device_choice.hpp"
+#include "runs/file_run.hpp"
 #include "server/settings.hpp"
 
 namespace mrirecon {
 
 /// The command line, parsed. Each subcommand uses some of it.
-struct Arguments {
-  InputFiles inputs;
+struct Arguments : RunSettings {
+  /// To reconstruct. A subcommand has its one scan among the inputs.
+  std::vector<std::string> scans;
   std::filesystem::path output;
   std::filesystem::path report;
-  Options options;
-  DeviceOptions placement;
-  std::optional<int> threads;
   bool quiet = false;
-  bool anonymize = false;
+  bool alone = false;
+  /// As they were given.
+  std::vector<std::string> words;
   Protocol protocol;
   bool write_coil_maps = false;
   bool write_prior = false;
@@ -35,9 +34,7 @@ struct Arguments {
 
 Arguments parse_command_line(int count, char** words);
 
-/// Opens the files, and turns a scan that was given as the field map into one.
-Inputs prepare_inputs(const Arguments& arguments, Journal& journal);
-
+/// Throws `AlreadySaid` if any scan failed.
 void run_reconstruct(const Arguments& arguments);
 void run_info(const Arguments& arguments);
 void run_simulate(const Arguments& arguments);

@@ -22,14 +22,19 @@ std::string printable(std::string_view text) {
   return line;
 }
 
+std::string cause_of(const std::exception& error) {
+  const bool is_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+  return is_memory ? "out of memory; `mrirecon info` shows how much the scan needs" : error.what();
+}
+
 void print_note(std::string_view text) { say("", text); }
 
 void print_error(std::string_view text) { say("error: ", text); }
 
 void print_outcome(const Journal& journal, std::string_view summary, const std::vector<std::filesystem::path>& written,
-                   bool quiet) {
-  if (!quiet && !summary.empty()) say("", summary);
-  for (const auto& warning : journal.warnings) say("warning: ", warning.second);
+                   bool quiet, const std::string& subject) {
+  if (!quiet && !summary.empty()) say("", subject + std::string(summary));
+  for (const auto& warning : journal.warnings) say("warning: ", subject + warning.second);
   if (quiet) return;
   const auto is_dicom = [](const std::filesystem::path& path) { return path.extension() == ".dcm"; };
   for (const std::filesystem::path& path : written) {

@@ -12,12 +12,18 @@ namespace mrirecon {
 /// The text on one line, with no control characters: it may come from a scan or a file name.
 std::string printable(std::string_view text);
 
+/// Ends the program as a failure whose cause is printed.
+struct AlreadySaid {};
+
+std::string cause_of(const std::exception& error);
+
 void print_note(std::string_view text);
 void print_error(std::string_view text);
 
-/// What a finished run has to say. A failed one says only why, so this waits for the end.
+/// What a finished run has to say. A failed one says only why, so this waits for the end. `subject` begins the summary
+/// and the warnings.
 void print_outcome(const Journal& journal, std::string_view summary, const std::vector<std::filesystem::path>& written,
-                   bool quiet);
+                   bool quiet, const std::string& subject = "");
 
 /// Draws only on a terminal, and wipes itself away.
 class ProgressBar {

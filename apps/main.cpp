@@ -1,7 +1,6 @@
 #include <omp.h>
 
 #include <exception>
-#include <new>
 
 #include "commands.hpp"
 #include "console.hpp"
@@ -18,10 +17,10 @@ int main(int count, char** words) {
     if (arguments.command != run_serve) on_termination(abandon_and_die);
     arguments.command(arguments);
     return 0;
-  } catch (const std::bad_alloc&) {
-    print_error("out of memory; `mrirecon info` shows how much the scan needs");
+  } catch (const AlreadySaid&) {
+    return 1;
   } catch (const std::exception& error) {
-    print_error(error.what());
+    print_error(cause_of(error));
   }
   return 1;
 }

@@ -1,26 +1,15 @@
+#include <algorithm>
+#include <set>
+
 #include "commands.hpp"
 #include "console.hpp"
-
-#include "io/images/image_files.hpp"
-#include "io/mrd/xml_header.hpp"
-#include "io/report.hpp"
-#include "io/tuning_cache.hpp"
-#include "pipelines/reconstruct.hpp"
+#include "ranks/join.hpp"
+#include "ranks/together.hpp"
 
 namespace mrirecon {
 namespace {
 
-/// Maps are taken voxel for voxel, so a file that says it lies elsewhere was most likely made for another scan.
-void compare_places(const SuppliedMaps& maps, const ScanLayout& layout, Journal& journal) {
-  const auto image = layout.volume();
-  if (!maps.geometry || !image || maps.geometry->matrix != image->matrix) return;
-  for (const Shape corner : {Shape{0, 0, 0}, {image->matrix.x, 0, 0}, {0, image->matrix.y, image->matrix.z - 1}}) {
-    if (distance(maps.geometry->position_of(corner), image->position_of(corner)) > image->voxel_mm.x) {
-      journal.warn("coil map geometry",
-                   "the coil maps lie elsewhere in the patient than the scan, but are used voxel for voxel");
-    }
-  }
-}
+namespace fs = std::filesystem;
 
 std::string summary_of(const Job& job, const Device& device, const Journal& journal) {
   std::string text = fmt::format("{} on {}", job.pipeline.name, device.name());
@@ -37,47 +26,88 @@ std::string summary_of(const Job& job, const Device& device, const Journal& jour
   return text;
 }
 
+/// What each scan's outputs are named after. A file's name can be a patient's.
+std::vector<std::string> names_of(const Arguments& arguments) {
+  const bool several = arguments.scans.size() > 1;
+  std::vector<std::string> names;
+  std::set<std::string> taken;
+  for (const fs::path scan : arguments.scans) {
+    const std::string anonymous = several ? fmt::format("anonymous_{}", names.size() + 1) : "anonymous";
+    names.push_back(arguments.anonymize ? anonymous : scan == "-" ? "stdin" : scan.stem().string());
+    if (!taken.insert(names.back()).second)
+      throw Error("two scans are named {}, and so would their outputs be; run them apart", names.back());
+  }
+  return names;
+}
+
+fs::path fill_in(std::string pattern, const std::string& name) {
+  for (auto at = pattern.find("{}"); at != std::string::npos; at = pattern.find("{}", at + name.size()))
+    pattern.replace(at, 2, name);
+  return pattern;
+}
+
+/// `kept` are the files that no output may replace, and gets those written.
+void reconstruct_scan(World& world, const Arguments& arguments, const std::string& name, std::vector<fs::path>& kept) {
+  const fs::path report = fill_in(arguments.report, name);
+  fs::path output = fill_in(arguments.output, name);
+  std::optional<FileRun> run;
+  Outputs outputs(kept);
+  std::optional<ImageFiles> images;
+  open_together(world, [&]() -> const FileRun& {
+    run.emplace(arguments, world.rank, world.size);
+    if (world.rank > 0) return *run;
+    if (output.empty()) output = fmt::format("{}_{}.nii.gz", name, run->job().pipeline.name);
+    images.emplace(run->files_at(outputs, output));
+    if (!report.empty()) outputs.reserve(report);
+    return *run;
+  });
+  if (world.rank > 0) return solve_together(world, *run, {});
+  {
+    ProgressBar bar(run->job().pipeline.name, arguments.quiet);
+    solve_together(world, *run,
+                   {std::bind_front(&ImageFiles::set, &*images), std::bind_front(&ProgressBar::show, &bar)});
+    run->journal().timed("write", [&] { images->write(); });
+  }
+  if (!report.empty()) write_file(outputs.stage(report), run->report(output));
+  const std::vector<fs::path> written = outputs.commit();
+  kept.insert(kept.end(), written.begin(), written.end());
+  print_outcome(run->journal(), summary_of(run->job(), run->device(), run->journal()), written, arguments.quiet,
+                arguments.scans.size() > 1 ? arguments.inputs.scan.string() + ": " : "");
+}
+
 }  // namespace
 
-void run_reconstruct(const Arguments& arguments) {
-  const auto start = std::chrono::steady_clock::now();
-  DeviceChoice device(arguments.placement, load_tuning(tuning_file()));
-  Journal journal;
-  const Inputs inputs = prepare_inputs(arguments, journal);
-  Job job = journal.timed("open", [&] { return plan_job(*inputs.scan, arguments.options, inputs.side(), journal); });
-  device.consider(job, *inputs.scan, journal);
-  if (inputs.coil_maps) compare_places(*inputs.coil_maps, job.layout, journal);
+void run_reconstruct(const Arguments& given) {
+  Arguments arguments = given;
+  const std::unique_ptr<World> world = join_world(arguments.alone);
+  bool failed = false;
+  // Only the first rank speaks or fails: a launcher ends it, perhaps before it has spoken, once another fails.
+  const auto attempt = [&](const std::string& subject, const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const std::exception& error) {
+      if (world->rank == 0) print_error(subject + cause_of(error));
+      failed = true;
+    }
+  };
 
-  if (arguments.anonymize) anonymize(inputs.scan->header);
-
-  // A file's name can be a patient's.
-  const std::filesystem::path scan_name = arguments.anonymize            ? "anonymous"
-                                          : arguments.inputs.scan == "-" ? "stdin"
-                                                                         : arguments.inputs.scan;
-  std::filesystem::path output = arguments.output;
-  if (output.empty()) output = fmt::format("{}_{}.nii.gz", scan_name.stem().string(), job.pipeline.name);
-  Outputs outputs(arguments.inputs.all());
-  ImageFiles images(outputs, output, *inputs.scan, job.layout, job.series, journal);
-  if (!arguments.report.empty()) outputs.reserve(arguments.report);
-  {
-    ProgressBar bar(job.pipeline.name, arguments.quiet);
-    reconstruct(*inputs.scan, job, inputs.side(),
-                [&]() -> Device& { return device.settle(job, *inputs.scan, journal); }, journal,
-                {std::bind_front(&ImageFiles::set, &images), [&](double fraction) { bar.show(fraction); }});
-    journal.timed("write", [&] { images.write(); });
+  std::vector<std::string> names;
+  std::vector<fs::path> kept;
+  attempt("", [&] {
+    take_seat(*world, arguments);
+    names = names_of(arguments);
+  });
+  for (const std::string& scan : arguments.scans) {
+    arguments.inputs.scan = scan;
+    std::ranges::copy(arguments.inputs.all(), std::back_inserter(kept));
   }
-  for (const auto& forced : arguments.placement.variants) {
-    if (device.get().choices().used.contains(forced.first)) continue;
-    journal.warn(forced.first, fmt::format("--variant {}={} had no effect: the run does not use that primitive",
-                                           forced.first, forced.second));
+  arguments.placement.scans = std::ssize(names);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    arguments.inputs.scan = arguments.scans[i];
+    attempt(names.size() > 1 ? arguments.scans[i] + ": " : "",
+            [&] { reconstruct_scan(*world, arguments, names[i], kept); });
   }
-  if (!arguments.report.empty()) {
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    write_file(outputs.stage(arguments.report),
-               format_report(scan_name, arguments.anonymize ? output.filename() : output, device.get(), journal,
-                             elapsed.count()));
-  }
-  print_outcome(journal, summary_of(job, device.get(), journal), outputs.commit(), arguments.quiet);
+  if (failed && world->rank == 0) throw AlreadySaid{};
 }
 
 }  // namespace mrirecon

@@ -17,12 +17,19 @@ endif()
 
 find_program(MRIRECON_CCACHE ccache)
 if(MRIRECON_CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${MRIRECON_CCACHE})
-  set(CMAKE_CUDA_COMPILER_LAUNCHER ${MRIRECON_CCACHE})
+  set(launcher ${MRIRECON_CCACHE})
+  if(PROJECT_IS_TOP_LEVEL AND CMAKE_GENERATOR STREQUAL Ninja)
+    # With relative paths, the presets and pip share what they compile alike.
+    list(PREPEND launcher env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR})
+  endif()
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${launcher})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${launcher})
 endif()
 
 # -Wpsabi concerns vectors passed between functions, and the vector code is inlined whole.
 set(flags -Wall -Wextra -Wshadow -Wno-psabi -Wno-missing-field-initializers -ffp-contract=fast -fno-math-errno)
+# Without optimisation it would not be, so a host's choice of none does not reach these targets.
+list(APPEND flags $<$<CONFIG:Debug>:-O1> $<$<CONFIG:>:-O3> $<$<CONFIG:None>:-O2>)
 if(MRIRECON_WERROR)
   list(APPEND flags -Werror)
 endif()

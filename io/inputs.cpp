@@ -83,8 +83,8 @@ std::vector<std::filesystem::path> InputFiles::all() const {
 
 Inputs open_inputs(const InputFiles& files) {
   Inputs inputs;
-  const bool is_cfl = cfl::names_array(files.scan);
-  if (!is_cfl) {
+  const bool is_cfl = !files.scan.empty() && cfl::names_array(files.scan);
+  if (!is_cfl && !files.scan.empty()) {
     if (!files.trajectory.empty() || files.matrix) throw Error("--trajectory and --matrix are only for a .cfl scan");
     inputs.scan = open_scan(files.scan, {files.group});
   }

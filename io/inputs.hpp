@@ -12,7 +12,7 @@ namespace mrirecon {
 
 /// The files of a run. Empty paths are not given.
 struct InputFiles {
-  /// "-" is standard input.
+  /// "-" is standard input. Empty where the scan is in no file.
   std::filesystem::path scan;
   std::string group;
   /// These two are for a .cfl scan.

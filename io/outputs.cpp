@@ -57,8 +57,10 @@ void Outputs::abandon_all() {
 
 void Outputs::check(const fs::path& path) const {
   std::error_code ignored;
-  if (std::ranges::any_of(inputs_, [&](const fs::path& input) { return equivalent(input, path, ignored); })) {
-    throw Error("{} is an input, and would be overwritten; choose another output", path.string());
+  const auto is_same = [&](const fs::path& input) { return equivalent(input, path, ignored); };
+  if (exists(path, ignored) && std::ranges::any_of(inputs_, is_same)) {
+    throw Error("{} is an input or another scan's output, and would be overwritten; choose another output",
+                path.string());
   }
   if (exists(path, ignored) && !is_regular_file(path, ignored)) {
     throw Error("cannot write {}: it exists and is not a regular file", path.string());

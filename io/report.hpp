@@ -17,6 +17,10 @@ std::string valid_utf8(const std::string& bytes);
 std::string format_report(const std::filesystem::path& scan, const std::filesystem::path& output, Device& device,
                           const Journal& journal, double total_seconds);
 
+/// What one rank tells the one that writes the report: its warnings and solves. And adding that to a journal.
+std::string pack_journal(const Journal& journal);
+void merge_journal(const std::string& packed, Journal& journal);
+
 /// The JSON that lists the counters and times of each image along the frame axis.
 std::string format_sidecar(const ScanHeader& header, std::span<const FrameKey> keys);
 

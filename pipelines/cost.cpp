@@ -74,7 +74,7 @@ double predict_cpu_seconds(const Job& job, const DeviceTuning* tuning) {
          std::pow(std::min(omp_get_max_threads(), omp_get_num_procs()), 0.75);
 }
 
-double predict_gpu_seconds(const Job& job, const DeviceTuning* tuning) {
+double predict_gpu_seconds(const Job& job, const DeviceTuning* tuning, Index scans) {
   // Of an H100, with pageable memory.
   constexpr double start_seconds = 0.4;
   constexpr double cores = 300;
@@ -89,7 +89,8 @@ double predict_gpu_seconds(const Job& job, const DeviceTuning* tuning) {
                             frames * size;
     seconds += sizeof(Complex) * elements / bytes_per_second + frames * planning_seconds;
   }
-  return (tuning != nullptr ? tuning->start_seconds : start_seconds) + slowness(job, tuning) * seconds;
+  return (tuning != nullptr ? tuning->start_seconds : start_seconds) / static_cast<double>(scans) +
+         slowness(job, tuning) * seconds;
 }
 
 }  // namespace mrirecon

@@ -17,7 +17,7 @@ std::vector<PlacedVolume> estimate_field_map(Device& device, ScanSource& scan, c
   std::erase_if(job.units, [&](const UnitPlan& unit) {
     return unit.images.front().but_contrast() != job.series.front().frames.front();
   });
-  if (!fit_memory(job, scan, static_cast<double>(device.available_bytes()), !device.is_cpu()))
+  if (!fit_memory(job, static_cast<double>(device.available_bytes()), !device.is_cpu()))
     throw Error("it does not fit the memory");
   const Index size = voxels(job.layout.grid.image);
   std::vector<std::vector<float>> slices(job.layout.slices.size(), std::vector<float>(size, NAN));

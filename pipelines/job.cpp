@@ -95,7 +95,7 @@ void group_images(Job& job, const ScanSource& source) {
                  : in_time                    ? Grouping::time
                  : options.couples_frames()   ? Grouping::contrasts_and_time
                                               : Grouping::none;
-  job.units = plan_units(source, job.layout, 16, job.grouping);
+  job.units = plan_units(source, job.layout, job.grouping);
   if (options.couples_frames() && job.images_at_once() < 2) {
     throw Error("--regularizer {} of a slice, and the scan has one{}",
                 in_time ? "temporal-tv needs several repetitions or phases" : "llr needs several images",

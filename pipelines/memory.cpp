@@ -162,12 +162,12 @@ double predict_bytes(const Job& job, bool on_gpu) {
   return predict_device_bytes(job, on_gpu) + (on_gpu ? 0 : predict_host_bytes(job));
 }
 
-bool fit_memory(Job& job, const ScanSource& source, double available_bytes, bool on_gpu) {
+bool fit_memory(Job& job, double available_bytes, bool on_gpu) {
   while (predict_bytes(job, on_gpu) > available_bytes) {
     const Index images = job.images_at_once();
     const Index channels = std::min(job.channel_batch, job.channels);
     if (images > 1 && job.grouping == Grouping::none) {
-      job.units = plan_units(source, job.layout, ceil_div(images, 2));
+      job.units = split_units(job.units, ceil_div(images, 2));
     } else if (channels > 1) {
       job.channel_batch = ceil_div(channels, 2);
     } else {

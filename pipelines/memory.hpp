@@ -14,7 +14,7 @@ double predict_bytes(const Job& job, bool on_gpu);
 
 /// Lowers the images and then the channels that a job takes at once, until it fits. If even one of each is too much,
 /// it returns false and leaves the job at that.
-bool fit_memory(Job& job, const ScanSource& source, double available_bytes, bool on_gpu);
+bool fit_memory(Job& job, double available_bytes, bool on_gpu);
 
 /// Such as "1.5 GiB".
 std::string format_bytes(double bytes);

@@ -27,9 +27,10 @@ void reconstruct(ScanSource& source, const Job& job, const SideInputs& inputs,
                  const std::function<Device&()>& open_device, Journal& journal, const Sink& sink,
                  std::optional<FourierPlanner>* kept_plans) {
   std::size_t done = 0;
+  double reached = 0;
   const auto report = [&](double fraction) {
-    if (sink.on_progress)
-      sink.on_progress((static_cast<double>(done) + fraction) / static_cast<double>(job.units.size()));
+    reached = std::max(reached, (static_cast<double>(done) + fraction) / static_cast<double>(job.units.size()));
+    if (sink.on_progress) sink.on_progress(reached);
   };
   report(0);
   Assembler assembler =

@@ -10,7 +10,7 @@ struct Sink {
   /// Gets each image once, on the layout's image matrix, by its place among the job's series, the layout's slices and
   /// that series' frames.
   std::function<void(Index series, Index slice, Index frame, std::span<const Complex> image)> on_image;
-  /// Gets the fraction of the job that is done. May be empty.
+  /// Gets the fraction of the job that is done, which never falls. May be empty, and may throw to stop the work.
   std::function<void(double)> on_progress = {};
 };
 

@@ -18,12 +18,13 @@ struct Context {
   bool iterative = false;
   /// What the device has beyond the job's predicted needs.
   double spare_bytes = INFINITY;
-  /// Gets the fraction of the current unit that is done.
+  /// Gets a fraction of the current unit that is done, at every stage and iteration. It may throw, to stop the work.
   std::function<void(double)> on_progress = [](double /*fraction*/) {};
 
   /// Runs `work`, and books its time to a stage, with that of what it queued on the device.
   template <class Work>
   auto timed(const char* stage, const Work& work) {
+    on_progress(0);
     return journal.timed(stage, [&] {
       if constexpr (std::is_void_v<decltype(work())>) {
         work();

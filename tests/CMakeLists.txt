@@ -7,6 +7,7 @@ find_package(ZLIB REQUIRED)
 include(GoogleTest)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/tests/library/")
 add_executable(mrirecon_tests ${sources})
 target_include_directories(mrirecon_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_options(mrirecon_tests PRIVATE -O1)
@@ -21,3 +22,18 @@ foreach(lanes 4 8)
   add_test(NAME Primitives.With${lanes}Lanes COMMAND mrirecon_tests --gtest_filter=Primitives/*/cpu)
   set_tests_properties(Primitives.With${lanes}Lanes PROPERTIES ENVIRONMENT MRIRECON_LANES=${lanes})
 endforeach()
+
+# These see the library as its users do.
+file(GLOB sources CONFIGURE_DEPENDS library/*.cpp)
+add_executable(mrirecon_library_tests ${sources})
+target_include_directories(mrirecon_library_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_options(mrirecon_library_tests PRIVATE -O1)
+target_link_libraries(mrirecon_library_tests PRIVATE mrirecon::mrirecon GTest::gtest_main GTest::gmock ISMRMRD::ISMRMRD
+                      OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+add_dependencies(mrirecon_library_tests mrirecon)
+gtest_discover_tests(mrirecon_library_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+# For the linter. package/run builds them as a project of their own.
+file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.cpp)
+add_library(mrirecon_examples OBJECT EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(mrirecon_examples PRIVATE mrirecon::mrirecon ISMRMRD::ISMRMRD)

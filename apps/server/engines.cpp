@@ -1,21 +1,15 @@
 #include "server/engines.hpp"
 
 #include "data/simulate.hpp"
+#include "pipelines/device_choice.hpp"
 #include "pipelines/reconstruct.hpp"
 
 namespace mrirecon {
 
-Engines::Engines(const std::string& device, Tuning tuning) : tuning_(std::move(tuning)) {
-  if (device == "cpu") return;
-  gpu_ = device.size() > 5 ? std::stoi(device.substr(5)) : 0;
-  std::unique_ptr<Engine> engine;
-  try {
-    engine = take();
-  } catch (const Error& error) {
-    if (device != "auto") throw Error("--device {} cannot be used: {}; use --device cpu", device, error.what());
-    gpu_.reset();
-    return;
-  }
+Engines::Engines(std::string device, Tuning tuning) : device_(std::move(device)), tuning_(std::move(tuning)) {
+  std::unique_ptr<Engine> engine = take();
+  device_ = engine->device->name();
+  if (engine->device->is_cpu()) return;
   // A GPU loads its code on first use.
   const Simulation sample =
       simulate(*engine->device, {.trajectory = TrajectoryKind::radial, .matrix = {64, 64, 1}, .coils = 4});
@@ -31,10 +25,7 @@ std::unique_ptr<Engine> Engines::take() {
     idle_.pop_back();
     return engine;
   }
-  auto engine = std::make_unique<Engine>(Engine{gpu_ ? open_cuda(*gpu_) : open_cpu(), {}});
-  const std::optional<DeviceTuning>& tuning = gpu_ ? tuning_.gpu : tuning_.cpu;
-  if (tuning && tuning->hardware == engine->device->hardware()) engine->device->choices().timings = tuning->timings;
-  return engine;
+  return std::make_unique<Engine>(Engine{open_device(device_, tuning_), {}});
 }
 
 void Engines::give_back(std::unique_ptr<Engine> engine) {

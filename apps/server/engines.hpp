@@ -17,16 +17,16 @@ struct Engine {
 class Engines {
  public:
   /// `device` is as on the command line, where "auto" means a GPU if there is one. It warms one engine up.
-  Engines(const std::string& device, Tuning tuning);
+  Engines(std::string device, Tuning tuning);
 
-  [[nodiscard]] std::string device_name() const { return gpu_ ? fmt::format("cuda:{}", *gpu_) : "cpu"; }
+  [[nodiscard]] const std::string& device_name() const { return device_; }
 
   std::unique_ptr<Engine> take();
   /// Only for one whose work went well.
   void give_back(std::unique_ptr<Engine> engine);
 
  private:
-  std::optional<int> gpu_;
+  std::string device_;
   Tuning tuning_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Engine>> idle_;

@@ -2,8 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "method_options.hpp"
-#include "pipelines/job.hpp"
+#include "runs/method_options.hpp"
 
 namespace mrirecon {
 namespace {
@@ -37,35 +36,16 @@ std::optional<Parameters> meaning_of(std::string name) {
 }
 
 void set_options(const Parameters& parameters, Request& request) {
-  CLI::App app;
-  app.set_help_flag();
-  add_method(app, request.options);
   std::string pixels = "float";
   int bits = 12;
-  app.add_flag("--wait", request.waits);
-  app.add_flag("--skip", request.skips);
-  app.add_option("--pixels", pixels)->check(CLI::IsMember({"float", "uint16"}));
-  add_number(app, "--bits", bits, 8, 16, "");
-  add_number(app, "--window", request.window, Index{1}, Index{64}, "");
-  add_number(app, "--readouts-per-frame", request.readouts_per_frame, Index{0}, Index{1} << 20, "");
-  std::vector<std::string> words;
-  std::vector<std::string> unknown;
-  for (const auto& parameter : parameters) {
-    const std::string option = "--" + parameter.first;
-    if (app.get_option_no_throw(option) == nullptr) {
-      unknown.push_back(parameter.first);
-    } else if (!parameter.second.empty()) {
-      words.push_back(option + "=" + parameter.second);
-    }
-  }
+  const auto unknown = parse_stream_parameters(parameters, request, [&](CLI::App& app) {
+    app.add_flag("--skip", request.skips);
+    app.add_option("--pixels", pixels)->check(CLI::IsMember({"float", "uint16"}));
+    add_number(app, "--bits", bits, 8, 16, "");
+  });
   if (!unknown.empty())
     request.notices.push_back(
         fmt::format("these parameters mean nothing here: {:.200}", fmt::format("{}", fmt::join(unknown, ", "))));
-  try {
-    app.parse(words);
-  } catch (const CLI::ParseError& error) {
-    throw Error("a parameter cannot serve: {:.300}", error.what());
-  }
   request.bits = pixels == "uint16" ? bits : 0;
 }
 
@@ -136,14 +116,9 @@ Request make_request(const std::string& config, const Parameters& defaults, cons
   } else {
     request.notices.emplace_back("the config is not one that this server knows, so it picks a pipeline from the data");
   }
-  if (const std::string pipeline = all["pipeline"]; pipeline == "realtime" || pipeline == "noise") {
-    request.kind = pipeline == "noise" ? Request::Kind::noise_only : Request::Kind::live;
-    all.erase("pipeline");
-  }
+  request.noise_only = all["pipeline"] == "noise";
+  if (request.noise_only) all.erase("pipeline");
   set_options(all, request);
-  if (auto& spokes = request.options.reading.spokes_per_frame; spokes && request.kind == Request::Kind::live)
-    request.readouts_per_frame = *std::exchange(spokes, {});
-  request.waits = request.waits || needs_whole_scan(request.options);
   return request;
 }
 

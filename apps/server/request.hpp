@@ -1,26 +1,15 @@
 #pragma once
 
-#include <map>
-
-#include "recon/scan/header.hpp"
+#include "runs/stream_options.hpp"
 
 namespace mrirecon {
 
-using Parameters = std::map<std::string, std::string>;
-
 /// What a client wants done with its scan.
-struct Request {
-  enum class Kind { images, live, noise_only };
-
-  Kind kind = Kind::images;
-  Options options;
-  /// Whether to reconstruct only once the whole scan has come.
-  bool waits = false;
+struct Request : StreamOptions {
+  bool noise_only = false;
   /// Of integer pixels, or 0 for floats.
   int bits = 0;
-  /// These three are for real time.
-  Index window = 3;
-  Index readouts_per_frame = 0;
+  /// Whether real time skips to the newest frame.
   bool skips = false;
   std::vector<std::string> notices;
 };

@@ -9,16 +9,6 @@
 namespace mrirecon {
 namespace {
 
-Cutter cutter_for(const ScanHeader& header, const Request& request) {
-  using enum Cutter::Mode;
-  const bool is_live = request.kind == Request::Kind::live;
-  return {header.encodings.front().limits,
-          is_live         ? live
-          : request.waits ? whole
-                          : by_repetition,
-          is_live ? request.readouts_per_frame : 0};
-}
-
 /// The first map of each slice, as it goes out.
 class FieldMapSlices {
  public:
@@ -53,9 +43,9 @@ ScanWorker::ScanWorker(Shared& shared, std::string peer, ScanHeader header, Requ
       thread_([this] { work(); }) {}
 
 void ScanWorker::add(HeldReadout readout) {
-  if (request_.kind == Request::Kind::noise_only && !readout.header.has_any(Flag::noise)) return;
+  if (request_.noise_only && !readout.header.has_any(Flag::noise)) return;
   for (Part& part : cutter_.add(std::move(readout))) {
-    if (request_.skips && request_.kind == Request::Kind::live) {
+    if (request_.skips && request_.is_live) {
       const auto slice = [](const Part& of) { return of.readouts.front()->header.counters.slice; };
       skipped_ += parts_.drop([&](const Queued& older) { return slice(older.part) == slice(part); });
     }
@@ -92,7 +82,7 @@ void ScanWorker::reconstruct(Engine& engine) {
     inputs.noise = &noise.emplace(kept->header, kept->noise);
   const std::string& pipeline = request_.options.pipeline;
   if (pipeline == "b0" || (!header_.field_measurement.empty() && pipeline != "grappa" && pipeline != "fieldmap" &&
-                           request_.kind == Request::Kind::images)) {
+                           !request_.is_live && !request_.noise_only)) {
     const auto kept = shared_.dependencies.field_map_for(peer_, header_);
     if (!kept)
       throw Error(
@@ -118,12 +108,14 @@ void ScanWorker::reconstruct(Engine& engine) {
   Device& device = *engine.device;
   // On the host a scan's share also has to hold its readouts.
   const double room = (device.is_cpu() ? shared_.budget.share() : static_cast<double>(device.available_bytes())) / 2;
-  const StreamHost host{
-      device, engine.plans, journal, room, [&](double bytes) { return shared_.budget.take(account_, bytes, go_on); },
-      send,   go_on};
-  const auto consumer = request_.kind == Request::Kind::live
-                            ? reconstruct_live(header_, request_.options, request_.window, inputs, host)
-                            : reconstruct_parts(header_, request_.options, inputs, host);
+  const StreamHost host{device,
+                        engine.plans,
+                        journal,
+                        room,
+                        [&](double bytes) { return shared_.budget.take(account_, bytes, go_on); },
+                        send,
+                        [&](double /*fraction*/) { go_on(); }};
+  const auto consumer = consumer_for(header_, request_, inputs, host);
   std::set<std::string> said;
   while (const auto next = parts_.pop()) {
     deadline = seconds_from_now(shared_.options.solve_seconds);
@@ -131,7 +123,7 @@ void ScanWorker::reconstruct(Engine& engine) {
     // Later scans need the noise even if this one's images fail.
     if (next->is_last && !next->part.noise.empty() && !header_.detail("measurementID").empty())
       shared_.dependencies.keep(peer_, {header_, next->part.noise, {}});
-    if (request_.kind != Request::Kind::noise_only) consumer->take(next->part, next->is_last);
+    if (!request_.noise_only) consumer->take(next->part, next->is_last);
     for (const auto& warning : journal.warnings) {
       if (said.insert(warning.first).second) replies_.say("WARNING", warning.second);
     }

@@ -33,21 +33,6 @@ std::string MessageReader::text(std::uint64_t bytes) {
   return text;
 }
 
-AcquisitionHeader MessageReader::readout() {
-  const AcquisitionHeader header = wire::unpack(get<wire::Readout>());
-  if (header.is_compressed()) {
-    throw Error("acquisition {} is compressed, which is not supported; send the scan without compression",
-                acquisitions_);
-  }
-  if (header.channels > limits::channels || header.trajectory_columns > limits::trajectory_columns) {
-    throw Error("acquisition {} has {} channels and {} trajectory columns, and the limits are {} and {}", acquisitions_,
-                header.channels, header.trajectory_columns, limits::channels, limits::trajectory_columns);
-  }
-  if (++acquisitions_ > limits::acquisitions)
-    throw Error("the stream is past the limit of {} acquisitions", limits::acquisitions);
-  return header;
-}
-
 Message MessageReader::next() {
   const auto id = get<MessageId>();
   switch (id) {
@@ -67,7 +52,7 @@ Message MessageReader::next() {
       return {.id = id, .text = text(get<std::uint64_t>()), .correlation = correlation};
     }
     case MessageId::acquisition: {
-      const AcquisitionHeader header = readout();
+      const AcquisitionHeader header = wire::unpack_checked(get<wire::Readout>(), acquisitions_++);
       return {.id = id, .readout = header, .payload_bytes = header.payload_bytes()};
     }
     case MessageId::image: {

@@ -58,7 +58,6 @@ class MessageReader {
     return value;
   }
   std::string text(std::uint64_t bytes);
-  AcquisitionHeader readout();
 
   Read read_;
   Index acquisitions_ = 0;

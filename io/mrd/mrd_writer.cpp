@@ -3,7 +3,7 @@
 #include <ismrmrd/dataset.h>
 
 #include <algorithm>
-
+#include <mutex>
 #include <numeric>
 
 #include "io/mrd/hdf5.hpp"
@@ -14,8 +14,12 @@
 namespace mrirecon {
 namespace {
 
+/// libismrmrd keeps its errors in one list for the process.
+std::mutex dataset_mutex;
+
 template <class Fill>
 void write_dataset(const std::filesystem::path& path, const std::string& xml, const Fill& fill) {
+  const std::lock_guard lock(dataset_mutex);
   const hdf5::Quiet quiet;
   ISMRMRD::ismrmrd_set_error_handler([](const char*, int, const char*, int, const char*) {});
   try {

@@ -3,6 +3,9 @@
 #include <bit>
 #include <cstring>
 
+#include "primitives/core/error.hpp"
+#include "recon/scan/limits.hpp"
+
 namespace mrirecon::wire {
 namespace {
 
@@ -58,6 +61,20 @@ AcquisitionHeader unpack(const Readout& from) {
           from.acquisition_time_stamp,
           get<std::array<std::uint32_t, 3>>(from.physiology_time_stamp),
           get<Floats>(from.patient_table_position)};
+}
+
+AcquisitionHeader unpack_checked(const Readout& from, Index number) {
+  const AcquisitionHeader header = unpack(from);
+  if (header.is_compressed()) {
+    throw Error("acquisition {} is compressed, which is not supported; send the scan without compression", number);
+  }
+  if (header.channels > limits::channels || header.trajectory_columns > limits::trajectory_columns) {
+    throw Error("acquisition {} has {} channels and {} trajectory columns, and the limits are {} and {}", number,
+                header.channels, header.trajectory_columns, limits::channels, limits::trajectory_columns);
+  }
+  if (number >= limits::acquisitions)
+    throw Error("the stream is past the limit of {} acquisitions", limits::acquisitions);
+  return header;
 }
 
 Readout pack(const AcquisitionHeader& from, std::uint32_t number) {

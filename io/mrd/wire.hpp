@@ -11,6 +11,8 @@ using Readout = ISMRMRD::ISMRMRD_AcquisitionHeader;
 using Image = ISMRMRD::ISMRMRD_ImageHeader;
 
 AcquisitionHeader unpack(const Readout& from);
+/// For that number of a stream. Throws if it is compressed or past a limit.
+AcquisitionHeader unpack_checked(const Readout& from, Index number);
 Readout pack(const AcquisitionHeader& from, std::uint32_t number);
 
 /// For floats or complex floats, without attributes or indices.

@@ -102,7 +102,7 @@ class ByParts final : public PartConsumer {
 
   void solve(HeldSource& source, Job& job, const SideInputs& inputs, Journal& notes) {
     const bool on_gpu = !host_.device.is_cpu();
-    if (!fit_memory(job, source, host_.room_bytes, on_gpu)) {
+    if (!fit_memory(job, host_.room_bytes, on_gpu)) {
       throw Error("the reconstruction needs {} of memory, and a scan may have {}",
                   format_bytes(predict_bytes(job, on_gpu)), format_bytes(host_.room_bytes));
     }
@@ -115,8 +115,8 @@ class ByParts final : public PartConsumer {
                       label_of(source, job.layout.slices[slice], job.series[series].frames[frame]), image});
     };
     reconstruct(
-        source, job, inputs, [&]() -> Device& { return host_.device; }, notes,
-        {send, [&](double /*fraction*/) { host_.on_progress(); }}, &host_.kept_plans);
+        source, job, inputs, [&]() -> Device& { return host_.device; }, notes, {send, host_.on_progress},
+        &host_.kept_plans);
   }
 
   /// What was inferred from one part holds for the series, and so does a need to unfold.

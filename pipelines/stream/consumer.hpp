@@ -5,6 +5,17 @@
 
 namespace mrirecon {
 
+/// What is to be done with a stream.
+struct StreamOptions {
+  Options options;
+  /// Whether to reconstruct only once the whole scan has come.
+  bool waits = false;
+  /// These three are for real time.
+  bool is_live = false;
+  Index window = 3;
+  Index readouts_per_frame = 0;
+};
+
 /// What the reconstruction of a stream needs from its host.
 struct StreamHost {
   Device& device;
@@ -15,8 +26,8 @@ struct StreamHost {
   /// Waits until the host has that much memory, which stays reserved while the result lives. May throw.
   std::function<std::shared_ptr<void>(double bytes)> reserve;
   std::function<void(const StreamedImage&)> on_image;
-  /// Called often. It may throw, to stop the work.
-  std::function<void()> on_progress;
+  /// Called often, with the fraction done of the part in hand. It may throw, to stop the work.
+  std::function<void(double)> on_progress;
 };
 
 /// Turns the parts of a stream into images.
@@ -29,6 +40,12 @@ class PartConsumer {
 
   virtual void take(const Part& part, bool is_last) = 0;
 };
+
+Cutter cutter_for(const ScanHeader& header, const StreamOptions& stream);
+
+/// One of the two below.
+std::unique_ptr<PartConsumer> consumer_for(const ScanHeader& header, const StreamOptions& stream,
+                                           const SideInputs& inputs, const StreamHost& host);
 
 /// Runs a pipeline on each part. A part whose calibration is not whole yet waits for those that follow, and a slice's
 /// calibration serves its later parts that bring none. The arguments must outlive the result.

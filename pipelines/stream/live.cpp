@@ -69,7 +69,7 @@ class Live final : public PartConsumer {
   }
 
   void solve(const Held& readouts, const Held& noise) {
-    host_.on_progress();
+    host_.on_progress(0);
     const AcquisitionHeader& first = readouts.front()->header;
     Slice& slice = slices_[{first.counters.slice, first.counters.contrast, first.counters.set}];
     if (!slice.solver) {

@@ -17,6 +17,7 @@ class CudaDevice final : public Device {
     check(cudaSetDevice(ordinal));
     check(cudaGetDeviceProperties(&properties_, ordinal));
     stream_ = make_stream();
+    mark_ = make_event();
     // Fails here, rather than mid-reconstruction, on a GPU that this build has no code for.
     launch(do_nothing, 1, 1, 0, stream_.get());
 
@@ -60,11 +61,21 @@ class CudaDevice final : public Device {
   }
   void release(void* memory) noexcept override { cudaFreeAsync(memory, stream_.get()); }
   void zero(void* memory, std::size_t bytes) override { check(cudaMemsetAsync(memory, 0, bytes, stream())); }
-  // With pageable host memory, which is all that callers have, the runtime is done with it on return.
+  // The runtime is done with pageable host memory on return. Whoever may have pinned memory also waits.
   void copy(void* to, const void* from, std::size_t bytes) override {
     if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()));
   }
   void wait() override { check(cudaStreamSynchronize(stream())); }
+
+  [[nodiscard]] bool holds(const void* memory) const override {
+    cudaPointerAttributes attributes{};
+    check(cudaSetDevice(ordinal_));
+    check(cudaPointerGetAttributes(&attributes, memory));
+    return attributes.type == cudaMemoryTypeManaged ||
+           (attributes.type == cudaMemoryTypeDevice && attributes.device == ordinal_);
+  }
+  void follow(void* other) override { order(static_cast<cudaStream_t>(other), stream()); }
+  void lead(void* other) override { order(stream(), static_cast<cudaStream_t>(other)); }
 
   [[nodiscard]] cudaStream_t stream() const {
     check(cudaSetDevice(ordinal_));
@@ -73,9 +84,15 @@ class CudaDevice final : public Device {
   [[nodiscard]] int multiprocessors() const { return properties_.multiProcessorCount; }
 
  private:
+  void order(cudaStream_t first, cudaStream_t second) {
+    check(cudaEventRecord(mark_.get(), first));
+    check(cudaStreamWaitEvent(second, mark_.get()));
+  }
+
   int ordinal_;
   cudaDeviceProp properties_{};
   Owned<cudaStream_t> stream_{nullptr, cudaStreamDestroy};
+  Owned<cudaEvent_t> mark_{nullptr, cudaEventDestroy};
   Owned<cudaMemPool_t> pool_{nullptr, cudaMemPoolDestroy};
 };
 

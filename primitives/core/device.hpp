@@ -40,6 +40,13 @@ class Device {
   /// Returns once the queue is empty.
   virtual void wait() = 0;
 
+  /// Whether queued work can use that memory where it is.
+  [[nodiscard]] virtual bool holds(const void* /*memory*/) const { return true; }
+  /// These order the queue against a stream of the caller's, without waiting on the host: what is queued later comes
+  /// after all that the stream has now, and the other way round.
+  virtual void follow(void* /*stream*/) {}
+  virtual void lead(void* /*stream*/) {}
+
   Choices& choices() { return choices_; }
 
   /// The most that the device's buffers have held at once.
@@ -58,5 +65,13 @@ std::unique_ptr<Device> open_cpu();
 
 /// Loads the CUDA module and opens a context. Throws, with the reason, where there is no usable GPU.
 std::unique_ptr<Device> open_cuda(int ordinal);
+
+/// 0 without a driver.
+int count_gpus();
+
+/// The CUDA context of the calling thread, which any use of a GPU replaces. Null if there is none. Neither loads the
+/// driver.
+void* current_cuda_context();
+void set_cuda_context(void* context);
 
 }  // namespace mrirecon

@@ -27,6 +27,8 @@ struct Sampling {
   std::variant<CartesianSampling, Trajectory> pattern;
   /// Of each sample, from the moment that its shot passes the centre of k-space. Empty without a field map.
   std::vector<float> times_s = {};
+  /// For a trajectory, in place of its density weights.
+  std::vector<float> weights = {};
 
   [[nodiscard]] const CartesianSampling* cartesian() const { return std::get_if<CartesianSampling>(&pattern); }
   [[nodiscard]] const Trajectory& trajectory() const { return std::get<Trajectory>(pattern); }

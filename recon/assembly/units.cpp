@@ -68,8 +68,8 @@ bool fills_centre(const ScanSource& source, const ScanLayout& layout, const Read
   return size.y >= std::min(enough, layout.solved.y) && size.z >= std::min(enough, layout.solved.z);
 }
 
-std::vector<UnitPlan> plan_units(const ScanSource& source, const ScanLayout& layout, Index most_images,
-                                 Grouping grouping) {
+std::vector<UnitPlan> plan_units(const ScanSource& source, const ScanLayout& layout, Grouping grouping) {
+  constexpr Index most_images = 16;
   const Index batch =
       std::clamp<Index>(most_elements / (voxels(layout.solved) * layout.roles.channels), 1, most_images);
   std::vector<UnitPlan> units;
@@ -94,6 +94,29 @@ std::vector<UnitPlan> plan_units(const ScanSource& source, const ScanLayout& lay
     }
   }
   return units;
+}
+
+std::vector<UnitPlan> split_units(const std::vector<UnitPlan>& units, Index most_images) {
+  std::vector<UnitPlan> smaller;
+  for (const UnitPlan& unit : units) {
+    for (Index first = 0; first < std::ssize(unit.images); first += most_images) {
+      const auto images = std::span(unit.images).subspan(first, std::min(most_images, std::ssize(unit.images) - first));
+      smaller.push_back({unit.slice, {images.begin(), images.end()}, unit.calibration, unit.most_samples});
+    }
+  }
+  return smaller;
+}
+
+std::vector<UnitPlan> share_of(const std::vector<UnitPlan>& units, Index part, Index parts) {
+  Index total = 0;
+  for (const UnitPlan& unit : units) total += std::ssize(unit.images);
+  std::vector<UnitPlan> share;
+  Index before = 0;
+  for (const UnitPlan& unit : units) {
+    if (before * parts / total == part) share.push_back(unit);
+    before += std::ssize(unit.images);
+  }
+  return share;
 }
 
 }  // namespace mrirecon

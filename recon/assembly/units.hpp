@@ -26,8 +26,13 @@ enum class Grouping {
   contrasts_and_time
 };
 
-/// `most_images` holds only without a grouping.
-std::vector<UnitPlan> plan_units(const ScanSource& source, const ScanLayout& layout, Index most_images = 16,
+std::vector<UnitPlan> plan_units(const ScanSource& source, const ScanLayout& layout,
                                  Grouping grouping = Grouping::none);
+
+/// The same images, at most so many to a unit.
+std::vector<UnitPlan> split_units(const std::vector<UnitPlan>& units, Index most_images);
+
+/// One of `parts` runs of whole units that have about as many images each. The first is never empty.
+std::vector<UnitPlan> share_of(const std::vector<UnitPlan>& units, Index part, Index parts);
 
 }  // namespace mrirecon

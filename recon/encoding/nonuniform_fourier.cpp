@@ -9,14 +9,17 @@
 namespace mrirecon {
 namespace {
 
+std::vector<float> weights_of(Device& device, const Sampling& sampling) {
+  return sampling.weights.empty() ? density_weights(device, sampling.shape, sampling.trajectory()) : sampling.weights;
+}
+
 /// What is common to the ways of computing the non-uniform sums.
 class NonuniformFourier : public Fourier {
  public:
   NonuniformFourier(Device& device, std::shared_ptr<const Sampling> given, Index channels, VoxelBasis basis)
       : Fourier(device, std::move(given), channels),
         device_(device),
-        kernel_weights_(to_device(
-            device, set_weights(device, density_weights(device, sampling().shape, sampling().trajectory()), basis))) {}
+        kernel_weights_(to_device(device, set_weights(device, weights_of(device, sampling()), basis))) {}
 
   [[nodiscard]] Triple<Coupling> coupling() const override {
     return {Coupling::padded, Coupling::padded, Coupling::padded};

@@ -61,8 +61,8 @@ class DeviceChoiceTest : public testing::Test {
       gpu->bytes = static_cast<std::size_t>(gpu_bytes);
       return gpu;
     });
-    choice.consider(job_, *simulation_.scan, journal_);
-    return choice.settle(job_, *simulation_.scan, journal_).name();
+    choice.consider(job_, journal_);
+    return choice.settle(job_, journal_).name();
   }
 
   Simulation simulation_ = simulate({.trajectory = radial, .matrix = {48, 48, 1}, .coils = 4, .repetitions = 8});
@@ -93,6 +93,52 @@ TEST_F(DeviceChoiceTest, WhatDoesNotFitRunsInBatchesThenOnTheCpuOrIsRefused) {
                 choose({"cpu", 1e5}, 1e10, 5);
               }),
               testing::ContainsRegex("needs [0-9]+ MiB of memory on the CPU"));
+}
+
+TEST_F(DeviceChoiceTest, RanksTakeTheGpusInTurnAndShareTheirMemory) {
+  const auto seat = [&](const char* device, int rank) {
+    job_ = plan_job(*simulation_.scan, {}, {}, journal_);
+    const double bytes = 1.5 * predict_bytes(job_, true);
+    int taken = -1;
+    const auto open = [&](int ordinal) {
+      taken = ordinal;
+      auto gpu = std::make_unique<SmallGpu>();
+      gpu->bytes = static_cast<std::size_t>(bytes);
+      return gpu;
+    };
+    DeviceChoice choice({.device = device, .local_rank = rank, .local_ranks = 3}, {}, open, [] { return 2; });
+    choice.consider(job_, journal_);
+    choice.settle(job_, journal_);
+    return std::pair(taken, job_.images_at_once() == 8);
+  };
+  EXPECT_EQ(seat("cuda", 0), std::pair(0, false));
+  EXPECT_EQ(seat("cuda", 1), std::pair(1, true));
+  EXPECT_EQ(seat("cuda", 2), std::pair(0, false));
+  EXPECT_EQ(seat("cuda:1", 0), std::pair(1, false));
+}
+
+TEST(UnitsTest, SharesAreWholeUnitsInOrderAndAboutEqual) {
+  Random random(3);
+  for (int trial = 0; trial < 200; ++trial) {
+    std::vector<UnitPlan> units(random.integer(1, 30));
+    Index total = 0;
+    for (Index i = 0; i < std::ssize(units); ++i) {
+      units[i] = {i, std::vector<FrameKey>(random.integer(1, 16)), {}};
+      total += std::ssize(units[i].images);
+    }
+    const Index parts = random.integer(1, 40);
+    EXPECT_FALSE(share_of(units, 0, parts).empty());
+    Index next = 0;
+    for (Index part = 0; part < parts; ++part) {
+      Index images = 0;
+      for (const UnitPlan& unit : share_of(units, part, parts)) {
+        EXPECT_EQ(unit.slice, next++);
+        images += std::ssize(unit.images);
+      }
+      EXPECT_LE(images, total / parts + 16);
+    }
+    EXPECT_EQ(next, std::ssize(units));
+  }
 }
 
 using MemoryTest = OnDevice;
@@ -133,13 +179,13 @@ TEST_P(MemoryTest, SmallerBatchesGiveTheSameImagesInLessMemory) {
     const ExactVector expected = exact(result.images);
 
     Job least = result.job;
-    EXPECT_FALSE(fit_memory(least, *simulation.scan, 0, !device().is_cpu()));
+    EXPECT_FALSE(fit_memory(least, 0, !device().is_cpu()));
     DeviceChoice choice({GetParam(), predict_bytes(least, !device().is_cpu())});
-    choice.consider(result.job, *simulation.scan, result.journal);
+    choice.consider(result.job, result.journal);
     std::ranges::fill(result.images, Complex{});
     reconstruct(*simulation.scan, result.job, inputs,
-                [&]() -> Device& { return choice.settle(result.job, *simulation.scan, result.journal); },
-                result.journal, {[&](Index /*series*/, Index /*slice*/, Index frame, auto image) {
+                [&]() -> Device& { return choice.settle(result.job, result.journal); }, result.journal,
+                {[&](Index /*series*/, Index /*slice*/, Index frame, auto image) {
                   std::ranges::copy(image, result.images.begin() + frame * 44 * 44);
                 }});
     EXPECT_EQ(result.job.images_at_once(), 1);

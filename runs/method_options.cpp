@@ -1,4 +1,4 @@
-#include "method_options.hpp"
+#include "runs/method_options.hpp"
 
 #include "pipelines/pipeline.hpp"
 #include "recon/scan/limits.hpp"
@@ -65,11 +65,8 @@ void add_reconstruction(CLI::App& app, Options& options) {
   add_regularizer(app, options);
   add_number(app, "--lambda", options.lambda, 0.0F, 1e6F,
              "Its strength, whatever the data's scale (default: follows the noise)");
-  add_number(app, "--iterations", options.iterations, 1, 100000, "The most iterations (default: 60, and for cs 200)");
-  add_number(app, "--tolerance", options.tolerance, 0.0F, 1.0F, "Relative residual to stop at; 0 runs every iteration");
-  add_number(app, "--accuracy", options.accuracy, 1e-6, 0.1,
-             "Relative error allowed to the NUFFT and to the field's approximation");
-  add_choice(app, "--fourier", options.fourier, "How the encoding operator is applied");
+  add_stopping(app, options);
+  add_fourier(app, options);
   add_choice(app, "--voxel-basis", options.voxel_basis, "What a voxel is in the signal model of an iterative pipeline");
   app.add_flag("--complex", options.keep_phase, "Keep the phase (default: magnitude)");
   app.add_flag("--snr-units", options.snr_units, "Divide each voxel by the standard deviation of its noise");
@@ -112,6 +109,17 @@ void add_times(CLI::App& app, const char* name, std::vector<double>& times_ms, c
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("MS,MS...");
+}
+
+void add_stopping(CLI::App& app, Options& options) {
+  add_number(app, "--iterations", options.iterations, 1, 100000, "The most iterations (default: 60, and for cs 200)");
+  add_number(app, "--tolerance", options.tolerance, 0.0F, 1.0F, "Relative residual to stop at; 0 runs every iteration");
+}
+
+void add_fourier(CLI::App& app, Options& options) {
+  add_number(app, "--accuracy", options.accuracy, 1e-6, 0.1,
+             "Relative error allowed to the NUFFT and to the field's approximation");
+  add_choice(app, "--fourier", options.fourier, "How the encoding operator is applied");
 }
 
 void add_reading(CLI::App& app, ReadingOptions& reading) {

@@ -37,9 +37,11 @@ CLI::Option* add_number(CLI::App& app, const char* name, Target& value, Number l
 
 void add_times(CLI::App& app, const char* name, std::vector<double>& times_ms, const char* help);
 
-/// The options that say how to reconstruct, of which the second is a part. None names a file, so a client of the server
+/// The options that say how to reconstruct, of which the others are parts. None names a file, so a client of the server
 /// may set any of them.
 void add_method(CLI::App& app, Options& options);
 void add_reading(CLI::App& app, ReadingOptions& reading);
+void add_stopping(CLI::App& app, Options& options);
+void add_fourier(CLI::App& app, Options& options);
 
 }  // namespace mrirecon

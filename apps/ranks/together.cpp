@@ -1,0 +1,150 @@
+#include "ranks/together.hpp"
+
+#include <atomic>
+#include <cstring>
+#include <thread>
+
+#include "console.hpp"
+#include "io/report.hpp"
+
+namespace mrirecon {
+namespace {
+
+/// A helper sends images, and then its journal or its failure. The first rank sends each helper one letter, to say that
+/// the scan is over: early, if any rank has failed.
+enum Kind { image, journal, failure, over };
+
+/// Series, slice and frame.
+using Place = std::array<Index, 3>;
+
+/// Waiting inside MPI would keep a core busy.
+void doze() { std::this_thread::sleep_for(std::chrono::microseconds(200)); }
+
+std::string blame(int rank, const std::string& cause) {
+  return rank == 0 ? cause : fmt::format("rank {}: {}", rank, cause);
+}
+
+/// Tells apart files that have one name on different machines.
+std::size_t fingerprint(const ScanSource& scan) {
+  std::size_t hash = std::hash<std::string>{}(scan.header.xml);
+  for (const AcquisitionHeader& readout : scan.index) hash = 31 * hash + readout.time_stamp + readout.measurement + 1;
+  return hash;
+}
+
+/// Takes the helpers' letters on a thread of its own, so that they need not wait for the first rank's own solves.
+class Collector {
+ public:
+  Collector(World& world, const Sink& sink) : world_(world), sink_(sink), thread_([this] { collect(); }) {}
+  Collector(const Collector&) = delete;
+  Collector& operator=(const Collector&) = delete;
+  ~Collector() { failed_ = true; }
+
+  /// Throws if a helper has failed.
+  void check() {
+    if (failed_) finish();
+  }
+
+  /// The helpers' journals, by rank.
+  const std::map<int, std::string>& finish() {
+    thread_.join();
+    if (failed_) throw Error("{}", cause_);
+    return journals_;
+  }
+
+ private:
+  void fail(std::string cause) {
+    if (!failed_) cause_ = std::move(cause);
+    failed_ = true;
+  }
+
+  void deliver(const std::string& bytes) try {
+    Place place{};
+    std::memcpy(&place, bytes.data(), sizeof place);
+    sink_.on_image(place[0], place[1], place[2],
+                   {reinterpret_cast<const Complex*>(bytes.data() + sizeof place),
+                    (bytes.size() - sizeof place) / sizeof(Complex)});
+  } catch (const std::exception& error) {
+    fail(cause_of(error));
+  }
+
+  void collect() {
+    bool told = false;
+    const auto tell = [&] {
+      if (std::exchange(told, true)) return;
+      for (int helper = 1; helper < world_.size; ++helper) world_.send(helper, over, {});
+    };
+    for (int working = world_.size - 1; working > 0;) {
+      if (failed_) tell();
+      auto letter = world_.poll();
+      if (!letter) {
+        doze();
+      } else if (letter->kind == image) {
+        if (!failed_) deliver(letter->bytes);
+      } else {
+        letter->kind == failure ? fail(blame(letter->from, letter->bytes))
+                                : void(journals_[letter->from] = std::move(letter->bytes));
+        --working;
+      }
+    }
+    tell();
+  }
+
+  World& world_;
+  const Sink& sink_;
+  std::atomic<bool> failed_ = false;
+  std::string cause_;
+  std::map<int, std::string> journals_;
+  std::jthread thread_;
+};
+
+void help(World& world, FileRun& run) {
+  bool is_over = false;
+  const auto send = [&](Index series, Index slice, Index frame, std::span<const Complex> values) {
+    world.send(0, image, std::string(bytes_of(Place{series, slice, frame})).append(bytes_of(values)));
+  };
+  const auto go_on = [&](double /*fraction*/) {
+    is_over = world.poll().has_value();
+    if (is_over) throw Error("another rank has failed");
+  };
+  try {
+    run.solve({send, go_on});
+    world.send(0, journal, pack_journal(run.journal()));
+  } catch (const std::exception& error) {
+    world.send(0, failure, cause_of(error));
+  }
+  while (!is_over && !world.poll()) doze();
+}
+
+}  // namespace
+
+void open_together(World& world, const std::function<const FileRun&()>& open) {
+  if (world.size == 1) return void(open());
+  std::string scan;
+  std::string cause;
+  try {
+    scan = std::to_string(fingerprint(open().scan()));
+  } catch (const std::exception& error) {
+    cause = cause_of(error);
+  }
+  const std::vector<std::string> causes = world.exchange(cause);
+  const std::vector<std::string> scans = world.exchange(scan);
+  for (int rank = 0; rank < world.size; ++rank) {
+    if (scans[rank].empty()) throw Error("{}", blame(rank, causes[rank]));
+    if (scans[rank] != scans.front())
+      throw Error("rank {} finds another scan under that name; put it where every machine sees it", rank);
+  }
+}
+
+void solve_together(World& world, FileRun& run, const Sink& sink) {
+  if (world.size == 1) return run.solve(sink);
+  if (world.rank > 0) return help(world, run);
+  run.journal().note("ranks", Index{world.size});
+  Collector collector(world, sink);
+  run.solve({sink.on_image, [&](double fraction) {
+               collector.check();
+               sink.on_progress(fraction);
+             }});
+  for (const auto& packed : collector.finish()) merge_journal(packed.second, run.journal());
+}
+
+}  // namespace mrirecon

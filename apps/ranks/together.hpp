@@ -1,0 +1,16 @@
+#pragma once
+
+#include "ranks/world.hpp"
+#include "runs/file_run.hpp"
+
+/// Work that every rank takes part in. Where one rank fails, the first throws that rank's message.
+namespace mrirecon {
+
+/// Each rank runs `open`, and all throw unless all have opened the same scan.
+void open_together(World& world, const std::function<const FileRun&()>& open);
+
+/// Each rank solves its share. The first one's sink gets all the images, from two threads, and its journal all the
+/// warnings and solves.
+void solve_together(World& world, FileRun& run, const Sink& sink);
+
+}  // namespace mrirecon

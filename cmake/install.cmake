@@ -1,0 +1,46 @@
+# The installed tree. Its parts find each other by relative paths, so it can be moved.
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+set(modules ${CMAKE_INSTALL_LIBDIR}/mrirecon)
+foreach(module mrirecon_cuda mrirecon_dicom mrirecon_mpi)
+  if(TARGET ${module})
+    # The toolkit and a cluster's MPI mostly lie outside the loader's path.
+    set_target_properties(${module} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+    install(TARGETS ${module} LIBRARY DESTINATION ${modules})
+  endif()
+endforeach()
+set_target_properties(mrirecon_library PROPERTIES INSTALL_RPATH "$ORIGIN/mrirecon")
+
+if(MRIRECON_PYTHON)
+  set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/${CMAKE_INSTALL_LIBDIR}")
+  install(TARGETS _core LIBRARY DESTINATION .)
+  install(TARGETS mrirecon_library LIBRARY NAMELINK_SKIP)
+  return()
+endif()
+
+if(MRIRECON_COMMAND)
+  cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR} OUTPUT_VARIABLE to_lib)
+  set_target_properties(mrirecon PROPERTIES INSTALL_RPATH "$ORIGIN/${to_lib}/mrirecon")
+  install(TARGETS mrirecon)
+endif()
+
+set(package ${CMAKE_INSTALL_LIBDIR}/cmake/mrirecon)
+install(TARGETS mrirecon_library EXPORT mrirecon FILE_SET HEADERS)
+install(EXPORT mrirecon NAMESPACE mrirecon:: FILE mrirecon-config.cmake DESTINATION ${package})
+write_basic_package_version_file(mrirecon-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/mrirecon-config-version.cmake DESTINATION ${package})
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/mrirecon RENAME copyright)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_PACKAGE_CONTACT "The mrirecon developers")
+  set(CPACK_PACKAGE_DESCRIPTION "The command, the C++ library and its headers. Research software, not a medical device.")
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION science)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  include(CPack)
+endif()

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "mrirecon/base.hpp"
+
+// Operators on the caller's own arrays.
+//
+// Every function here that takes options takes `device` ("cpu" by default, or "cuda[:N]") and `threads`. On the CPU,
+// arrays are in the host's memory. On a GPU, an array in its memory is used where it is, and any other is copied.
+// Arrays that describe an operator are copied while it is made, and must be complete by then.
+namespace mrirecon::v1 {
+
+/// One, two or three extents. The first axis runs fastest.
+using Shape = std::vector<std::int64_t>;
+
+/// The caller's CUDA stream. A call sees all that was queued there before it, and what is queued there later sees its
+/// result. An operator waits on the host only to solve, to build its normal form, or for an array that is not on the
+/// GPU.
+struct Stream {
+  /// A cudaStream_t. Null is the legacy default stream.
+  void* cuda = nullptr;
+};
+
+/// A linear map A between complex arrays. Its copies share one plan, which serves one call at a time.
+class MRIRECON_API Operator {
+ public:
+  [[nodiscard]] std::int64_t input_size() const;
+  [[nodiscard]] std::int64_t output_size() const;
+  /// "cpu" or "cuda:N".
+  [[nodiscard]] std::string device() const;
+
+  /// A, its adjoint, and the adjoint after A. `in` may hold any whole number of operands, one after another, and `out`
+  /// has room for exactly as many. The two are aligned to 8 bytes, and do not overlap.
+  void forward(std::span<const Complex> in, std::span<Complex> out, Stream stream = {}) const;
+  void adjoint(std::span<const Complex> in, std::span<Complex> out, Stream stream = {}) const;
+  void normal(std::span<const Complex> in, std::span<Complex> out, Stream stream = {}) const;
+
+  /// Solves normal(x) + lambda x = adjoint(data) for one x by conjugate gradients from zero, and returns the relative
+  /// residual after each iteration. The options are `lambda` (0), `iterations` (60) and `tolerance` (0.0003) alone.
+  std::vector<float> solve(std::span<const Complex> data, std::span<Complex> x, const Options& options = {},
+                           const Progress& progress = {}, Stream stream = {}) const;
+
+ private:
+  friend struct Access;
+  struct State;
+  Operator() = default;
+  std::shared_ptr<State> state_;
+};
+
+/// How an image becomes samples:
+///
+///     d[c, m] = sum over voxels n of  S[c, n] x[n] exp(-2 pi i (k[m] . (n - floor(N / 2)) + f[n] t[m]))
+///
+/// It only refers to its arrays, which must last until the operator is made.
+class MRIRECON_API SignalModel {
+ public:
+  /// k is [sample][axis], with a column for each axis of the image, in cycles per voxel: from -0.5 to 0.5.
+  SignalModel(const Shape& image, std::span<const float> trajectory);
+
+  /// S is [coil][voxel]. By default there is one coil, of ones.
+  SignalModel& coil_maps(std::span<const Complex> maps);
+  /// f for each voxel, and t for each sample, from the moment at which the image has its phase.
+  SignalModel& off_resonance(std::span<const float> field_hz, std::span<const float> times_s);
+  /// A weight W for each sample, none negative. The adjoint then is A^H W, and the normal operator A^H W A.
+  SignalModel& weights(std::span<const float> weights);
+
+ private:
+  friend struct Access;
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+/// From images to samples [coil][sample]. Further options: `accuracy`, and `fourier`, which is `toeplitz` (a NUFFT,
+/// with the normal operator as a convolution), `nufft`, `sparse` or `exact`.
+MRIRECON_API Operator encoding(const SignalModel& model, const Options& options = {});
+
+/// The share of k-space that each sample stands for. With these weights the adjoint is a gridding reconstruction.
+MRIRECON_API std::vector<float> density_weights(const Shape& image, std::span<const float> trajectory,
+                                                const Options& options = {});
+
+/// The discrete Fourier transform, with index 0 as the origin on both sides, and not normalised.
+MRIRECON_API Operator fft(const Shape& shape, const Options& options = {});
+
+/// out[n] = sum over j of  taps[j] in[n + floor(kernel / 2) - j], with zeros outside.
+MRIRECON_API Operator convolution(const Shape& shape, const Shape& kernel, std::span<const Complex> taps,
+                                  const Options& options = {});
+
+/// A real matrix in compressed sparse rows. `row_starts` has one more element than there are rows.
+MRIRECON_API Operator sparse_matrix(std::int64_t columns, std::span<const std::int32_t> row_starts,
+                                    std::span<const std::int32_t> column_indices, std::span<const float> values,
+                                    const Options& options = {});
+
+/// Counts points [point][3] in equal bins from `low` up to but not including `high`, and leaves out the others.
+MRIRECON_API void histogram(const std::array<std::int64_t, 3>& bins, const std::array<float, 3>& low,
+                            const std::array<float, 3>& high, std::span<const float> points,
+                            std::span<std::int32_t> counts, const Options& options = {}, Stream stream = {});
+/// The same, summing a weight for each point.
+MRIRECON_API void histogram(const std::array<std::int64_t, 3>& bins, const std::array<float, 3>& low,
+                            const std::array<float, 3>& high, std::span<const float> points,
+                            std::span<const float> weights, std::span<double> sums, const Options& options = {},
+                            Stream stream = {});
+
+}  // namespace mrirecon::v1

@@ -1,0 +1,73 @@
+#include "runs/file_run.hpp"
+
+#include "io/images/placed_image.hpp"
+#include "io/mrd/xml_header.hpp"
+#include "io/report.hpp"
+#include "io/tuning_cache.hpp"
+#include "pipelines/field_scan.hpp"
+
+namespace mrirecon {
+namespace {
+
+/// Maps are taken voxel for voxel, so a file that says it lies elsewhere was most likely made for another scan.
+void compare_places(const SuppliedMaps& maps, const ScanLayout& layout, Journal& journal) {
+  const auto image = layout.volume();
+  if (!maps.geometry || !image || maps.geometry->matrix != image->matrix) return;
+  for (const Shape corner : {Shape{0, 0, 0}, {image->matrix.x, 0, 0}, {0, image->matrix.y, image->matrix.z - 1}}) {
+    if (distance(maps.geometry->position_of(corner), image->position_of(corner)) > image->voxel_mm.x) {
+      journal.warn("coil map geometry",
+                   "the coil maps lie elsewhere in the patient than the scan, but are used voxel for voxel");
+    }
+  }
+}
+
+}  // namespace
+
+Inputs prepare_inputs(const InputFiles& files, const Options& options, Journal& journal) {
+  Inputs inputs = journal.timed("open", [&] { return open_inputs(files); });
+  if (!inputs.field_scan) return inputs;
+  if (options.field_units != FieldUnits::hertz)
+    throw Error("--field-units is for an image; a map estimated from a scan is in Hz");
+  // Such scans are small, and a GPU is still starting.
+  const auto volumes =
+      journal.timed("field_map", [&] { return estimate_field_map(*open_cpu(), *inputs.field_scan, options, journal); });
+  inputs.field_map = place_volumes(volumes, files.field_map.string(), ImageUse::field_map, true);
+  return inputs;
+}
+
+FileRun::FileRun(RunSettings settings, Index part, Index parts)
+    : settings_(std::move(settings)),
+      device_(settings_.placement, load_tuning(tuning_file())),
+      inputs_(prepare_inputs(settings_.inputs, settings_.options, journal_)) {
+  if (!inputs_.scan) throw Error("the scan's file name is empty");
+  job_ = journal_.timed("open", [&] { return plan_job(*inputs_.scan, settings_.options, inputs_.side(), journal_); });
+  job_.units = share_of(job_.units, part, parts);
+  if (!job_.units.empty()) device_.consider(job_, journal_);
+  if (inputs_.coil_maps) compare_places(*inputs_.coil_maps, job_.layout, journal_);
+  if (settings_.anonymize) anonymize(inputs_.scan->header);
+}
+
+void FileRun::solve(const Sink& sink) {
+  if (job_.units.empty()) return;
+  reconstruct(
+      *inputs_.scan, job_, inputs_.side(), [&]() -> Device& { return device_.settle(job_, journal_); }, journal_, sink);
+  for (const auto& forced : settings_.placement.variants) {
+    if (device().choices().used.contains(forced.first)) continue;
+    journal_.warn(forced.first, fmt::format("--variant {}={} had no effect: the run does not use that primitive",
+                                            forced.first, forced.second));
+  }
+}
+
+ImageFiles FileRun::files_at(Outputs& outputs, const std::filesystem::path& path) {
+  return {outputs, path, scan(), job_.layout, job_.series, journal_};
+}
+
+std::string FileRun::report(const std::filesystem::path& output) {
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
+  // A file's name can be a patient's.
+  if (settings_.anonymize) return format_report("anonymous", output.filename(), device(), journal_, elapsed.count());
+  const std::filesystem::path& name = settings_.inputs.scan;
+  return format_report(name == "-" ? "stdin" : name, output, device(), journal_, elapsed.count());
+}
+
+}  // namespace mrirecon
