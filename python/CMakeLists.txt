@@ -1,0 +1,5 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NB_DOMAIN mrirecon core.cpp)
+target_link_libraries(_core PRIVATE mrirecon::mrirecon)

@@ -1,0 +1,74 @@
+"""What a reconstruction returns."""
+
+import json
+from typing import Any, Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+
+Counter = Literal["slice", "contrast", "phase", "repetition", "set"]
+
+
+class ReconstructionWarning(UserWarning):
+    """A reason to doubt the images."""
+
+
+class Image:
+    """Frames of one volume, with its place in the patient.
+
+    `data` is float32 or complex64, read-only, with the axes read, phase, slice and frame. `affine` takes the first
+    three to RAS millimetres, as a NIfTI's does. `name` is empty for a pipeline's main image, or a word such as "m0".
+    `units` is "ms", "Hz", "1" for a ratio, or empty for the scan's own.
+    """
+
+    def __init__(self, image: _core.Image) -> None:
+        self._image = image
+        self.data: NDArray[Any] = image.values().reshape(image.shape, order="F")
+        self.affine: NDArray[np.float64] = np.diag([-1.0, -1.0, 1.0, 1.0]) @ image.voxel_to_lps
+        self.name: str = image.name
+        self.units: str = image.units
+
+    def counter(self, which: Counter, frame: int = 0, plane: int = 0) -> int:
+        """Of the acquisitions behind one frame, at one index along the slice axis."""
+        if which not in get_args(Counter):
+            raise ValueError(f"a counter is one of {', '.join(get_args(Counter))}")
+        return self._image.counter(get_args(Counter).index(which), frame, plane)
+
+    def mrd_header(self, frame: int = 0, plane: int = 0) -> bytes:
+        """The ISMRMRD ImageHeader of the slice or slab there."""
+        return self._image.mrd_header(frame, plane)
+
+    def __repr__(self) -> str:
+        return f"<mrirecon.Image {self.name or 'main'}: {self.data.dtype} {self.data.shape}>"
+
+
+class Result:
+    """What a finished reconstruction has to show.
+
+    `images` has the main image first, and is empty where they went to files or to a callback. `report` is what the
+    command's --report writes.
+    """
+
+    def __init__(self, result: _core.Result) -> None:
+        self.images: list[Image] = [Image(image) for image in result.images]
+        self.warnings: list[str] = result.warnings
+        self.report: dict[str, Any] = json.loads(result.report)
+
+    def image(self, name: str = "") -> Image:
+        """The one image of that name. It raises if the slices form several."""
+        found = [image for image in self.images if image.name == name]
+        if len(found) != 1:
+            raise _core.Error(f"{len(found)} images are named {name!r}; choose among .images, which is {self.images}")
+        return found[0]
+
+    @property
+    def data(self) -> NDArray[Any]:
+        """That of the main image."""
+        return self.image().data
+
+    @property
+    def affine(self) -> NDArray[np.float64]:
+        """That of the main image."""
+        return self.image().affine
