@@ -3,3 +3,5 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NB_DOMAIN mrirecon core.cpp)
 target_link_libraries(_core PRIVATE mrirecon::mrirecon)
+# The project's warnings are for its own code.
+target_compile_options(nanobind-static PRIVATE -w)

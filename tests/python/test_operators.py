@@ -11,9 +11,13 @@ class Foreign:
     """An array of another package, which offers DLPack alone."""
 
     def __init__(self, array):
-        self.shape = array.shape
-        self.__dlpack__ = array.__dlpack__
-        self.__dlpack_device__ = array.__dlpack_device__
+        self.array, self.shape = array, array.shape
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
 
 
 class Operators(unittest.TestCase):

@@ -37,7 +37,7 @@ class Files(InFolder):
         data = mrirecon.reconstruct(scan).data
         expected = data.copy()
         gc.collect()
-        mrirecon.reconstruct(scan, lambda_=10)
+        mrirecon.reconstruct(scan, iterations=9)
         np.testing.assert_array_equal(data, expected)
 
     def test_maps_have_names_and_units(self):
