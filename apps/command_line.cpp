@@ -176,7 +176,7 @@ Arguments parse_command_line(int count, char** words) {
   const CLI::Option* scan = app.add_option("SCAN", arguments.scans, scan_help)->type_name("FILE");
   add_path(app, "-o,--output", arguments.output,
            ".nii, .nii.gz, .nrrd, .h5, .mrd, .cfl, .png, or DIR/ for DICOM (default: SCAN_PIPELINE.nii.gz)\n{} stands "
-           "for the scan's name, here and in --report");
+           "for the scan's name, here and in the other files' names");
   app.add_flag("--anonymize", arguments.anonymize, "Leave the patient, the study and the site out of every output");
   add_path(app, "--report", arguments.report, "Write every choice, time, residual and warning as JSON");
   add_scan_files(app, arguments.inputs);

@@ -46,6 +46,23 @@ fs::path fill_in(std::string pattern, const std::string& name) {
   return pattern;
 }
 
+InputFiles inputs_for(InputFiles files, const fs::path& scan) {
+  files.scan = scan;
+  for (fs::path* side : {&files.trajectory, &files.coil_maps, &files.prior, &files.field_map, &files.noise})
+    *side = fill_in(*side, scan.stem());
+  return files;
+}
+
+/// A word that names no file may have been meant for an option, and then no scan would get what was meant.
+void check_scans(const std::vector<std::string>& scans) {
+  for (const std::string& scan : scans) {
+    std::error_code ignored;
+    if (scans.size() > 1 &&
+        std::ranges::none_of(InputFiles{scan}.all(), [&](const auto& file) { return exists(file, ignored); }))
+      throw Error("{} is given as a scan, and there is no such file", scan);
+  }
+}
+
 /// `kept` are the files that no output may replace, and gets those written.
 void reconstruct_scan(World& world, const Arguments& arguments, const std::string& name, std::vector<fs::path>& kept) {
   const fs::path report = fill_in(arguments.report, name);
@@ -53,13 +70,12 @@ void reconstruct_scan(World& world, const Arguments& arguments, const std::strin
   std::optional<FileRun> run;
   Outputs outputs(kept);
   std::optional<ImageFiles> images;
-  open_together(world, [&]() -> const FileRun& {
+  open_together(world, arguments.inputs.all(), [&] {
     run.emplace(arguments, world.rank, world.size);
-    if (world.rank > 0) return *run;
+    if (world.rank > 0) return;
     if (output.empty()) output = fmt::format("{}_{}.nii.gz", name, run->job().pipeline.name);
     images.emplace(run->files_at(outputs, output));
     if (!report.empty()) outputs.reserve(report);
-    return *run;
   });
   if (world.rank > 0) return solve_together(world, *run, {});
   {
@@ -95,15 +111,14 @@ void run_reconstruct(const Arguments& given) {
   std::vector<fs::path> kept;
   attempt("", [&] {
     take_seat(*world, arguments);
+    open_together(*world, {}, [&] { check_scans(arguments.scans); });
     names = names_of(arguments);
   });
-  for (const std::string& scan : arguments.scans) {
-    arguments.inputs.scan = scan;
-    std::ranges::copy(arguments.inputs.all(), std::back_inserter(kept));
-  }
+  for (const std::string& scan : arguments.scans)
+    std::ranges::copy(inputs_for(given.inputs, scan).all(), std::back_inserter(kept));
   arguments.placement.scans = std::ssize(names);
   for (std::size_t i = 0; i < names.size(); ++i) {
-    arguments.inputs.scan = arguments.scans[i];
+    arguments.inputs = inputs_for(given.inputs, arguments.scans[i]);
     attempt(names.size() > 1 ? arguments.scans[i] + ": " : "",
             [&] { reconstruct_scan(*world, arguments, names[i], kept); });
   }

@@ -1,6 +1,5 @@
 # The installed tree. Its parts find each other by relative paths, so it can be moved.
 
-include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 set(modules ${CMAKE_INSTALL_LIBDIR}/mrirecon)
@@ -11,7 +10,6 @@ foreach(module mrirecon_cuda mrirecon_dicom mrirecon_mpi)
     install(TARGETS ${module} LIBRARY DESTINATION ${modules})
   endif()
 endforeach()
-set_target_properties(mrirecon_library PROPERTIES INSTALL_RPATH "$ORIGIN/mrirecon")
 
 if(MRIRECON_PYTHON)
   set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/${CMAKE_INSTALL_LIBDIR}")
@@ -21,8 +19,6 @@ if(MRIRECON_PYTHON)
 endif()
 
 if(MRIRECON_COMMAND)
-  cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR} OUTPUT_VARIABLE to_lib)
-  set_target_properties(mrirecon PROPERTIES INSTALL_RPATH "$ORIGIN/${to_lib}/mrirecon")
   install(TARGETS mrirecon)
 endif()
 

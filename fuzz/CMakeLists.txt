@@ -16,6 +16,7 @@ file(GLOB sources CONFIGURE_DEPENDS ${root}/recon/scan/*.cpp ${root}/recon/assem
 add_executable(fuzz_scan scan.cpp ${sources})
 target_compile_features(fuzz_scan PRIVATE cxx_std_20)
 target_include_directories(fuzz_scan PRIVATE ${root})
+target_compile_definitions(fuzz_scan PRIVATE MRIRECON_BIN_TO_LIB="")
 target_compile_options(fuzz_scan PRIVATE -O1 -g1 -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer,address,undefined
                        -fno-sanitize=alignment -fno-sanitize-recover=all)
 target_link_options(fuzz_scan PRIVATE -fsanitize=fuzzer,address,undefined)

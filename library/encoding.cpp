@@ -3,24 +3,34 @@
 #include <algorithm>
 
 #include "operator_state.hpp"
+#include "primitives/vector/dot.hpp"
 #include "recon/encoding/density.hpp"
 #include "recon/field/off_resonance.hpp"
 #include "runs/method_options.hpp"
 
 namespace mrirecon::v1 {
 
+/// Each setter makes a new state, which shares the other arrays. Those that are not given are null.
 struct MRIRECON_HIDDEN SignalModel::State {
+  using Floats = std::shared_ptr<const std::vector<float>>;
+
   Shape image;
-  std::span<const float> trajectory;
+  Floats trajectory;
   std::optional<std::span<const Complex>> maps = {};
-  std::optional<std::span<const float>> field_hz = {};
-  std::span<const float> times_s = {};
-  std::optional<std::span<const float>> weights = {};
+  std::shared_ptr<const std::vector<Complex>> owned_maps = {};
+  Floats field_hz = {};
+  Floats times_s = {};
+  Floats weights = {};
 };
 
 namespace {
 
 using Model = Access::State<SignalModel>;
+
+template <class T>
+auto shared(T value) {
+  return std::make_shared<const T>(std::move(value));
+}
 
 Trajectory checked_points(Device& device, const Shape& image, std::span<const float> trajectory) {
   const mrirecon::Shape shape = checked_shape(image);
@@ -43,7 +53,7 @@ Trajectory checked_points(Device& device, const Shape& image, std::span<const fl
 }
 
 Sampling checked_sampling(Device& device, const Model& model) {
-  Sampling sampling{checked_shape(model.image), checked_points(device, model.image, model.trajectory)};
+  Sampling sampling{checked_shape(model.image), checked_points(device, model.image, *model.trajectory)};
   sampling.weights.assign(sampling.size(), 1);
   if (model.weights) {
     check_size("the weights", model.weights->size(), sampling.size());
@@ -51,8 +61,8 @@ Sampling checked_sampling(Device& device, const Model& model) {
     if (std::ranges::min(sampling.weights) < 0) throw Error("the weights must not be negative");
   }
   if (model.field_hz) {
-    check_size("the times", model.times_s.size(), sampling.size());
-    sampling.times_s = fetch_finite(device, "the times", model.times_s);
+    check_size("the times", model.times_s->size(), sampling.size());
+    sampling.times_s = fetch_finite(device, "the times", *model.times_s);
   }
   return sampling;
 }
@@ -62,8 +72,10 @@ Buffer<mrirecon::Complex> checked_maps(Device& device, const Model& model, Index
   if (model.maps->empty() || std::ssize(*model.maps) % size != 0)
     throw Error(fmt::format("the coil maps must have a multiple of {} elements, not {}", size, model.maps->size()));
   Buffer<mrirecon::Complex> maps(device, std::ssize(*model.maps));
+  check_reach(device, model.maps->data());
   device.copy(maps.data(), model.maps->data(), maps.bytes());
-  device.wait();
+  if (!std::isfinite(real_dot(device, maps.data(), maps.data(), maps.size())))
+    throw Error("the coil maps must be finite");
   return maps;
 }
 
@@ -111,7 +123,7 @@ class EncodingOperator final : public OperatorState {
       encoding_->drop_toeplitz();
       throw;
     }
-    to_embed_ = false;
+    if (std::exchange(to_embed_, false)) device->trim();
     for (Index i = 0; i < count; ++i) encoding_->normal(in + i * input_size, out + i * input_size);
   }
 
@@ -136,28 +148,36 @@ class EncodingOperator final : public OperatorState {
 
 }  // namespace
 
-SignalModel::SignalModel(const Shape& image, std::span<const float> trajectory)
-    : state_(std::make_shared<State>(State{image, trajectory})) {}
+SignalModel::SignalModel(const Shape& image, std::vector<float> trajectory)
+    : state_(shared(State{image, shared(std::move(trajectory))})) {}
 
-SignalModel& SignalModel::coil_maps(std::span<const Complex> maps) {
+SignalModel& SignalModel::coil_maps(std::vector<Complex> maps) {
+  State changed = Access::state(*this);
+  changed.owned_maps = shared(std::move(maps));
+  changed.maps = *changed.owned_maps;
+  state_ = shared(std::move(changed));
+  return *this;
+}
+
+SignalModel& SignalModel::borrow_coil_maps(std::span<const Complex> maps) {
   State changed = Access::state(*this);
   changed.maps = maps;
-  state_ = std::make_shared<State>(std::move(changed));
+  state_ = shared(std::move(changed));
   return *this;
 }
 
-SignalModel& SignalModel::off_resonance(std::span<const float> field_hz, std::span<const float> times_s) {
+SignalModel& SignalModel::off_resonance(std::vector<float> field_hz, std::vector<float> times_s) {
   State changed = Access::state(*this);
-  changed.field_hz = field_hz;
-  changed.times_s = times_s;
-  state_ = std::make_shared<State>(std::move(changed));
+  changed.field_hz = shared(std::move(field_hz));
+  changed.times_s = shared(std::move(times_s));
+  state_ = shared(std::move(changed));
   return *this;
 }
 
-SignalModel& SignalModel::weights(std::span<const float> weights) {
+SignalModel& SignalModel::weights(std::vector<float> weights) {
   State changed = Access::state(*this);
-  changed.weights = weights;
-  state_ = std::make_shared<State>(std::move(changed));
+  changed.weights = shared(std::move(weights));
+  state_ = shared(std::move(changed));
   return *this;
 }
 

@@ -69,7 +69,11 @@ int Image::counter(Counter which, std::int64_t frame, std::int64_t plane) const 
 
 std::array<std::byte, 198> Image::mrd_header(std::int64_t frame, std::int64_t plane) const {
   const State& state = Access::state(*this);
-  return std::bit_cast<std::array<std::byte, 198>>(wire::pack(state.label(frame, plane), state.kind));
+  const ImageLabel& label = state.label(frame, plane);
+  wire::Image header = wire::pack(label, state.kind);
+  header.image_series_index = state.series_number;
+  header.image_index = state.earlier + (&label - state.labels.data()) + 1;
+  return std::bit_cast<std::array<std::byte, 198>>(header);
 }
 
 std::vector<Image> Result::images() const { return Access::state(*this).images; }

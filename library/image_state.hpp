@@ -21,6 +21,9 @@ struct MRIRECON_HIDDEN Image::State {
   Index slices;
   Index frames;
   std::vector<float> floats;
+  /// The number of its series, and of the images there before it.
+  Index series_number = 0;
+  Index earlier = 0;
 };
 
 struct MRIRECON_HIDDEN Result::State {

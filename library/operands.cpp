@@ -36,6 +36,15 @@ void check_size(const char* what, std::size_t size, Index expected) {
     throw Error(fmt::format("{} must have {} elements, not {}", what, expected, size));
 }
 
+bool check_reach(const Device& device, const void* memory) {
+  const std::optional<int> gpu = gpu_holding(memory);
+  if (!gpu) return device.is_cpu();
+  if (const std::string place = fmt::format("cuda:{}", *gpu); place != device.name())
+    throw Error(
+        fmt::format("an array is on {0}, but the work is on {1}; set the option device to {0}", place, device.name()));
+  return true;
+}
+
 std::vector<float> fetch_finite(Device& device, const char* what, std::span<const float> array) {
   std::vector<float> host = fetch<float>(device, array);
   if (!std::ranges::all_of(host, [](float value) { return std::isfinite(value); }))
@@ -63,7 +72,7 @@ const void* Operands::take(std::span<const std::byte> array, std::size_t alignme
   };
   if (!is_input && std::ranges::any_of(inputs_, overlaps)) throw Error("the output must not overlap an input");
   if (is_input) inputs_.push_back(array);
-  if (device_.holds(array.data())) return array.data();
+  if (check_reach(device_, array.data())) return array.data();
   copies_output_ = !is_input;
   return (is_input ? copies_.emplace_back(device_, array) : copies_.emplace_back(device_, std::ssize(array))).data();
 }

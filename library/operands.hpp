@@ -22,10 +22,14 @@ mrirecon::Shape checked_shape(const Shape& shape);
 /// Throws unless the array has that many elements.
 void check_size(const char* what, std::size_t size, Index expected);
 
+/// Throws for memory on a GPU that is not the device. Returns whether the device can use it where it is.
+bool check_reach(const Device& device, const void* memory);
+
 /// An array that may be on the host or the device.
 template <class To, class From>
 std::vector<To> fetch(Device& device, std::span<const From> array) {
   static_assert(sizeof(To) == sizeof(From));
+  check_reach(device, array.data());
   std::vector<To> host(array.size());
   device.copy(host.data(), array.data(), array.size_bytes());
   device.wait();

@@ -35,7 +35,11 @@ void apply(OperatorState& state, void (OperatorState::*form)(const Value*, Value
 }  // namespace
 
 Operator make_operator(const std::function<std::unique_ptr<OperatorState>()>& plan) {
-  return Call::run(true, [&](const Call& /*call*/) { return Access::wrap<Operator>(own(plan())); });
+  return Call::run(true, [&](const Call& /*call*/) {
+    auto state = own(plan());
+    state->device->trim();
+    return Access::wrap<Operator>(std::move(state));
+  });
 }
 
 void Operator::State::through_output(const Value* in, Value* out, Index count) {
@@ -64,14 +68,26 @@ void Operator::normal(std::span<const Complex> in, std::span<Complex> out, Strea
   apply(Access::state(*this), &State::normal, in, input_size(), out, input_size(), stream);
 }
 
-std::vector<float> Operator::solve(std::span<const Complex> data, std::span<Complex> x, const Options& options,
-                                   const Progress& progress, Stream stream) const {
+struct MRIRECON_HIDDEN Convergence::State {
+  std::vector<float> residuals;
+  float tolerance;
+};
+
+std::vector<float> Convergence::residuals() const { return Access::state(*this).residuals; }
+
+bool Convergence::reached_tolerance() const {
+  const State& state = Access::state(*this);
+  return state.residuals.empty() || state.residuals.back() <= state.tolerance;
+}
+
+Convergence Operator::solve(std::span<const Complex> data, std::span<Complex> x, const Options& options,
+                            const Progress& progress, Stream stream) const {
   State& state = Access::state(*this);
   check_size("the data", data.size(), state.output_size);
   check_size("the solution", x.size(), state.input_size);
+  mrirecon::Options given;
   CgOutcome outcome{};
   with_operands(state, data, x, stream, [&](const Call& call, const Value* samples, Value* solution) {
-    mrirecon::Options given;
     read_options(options, [&](CLI::App& app) {
       add_number(app, "--lambda", given.lambda, 0.0F, std::numeric_limits<float>::max(), "");
       add_stopping(app, given);
@@ -91,7 +107,8 @@ std::vector<float> Operator::solve(std::span<const Complex> data, std::span<Comp
     throw Error(
         "the solver broke down; check that the data are finite, and not too large or small for single precision");
   });
-  return outcome.residuals;
+  using Record = Access::State<Convergence>;
+  return Access::wrap<Convergence>(std::make_shared<Record>(Record{std::move(outcome.residuals), given.tolerance}));
 }
 
 }  // namespace mrirecon::v1

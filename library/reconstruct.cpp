@@ -32,12 +32,15 @@ class Volumes {
       for (Index i = 0; i < std::ssize(stacks_[stack].slices); ++i) seats_[stacks_[stack].slices[i]] = {stack, i};
     }
     for (const Series& series : job.series) {
+      Index earlier = 0;
       for (const Stack& stack : stacks_) {
         std::vector<ImageLabel> labels;
         for (const FrameKey& frame : series.frames) {
           for (const Index slice : stack.slices) labels.push_back(label_of(scan, job.layout.slices[slice], frame));
         }
         states_.push_back(std::make_shared<Access::State<Image>>(series, stack.geometry, std::move(labels)));
+        states_.back()->series_number = &series - job.series.data();
+        states_.back()->earlier = std::exchange(earlier, earlier + std::ssize(states_.back()->labels));
       }
     }
   }

@@ -82,10 +82,12 @@ struct MRIRECON_HIDDEN Reconstructor::State {
     stop_if_cancelled();
   }
 
-  void deliver(const StreamedImage& made) const {
+  void deliver(const StreamedImage& made) {
     stop_if_cancelled();
     auto state = std::make_shared<Access::State<Image>>(made.series, made.label.geometry, std::vector{made.label});
     state->set(0, 0, made.values);
+    state->series_number = made.series_number;
+    state->earlier = delivered[made.series_number]++;
     const auto image = Access::wrap<Image>(std::move(state));
     call->call_back([&] { on_image(image); });
   }
@@ -122,6 +124,8 @@ struct MRIRECON_HIDDEN Reconstructor::State {
   std::optional<StreamHost> host;
   std::optional<Cutter> cutter;
   std::unique_ptr<PartConsumer> consumer;
+  /// By series.
+  std::map<Index, Index> delivered;
   const Call* call = nullptr;
   std::atomic<Index> pushed = 0;
   std::atomic<Phase> phase = Phase::ready;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "recon/grappa/lattice.hpp"
+#include "recon/scan/shortfall.hpp"
 
 namespace mrirecon {
 namespace {
@@ -216,6 +217,7 @@ Job plan_job(ScanSource& source, const Options& options, const SideInputs& input
   if (options.look_locker && name != "t1")
     journal.warn("look-locker", "--look-locker has no effect but on the t1 pipeline");
   warn_of_gaps(job, gaps, journal);
+  ShortfallWatch().add(source, job.layout, journal);
   return job;
 }
 

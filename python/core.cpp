@@ -9,8 +9,11 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+#include <omp.h>
 
+#include <atomic>
 #include <chrono>
+#include <thread>
 
 #include "mrirecon/mrirecon.hpp"
 
@@ -21,7 +24,46 @@ namespace {
 
 using Settings = std::map<std::string, std::string>;
 using Path = std::filesystem::path;
-using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+
+/// Releases the GIL for a call. A daemon thread that asks for it back once Python is shutting down is killed in the
+/// middle of C++ code, so an exit first stops the calls in flight.
+class InFlight {
+ public:
+  InFlight() {
+    stop_if_exiting();
+    ++calls;
+    thread_ = PyEval_SaveThread();
+  }
+  InFlight(const InFlight&) = delete;
+  InFlight& operator=(const InFlight&) = delete;
+  ~InFlight() {
+    PyEval_RestoreThread(thread_);
+    --calls;
+  }
+
+  /// With the GIL held.
+  static void stop_if_exiting() {
+    if (!exiting || *exiting == std::this_thread::get_id()) return;
+    PyErr_SetNone(PyExc_SystemExit);
+    throw nb::python_error();
+  }
+
+  static void before_exit() {
+    exiting = std::this_thread::get_id();
+    const nb::gil_scoped_release unlocked;
+    while (calls > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+
+  /// The child of a fork has only the thread that forked.
+  static void after_fork() { calls = 0; }
+
+ private:
+  static inline std::atomic<int> calls = 0;
+  static inline std::optional<std::thread::id> exiting;
+  PyThreadState* thread_;
+};
+
+using Unlocked = nb::call_guard<InFlight>;
 
 template <class T>
 using Array = nb::ndarray<T, nb::c_contig>;
@@ -30,6 +72,8 @@ template <class T>
 std::span<T> span_of(const Array<T>& array) {
   return {array.data(), array.size()};
 }
+
+std::vector<float> copy_of(const Array<const float>& array) { return {array.data(), array.data() + array.size()}; }
 
 Options options_of(const Settings& settings) {
   Options options;
@@ -49,6 +93,7 @@ Progress progress_of(const nb::handle& callback) {
     if (callback.is_none() && Clock::now() < due) return true;
     const nb::gil_scoped_acquire locked;
     due = Clock::now() + std::chrono::milliseconds(50);
+    InFlight::stop_if_exiting();
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
     if (!callback.is_none()) callback(fraction);
     return true;
@@ -88,8 +133,6 @@ void add_images(nb::module_& module) {
              };
              return image.is_complex() ? view(image.complex_values()) : view(image.values());
            })
-      .def("counter", [](const Image& image, int which, std::int64_t frame,
-                         std::int64_t plane) { return image.counter(static_cast<Counter>(which), frame, plane); })
       .def("mrd_header", [](const Image& image, std::int64_t frame, std::int64_t plane) {
         const auto header = image.mrd_header(frame, plane);
         return nb::bytes(header.data(), header.size());
@@ -141,8 +184,9 @@ void add_operator(nb::module_& module) {
           "solve",
           [](const Operator& self, const Array<const Complex>& data, const Array<Complex>& x, const Settings& settings,
              nb::handle progress, std::uintptr_t stream) {
-            return self.solve(span_of(data), span_of(x), options_of(settings), progress_of(progress),
-                              stream_of(stream));
+            const Convergence solved =
+                self.solve(span_of(data), span_of(x), options_of(settings), progress_of(progress), stream_of(stream));
+            return std::pair(solved.residuals(), solved.reached_tolerance());
           },
           as_it_is, as_it_is, nb::arg(), nb::arg().none(), nb::arg(), Unlocked());
 }
@@ -155,10 +199,10 @@ void add_plans(nb::module_& module) {
       [](const Shape& shape, const Floats& trajectory, const std::optional<Array<const Complex>>& maps,
          const std::optional<std::pair<Floats, Floats>>& field, const std::optional<Floats>& weights,
          const Settings& settings) {
-        SignalModel model(shape, span_of(trajectory));
-        if (maps) model.coil_maps(span_of(*maps));
-        if (field) model.off_resonance(span_of(field->first), span_of(field->second));
-        if (weights) model.weights(span_of(*weights));
+        SignalModel model(shape, copy_of(trajectory));
+        if (maps) model.borrow_coil_maps(span_of(*maps));
+        if (field) model.off_resonance(copy_of(field->first), copy_of(field->second));
+        if (weights) model.weights(copy_of(*weights));
         return encoding(model, options_of(settings));
       },
       nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg(), Unlocked());
@@ -212,6 +256,11 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the 
   module.attr("version") = version();
   const nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
   const nb::exception<Cancelled> cancelled(module, "Cancelled", error);
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function(InFlight::before_exit));
+  // A child would wait for OpenMP's threads, which it does not have. They start again when they are needed.
+  nb::module_::import_("os").attr("register_at_fork")(
+      nb::arg("before") = nb::cpp_function([] { omp_pause_resource_all(omp_pause_soft); }),
+      nb::arg("after_in_child") = nb::cpp_function(InFlight::after_fork));
   add_images(module);
   add_reconstruction(module);
   add_operator(module);

@@ -1,6 +1,5 @@
 #include "ranks/join.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <omp.h>
 #include <sched.h>
@@ -8,6 +7,8 @@
 
 #include <algorithm>
 #include <cstdlib>
+
+#include "primitives/core/modules.hpp"
 
 namespace mrirecon {
 namespace {
@@ -47,13 +48,12 @@ int first_core() {
 
 }  // namespace
 
-std::unique_ptr<World> join_world(bool alone) {
+std::unique_ptr<World> join_world(bool alone) try {
   if (alone || !was_launched()) return std::make_unique<Alone>();
-  // MPI's own plug-ins may need its symbols.
-  void* module = dlopen("libmrirecon_mpi.so", RTLD_LAZY | RTLD_GLOBAL);
-  if (module == nullptr)
-    throw Error("the MPI module was not built or does not load ({}); run without mpirun, or give --no-mpi", dlerror());
-  return std::unique_ptr<World>(reinterpret_cast<decltype(&mrirecon_join_mpi)>(dlsym(module, "mrirecon_join_mpi"))());
+  return std::unique_ptr<World>(
+      reinterpret_cast<decltype(&mrirecon_join_mpi)>(load_module("mpi", "mrirecon_join_mpi"))());
+} catch (const Error& error) {
+  throw Error("{}; run without an MPI launcher, or give --no-mpi", error.what());
 }
 
 void take_seat(World& world, Arguments& arguments) {

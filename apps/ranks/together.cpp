@@ -24,10 +24,19 @@ std::string blame(int rank, const std::string& cause) {
   return rank == 0 ? cause : fmt::format("rank {}: {}", rank, cause);
 }
 
-/// Tells apart files that have one name on different machines.
-std::size_t fingerprint(const ScanSource& scan) {
-  std::size_t hash = std::hash<std::string>{}(scan.header.xml);
-  for (const AcquisitionHeader& readout : scan.index) hash = 31 * hash + readout.time_stamp + readout.measurement + 1;
+/// Tells apart files that have one name on different machines, by their lengths and some blocks of each.
+std::size_t fingerprint(const std::vector<std::filesystem::path>& paths) {
+  constexpr std::uint64_t blocks = 64;
+  std::size_t hash = 0;
+  for (const std::filesystem::path& path : paths) {
+    if (std::error_code ignored; !is_regular_file(path, ignored)) continue;
+    const File file = File::open(path);
+    std::string block(std::min<std::uint64_t>(file.size(), 16384), '\0');
+    for (std::uint64_t i = 0; i <= blocks; ++i) {
+      file.read((file.size() - block.size()) * i / blocks, block.data(), block.size());
+      hash = 31 * hash + std::hash<std::string>{}(block) + file.size();
+    }
+  }
   return hash;
 }
 
@@ -117,12 +126,13 @@ void help(World& world, FileRun& run) {
 
 }  // namespace
 
-void open_together(World& world, const std::function<const FileRun&()>& open) {
-  if (world.size == 1) return void(open());
+void open_together(World& world, const std::vector<std::filesystem::path>& inputs, const std::function<void()>& open) {
+  if (world.size == 1) return open();
   std::string scan;
   std::string cause;
   try {
-    scan = std::to_string(fingerprint(open().scan()));
+    open();
+    scan = std::to_string(fingerprint(inputs));
   } catch (const std::exception& error) {
     cause = cause_of(error);
   }
@@ -131,7 +141,7 @@ void open_together(World& world, const std::function<const FileRun&()>& open) {
   for (int rank = 0; rank < world.size; ++rank) {
     if (scans[rank].empty()) throw Error("{}", blame(rank, causes[rank]));
     if (scans[rank] != scans.front())
-      throw Error("rank {} finds another scan under that name; put it where every machine sees it", rank);
+      throw Error("rank {} finds other files under the inputs' names; put them where every machine sees them", rank);
   }
 }
 

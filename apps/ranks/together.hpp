@@ -6,8 +6,8 @@
 /// Work that every rank takes part in. Where one rank fails, the first throws that rank's message.
 namespace mrirecon {
 
-/// Each rank runs `open`, and all throw unless all have opened the same scan.
-void open_together(World& world, const std::function<const FileRun&()>& open);
+/// Each rank runs `open`, and all throw unless it succeeded on all, and the inputs are the same for all.
+void open_together(World& world, const std::vector<std::filesystem::path>& inputs, const std::function<void()>& open);
 
 /// Each rank solves its share. The first one's sink gets all the images, from two threads, and its journal all the
 /// warnings and solves.

@@ -33,7 +33,7 @@ class MRIRECON_API Image {
 
   /// Of the acquisitions behind one frame, at one index along the slice axis.
   [[nodiscard]] int counter(Counter which, std::int64_t frame = 0, std::int64_t plane = 0) const;
-  /// The ISMRMRD ImageHeader of the slice or slab there: its counters and time stamps, and where it lay in that frame.
+  /// The ISMRMRD ImageHeader of the slice or slab there: its series, counters and time stamps, and where it lay then.
   [[nodiscard]] std::array<std::byte, 198> mrd_header(std::int64_t frame = 0, std::int64_t plane = 0) const;
 
  private:
@@ -51,7 +51,7 @@ class MRIRECON_API Result {
   [[nodiscard]] std::vector<Image> images() const;
   /// Reasons to doubt the images. Show them to whoever looks at those.
   [[nodiscard]] std::vector<std::string> warnings() const;
-  /// The JSON that the command's --report writes.
+  /// The JSON that the command's --report writes. A reconstructor's has no solves or times of stages.
   [[nodiscard]] std::string report() const;
 
  private:

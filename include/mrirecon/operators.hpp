@@ -9,9 +9,9 @@
 
 // Operators on the caller's own arrays.
 //
-// Every function here that takes options takes `device` ("cpu" by default, or "cuda[:N]") and `threads`. On the CPU,
-// arrays are in the host's memory. On a GPU, an array in its memory is used where it is, and any other is copied.
-// Arrays that describe an operator are copied while it is made, and must be complete by then.
+// Every function here that takes options takes `threads`, and `device`: "cpu" by default, "cuda:N", or "cuda" for GPU
+// 0. On the CPU, arrays are in the host's memory. On a GPU, an array in its memory is used where it is, and one in the
+// host's is copied. Arrays that describe an operator are copied while it is made, and must be complete by then.
 namespace mrirecon::v1 {
 
 /// One, two or three extents. The first axis runs fastest.
@@ -23,6 +23,20 @@ using Shape = std::vector<std::int64_t>;
 struct Stream {
   /// A cudaStream_t. Null is the legacy default stream.
   void* cuda = nullptr;
+};
+
+/// How a solve went.
+class MRIRECON_API Convergence {
+ public:
+  /// After each iteration, relative to the right-hand side.
+  [[nodiscard]] std::vector<float> residuals() const;
+  [[nodiscard]] bool reached_tolerance() const;
+
+ private:
+  friend struct Access;
+  struct State;
+  Convergence() = default;
+  std::shared_ptr<const State> state_;
 };
 
 /// A linear map A between complex arrays. Its copies share one plan, which serves one call at a time.
@@ -39,10 +53,10 @@ class MRIRECON_API Operator {
   void adjoint(std::span<const Complex> in, std::span<Complex> out, Stream stream = {}) const;
   void normal(std::span<const Complex> in, std::span<Complex> out, Stream stream = {}) const;
 
-  /// Solves normal(x) + lambda x = adjoint(data) for one x by conjugate gradients from zero, and returns the relative
-  /// residual after each iteration. The options are `lambda` (0), `iterations` (60) and `tolerance` (0.0003) alone.
-  std::vector<float> solve(std::span<const Complex> data, std::span<Complex> x, const Options& options = {},
-                           const Progress& progress = {}, Stream stream = {}) const;
+  /// Solves normal(x) + lambda x = adjoint(data) for one x, by conjugate gradients from zero. The options are `lambda`
+  /// (0), `iterations` (60) and `tolerance` (0.0003) alone.
+  Convergence solve(std::span<const Complex> data, std::span<Complex> x, const Options& options = {},
+                    const Progress& progress = {}, Stream stream = {}) const;
 
  private:
   friend struct Access;
@@ -54,19 +68,19 @@ class MRIRECON_API Operator {
 /// How an image becomes samples:
 ///
 ///     d[c, m] = sum over voxels n of  S[c, n] x[n] exp(-2 pi i (k[m] . (n - floor(N / 2)) + f[n] t[m]))
-///
-/// It only refers to its arrays, which must last until the operator is made.
 class MRIRECON_API SignalModel {
  public:
   /// k is [sample][axis], with a column for each axis of the image, in cycles per voxel: from -0.5 to 0.5.
-  SignalModel(const Shape& image, std::span<const float> trajectory);
+  SignalModel(const Shape& image, std::vector<float> trajectory);
 
   /// S is [coil][voxel]. By default there is one coil, of ones.
-  SignalModel& coil_maps(std::span<const Complex> maps);
+  SignalModel& coil_maps(std::vector<Complex> maps);
+  /// The same from memory that is not copied yet, and so must last until the operator is made. It may be a GPU's.
+  SignalModel& borrow_coil_maps(std::span<const Complex> maps);
   /// f for each voxel, and t for each sample, from the moment at which the image has its phase.
-  SignalModel& off_resonance(std::span<const float> field_hz, std::span<const float> times_s);
+  SignalModel& off_resonance(std::vector<float> field_hz, std::vector<float> times_s);
   /// A weight W for each sample, none negative. The adjoint then is A^H W, and the normal operator A^H W A.
-  SignalModel& weights(std::span<const float> weights);
+  SignalModel& weights(std::vector<float> weights);
 
  private:
   friend struct Access;
@@ -94,7 +108,8 @@ MRIRECON_API Operator sparse_matrix(std::int64_t columns, std::span<const std::i
                                     std::span<const std::int32_t> column_indices, std::span<const float> values,
                                     const Options& options = {});
 
-/// Counts points [point][3] in equal bins from `low` up to but not including `high`, and leaves out the others.
+/// Counts points [point][3] in equal bins between `low` and `high`, and leaves out the others. One within rounding of
+/// an edge may fall on either side. This waits on the host for its result.
 MRIRECON_API void histogram(const std::array<std::int64_t, 3>& bins, const std::array<float, 3>& low,
                             const std::array<float, 3>& high, std::span<const float> points,
                             std::span<std::int32_t> counts, const Options& options = {}, Stream stream = {});

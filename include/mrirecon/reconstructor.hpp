@@ -26,7 +26,7 @@ class MRIRECON_API Reconstructor {
   /// From any thread, or a callback: the work in hand, or else the next call, throws `Cancelled`.
   void cancel();
 
-  /// Those so far, about the images that have been delivered. Not for use beside another thread's call.
+  /// Those so far, which in a callback include the ones about its image. Not for use beside another thread's call.
   [[nodiscard]] std::vector<std::string> warnings() const;
 
   Reconstructor(Reconstructor&& other) noexcept;

@@ -1,12 +1,11 @@
 #include "io/dicom/dicom.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <fstream>
 
 #include "io/dicom/plane_module.hpp"
 #include "primitives/core/error.hpp"
+#include "primitives/core/modules.hpp"
 
 namespace mrirecon {
 namespace {
@@ -64,11 +63,8 @@ Tags intensity_tags(const DicomSeries& images) {
 
 void write_plane(const std::filesystem::path& path, const Geometry& stack, const Tags& tags,
                  std::span<const float> values) {
-  static const auto write = [] {
-    void* module = dlopen("libmrirecon_dicom.so", RTLD_LAZY);
-    if (module == nullptr) throw Error("cannot write DICOM: {}", dlerror());
-    return reinterpret_cast<decltype(&mrirecon_write_dicom_plane)>(dlsym(module, "mrirecon_write_dicom_plane"));
-  }();
+  static const auto write =
+      reinterpret_cast<decltype(&mrirecon_write_dicom_plane)>(load_module("dicom", "mrirecon_write_dicom_plane"));
   const bool written = write(path.c_str(), stack, tags, values.data());
   // ITK does not check that the file closed. The pixels come last, after their tag and length.
   const auto bytes = static_cast<std::streamoff>(2 * values.size());

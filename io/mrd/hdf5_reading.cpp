@@ -1,11 +1,14 @@
 #include "io/mrd/hdf5_reading.hpp"
 
+#include <atomic>
 #include <vector>
 
 #include "recon/scan/limits.hpp"
 
 namespace mrirecon::hdf5 {
 namespace {
+
+std::atomic<hid_t> unshared_driver = H5I_INVALID_HID;
 
 /// The usual driver, but one that takes no two openings for the same file. HDF5 shares what is open between those that
 /// it does, and then reads variable-length data through whichever came first, even once that is closed. It also refuses
@@ -18,16 +21,20 @@ hid_t register_unshared_driver(const std::filesystem::path& path) {
   H5FD_class_t driver = *usual->cls;
   H5FDclose(usual);
   driver.cmp = nullptr;
-  driver.terminate = nullptr;
+  // A host program may close HDF5 and go on.
+  driver.terminate = [] {
+    unshared_driver = H5I_INVALID_HID;
+    return herr_t{0};
+  };
   return check(H5FDregister(&driver));
 }
 
 }  // namespace
 
 Id open_file(const std::filesystem::path& path) {
-  static const hid_t driver = register_unshared_driver(path);
+  if (unshared_driver == H5I_INVALID_HID) unshared_driver = register_unshared_driver(path);
   const Id access(H5Pcreate(H5P_FILE_ACCESS));
-  check(H5Pset_driver(access, driver, nullptr));
+  check(H5Pset_driver(access, unshared_driver, nullptr));
   check(H5Pset_file_locking(access, false, true));
   // Records are read once and in order, so a cache that grows with the file gains nothing.
   H5AC_cache_config_t cache{.version = H5AC__CURR_CACHE_CONFIG_VERSION};

@@ -1,6 +1,7 @@
 #include "pipelines/memory.hpp"
 #include "pipelines/reconstruct.hpp"
 #include "pipelines/stream/consumer.hpp"
+#include "recon/scan/shortfall.hpp"
 #include "recon/scan/slices.hpp"
 
 namespace mrirecon {
@@ -86,6 +87,7 @@ class ByParts final : public PartConsumer {
         has_moved(calibrated, source.index[job.layout.roles.imaging.back()], job.layout.grid.voxel_mm.x / 2)) {
       notes.warn("motion", "a slice has moved or turned since its calibration, which does not follow it");
     }
+    shortfall_.add(source, job.layout, notes);
     solve(source, job, inputs, notes);
     keep_choices(job, notes);
     for (Slice* slice : slices) slice->waiting.clear();
@@ -111,6 +113,7 @@ class ByParts final : public PartConsumer {
     const auto reserved = host_.reserve(on_gpu ? predict_host_bytes(job) : predict_bytes(job, false));
     host_.device.choices().channel_batch = job.channel_batch;
     const auto send = [&](Index series, Index slice, Index frame, std::span<const Complex> image) {
+      host_.journal.warnings.insert(notes.warnings.begin(), notes.warnings.end());
       host_.on_image({series, job.series[series],
                       label_of(source, job.layout.slices[slice], job.series[series].frames[frame]), image});
     };
@@ -136,6 +139,7 @@ class ByParts final : public PartConsumer {
   const SideInputs& inputs_;
   const StreamHost& host_;
   std::map<std::uint16_t, Slice> slices_;
+  ShortfallWatch shortfall_;
 };
 
 }  // namespace

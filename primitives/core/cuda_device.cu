@@ -67,12 +67,9 @@ class CudaDevice final : public Device {
   }
   void wait() override { check(cudaStreamSynchronize(stream())); }
 
-  [[nodiscard]] bool holds(const void* memory) const override {
-    cudaPointerAttributes attributes{};
-    check(cudaSetDevice(ordinal_));
-    check(cudaPointerGetAttributes(&attributes, memory));
-    return attributes.type == cudaMemoryTypeManaged ||
-           (attributes.type == cudaMemoryTypeDevice && attributes.device == ordinal_);
+  void trim() override {
+    wait();
+    check(cudaMemPoolTrimTo(pool_.get(), 0));
   }
   void follow(void* other) override { order(static_cast<cudaStream_t>(other), stream()); }
   void lead(void* other) override { order(stream(), static_cast<cudaStream_t>(other)); }

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <map>
 #include <memory>
-
+#include <optional>
 #include <string>
 #include <typeindex>
 
@@ -40,8 +40,9 @@ class Device {
   /// Returns once the queue is empty.
   virtual void wait() = 0;
 
-  /// Whether queued work can use that memory where it is.
-  [[nodiscard]] virtual bool holds(const void* /*memory*/) const { return true; }
+  /// Waits, and gives back to the system the memory that is kept for reuse.
+  virtual void trim() {}
+
   /// These order the queue against a stream of the caller's, without waiting on the host: what is queued later comes
   /// after all that the stream has now, and the other way round.
   virtual void follow(void* /*stream*/) {}
@@ -69,8 +70,12 @@ std::unique_ptr<Device> open_cuda(int ordinal);
 /// 0 without a driver.
 int count_gpus();
 
-/// The CUDA context of the calling thread, which any use of a GPU replaces. Null if there is none. Neither loads the
-/// driver.
+// These three do not load the driver.
+
+/// The GPU that has this memory, or nothing if the host does.
+std::optional<int> gpu_holding(const void* memory);
+
+/// The CUDA context of the calling thread, which any use of a GPU replaces. Null if there is none.
 void* current_cuda_context();
 void set_cuda_context(void* context);
 

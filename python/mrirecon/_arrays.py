@@ -22,40 +22,49 @@ def device_of(array: Any) -> str:
     return f"cuda:{ordinal}" if kind in _ON_GPU else "cpu"
 
 
-def stream_of(array: Any) -> int:
-    """The stream on which the caller now works with this array."""
-    stream = 0
-    if _is(array, "torch", "Tensor") and array.is_cuda:
-        stream = sys.modules["torch"].cuda.current_stream(array.device).cuda_stream
-    elif _is(array, "cupy", "ndarray"):
-        stream = sys.modules["cupy"].cuda.get_current_stream(array.device.id).ptr
-    return stream or _LEGACY_STREAM
+def _current_stream(array: Any) -> tuple[Any, int]:
+    """That of a GPU array's package, and its address."""
+    if _is(array, "torch", "Tensor"):
+        stream = sys.modules["torch"].cuda.current_stream(array.device)
+        return stream, stream.cuda_stream
+    if _is(array, "cupy", "ndarray"):
+        stream = sys.modules["cupy"].cuda.get_current_stream(array.device.id)
+        return stream, stream.ptr
+    raise TypeError("an array on a GPU must be CuPy's or PyTorch's, whose stream is known; use their from_dlpack")
+
+
+def stream_of(*arrays: Any) -> int:
+    """The stream on which the caller now works with these arrays."""
+    streams = {_current_stream(array)[1] for array in arrays if device_of(array) != "cpu"}
+    if len(streams) > 1:
+        raise ValueError("the arrays' packages have different current streams")
+    return max(streams, default=0) or _LEGACY_STREAM
 
 
 def wait_for(array: Any) -> None:
     """Returns once the caller's stream has filled the array."""
-    if _is(array, "torch", "Tensor") and array.is_cuda:
-        sys.modules["torch"].cuda.current_stream(array.device).synchronize()
-    elif _is(array, "cupy", "ndarray"):
-        sys.modules["cupy"].cuda.get_current_stream(array.device.id).synchronize()
-    elif device_of(array) != "cpu":
-        raise TypeError("on a GPU, the arrays that describe an operator must be CuPy's or PyTorch's")
+    if device_of(array) != "cpu":
+        with _on_its_gpu(array):
+            _current_stream(array)[0].synchronize()
+
+
+def _on_its_gpu(array: Any) -> Any:
+    return sys.modules["torch"].cuda.device(array.device) if _is(array, "torch", "Tensor") else array.device
 
 
 def empty_beside(array: Any, shape: Sequence[int], dtype: str) -> Any:
-    """Of the same package, on the same device."""
+    """Of the same package and on the same device, or else NumPy's."""
     if _is(array, "torch", "Tensor"):
         return array.new_empty(tuple(shape), dtype=getattr(sys.modules["torch"], dtype))
     if _is(array, "cupy", "ndarray"):
         with array.device:
             return sys.modules["cupy"].empty(tuple(shape), dtype)
-    if device_of(array) != "cpu":
-        raise TypeError("on a GPU, an array that is not CuPy's or PyTorch's needs `out`")
     return np.empty(shape, dtype)
 
 
 def view(array: Any, dtype: str, device: str, stream: int, *, is_output: bool = False) -> Any:
     """The array's own memory. Only an input on the host is converted, if it has another type or order."""
+    unfit = f"`out`, and any array on a GPU, must be {dtype} and contiguous in C order"
     place = device_of(array)
     if place == "cpu":
         shares = hasattr(array, "__dlpack__") and not isinstance(array, np.ndarray)
@@ -63,15 +72,15 @@ def view(array: Any, dtype: str, device: str, stream: int, *, is_output: bool = 
         if not is_output:
             return host.astype(dtype, order="C", casting="same_kind", copy=False)
         # Older versions of DLPack do not say that memory can be written, so NumPy's view of it is read-only.
-        is_fit = (
+        if not (
             host.dtype == dtype and host.flags.c_contiguous and (shares or (host is array and host.flags.writeable))
-        )
-    elif place != device:
+        ):
+            raise TypeError(unfit)
+        return array
+    if place != device:
         raise ValueError(f"an array is on {place}, but the operator is on {device}; make it with device={place!r}")
-    else:
-        is_dense = array.is_contiguous() if _is(array, "torch", "Tensor") else True
-        is_dense = array.flags.c_contiguous if _is(array, "cupy", "ndarray") else is_dense
-        is_fit = is_dense and str(array.dtype).removeprefix("torch.") == dtype
-    if not is_fit:
-        raise TypeError(f"`out`, and any array on a GPU, must be {dtype} and contiguous in C order")
-    return array if place == "cpu" else array.__dlpack__(stream=stream)
+    is_dense = array.is_contiguous() if _is(array, "torch", "Tensor") else array.flags.c_contiguous
+    if not is_dense or str(array.dtype).removeprefix("torch.") != dtype:
+        raise TypeError(unfit)
+    with _on_its_gpu(array):
+        return array.__dlpack__(stream=stream)

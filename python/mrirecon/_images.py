@@ -24,7 +24,8 @@ class Image:
     """
 
     def __init__(self, image: _core.Image) -> None:
-        self._image = image
+        planes, frames = image.shape[2:]
+        self._headers = [[image.mrd_header(frame, plane) for plane in range(planes)] for frame in range(frames)]
         self.data: NDArray[Any] = image.values().reshape(image.shape, order="F")
         self.affine: NDArray[np.float64] = np.diag([-1.0, -1.0, 1.0, 1.0]) @ image.voxel_to_lps
         self.name: str = image.name
@@ -34,11 +35,12 @@ class Image:
         """Of the acquisitions behind one frame, at one index along the slice axis."""
         if which not in get_args(Counter):
             raise ValueError(f"a counter is one of {', '.join(get_args(Counter))}")
-        return self._image.counter(get_args(Counter).index(which), frame, plane)
+        # The header has them in this order.
+        return int(np.frombuffer(self.mrd_header(frame, plane), "<u2", 5, 98)[get_args(Counter).index(which)])
 
     def mrd_header(self, frame: int = 0, plane: int = 0) -> bytes:
         """The ISMRMRD ImageHeader of the slice or slab there."""
-        return self._image.mrd_header(frame, plane)
+        return self._headers[frame][plane]
 
     def __repr__(self) -> str:
         return f"<mrirecon.Image {self.name or 'main'}: {self.data.dtype} {self.data.shape}>"

@@ -4,7 +4,8 @@ Arrays are in C order. The library's first axis runs fastest, so shapes and coor
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypeVar
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -27,6 +28,15 @@ def _points(shape: Sequence[int], trajectory: ArrayLike) -> NDArray[np.float32]:
     return np.ascontiguousarray(
         _shaped("the trajectory", trajectory, (*np.shape(trajectory)[:-1], len(shape)))[..., ::-1]
     )
+
+
+@dataclass(frozen=True)
+class Solution(Generic[Array]):
+    """`residuals` has one for each iteration, relative to the right-hand side."""
+
+    x: Array
+    residuals: list[float]
+    reached_tolerance: bool
 
 
 class Operator:
@@ -61,18 +71,15 @@ class Operator:
         tolerance: float | None = None,
         progress: Progress = None,
         out: Array | None = None,
-    ) -> tuple[Array, list[float]]:
-        """Solves normal(x) + lambda x = adjoint(data) by conjugate gradients, for one x.
-
-        Returns x, and the relative residual after each iteration.
-        """
+    ) -> Solution[Array]:
+        """Solves normal(x) + lambda x = adjoint(data) by conjugate gradients, for one x."""
         settings = settings_of({"lambda": lambda_, "iterations": iterations, "tolerance": tolerance})
-        residuals: list[float] = []
+        outcomes = []
 
         def run(samples: object, x: object, stream: int) -> None:
-            residuals.extend(self._core.solve(samples, x, settings, progress, stream))
+            outcomes.append(self._core.solve(samples, x, settings, progress, stream))
 
-        return self._apply(run, data, self.output_shape, out, self.input_shape), residuals
+        return Solution(self._apply(run, data, self.output_shape, out, self.input_shape), *outcomes[0])
 
     def _apply(
         self,
@@ -89,7 +96,7 @@ class Operator:
         result: Array = empty_beside(operand, wanted, "complex64") if out is None else out
         if _shape_of(result) != wanted:
             raise ValueError(f"`out` must have the shape {wanted}, not {_shape_of(result)}")
-        stream = stream_of(result if device_of(operand) == "cpu" else operand)
+        stream = stream_of(operand, result)
         source = view(operand, "complex64", self.device, stream)
         run(source, view(result, "complex64", self.device, stream, is_output=True), stream)
         return result
@@ -133,8 +140,8 @@ def encoding(
         coils = _shape_of(coil_maps)[:1]
         if _shape_of(coil_maps) != coils + shape:
             raise ValueError(f"coil_maps must have a coil axis before {shape}, and are {_shape_of(coil_maps)}")
-        wait_for(coil_maps)
         maps = view(coil_maps, "complex64", "cuda:0" if device == "cuda" else device, stream_of(coil_maps))
+        wait_for(coil_maps)
     factors = None if weights is None else _shaped("weights", weights, samples)
     settings = settings_of({"accuracy": accuracy, "fourier": fourier, "device": device, "threads": threads})
     return Operator(_core.encoding(shape[::-1], points, maps, field, factors, settings), shape, coils + samples)
@@ -195,7 +202,7 @@ def histogram(
         raise ValueError("the points, the bins and their ends must have three coordinates")
     if weights is not None and _shape_of(weights) != shape[:-1]:
         raise ValueError(f"weights must have the shape {shape[:-1]}, not {_shape_of(weights)}")
-    device, stream = device_of(points), stream_of(points)
+    device, stream = device_of(points), stream_of(points, weights)
     dtype = "int32" if weights is None else "float64"
     result = empty_beside(points, bins[::-1], dtype)
     settings = settings_of({"device": device, "threads": threads})

@@ -86,8 +86,8 @@ TEST_F(RanksTest, AFailedRankFailsTheJobAndLeavesNothing) {
 TEST_F(RanksTest, RanksMustAgreeOnTheirWork) {
   simulate_scan("--slices 2 -o a.h5");
   create_directory(at("elsewhere"));
-  simulate_scan("--slices 3 -o elsewhere/a.h5");
-  expect_refusal(fmt::format("a.h5 : -n 1 -wdir elsewhere '{}' a.h5", program()), "another scan", 1, mpirun(1));
+  simulate_scan("--slices 2 --seed 7 -o elsewhere/a.h5");
+  expect_refusal(fmt::format("a.h5 : -n 1 -wdir elsewhere '{}' a.h5", program()), "other files", 1, mpirun(1));
   const std::string own = "sh -c 'exec \"$0\" \"$@\" -o $OMPI_COMM_WORLD_RANK.nii'";
   expect_refusal("a.h5", "different command lines", 1, mpirun(2) + " " + own);
   EXPECT_EQ(mrirecon("a.h5 --no-mpi", mpirun(2) + " " + own), 0) << said_;
@@ -107,8 +107,11 @@ TEST_F(SeveralScansTest, EachGetsItsOwnOutputAndOneMayFail) {
   simulate_scan("-o a.h5");
   simulate_scan("--trajectory radial -o b.h5");
   ASSERT_EQ(mrirecon("b.h5 -o alone.nii"), 0);
-  EXPECT_EQ(mrirecon("a.h5 none.h5 b.h5 -o {}.nii --report {}.txt"), 1);
-  EXPECT_THAT(said_, HasSubstr("error: none.h5: "));
+  expect_refusal("a.h5 --regularizer wavelet tv", "tv is given as a scan");
+  expect_refusal("a.h5 --noise {}_noise.h5", "cannot read a_noise.h5");
+  ASSERT_EQ(shell("touch empty.h5"), 0);
+  EXPECT_EQ(mrirecon("a.h5 empty.h5 b.h5 -o {}.nii --report {}.txt"), 1);
+  EXPECT_THAT(said_, HasSubstr("error: empty.h5: "));
   EXPECT_THAT(listing(), testing::IsSupersetOf({"a.nii", "a.txt", "b.txt"}));
   EXPECT_LT(relative_error(magnitudes("b.nii"), exact(magnitudes("alone.nii"))), 1e-5);
   EXPECT_EQ(mrirecon("a.h5 b.h5 --anonymize"), 0);

@@ -116,6 +116,8 @@ TEST_F(MrdFileTest, RefusesAFileCutAnywhere) {
 TEST_F(MrdFileTest, AFileThatIsOpenTwiceOutlivesItsFirstReader) {
   const Simulation simulation = simulate({.matrix = {24, 20, 1}, .coils = 2});
   write_mrd_scan(at("scan.h5"), *simulation.scan);
+  open_mrd_file(at("scan.h5"));
+  H5close();
   auto first = open_mrd_file(at("scan.h5"));
   const auto second = open_mrd_file(at("scan.h5"));
   first.reset();

@@ -97,7 +97,7 @@ TEST_P(OperatorsTest, EncodingIsTheSignalModel) {
       const Options options = on_device().set("fourier", fourier).set("accuracy", 1e-4);
       SignalModel model(shape, k);
       expect_matrix(encoding(model, options), bare, 1e-4, {1}, 11);
-      expect_matrix(encoding(model.coil_maps(maps), options), with_maps, 1e-4);
+      expect_matrix(encoding(model.borrow_coil_maps(maps), options), with_maps, 1e-4);
       expect_matrix(encoding(model.off_resonance(field, times).weights(weights), options), with_field, 2e-4, weights);
     }
   }
@@ -140,8 +140,10 @@ TEST_P(OperatorsTest, ASparseMatrixMultipliesAndIsSolved) {
 
   const auto data = complexes(4);
   std::vector<Complex> x(3), left(3), right(3);
-  const auto residuals = matrix.solve(data, x, Options().set("lambda", 0.7).set("tolerance", 1e-5));
-  EXPECT_LT(residuals.back(), 1e-5);
+  const Convergence solved = matrix.solve(data, x, Options().set("lambda", 0.7).set("tolerance", 1e-5));
+  EXPECT_LT(solved.residuals().back(), 1e-5);
+  EXPECT_TRUE(solved.reached_tolerance());
+  EXPECT_FALSE(matrix.solve(data, left, Options().set("iterations", 1)).reached_tolerance());
   matrix.normal(x, left);
   for (int i = 0; i < 3; ++i) left[i] += 0.7F * x[i];
   matrix.adjoint(data, right);
@@ -156,10 +158,11 @@ TEST_P(OperatorsTest, ASparseMatrixMultipliesAndIsSolved) {
 TEST_P(OperatorsTest, DensityWeightsMakeTheAdjointAnInverse) {
   std::vector<float> k = reals(20000, -1, 1);
   for (float& value : k) value *= (0.2F + 0.3F * std::abs(value));
-  const auto weights = density_weights({15, 12}, k, on_device());
+  SignalModel model({15, 12}, k);
+  model.weights(density_weights({15, 12}, k, on_device()));
   const std::vector<Complex> image(std::size_t{15} * 12, 1);
   std::vector<Complex> back(image.size());
-  encoding(SignalModel({15, 12}, k).weights(weights), on_device()).normal(image, back);
+  encoding(model, on_device()).normal(image, back);
   EXPECT_LT(relative_error(back, image), 0.1);
 }
 
@@ -188,6 +191,7 @@ TEST_P(OperatorsTest, RefusesArraysThatCannotBeMeant) {
   refuses({{8192, 8192, 8192}, k}, "at most");
   refuses(SignalModel({4, 4}, k).coil_maps(complexes(17)), "multiple of 16");
   refuses(SignalModel({4, 4}, k).coil_maps({}), "multiple of 16");
+  refuses(SignalModel({4, 4}, k).coil_maps(std::vector<Complex>(16, NAN)), "finite");
   refuses(SignalModel({4, 4}, k).weights(reals(10, -1, 1)), "negative");
   refuses(SignalModel({4, 4}, k).off_resonance(reals(16, 0, 1), {}), "the times");
 

@@ -62,6 +62,31 @@ TEST_P(PushedTest, GivesTheFilesImagesWhileAcquisitionsStillArrive) {
   expect_refusal([&] { reconstructor.finish(); }, "has finished");
 }
 
+TEST_P(PushedTest, TheLastImageOfAnAbortedScanComesWithItsWarning) {
+  load("--repetitions 2");
+  readouts_.resize(readouts_.size() - 8);
+  std::vector<std::vector<std::string>> warnings;
+  Reconstructor reconstructor(xml_, on_device(), [&](const Image&) { warnings.push_back(reconstructor.warnings()); });
+  push_all(reconstructor);
+  reconstructor.finish();
+  EXPECT_THAT(warnings, testing::ElementsAre(testing::IsEmpty(), testing::Contains(testing::HasSubstr("cut short"))));
+}
+
+TEST_P(PushedTest, EachKindOfMapIsASeriesOfItsOwn) {
+  load("--te 10,30,60 --decay --slices 2");
+  Reconstructor reconstructor = collecting(on_device().set("pipeline", "t2"));
+  push_all(reconstructor);
+  reconstructor.finish();
+  std::set<std::pair<int, int>> numbers;
+  for (const Image& image : images_) {
+    ISMRMRD::ISMRMRD_ImageHeader header;
+    std::memcpy(&header, image.mrd_header().data(), sizeof header);
+    EXPECT_EQ(header.image_series_index == 0, image.name().empty());
+    numbers.emplace(int{header.image_series_index}, int{header.image_index});
+  }
+  EXPECT_EQ(numbers.size(), 8);
+}
+
 TEST_P(PushedTest, TheHostMayHaveTheFileOpen) {
   const ISMRMRD::Dataset open(simulate().c_str(), "dataset", false);
   EXPECT_EQ(reconstruct(at("scan.h5"), on_device()).images().size(), 1);

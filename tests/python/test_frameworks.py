@@ -62,7 +62,7 @@ class Frameworks(unittest.TestCase):
             self.assertLess(error(samples.get(), self.host.forward(self.x[0])), 1e-4)
             out = cupy.zeros(SHAPE, np.complex64)
             model.solve(samples, out=out, iterations=5)
-            self.assertLess(error(out.get(), self.host.solve(samples.get(), iterations=5)[0]), 1e-4)
+            self.assertLess(error(out.get(), self.host.solve(samples.get(), iterations=5).x), 1e-4)
             counts = mrirecon.histogram(cupy.full((7, 3), 1.5, np.float32), (2, 3, 4), (0, 0, 1), (2, 3, 5))
             self.assertEqual(counts.get()[1, 1, 0], 7)
         self.assertLess(error(model.adjoint(samples.get()), self.host.adjoint(samples.get())), 1e-4)

@@ -38,7 +38,7 @@ class Operators(unittest.TestCase):
             self.assertLess(error(model.adjoint(y), (y.ravel() @ matrix.conj()).reshape(shape)), 2e-4)
             self.assertLess(error(model.normal(x), (samples @ matrix.conj()).reshape(x.shape)), 4e-4)
             gram = matrix.conj().T @ matrix + 500 * np.eye(x[0].size)
-            solved, _ = model.solve(y, lambda_=500, tolerance=1e-5)
+            solved = model.solve(y, lambda_=500, tolerance=1e-5).x
             self.assertLess(error(solved.ravel(), np.linalg.solve(gram, y.ravel() @ matrix.conj())), 1e-3)
             self.assertEqual(mrirecon.density_weights(shape, k).shape, (6, 21))
 

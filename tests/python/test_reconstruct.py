@@ -1,6 +1,9 @@
 import gc
+import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
 import weakref
 
@@ -65,6 +68,7 @@ class Files(InFolder):
         self.assertRaisesRegex(mrirecon.Error, "needs a field map", mrirecon.reconstruct, scan, pipeline="b0")
         self.assertRaisesRegex(mrirecon.Error, "no option named lamda", mrirecon.reconstruct, scan, lamda=1)
         self.assertRaisesRegex(mrirecon.Error, "cannot read", mrirecon.reconstruct, os.fsdecode(b"caf\xe9.h5"))
+        self.assertRaisesRegex(TypeError, "not an array", mrirecon.reconstruct, scan, field_map=np.zeros((4, 4)))
         self.assertWarnsRegex(mrirecon.ReconstructionWarning, "aliased", mrirecon.reconstruct, scan, pipeline="direct")
         self.assertRaises(ZeroDivisionError, mrirecon.reconstruct, scan, progress=lambda fraction: 1 / fraction)
 
@@ -80,6 +84,27 @@ class Files(InFolder):
         with self.assertRaises(KeyboardInterrupt):
             mrirecon.reconstruct_to_file(scan, self.folder / "image.nii", **ENDLESS)
         self.assertEqual(set(self.folder.iterdir()), before)
+
+    def test_a_forked_worker_reconstructs_and_returns_its_result(self):
+        scan = self.simulate("--matrix 128 --slices 2")
+        expected = mrirecon.reconstruct(scan, threads=2, device="cpu")
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            result = pool.apply_async(mrirecon.reconstruct, (scan,), {"threads": 2, "device": "cpu"}).get(120)
+        self.assertLess(error(result.data, expected.data), 1e-5)
+        self.assertEqual(result.image().counter("slice", plane=1), 1)
+
+    def test_python_exits_cleanly_past_a_daemon_thread_at_work(self):
+        self.simulate("--matrix 128 --trajectory radial")
+        program = f"""
+import threading, mrirecon
+begun = threading.Event()
+work = lambda: mrirecon.reconstruct("scan.h5", progress=lambda _: begun.set(), **{ENDLESS})
+threading.Thread(target=work, daemon=True).start()
+begun.wait()
+"""
+        for _ in range(5):
+            ended = subprocess.run([sys.executable, "-c", program], cwd=self.folder, capture_output=True, timeout=120)
+            self.assertEqual((ended.returncode, ended.stderr), (0, b""))
 
 
 class Pushed(InFolder):

@@ -302,5 +302,13 @@ TEST(Slices, AreOrderedInSpaceAndNotByCounter) {
   EXPECT_FALSE(run(*simulation.scan).job.layout.volume().has_value());
 }
 
+TEST(AbortedScan, OnlyAShortRepetitionIsWarnedOf) {
+  const Simulation simulation = simulate({.matrix = {40, 48, 1}, .coils = 4, .repetitions = 3});
+  EXPECT_FALSE(run(*simulation.scan).warned("short repetition"));
+  remove_readouts(*simulation.scan,
+                  [](const auto& readout) { return readout.counters.repetition == 2 && readout.counters.line > 30; });
+  EXPECT_TRUE(run(*simulation.scan).warned("short repetition"));
+}
+
 }  // namespace
 }  // namespace mrirecon::test
