@@ -35,7 +35,7 @@ struct Arguments : RunSettings {
 Arguments parse_command_line(int count, char** words);
 
 /// Throws `AlreadySaid` if any scan failed.
-void run_reconstruct(const Arguments& arguments);
+void run_reconstruct(const Arguments& given);
 void run_info(const Arguments& arguments);
 void run_simulate(const Arguments& arguments);
 void run_convert(const Arguments& arguments);

@@ -18,10 +18,14 @@ namespace mrirecon::v1 {
 /// The way to a handle's state.
 struct Access {
   template <class Handle>
-  using State = typename Handle::State;
+  struct Inside {
+    using State = typename Handle::State;
+  };
+  template <class Handle>
+  using State = typename Inside<Handle>::State;
 
   template <class Handle>
-  static auto& state(const Handle& handle) {
+  static auto& state(Handle& handle) {
     if (!handle.state_) throw Error("this object was moved from");
     return *handle.state_;
   }

@@ -27,7 +27,8 @@ class Image:
         planes, frames = image.shape[2:]
         self._headers = [[image.mrd_header(frame, plane) for plane in range(planes)] for frame in range(frames)]
         self.data: NDArray[Any] = image.values().reshape(image.shape, order="F")
-        self.affine: NDArray[np.float64] = np.diag([-1.0, -1.0, 1.0, 1.0]) @ image.voxel_to_lps
+        self.affine: NDArray[np.float64] = np.array(image.voxel_to_lps)
+        self.affine[:2] *= -1
         self.name: str = image.name
         self.units: str = image.units
 

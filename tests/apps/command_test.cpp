@@ -169,8 +169,8 @@ TEST_F(CommandTest, OutputsThatCannotServeAreRefused) {
 }
 
 TEST_F(CommandTest, ACommandLineThatDoesNotParseExitsWithTwo) {
-  for (const char* words : {"", "a.h5 b.h5 -o c.nii", "a.h5 --pipeline magic", "a.h5 --lambda nan", "a.h5 --iterations 0",
-                            "a.h5 --device gpu", "simulate", "simulate -o a.h5 --matrix 0x4"}) {
+  for (const char* words : {"", "a.h5 b.h5 -o c.nii", "a.h5 --pipeline magic", "a.h5 --lambda nan",
+                            "a.h5 --iterations 0", "a.h5 --device gpu", "simulate", "simulate -o a.h5 --matrix 0x4"}) {
     expect_refusal(words, "--help", 2);
   }
   EXPECT_EQ(mrirecon("--help"), 0);
