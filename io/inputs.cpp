@@ -81,26 +81,32 @@ std::vector<std::filesystem::path> InputFiles::all() const {
   return paths;
 }
 
-Inputs open_inputs(const InputFiles& files) {
+Inputs open_side_inputs(const InputFiles& files, bool scan_has_geometry) {
   Inputs inputs;
-  const bool is_cfl = !files.scan.empty() && cfl::names_array(files.scan);
-  if (!is_cfl && !files.scan.empty()) {
-    if (!files.trajectory.empty() || files.matrix) throw Error("--trajectory and --matrix are only for a .cfl scan");
-    inputs.scan = open_scan(files.scan, {files.group});
-  }
   if (!files.noise.empty()) inputs.noise = open_scan(files.noise, {files.noise_group, "--noise-group"});
   if (!files.coil_maps.empty()) {
     inputs.coil_maps = cfl::names_array(files.coil_maps) ? SuppliedMaps{read_cfl_maps(files.coil_maps), {}}
                                                          : read_nifti_maps(files.coil_maps);
   }
-  if (!files.prior.empty()) inputs.prior = read_placed_image(files.prior, ImageUse::prior, !is_cfl);
+  if (!files.prior.empty()) inputs.prior = read_placed_image(files.prior, ImageUse::prior, scan_has_geometry);
   if (const std::string ending = ending_of(files.field_map); ending.starts_with(".nii") || ending == ".nrrd") {
-    inputs.field_map = read_placed_image(files.field_map, ImageUse::field_map, !is_cfl);
+    inputs.field_map = read_placed_image(files.field_map, ImageUse::field_map, scan_has_geometry);
   } else if (!files.field_map.empty() && cfl::names_array(files.field_map)) {
     inputs.field_map = read_cfl_field(files.field_map);
   } else if (!files.field_map.empty()) {
     inputs.field_scan = open_scan(files.field_map, {});
   }
+  return inputs;
+}
+
+Inputs open_inputs(const InputFiles& files) {
+  if (files.scan.empty()) throw Error("the scan's file name is empty");
+  const bool is_cfl = cfl::names_array(files.scan);
+  if (!is_cfl && (!files.trajectory.empty() || files.matrix))
+    throw Error("--trajectory and --matrix are only for a .cfl scan");
+  auto scan = is_cfl ? nullptr : open_scan(files.scan, {files.group});
+  Inputs inputs = open_side_inputs(files, !is_cfl);
+  inputs.scan = std::move(scan);
   if (is_cfl) {
     std::optional<Shape> matrix = files.matrix;
     if (!matrix && inputs.coil_maps) {

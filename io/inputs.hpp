@@ -12,7 +12,7 @@ namespace mrirecon {
 
 /// The files of a run. Empty paths are not given.
 struct InputFiles {
-  /// "-" is standard input. Empty where the scan is in no file.
+  /// "-" is standard input.
   std::filesystem::path scan;
   std::string group;
   /// These two are for a .cfl scan.
@@ -49,5 +49,8 @@ struct Inputs {
 };
 
 Inputs open_inputs(const InputFiles& files);
+
+/// All but the scan.
+Inputs open_side_inputs(const InputFiles& files, bool scan_has_geometry);
 
 }  // namespace mrirecon

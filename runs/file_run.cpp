@@ -23,15 +23,19 @@ void compare_places(const SuppliedMaps& maps, const ScanLayout& layout, Journal&
 
 }  // namespace
 
-Inputs prepare_inputs(const InputFiles& files, const Options& options, Journal& journal) {
-  Inputs inputs = journal.timed("open", [&] { return open_inputs(files); });
-  if (!inputs.field_scan) return inputs;
+void map_field_scan(Inputs& inputs, const InputFiles& files, const Options& options, Journal& journal) {
+  if (!inputs.field_scan) return;
   if (options.field_units != FieldUnits::hertz)
     throw Error("--field-units is for an image; a map estimated from a scan is in Hz");
   // Such scans are small, and a GPU is still starting.
   const auto volumes =
       journal.timed("field_map", [&] { return estimate_field_map(*open_cpu(), *inputs.field_scan, options, journal); });
   inputs.field_map = place_volumes(volumes, files.field_map.string(), ImageUse::field_map, true);
+}
+
+Inputs prepare_inputs(const InputFiles& files, const Options& options, Journal& journal) {
+  Inputs inputs = journal.timed("open", [&] { return open_inputs(files); });
+  map_field_scan(inputs, files, options, journal);
   return inputs;
 }
 
@@ -39,7 +43,6 @@ FileRun::FileRun(RunSettings settings, Index part, Index parts)
     : settings_(std::move(settings)),
       device_(settings_.placement, load_tuning(tuning_file())),
       inputs_(prepare_inputs(settings_.inputs, settings_.options, journal_)) {
-  if (!inputs_.scan) throw Error("the scan's file name is empty");
   job_ = journal_.timed("open", [&] { return plan_job(*inputs_.scan, settings_.options, inputs_.side(), journal_); });
   job_.units = share_of(job_.units, part, parts);
   if (!job_.units.empty()) device_.consider(job_, journal_);

@@ -15,7 +15,10 @@ struct RunSettings {
   bool anonymize = false;
 };
 
-/// Opens the files, and turns a scan that was given as the field map into one.
+/// Turns a scan that was given as the field map into one.
+void map_field_scan(Inputs& inputs, const InputFiles& files, const Options& options, Journal& journal);
+
+/// Opens the files, and does that.
 Inputs prepare_inputs(const InputFiles& files, const Options& options, Journal& journal);
 
 /// One scan's way from its file to images, for the command and the library.

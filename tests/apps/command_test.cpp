@@ -168,6 +168,10 @@ TEST_F(CommandTest, OutputsThatCannotServeAreRefused) {
   expect_refusal("scan.h5 --device cuda:99", "--device cuda:99 cannot be used");
 }
 
+TEST_F(CommandTest, AnEmptyNameForTheScanIsRefused) {
+  for (const char* words : {"''", "info ''", "convert '' -o k.cfl"}) expect_refusal(words, "name is empty");
+}
+
 TEST_F(CommandTest, ACommandLineThatDoesNotParseExitsWithTwo) {
   for (const char* words : {"", "a.h5 b.h5 -o c.nii", "a.h5 --pipeline magic", "a.h5 --lambda nan",
                             "a.h5 --iterations 0", "a.h5 --device gpu", "simulate", "simulate -o a.h5 --matrix 0x4"}) {
