@@ -9,10 +9,6 @@ target_link_libraries(mrirecon PRIVATE mrirecon_runs mrirecon_data nlohmann_json
 if(TARGET mrirecon_cuda)
   add_dependencies(mrirecon mrirecon_cuda)
 endif()
-if(MRIRECON_SANITIZE)
-  # GCC 12 warns falsely inside <regex> when it instruments it.
-  set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -Wno-maybe-uninitialized)
-endif()
 
 if(MRIRECON_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)

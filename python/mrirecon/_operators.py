@@ -17,8 +17,8 @@ from ._options import Progress, settings_of
 Array = TypeVar("Array")
 
 
-def _shaped(name: str, array: ArrayLike, shape: tuple[int, ...], dtype: str = "float32") -> NDArray[Any]:
-    host = np.asarray(array).astype(dtype, order="C", casting="same_kind", copy=False)
+def _shaped(name: str, array: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.float32]:
+    host = np.asarray(array).astype(np.float32, order="C", casting="same_kind", copy=False)
     if host.shape != shape:
         raise ValueError(f"{name} must have the shape {shape}, not {host.shape}")
     return host
@@ -193,7 +193,7 @@ def histogram(
     weights: Array | None = None,
     threads: int | None = None,
 ) -> Array:
-    """Counts points [..., 3] in equal bins from `low` up to but not including `high`, on the device that has them.
+    """Counts points [..., 3] in equal bins between `low` and `high`, on the device that has them.
 
     The result has an axis for each column, and is int32, or with weights their float64 sums.
     """
