@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "primitives/core/device.hpp"
+#include "primitives/core/host_memory.hpp"
 #include "primitives/core/shape.hpp"
 
 namespace mrirecon {
@@ -35,7 +36,7 @@ class Buffer {
   void zero() { device().zero(data(), bytes()); }
 
   [[nodiscard]] std::vector<T> to_host() const {
-    std::vector<T> host(size_);
+    std::vector<T> host = large_vector<T>(size_);
     device().copy(host.data(), data(), bytes());
     return host;
   }
@@ -56,8 +57,8 @@ class Buffer {
   Index size_ = 0;
 };
 
-template <class T>
-Buffer<T> to_device(Device& device, const std::vector<T>& host) {
+template <class T, class Allocator>
+Buffer<T> to_device(Device& device, const std::vector<T, Allocator>& host) {
   return Buffer<T>(device, std::span<const T>(host));
 }
 

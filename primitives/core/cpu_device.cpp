@@ -1,29 +1,17 @@
 #include <omp.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 #include <fstream>
 
 #include "primitives/core/device.hpp"
 #include "primitives/core/error.hpp"
+#include "primitives/core/host_memory.hpp"
 #include "primitives/core/simd.hpp"
 
 namespace mrirecon {
 namespace {
-
-constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
-
-/// Threads share a large fill or copy, since its cost is mostly the first touch of each page.
-template <class Work>
-void in_pieces(std::size_t bytes, const Work& work) {
-#pragma omp parallel for if (bytes > huge_page_bytes)
-  for (std::size_t first = 0; first < bytes; first += huge_page_bytes) {
-    work(first, std::min(huge_page_bytes, bytes - first));
-  }
-}
 
 /// The limit that a container or a batch system sets, through this process's control group (version 2) or one above it.
 std::size_t control_group_bytes() {
@@ -57,26 +45,10 @@ class CpuDevice final : public Device {
   }
   [[nodiscard]] const Catalog* catalog() const override { return nullptr; }
 
-  void* allocate(std::size_t bytes) override {
-    const bool huge = bytes >= huge_page_bytes;
-    void* memory = nullptr;
-    if (posix_memalign(&memory, huge ? huge_page_bytes : 64, bytes) != 0) {
-      throw Error("out of memory while allocating {} MiB", bytes >> 20);
-    }
-    if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
-    return memory;
-  }
+  void* allocate(std::size_t bytes) override { return allocate_on_host(bytes); }
   void release(void* memory) noexcept override { std::free(memory); }
-
-  void zero(void* memory, std::size_t bytes) override {
-    in_pieces(bytes,
-              [=](std::size_t first, std::size_t size) { std::memset(static_cast<char*>(memory) + first, 0, size); });
-  }
-  void copy(void* to, const void* from, std::size_t bytes) override {
-    in_pieces(bytes, [=](std::size_t first, std::size_t size) {
-      std::memcpy(static_cast<char*>(to) + first, static_cast<const char*>(from) + first, size);
-    });
-  }
+  void zero(void* memory, std::size_t bytes) override { zero_on_host(memory, bytes); }
+  void copy(void* to, const void* from, std::size_t bytes) override { copy_on_host(to, from, bytes); }
   void wait() override {}
 };
 

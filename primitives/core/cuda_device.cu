@@ -1,12 +1,18 @@
 #include <cstdint>
 #include <limits>
 
-#include "primitives/core/cuda.cuh"
+#include "primitives/core/staging.cuh"
 
 namespace mrirecon::cuda {
 namespace {
 
 __global__ void do_nothing() {}
+
+cudaMemoryType type_of(const void* memory) {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, memory));
+  return attributes.type;
+}
 
 class CudaDevice final : public Device {
  public:
@@ -61,9 +67,19 @@ class CudaDevice final : public Device {
   }
   void release(void* memory) noexcept override { cudaFreeAsync(memory, stream_.get()); }
   void zero(void* memory, std::size_t bytes) override { check(cudaMemsetAsync(memory, 0, bytes, stream())); }
-  // The runtime is done with pageable host memory on return. Whoever may have pinned memory also waits.
+  // Pageable host memory is done with on return. Whoever may have pinned memory also waits.
   void copy(void* to, const void* from, std::size_t bytes) override {
-    if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()));
+    cudaStream_t queue = stream();
+    const auto goes = [&](cudaMemoryType source, cudaMemoryType target) {
+      return bytes >= Staging::buffer_bytes && type_of(from) == source && type_of(to) == target;
+    };
+    if (goes(cudaMemoryTypeUnregistered, cudaMemoryTypeDevice)) {
+      staging().upload(static_cast<char*>(to), static_cast<const char*>(from), bytes);
+    } else if (goes(cudaMemoryTypeDevice, cudaMemoryTypeUnregistered)) {
+      staging().download(static_cast<char*>(to), static_cast<const char*>(from), bytes);
+    } else if (bytes > 0) {
+      check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, queue));
+    }
   }
   void wait() override { check(cudaStreamSynchronize(stream())); }
 
@@ -81,6 +97,8 @@ class CudaDevice final : public Device {
   [[nodiscard]] int multiprocessors() const { return properties_.multiProcessorCount; }
 
  private:
+  Staging& staging() { return staging_ ? *staging_ : staging_.emplace(stream_.get()); }
+
   void order(cudaStream_t first, cudaStream_t second) {
     check(cudaEventRecord(mark_.get(), first));
     check(cudaStreamWaitEvent(second, mark_.get()));
@@ -91,6 +109,7 @@ class CudaDevice final : public Device {
   Owned<cudaStream_t> stream_{nullptr, cudaStreamDestroy};
   Owned<cudaEvent_t> mark_{nullptr, cudaEventDestroy};
   Owned<cudaMemPool_t> pool_{nullptr, cudaMemPoolDestroy};
+  std::optional<Staging> staging_;
 };
 
 }  // namespace
