@@ -20,12 +20,21 @@ extern const dim3 gridDim;
 void __syncthreads();
 void __syncwarp();
 int __any_sync(unsigned mask, int predicate);
+unsigned __ballot_sync(unsigned mask, int predicate);
 int __ffs(int bits);
 int __popc(unsigned bits);
 float rsqrtf(float value);
 
 template <class T>
-T __shfl_sync(unsigned mask, T value, int lane);
+T __ldg(const T* address);
+template <class T>
+T __ldcg(const T* address);
+template <class T>
+T __ldcs(const T* address);
+template <class T>
+void __stcs(T* address, T value);
+template <class T>
+T __shfl_sync(unsigned mask, T value, int lane, int width = 32);
 template <class T>
 T __shfl_xor_sync(unsigned mask, T value, int distance);
 template <class T>

@@ -33,7 +33,7 @@ void write_as_mrd(Outputs& outputs, const Path& path, const Simulation& simulati
   std::ranges::transform(simulation.truth.values, truth.begin(), magnitude);
   write_nifti(outputs.stage(sibling(path, "_truth.nii.gz")), simulation.geometry, truth, false);
   if (!with_maps) return;
-  const std::vector<Complex>& maps = simulation.coil_maps.values;
+  const HostArray<Complex>& maps = simulation.coil_maps.values;
   write_nifti(outputs.stage(sibling(path, "_maps.nii")), simulation.geometry,
               {reinterpret_cast<const float*>(maps.data()), 2 * maps.size()}, true);
 }

@@ -1,7 +1,7 @@
 // Field-corrected SENSE on the spiral-b0 workload, with the true coil maps and 30 iterations.
 
-#include "cufinufft.hpp"
 #include "data/simulate.hpp"
+#include "finufft.hpp"
 #include "pipelines/job.hpp"
 #include "recon/assembly/assembler.hpp"
 
@@ -9,7 +9,7 @@ namespace mrirecon::bench {
 namespace {
 
 /// From samples and maps on the host to the image on the host, planning everything anew.
-void solve(benchmark::State& state, Device& device, bool with_peer) {
+void solve(benchmark::State& state, Device& device) {
   constexpr int iterations = 30;
   const Simulation simulation = simulate(device, workloads().at("spiral-b0"));
   const SideInputs inputs{.coil_maps = &simulation.coil_maps,
@@ -20,12 +20,15 @@ void solve(benchmark::State& state, Device& device, bool with_peer) {
   const Job job = plan_job(*simulation.scan, {.iterations = iterations, .tolerance = 0}, inputs, journal);
   Assembler assembler(*simulation.scan, job.layout, inputs, job.options, journal);
   const WorkUnit unit = assembler.assemble(job.units.front(), false);
-  const auto pair_part = [&](int type) {
-    return cufinufft_seconds(device, type, unit.shape, unit.frames.front().sampling->trajectory(),
-                             static_cast<int>(unit.channels), static_cast<float>(job.options.accuracy));
+  const auto pair_part = [&](bool is_adjoint) {
+    const Trajectory& points = unit.frames.front().sampling->trajectory();
+    auto images = random_complexes(device, unit.channels * voxels(unit.shape));
+    auto samples = random_complexes(device, unit.channels * std::ssize(points));
+    return finufft_seconds(device, is_adjoint, unit.shape, points, static_cast<float>(job.options.accuracy), images,
+                           samples);
   };
-  const double adjoint = with_peer ? pair_part(1) : 0;
-  const double forward = with_peer ? pair_part(2) : 0;
+  const auto adjoint = pair_part(true);
+  const auto forward = pair_part(false);
   const double seconds = measure(state, device, [&] {
     journal.stage_seconds.clear();
     Context context{device, job.options, journal};
@@ -39,15 +42,14 @@ void solve(benchmark::State& state, Device& device, bool with_peer) {
   };
   count("toeplitz_terms");
   const double terms = count("field_terms");
-  if (!with_peer) return;
+  if (!adjoint || !forward) return;
   // The peer is charged for its transforms alone: not for planning, maps, phases or the solver's vector work.
-  state.counters["peer_pair_ms"] = 1000 * (adjoint + forward);
-  state.counters["times_faster"] = terms * (adjoint + iterations * (adjoint + forward)) / seconds;
+  state.counters["peer_pair_ms"] = 1000 * (*adjoint + *forward);
+  state.counters["times_faster"] = terms * (*adjoint + iterations * (*adjoint + *forward)) / seconds;
 }
 
 [[maybe_unused]] const bool added = [] {
-  add("spiral-b0/solve", [](auto& state, auto& device) { solve(state, device, false); });
-  add("spiral-b0/beside-cufinufft", [](auto& state, auto& device) { solve(state, device, true); });
+  add("spiral-b0/solve", solve);
   return true;
 }();
 

@@ -1,10 +1,9 @@
-// The parts of a SENSE reconstruction, on the trajectories of the workloads.
+// One iteration of a SENSE reconstruction, on the trajectories of the workloads.
 
 #include "data/phantom.hpp"
 #include "data/trajectories.hpp"
 #include "harness.hpp"
 #include "primitives/cg/cg.hpp"
-#include "primitives/nufft/nufft.hpp"
 #include "recon/encoding/encoding.hpp"
 
 namespace mrirecon::bench {
@@ -30,17 +29,6 @@ void iteration(benchmark::State& state, Device& device, const Protocol& protocol
   state.counters["ns_per_voxel"] = 1e9 * seconds / static_cast<double>(size);
 }
 
-void nufft(benchmark::State& state, Device& device, const Protocol& protocol, bool adjoint) {
-  const std::vector<KPoint> points = make_sequence(protocol).points;
-  Nufft plan(device, protocol.matrix, points, 1e-4, protocol.coils);
-  auto images = random_complexes(device, protocol.coils * voxels(protocol.matrix));
-  auto samples = random_complexes(device, protocol.coils * std::ssize(points));
-  measure(state, device, [&] {
-    adjoint ? plan.adjoint(samples.data(), images.data(), protocol.coils)
-            : plan.forward(images.data(), samples.data(), protocol.coils);
-  });
-}
-
 [[maybe_unused]] const bool added = [] {
   for (const std::string name : {"radial2d", "radial3d"}) {
     const Protocol workload = workloads().at(name);
@@ -51,8 +39,6 @@ void nufft(benchmark::State& state, Device& device, const Protocol& protocol, bo
       add(fmt::format("iteration/{}-at-{}", name, side),
           [=](auto& state, auto& device) { iteration(state, device, resized); });
     }
-    add("nufft-forward/" + name, [=](auto& state, auto& device) { nufft(state, device, workload, false); });
-    add("nufft-adjoint/" + name, [=](auto& state, auto& device) { nufft(state, device, workload, true); });
   }
   return true;
 }();

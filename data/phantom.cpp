@@ -72,7 +72,7 @@ float paint(const Shape& shape, const Point& point, float Ellipsoid::*contrast) 
 }  // namespace
 
 Volumes make_phantom(const Shape& shape) {
-  Volumes phantom{shape, 1, std::vector<Complex>(voxels(shape))};
+  Volumes phantom{shape, 1, HostArray<Complex>(voxels(shape), Complex{0, 0})};
   for_each_point(shape, [&](Index voxel, const Point& p) {
     phantom.values[voxel] = phasor(0.1 * p.x - 0.05 * p.y * p.y + 0.04 * p.z) * paint(shape, p, &Ellipsoid::value);
   });
@@ -115,7 +115,7 @@ Volumes make_coil_maps(const Shape& shape, Index coils) {
         rings == 1 ? 0 : 1.4F * (static_cast<float>(coil % rings) / static_cast<float>(rings - 1) - 0.5F);
     centres.push_back({around.re, around.im, height});
   }
-  Volumes maps{shape, coils, std::vector<Complex>(coils * voxels(shape))};
+  Volumes maps{shape, coils, HostArray<Complex>(coils * voxels(shape))};
   for_each_point(shape, [&](Index voxel, const Point& p) {
     float sum = 0;
     for (Index coil = 0; coil < coils; ++coil) {

@@ -5,6 +5,7 @@
 
 #include "data/phantom.hpp"
 #include "data/trajectories.hpp"
+#include "primitives/core/buffer.hpp"
 #include "primitives/nufft/nufft.hpp"
 #include "recon/scan/limits.hpp"
 
@@ -159,8 +160,8 @@ Simulation simulate(Device& device, const Protocol& protocol) {
   if (protocol.snr > 0 && protocol.noise_scan) add_noise_scan(protocol, scan);
 
   const Index size = voxels(protocol.matrix);
-  Nufft nufft(device, protocol.matrix, sequence.points, 4e-5, 1);
-  std::vector<Complex> image(size);
+  const auto nufft = plan_nufft(device, {protocol.matrix, sequence.points, 4e-5});
+  std::vector<Complex> image = large_vector<Complex>(size);
   if (protocol.off_resonance_hz > 0) simulation.off_resonance_hz = make_field(geometry.matrix);
   for (float& value : simulation.off_resonance_hz) value *= protocol.off_resonance_hz;
   const Index contrasts = protocol.contrasts();
@@ -186,7 +187,7 @@ Simulation simulate(Device& device, const Protocol& protocol) {
       for (std::size_t i = 0; i < field.size(); ++i) image[i] = image[i] * phasor(-field[i] * echo_s);
       for (Index i = 0; i < size && !simulation.relaxation_ms.empty(); ++i)
         image[i] = image[i] * relaxed(number % contrasts, simulation.relaxation_ms[slice * size + i]);
-      const std::vector<Complex> values = encode(device, nufft, sequence, image, field, protocol.off_resonance_hz);
+      const std::vector<Complex> values = encode(device, *nufft, sequence, image, field, protocol.off_resonance_hz);
       auto next = values.begin();
       for (std::size_t i = first; i < scan.index.size(); next += scan.index[i++].samples) {
         std::copy_n(next, scan.index[i].samples, scan.samples[i].begin() + coil * scan.index[i].samples);

@@ -26,7 +26,7 @@ Volumes read_cfl_maps(const std::filesystem::path& path) {
   }
   Volumes maps{{extents[0], extents[1], extents[2] * slices}, coils, std::move(array.values)};
   if (slices == 1) return maps;
-  const std::vector<Complex> by_slice = maps.values;
+  const HostArray<Complex> by_slice = maps.values;
   for (Index i = 0; i < slices * coils; ++i) {
     std::copy_n(by_slice.begin() + i * size, size, maps.values.begin() + (i % coils * slices + i / coils) * size);
   }

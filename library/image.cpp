@@ -19,7 +19,7 @@ Image::State::State(const Series& series, const Geometry& volume, std::vector<Im
       floats(frames * voxels(volume.matrix) * (kind == Values::complex ? 2 : 1)) {}
 
 void Image::State::set(Index frame, Index slice, std::span<const mrirecon::Complex> image) {
-  const std::vector<float> stored = stored_values(image, kind);
+  const HostArray<float> stored = stored_values(image, kind);
   std::ranges::copy(stored, floats.begin() + (frame * slices + slice) * std::ssize(stored));
 }
 

@@ -78,10 +78,7 @@ class SparseOperator final : public OperatorState {
       throw Error("the rows' starts must rise from 0 to the number of values");
     if (std::ranges::any_of(indices, [&](std::int32_t index) { return index < 0 || index >= columns; }))
       throw Error(fmt::format("the column indices must be from 0 to {}", columns - 1));
-    matrix_ = CsrMatrix(*device, output_size, columns, std::ssize(values));
-    device->copy(matrix_.row_starts.data(), starts.data(), matrix_.row_starts.bytes());
-    device->copy(matrix_.column_of.data(), indices.data(), matrix_.column_of.bytes());
-    device->copy(matrix_.values.data(), values.data(), matrix_.values.bytes());
+    matrix_ = CsrMatrix(*device, columns, starts, indices, fetch<float>(*device, values));
     transposed_ = transposed(*device, matrix_);
     forward_ = plan_sparse_product(*device, {&matrix_});
     adjoint_ = plan_sparse_product(*device, {&transposed_});

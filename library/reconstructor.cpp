@@ -66,8 +66,7 @@ struct MRIRECON_HIDDEN Reconstructor::State {
     // The file has the maps of all slices, in an order that is known only once they have come.
     stream.waits = stream.waits || side.coil_maps != nullptr;
     device = open_device(placement.device, load_tuning(tuning_file()));
-    const double room =
-        std::min(0.95 * static_cast<double>(device->available_bytes()), placement.memory_bytes.value_or(INFINITY));
+    const double room = usable_bytes(*device, placement.memory_bytes);
     host.emplace(StreamHost{*device, plans, journal, room, [](double /*bytes*/) { return nullptr; },
                             std::bind_front(&State::deliver, this), std::bind_front(&State::go_on, this)});
     cutter.emplace(cutter_for(header, stream));

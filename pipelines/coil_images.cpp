@@ -28,8 +28,7 @@ std::vector<Images> combine_coil_images(const WorkUnit& unit, Context& context,
   const bool by_maps = combines_by_maps(context.options, supplied);
   const bool with_maps = combination_uses_maps(context.options, supplied);
   context.journal.note("combination", name_of(by_maps ? Combination::maps : Combination::root_sum_of_squares));
-  const auto field = context.timed(
-      "plan", [&] { return unit.off_resonance_hz.empty() ? nullptr : std::make_unique<OffResonance>(unit, context); });
+  const auto field = plan_off_resonance(unit, context);
   const CoilMaps maps = context.timed(
       "coil_maps", [&] { return with_maps ? coil_maps_under(field.get(), unit, 1, context) : CoilMaps{}; });
   PartialFourier partial_fourier(device, context.options.partial_fourier, context.journal);

@@ -48,6 +48,11 @@ std::unique_ptr<Device> open_device(const std::string& name, const Tuning& tunin
   return device;
 }
 
+double usable_bytes(const Device& device, std::optional<double> limit, int sharers) {
+  // The rest is for fragments, and for what the driver and cuFFT allocate by themselves.
+  return std::min(0.95 * room_on(device, sharers), limit.value_or(INFINITY));
+}
+
 DeviceChoice::DeviceChoice(DeviceOptions options, Tuning tuning, OpenGpu open_gpu, std::function<int()> gpus)
     : options_(std::move(options)), tuning_(std::move(tuning)), open_gpu_(std::move(open_gpu)), gpus_(std::move(gpus)) {
   if (options_.device.starts_with("cuda")) start_gpu();
@@ -103,8 +108,7 @@ Device& DeviceChoice::settle(Job& job, Journal& journal) {
     if (tried_gpu) fit_cpu(job, options_.memory_bytes);
   } else {
     Job smaller = job;
-    // The rest is for fragments, and for what the driver and cuFFT allocate by themselves.
-    const double room = std::min(0.95 * room_on(*device_, gpu_sharers_), options_.memory_bytes.value_or(INFINITY));
+    const double room = usable_bytes(*device_, options_.memory_bytes, gpu_sharers_);
     if (fit_memory(smaller, room, true)) {
       job = std::move(smaller);
     } else if (options_.device == "auto") {

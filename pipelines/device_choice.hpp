@@ -24,6 +24,9 @@ struct DeviceOptions {
 /// For work whose size is not known beforehand, where "auto" means a GPU if there is one.
 std::unique_ptr<Device> open_device(const std::string& name, const Tuning& tuning);
 
+/// The memory that a job may plan with, on a device that several may share.
+double usable_bytes(const Device& device, std::optional<double> limit, int sharers = 1);
+
 /// Picks the device for a whole job, and fits the job into its memory. A GPU takes longer to start than a small scan to
 /// reconstruct, so it starts in the background, as early as the choice is known.
 class DeviceChoice {

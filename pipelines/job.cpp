@@ -58,8 +58,9 @@ void warn_of_gaps(const Job& job, const Gaps& gaps, Journal& journal) {
                              job.pipeline.name));
   } else if (gaps.any && (job.options.sparsity.empty() || gaps.regular) &&
              gaps.acceleration > static_cast<double>(job.channels)) {
-    journal.warn("aliasing", fmt::format("{} channels cannot undo an acceleration of {:.1f}, so the image is aliased",
-                                         job.channels, gaps.acceleration));
+    journal.warn("aliasing",
+                 fmt::format("{} channels cannot undo an acceleration of {:.1f}, so the image is aliased or noisy",
+                             job.channels, gaps.acceleration));
   }
 }
 

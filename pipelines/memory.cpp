@@ -89,7 +89,7 @@ Need toeplitz(const Job& job, const Sizes& n, bool on_gpu) {
   const double channels_at_once = std::min(static_cast<double>(job.channel_batch), n.coils * (volume ? 1 : n.frames));
   const double planes = volume ? std::min(0x1p25, n.batch * grid) : 0;
   const double fused =
-      on_gpu ? std::max(2.7 * n.size, std::min(2.7 * n.size * channels_at_once, 0x1p28)) + planes +
+      on_gpu ? std::max(2.7 * n.size, std::min(2.7 * n.size * channels_at_once, 0x1p29)) + planes +
                    std::min(0x1p21, channels_at_once * n.size)
              : threads * 3 * static_cast<double>((n.shape.x + 16) * (std::max(n.shape.y, n.shape.z) + 16)) +
                    (volume ? 2.7 : threads + n.frames) * n.size;

@@ -2,15 +2,19 @@
 
 #include <algorithm>
 
+#include "primitives/core/for_each.hpp"
+#include "primitives/vector/vector_bodies.hpp"
 #include "recon/assembly/assembler.hpp"
 
 namespace mrirecon {
 namespace {
 
-void deliver(const WorkUnit& unit, const Job& job, Index series, const Images& solved, const Sink& sink) {
+void deliver(const WorkUnit& unit, const Job& job, Index series, Images solved, const Sink& sink) {
   const Shape& matrix = job.layout.grid.image;
-  const std::vector<Complex> images = resize_about_centre(solved.values, unit.shape, matrix, solved.scale);
-  if (!std::ranges::all_of(images, [](Complex value) { return std::isfinite(value.re + value.im); })) {
+  std::vector<Complex>& images = solved.values;
+  if (unit.shape != matrix) images = resize_about_centre(images, unit.shape, matrix);
+  for_each(*open_cpu(), std::ssize(images), 1, vector::Scale{images.data(), solved.scale});
+  if (!all_finite(images)) {
     throw Error("an image of slice {} came out not finite; check the scale of the samples and coil maps", unit.slice);
   }
   const std::vector<FrameKey>& frames = job.series[series].frames;
@@ -47,9 +51,9 @@ void reconstruct(ScanSource& source, const Job& job, const SideInputs& inputs,
   if (unit->frames.size() != job.units.front().images.size()) unit.reset();
   while (done < job.units.size()) {
     if (!unit) unit = read_next();
-    const std::vector<Images> made = job.pipeline.run(*unit, context);
+    std::vector<Images> made = job.pipeline.run(*unit, context);
     for (Index series = 0; series < std::ssize(made); ++series) {
-      journal.timed("deliver", [&] { deliver(*unit, job, series, made[series], sink); });
+      journal.timed("deliver", [&] { deliver(*unit, job, series, std::move(made[series]), sink); });
     }
     unit.reset();
     ++done;

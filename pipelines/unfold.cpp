@@ -41,8 +41,7 @@ std::vector<Images> unfold(const WorkUnit& unit, Context& context, Strength stre
   context.journal.note("voxel_basis", name_of(options.voxel_basis));
   context.journal.note("regularizer", regularizer_name(options));
 
-  const auto field = context.timed(
-      "plan", [&] { return unit.off_resonance_hz.empty() ? nullptr : std::make_unique<OffResonance>(unit, context); });
+  const auto field = plan_off_resonance(unit, context);
   const CoilMaps maps =
       context.timed("coil_maps", [&] { return coil_maps_under(field.get(), unit, options.map_sets, context); });
   Encoding encoding = context.timed("plan", [&] {

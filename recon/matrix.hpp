@@ -27,6 +27,14 @@ inline std::vector<Complex> by_rows(const Matrix& matrix) {
   return values;
 }
 
+/// Which factor of a product is taken as its adjoint.
+enum class Adjoint { none, left, right };
+
+/// Eigen is compiled for the baseline's vectors, and threads badly. This takes the machine's widest, on all threads or,
+/// within a parallel region, on the caller's. The result does not depend on their number.
+Matrix product(const Eigen::Ref<const Matrix>& left, const Eigen::Ref<const Matrix>& right,
+               Adjoint adjoint = Adjoint::none);
+
 /// The eigenvalues of a Hermitian matrix from the largest down, and its eigenvectors as columns, each with its largest
 /// element real and positive.
 struct Spectrum {

@@ -4,6 +4,13 @@
 
 namespace mrirecon {
 
+bool all_finite(std::span<const Complex> values) {
+  int faults = 0;
+#pragma omp parallel for simd reduction(| : faults) if (parallel : values.size() > (1U << 18))
+  for (std::size_t i = 0; i < values.size(); ++i) faults |= std::isfinite(values[i].re + values[i].im) ? 0 : 1;
+  return faults == 0;
+}
+
 bool fill_gaps(std::span<float> values, const Shape& shape) {
   std::vector<Index> layer;
   std::vector<bool> reached(values.size());
@@ -38,21 +45,20 @@ bool fill_gaps(std::span<float> values, const Shape& shape) {
   return any;
 }
 
-std::vector<Complex> resize_about_centre(std::span<const Complex> values, const Shape& from, const Shape& to,
-                                         float gain) {
+std::vector<Complex> resize_about_centre(std::span<const Complex> values, const Shape& from, const Shape& to) {
   const Index count = std::ssize(values) / voxels(from);
   const Shape shared{std::min(from.x, to.x), std::min(from.y, to.y), std::min(from.z, to.z)};
   const auto row = [&](const Shape& shape, Index volume, Index y, Index z) {
     return volume * voxels(shape) + flat_index(shape, shape.x / 2 - shared.x / 2, shape.y / 2 - shared.y / 2 + y,
                                                shape.z / 2 - shared.z / 2 + z);
   };
-  std::vector<Complex> resized(count * voxels(to));
+  std::vector<Complex> resized = large_vector<Complex>(count * voxels(to));
 #pragma omp parallel for collapse(3) if (resized.size() > (1U << 18))
   for (Index volume = 0; volume < count; ++volume) {
     for (Index z = 0; z < shared.z; ++z) {
       for (Index y = 0; y < shared.y; ++y) {
         const Complex* in = values.data() + row(from, volume, y, z);
-        std::transform(in, in + shared.x, resized.data() + row(to, volume, y, z), [=](Complex v) { return v * gain; });
+        std::copy_n(in, shared.x, resized.data() + row(to, volume, y, z));
       }
     }
   }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "primitives/core/complex.hpp"
+#include "primitives/core/host_memory.hpp"
 #include "primitives/core/shape.hpp"
 
 namespace mrirecon {
@@ -12,8 +13,10 @@ namespace mrirecon {
 struct Volumes {
   Shape shape{};
   Index count = 0;
-  std::vector<Complex> values;
+  HostArray<Complex> values;
 };
+
+bool all_finite(std::span<const Complex> values);
 
 /// Gives each value that is not finite the mean of its neighbours, from the finite ones outward. Returns false, and
 /// leaves zeros, if none is finite.
@@ -30,8 +33,7 @@ void for_each_neighbour(const Shape& shape, Index voxel, const Visit& visit) {
   }
 }
 
-/// Crops or pads each volume about its centre, which is index floor(N / 2), and multiplies by `gain`.
-std::vector<Complex> resize_about_centre(std::span<const Complex> values, const Shape& from, const Shape& to,
-                                         float gain = 1);
+/// Crops or pads each volume about its centre, which is index floor(N / 2).
+std::vector<Complex> resize_about_centre(std::span<const Complex> values, const Shape& from, const Shape& to);
 
 }  // namespace mrirecon

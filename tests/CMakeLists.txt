@@ -1,3 +1,4 @@
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(GTest REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(ISMRMRD REQUIRED)
@@ -13,13 +14,14 @@ target_include_directories(mrirecon_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_options(mrirecon_tests PRIVATE -O1)
 target_include_directories(mrirecon_tests SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS} ${ITK_INCLUDE_DIRS})
 target_link_libraries(mrirecon_tests PRIVATE mrirecon_pipelines mrirecon_io mrirecon_data GTest::gtest_main GTest::gmock
-                      ${HDF5_C_LIBRARIES} ISMRMRD::ISMRMRD ITKIONRRD nlohmann_json::nlohmann_json ZLIB::ZLIB)
+                      ${HDF5_C_LIBRARIES} Eigen3::Eigen ISMRMRD::ISMRMRD ITKIONRRD nlohmann_json::nlohmann_json
+                      ZLIB::ZLIB)
 add_dependencies(mrirecon_tests mrirecon)
 gtest_discover_tests(mrirecon_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 # The CPU twins again, as a machine with narrower vectors runs them.
 foreach(lanes 4 8)
-  add_test(NAME Primitives.With${lanes}Lanes COMMAND mrirecon_tests --gtest_filter=Primitives/*/cpu)
+  add_test(NAME Primitives.With${lanes}Lanes COMMAND mrirecon_tests --gtest_filter=Primitives/*/cpu:MatrixProduct.*)
   set_tests_properties(Primitives.With${lanes}Lanes PROPERTIES ENVIRONMENT MRIRECON_LANES=${lanes})
 endforeach()
 

@@ -16,7 +16,7 @@ std::string ImageEncoder::encode(const StreamedImage& image) {
   header.image_series_index = image.series_number;
   header.image_index = ++sent.images;
   ++count_;
-  std::vector<float> values = stored_values(image.values, kind);
+  HostArray<float> values = stored_values(image.values, kind);
 
   const bool integers = bits_ > 0 && kind != Values::complex;
   const bool is_time = image.series.is_time();

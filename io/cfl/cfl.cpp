@@ -6,9 +6,10 @@
 #include <fstream>
 #include <numeric>
 #include <sstream>
+#include <variant>
 
-#include "io/files.hpp"
 #include "primitives/core/error.hpp"
+#include "primitives/core/parallel.hpp"
 
 namespace mrirecon::cfl {
 namespace {
@@ -17,6 +18,11 @@ bool has_ending(const std::filesystem::path& path) { return path.extension() == 
 
 std::filesystem::path with_ending(std::filesystem::path path, const char* ending) {
   return has_ending(path) ? path.replace_extension(ending) : path.concat(ending);
+}
+
+File open_data(const std::filesystem::path& path) {
+  check_readable(data_file(path));
+  return File::open(data_file(path));
 }
 
 }  // namespace
@@ -58,21 +64,27 @@ Extents read_extents(const std::filesystem::path& array) {
   return extents;
 }
 
+Reader::Reader(const std::filesystem::path& path) : file_(open_data(path)), extents_(read_extents(path)) {
+  const std::uintmax_t bytes = extents_.elements() * sizeof(Complex);
+  if (file_.size() != bytes) {
+    throw Error("{} is truncated or does not match its .hdr: it has {} bytes, not {}", data_file(path).string(),
+                file_.size(), bytes);
+  }
+}
+
+HostArray<Complex> Reader::read_whole() const {
+  constexpr Index piece = Index{1} << 17;
+  const Index size = extents_.elements();
+  HostArray<Complex> values(size);
+  in_parallel<std::monostate>(ceil_div(size, piece), [&](std::monostate /*scratch*/, Index i) {
+    read(i * piece, std::span(values).subspan(i * piece, std::min(piece, size - i * piece)));
+  });
+  return values;
+}
+
 Array read(const std::filesystem::path& path) {
-  const std::filesystem::path data = data_file(path);
-  check_readable(data);
-  Array array{read_extents(path), {}};
-  const std::uintmax_t bytes = array.extents.elements() * sizeof(Complex);
-  if (file_size(data) != bytes) {
-    throw Error("{} is truncated or does not match its .hdr: it has {} bytes, not {}", data.string(), file_size(data),
-                bytes);
-  }
-  array.values.resize(array.extents.elements());
-  if (!std::ifstream(data, std::ios::binary)
-           .read(reinterpret_cast<char*>(array.values.data()), static_cast<std::streamsize>(bytes))) {
-    throw Error("{} could not be read to its end", data.string());
-  }
-  return array;
+  const Reader reader(path);
+  return {reader.extents(), reader.read_whole()};
 }
 
 void write_extents(const std::filesystem::path& array, const Extents& extents) {

@@ -5,7 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "io/files.hpp"
 #include "primitives/core/complex.hpp"
+#include "primitives/core/host_memory.hpp"
 #include "primitives/core/shape.hpp"
 
 /// BART's arrays: NAME.hdr lists the extents, and NAME.cfl holds complex floats with the first axis fastest.
@@ -24,7 +26,23 @@ struct Extents : std::array<Index, 16> {
 
 struct Array {
   Extents extents;
-  std::vector<Complex> values;
+  HostArray<Complex> values;
+};
+
+/// An array that is read in parts, by any number of threads.
+class Reader {
+ public:
+  explicit Reader(const std::filesystem::path& path);
+
+  [[nodiscard]] const Extents& extents() const { return extents_; }
+  void read(Index first, std::span<Complex> to) const {
+    file_.read(first * sizeof(Complex), to.data(), to.size_bytes());
+  }
+  [[nodiscard]] HostArray<Complex> read_whole() const;
+
+ private:
+  File file_;
+  Extents extents_;
 };
 
 /// Whether the path ends in .cfl or .hdr, or is the bare name of such a pair, as BART takes them.

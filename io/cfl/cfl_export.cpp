@@ -36,7 +36,7 @@ void place_spokes(const Frame& frame, float scale, Complex* samples, Complex* po
 cfl::Array blank_series(cfl::Extents extents, const ScanLayout& layout) {
   extents[cfl::time] = std::ssize(layout.frames);
   extents[cfl::slice] = std::ssize(layout.slices);
-  return {extents, std::vector<Complex>(extents.elements())};
+  return {extents, HostArray<Complex>(extents.elements(), Complex{0, 0})};
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "io/cfl/cfl.hpp"
 #include "primitives/core/error.hpp"
+#include "primitives/core/parallel.hpp"
 #include "recon/scan/limits.hpp"
 
 namespace mrirecon {
@@ -39,7 +40,7 @@ void check_trajectory(const cfl::Extents& points, const cfl::Extents& data) {
   }
 }
 
-Shape span_of(const std::vector<Complex>& points) {
+Shape span_of(std::span<const Complex> points) {
   Triple<float> reach{};
   for (Index i = 0; i < std::ssize(points); ++i) {
     float& along = reach[static_cast<int>(i % 3)];
@@ -57,9 +58,9 @@ Shape span_of(const std::vector<Complex>& points) {
 
 class CflScan final : public ScanSource {
  public:
-  CflScan(cfl::Array data, std::optional<cfl::Array> points, const std::optional<Shape>& matrix)
+  CflScan(cfl::Reader data, std::optional<cfl::Array> points, const std::optional<Shape>& matrix)
       : data_(std::move(data)), points_(std::move(points)) {
-    const cfl::Extents& extents = data_.extents;
+    const cfl::Extents& extents = data_.extents();
     check_axes(extents, points_.has_value());
     if (points_) check_trajectory(points_->extents, extents);
     EncodingSpace& space = header.encodings.emplace_back();
@@ -70,29 +71,30 @@ class CflScan final : public ScanSource {
     space.recon = space.encoded;
     space.trajectory = points_ ? "other" : "cartesian";
     header.trajectory_units = TrajectoryUnits::cycles_per_fov;
+    // Short lines cost more in calls to the system than in bytes.
+    if (readout_length() < 256) whole_ = data_.read_whole();
     for (Index first = 0; first < extents.elements(); first += extents.stride(cfl::coil + 1)) add_image(first, size);
   }
 
-  void read(const Readouts& readouts, const Visitor& visit) override {
-    std::vector<Complex> samples;
-    std::vector<float> trajectory;
-    for (const Index i : readouts) {
-      const AcquisitionHeader& head = index[i];
-      samples.clear();
-      for (Index channel = 0; channel < head.channels; ++channel) {
-        const auto first = data_.values.begin() + starts_[i].sample + channel * data_.extents.stride(cfl::coil);
-        samples.insert(samples.end(), first, first + head.samples);
-      }
-      trajectory.resize(std::size_t{head.samples} * head.trajectory_columns);
-      for (Index j = 0; j < std::ssize(trajectory); ++j) trajectory[j] = points_->values[starts_[i].point + j].re;
-      visit({head, trajectory, samples});
-    }
+  Acquisition fetch(Index i, ReadoutRoom& room) override {
+    const Acquisition readout = room.fit(index[i]);
+    const Index length = index[i].samples;
+    for (Index channel = 0; channel < index[i].channels; ++channel)
+      read_line(starts_[i].sample, channel, std::span(room.samples).subspan(channel * length, length));
+    for (Index j = 0; j < std::ssize(room.trajectory); ++j)
+      room.trajectory[j] = points_->values[starts_[i].point + j].re;
+    return readout;
   }
 
  private:
+  [[nodiscard]] Index readout_length() const {
+    const cfl::Extents& extents = data_.extents();
+    return !points_ ? extents[0] : extents[1] > 16 ? std::min(extents[1], most_per_counter) : 4096;
+  }
+
   /// Makes readouts of the [x, y, z, coil] array that starts at element `first`.
   void add_image(Index first, const Shape& matrix) {
-    const cfl::Extents& extents = data_.extents;
+    const cfl::Extents& extents = data_.extents();
     const auto along = [&](int axis) {
       return static_cast<std::uint16_t>(first / extents.stride(axis) % extents[axis]);
     };
@@ -109,10 +111,15 @@ class CflScan final : public ScanSource {
     }
 
     const Index total = extents.stride(cfl::coil);
-    const Index length = !points_ ? extents[0] : extents[1] > 16 ? std::min(extents[1], most_per_counter) : 4096;
+    const Index length = readout_length();
+    std::vector<std::uint8_t> blank(ceil_div(total, length));
+    in_parallel<std::vector<Complex>>(std::ssize(blank), [&](std::vector<Complex>& line, Index i) {
+      line.resize(std::min(length, total - i * length));
+      blank[i] = is_blank(first + i * length, line) ? 1 : 0;
+    });
     for (Index offset = 0; offset < total; offset += length) {
       head.samples = std::min(length, total - offset);
-      if (is_blank(first + offset, head)) continue;
+      if (blank[offset / length] != 0) continue;
       if (!points_) {
         head.counters.line = offset / length % extents[1];
         head.counters.partition = offset / length / extents[1];
@@ -122,10 +129,15 @@ class CflScan final : public ScanSource {
     }
   }
 
-  [[nodiscard]] bool is_blank(Index first, const AcquisitionHeader& head) const {
-    for (Index channel = 0; channel < head.channels; ++channel) {
-      const auto line =
-          std::span(data_.values).subspan(first + channel * data_.extents.stride(cfl::coil), head.samples);
+  void read_line(Index first, Index channel, std::span<Complex> line) const {
+    first += channel * data_.extents().stride(cfl::coil);
+    if (whole_.empty()) return data_.read(first, line);
+    std::copy_n(whole_.begin() + first, line.size(), line.begin());
+  }
+
+  [[nodiscard]] bool is_blank(Index first, std::span<Complex> line) const {
+    for (Index channel = 0; channel < data_.extents()[cfl::coil]; ++channel) {
+      read_line(first, channel, line);
       if (std::ranges::any_of(line, [](Complex value) { return value.re != 0 || value.im != 0; })) return false;
     }
     return true;
@@ -135,7 +147,8 @@ class CflScan final : public ScanSource {
     Index sample;
     Index point;
   };
-  cfl::Array data_;
+  cfl::Reader data_;
+  HostArray<Complex> whole_;
   std::optional<cfl::Array> points_;
   std::vector<Start> starts_;
 };
@@ -144,7 +157,7 @@ class CflScan final : public ScanSource {
 
 std::unique_ptr<ScanSource> open_cfl_scan(const std::filesystem::path& path, const std::filesystem::path& trajectory,
                                           const std::optional<Shape>& matrix) {
-  return std::make_unique<CflScan>(cfl::read(path),
+  return std::make_unique<CflScan>(cfl::Reader(path),
                                    trajectory.empty() ? std::nullopt : std::optional(cfl::read(trajectory)), matrix);
 }
 

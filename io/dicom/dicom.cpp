@@ -18,10 +18,10 @@ struct DicomSeries {
   bool is_phase;
 
   /// What is shown of an image.
-  [[nodiscard]] std::vector<float> values(Index slice, Index frame) const {
-    std::vector<float> stored = series.image(slice, frame);
+  [[nodiscard]] HostArray<float> values(Index slice, Index frame) const {
+    HostArray<float> stored = series.image(slice, frame);
     if (!series.is_complex()) return stored;
-    std::vector<float> parts(stored.size() / 2);
+    HostArray<float> parts(stored.size() / 2);
     for (Index i = 0; i < std::ssize(parts); ++i) {
       const Complex value = series.voxel(stored, i);
       parts[i] = is_phase ? std::atan2(value.im, value.re) : magnitude(value);
@@ -92,7 +92,7 @@ void write_series(Outputs& outputs, const std::filesystem::path& folder, const D
   Index instance = 0;
   for (Index frame = 0; frame < series.frames(); ++frame) {
     for (const Index slice : images.stack.slices) {
-      const std::vector<float> values = images.values(slice, frame);
+      const HostArray<float> values = images.values(slice, frame);
       for (Index plane = 0; plane < matrix.z; ++plane) {
         Tags own = dicom::plane_tags(series.header(), series.label(slice, frame), plane);
         own.insert(tags.begin(), tags.end());

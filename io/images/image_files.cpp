@@ -40,11 +40,12 @@ void write_as_cfl(const Path& path, const ImageSeries& series, const Stack& /*st
   extents[cfl::time] = series.frames();
   cfl::write_extents(path, extents);
   OutputFile file(path);
-  std::vector<Complex> values(voxels(matrix));
+  HostArray<Complex> values(series.is_complex() ? 0 : voxels(matrix));
   for (Index image = 0; image < series.frames() * series.slices(); ++image) {
-    const std::vector<float> stored = series.image(image % series.slices(), image / series.slices());
-    for (Index i = 0; i < voxels(matrix); ++i) values[i] = series.voxel(stored, i);
-    file.write(bytes_of(values));
+    const HostArray<float> stored = series.image(image % series.slices(), image / series.slices());
+#pragma omp parallel for if (values.size() > (1U << 18))
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = {stored[i], 0};
+    file.write(series.is_complex() ? bytes_of(stored) : bytes_of(values));
   }
   file.close();
 }

@@ -32,7 +32,7 @@ std::pair<ScreenAxis, ScreenAxis> view_of(const Geometry& geometry, int normal_a
 }
 
 /// One plane on a tile of `width` x `height` pixels, which it fills from the top left.
-void draw(const ImageSeries& series, const std::vector<float>& stored, Index plane, int normal_axis, double pixel_mm,
+void draw(const ImageSeries& series, std::span<const float> stored, Index plane, int normal_axis, double pixel_mm,
           Index width, Index height, Index pitch, float* tile) {
   const ScanLayout& layout = series.layout();
   const Shape& matrix = layout.grid.image;
@@ -80,7 +80,7 @@ Picture make_montage(const ImageSeries& series) {
 
   Picture picture{columns * width, ceil_div(tiles, columns) * height, {}};
   std::vector<float> values(picture.width * picture.height);
-  std::vector<float> stored;
+  HostArray<float> stored;
   for (Index tile = 0, loaded = -1; tile < tiles; ++tile) {
     const Index plane = (2 * tile + 1) * planes / (2 * tiles);
     const Index image = plane / matrix[normal_axis];

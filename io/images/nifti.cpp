@@ -146,7 +146,7 @@ SuppliedMaps read_nifti_maps(const std::filesystem::path& path) {
   if (io->GetPixelType() != itk::IOPixelEnum::COMPLEX)
     throw Error("{} cannot be coil maps, which are complex with axes (x, y, z, coil)", path.string());
   const Shape shape = shape_of(*io);
-  std::vector<Complex> values(io->GetImageSizeInPixels());
+  HostArray<Complex> values(io->GetImageSizeInPixels());
   select_whole(*io);
   with_itk_errors("read", path, [&] {
     if (io->GetComponentType() == itk::IOComponentEnum::FLOAT) return io->Read(values.data());

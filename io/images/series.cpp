@@ -1,23 +1,23 @@
 #include "io/images/series.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 namespace mrirecon {
 
-std::vector<float> stored_values(std::span<const Complex> image, Values values) {
-  std::vector<float> floats(image.size() * (values == Values::complex ? 2 : 1));
+HostArray<float> stored_values(std::span<const Complex> image, Values values) {
+  HostArray<float> floats(image.size() * (values == Values::complex ? 2 : 1));
   if (values == Values::complex) {
-    std::memcpy(floats.data(), image.data(), image.size_bytes());
-  } else if (values == Values::real) {
-    std::ranges::transform(image, floats.begin(), &Complex::re);
+    copy_on_host(floats.data(), image.data(), image.size_bytes());
   } else {
-    std::ranges::transform(image, floats.begin(), magnitude);
+#pragma omp parallel for if (image.size() > (1U << 18))
+    for (std::size_t i = 0; i < image.size(); ++i)
+      floats[i] = values == Values::real ? image[i].re : magnitude(image[i]);
   }
   return floats;
 }
 
-float longest_shown(std::vector<float> times) {
+float longest_shown(std::span<const float> all) {
+  std::vector<float> times(all.begin(), all.end());
   std::erase(times, 0.0F);
   if (times.empty()) return 0;
   const auto median = times.begin() + std::ssize(times) / 2;
@@ -35,12 +35,18 @@ ImageSeries::ImageSeries(const ScanSource& scan, const ScanLayout& layout, Serie
 }
 
 void ImageSeries::set(Index slice, Index frame, std::span<const Complex> image) {
-  scratch_.write(offset(slice, frame), stored_values(image, info_.values).data(), floats_ * sizeof(float));
+  if (!last_.empty()) scratch_.write(last_offset_, last_.data(), floats_ * sizeof(float));
+  last_ = stored_values(image, info_.values);
+  last_offset_ = offset(slice, frame);
 }
 
-std::vector<float> ImageSeries::image(Index slice, Index frame) const {
-  std::vector<float> values(floats_);
-  scratch_.read(offset(slice, frame), values.data(), floats_ * sizeof(float));
+HostArray<float> ImageSeries::image(Index slice, Index frame) const {
+  HostArray<float> values(floats_);
+  if (!last_.empty() && offset(slice, frame) == last_offset_) {
+    copy_on_host(values.data(), last_.data(), floats_ * sizeof(float));
+  } else {
+    scratch_.read(offset(slice, frame), values.data(), floats_ * sizeof(float));
+  }
   return values;
 }
 

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "io/files.hpp"
+#include "primitives/core/host_memory.hpp"
 #include "recon/series.hpp"
 
 namespace mrirecon {
@@ -13,21 +14,21 @@ inline float magnitude(Complex value) {
 }
 
 /// The floats that are stored of an image: one for each voxel, or two if it is complex.
-std::vector<float> stored_values(std::span<const Complex> image, Values values);
+HostArray<float> stored_values(std::span<const Complex> image, Values values);
 
 /// The longest relaxation time worth a grey of its own: three times the median of those that are not 0, or else 0. The
 /// largest will not do, since some voxel at an edge always fits a time without end.
-float longest_shown(std::vector<float> times);
+float longest_shown(std::span<const float> all);
 
-/// The images of a series on their way to a file. They come slice by slice and leave frame by frame, and wait in a
-/// scratch file, so that memory does not grow with their number.
+/// The images of a series on their way to a file. They come slice by slice and leave frame by frame. All but the last
+/// wait in a scratch file, so that memory does not grow with their number.
 class ImageSeries {
  public:
   /// Starts blank. The scan and the layout must outlive it.
   ImageSeries(const ScanSource& scan, const ScanLayout& layout, Series info, File scratch);
 
   void set(Index slice, Index frame, std::span<const Complex> image);
-  [[nodiscard]] std::vector<float> image(Index slice, Index frame) const;
+  [[nodiscard]] HostArray<float> image(Index slice, Index frame) const;
   [[nodiscard]] ImageLabel label(Index slice, Index frame) const {
     return label_of(scan_, layout_.slices[slice], info_.frames[frame]);
   }
@@ -39,7 +40,7 @@ class ImageSeries {
   [[nodiscard]] Index slices() const { return std::ssize(layout_.slices); }
   [[nodiscard]] Index frames() const { return std::ssize(info_.frames); }
   /// A voxel of an image's floats.
-  [[nodiscard]] Complex voxel(const std::vector<float>& image, Index i) const {
+  [[nodiscard]] Complex voxel(std::span<const float> image, Index i) const {
     return is_complex() ? Complex{image[2 * i], image[2 * i + 1]} : Complex{image[i], 0};
   }
 
@@ -53,6 +54,8 @@ class ImageSeries {
   Series info_;
   File scratch_;
   Index floats_;
+  HostArray<float> last_;
+  std::uint64_t last_offset_ = 0;
 };
 
 }  // namespace mrirecon

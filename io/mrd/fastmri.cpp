@@ -1,5 +1,7 @@
 #include "io/mrd/fastmri.hpp"
 
+#include <mutex>
+
 #include "io/mrd/hdf5_reading.hpp"
 #include "io/mrd/xml_header.hpp"
 #include "recon/scan/limits.hpp"
@@ -45,15 +47,13 @@ class FastMri final : public ScanSource {
     }
   }
 
-  void read(const Readouts& readouts, const Visitor& visit) override {
-    std::vector<Complex> samples;
-    for (const Index i : readouts) {
-      load(index[i].counters.slice);
-      samples.resize(index[i].values());
-      for (std::size_t n = 0; n < samples.size(); ++n)
-        samples[n] = values_[n * extents_.back() + index[i].counters.line];
-      visit({index[i], {}, samples});
-    }
+  Acquisition fetch(Index i, ReadoutRoom& room) override {
+    const Acquisition readout = room.fit(index[i]);
+    const std::scoped_lock lock(mutex_);
+    load(index[i].counters.slice);
+    for (std::size_t n = 0; n < room.samples.size(); ++n)
+      room.samples[n] = values_[n * extents_.back() + index[i].counters.line];
+    return readout;
   }
 
  private:
@@ -78,6 +78,7 @@ class FastMri final : public ScanSource {
   Id file_;
   Id kspace_;
   std::vector<hsize_t> extents_;
+  std::mutex mutex_;
   Index loaded_ = -1;
   std::vector<Complex> values_;
 };

@@ -25,6 +25,10 @@ class Quiet {
   void* data_ = nullptr;
 };
 
+[[noreturn]] inline void refuse_damaged(const std::string& reason) {
+  throw Error("the HDF5 file is damaged or incomplete ({}); copy or convert it again", reason);
+}
+
 /// Passes on the result of an HDF5 call, or throws with the innermost reason on its error stack.
 template <class Result>
 Result check(Result result) {
@@ -35,7 +39,7 @@ Result check(Result result) {
     return herr_t{1};
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, take_first, &reason);
-  throw Error("the HDF5 file is damaged or incomplete ({}); copy or convert it again", reason);
+  refuse_damaged(reason);
 }
 
 /// Owns an identifier of any kind.

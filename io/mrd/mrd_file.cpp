@@ -50,92 +50,82 @@ Id open_scan_group(hid_t file, const GroupChoice& choice) {
   return Id(H5Gopen2(file, wanted.c_str(), H5P_DEFAULT));
 }
 
+/// HDF5 gives the headers and where the arrays lie, and is then done with.
 class MrdFile final : public ScanSource {
  public:
-  MrdFile(Id file, std::uintmax_t file_bytes, const GroupChoice& group)
-      : file_(std::move(file)), group_(open_scan_group(file_, group)), records_(H5Dopen2(group_, "data", H5P_DEFAULT)) {
-    header = parse_xml_header(hdf5::read_xml(group_, "xml"));
-    hdf5::check_record_type(Id(H5Dget_type(records_)));
-    const Id space(H5Dget_space(records_));
+  MrdFile(hid_t file, const GroupChoice& choice) {
+    const Id group = open_scan_group(file, choice);
+    const Id records(H5Dopen2(group, "data", H5P_DEFAULT));
+    header = parse_xml_header(hdf5::read_xml(group, "xml"));
+    const Id stored(H5Dget_type(records));
+    const Id type = hdf5::record_type(stored);
+    if (const auto array = hdf5::array_type(stored, "data")) samples_.emplace(records, *array);
+    if (const auto array = hdf5::array_type(stored, "traj")) trajectories_.emplace(records, *array);
+    const std::uintmax_t file_bytes = std::filesystem::file_size(hdf5::file_name(records));
+    const Id space(H5Dget_space(records));
     const Index count = check(H5Sget_simple_extent_npoints(space));
     if (H5Sget_simple_extent_ndims(space) != 1) throw Error("the file's 'data' is not a flat list of acquisitions");
     // Each record has a payload, and those are never compressed, so the file's size bounds what it can truly hold.
-
     if (count > limits::acquisitions || static_cast<std::uintmax_t>(count) > file_bytes / 8) {
       throw Error("the file claims {} acquisitions, more than it can hold or than the limit of {}", count,
                   limits::acquisitions);
     }
-    index.resize(count);
-    const Id type = hdf5::header_type(Id(H5Dget_type(records_)));
-    for (Index first = 0; first < count; first += block_records) {
-      read_run(first, std::min(block_records, count - first), type, index.data() + first);
-    }
+    index.reserve(count);
+    payloads_.reserve(count);
     std::uintmax_t claimed = 0;
-    for (Index i = 0; i < count; ++i) {
-      if (index[i].is_compressed()) continue;
-      claimed += index[i].payload_bytes();
-      if (claimed > file_bytes)
-        throw Error("the headers up to acquisition {} claim more samples than the file holds; convert it again", i);
+    for (Index first = 0; first < count; first += block_records) {
+      for (const hdf5::Record& record : read_run(records, type, first, std::min(block_records, count - first))) {
+        claimed += record.header.is_compressed() ? 0 : record.header.payload_bytes();
+        if (claimed > file_bytes) {
+          throw Error("the headers up to acquisition {} claim more samples than the file holds; convert it again",
+                      index.size());
+        }
+        index.push_back(record.header);
+        payloads_.push_back(record.payload);
+      }
     }
   }
 
-  void read(const Readouts& readouts, const Visitor& visit) override {
-    const hdf5::Quiet quiet;
-    const Id type = hdf5::payload_type();
-    for (auto next = readouts.begin(); next != readouts.end();) {
-      std::vector<hsize_t> block;
-      std::size_t bytes = 0;
-      for (; next != readouts.end() && std::ssize(block) < block_records && bytes < block_bytes; ++next) {
-        block.push_back(*next);
-        bytes += index[*next].payload_bytes();
-      }
-      // The spare room lets a payload longer than its header says be read, and so be named in the error.
-      arena_.reset(bytes + 2 * block_bytes);
-      std::vector<hdf5::Payload> payloads(block.size());
-      const Id selection(H5Dget_space(records_));
-      check(H5Sselect_elements(selection, H5S_SELECT_SET, block.size(), block.data()));
-      read_selection(selection, block.size(), type, payloads.data());
-      for (std::size_t i = 0; i < block.size(); ++i) visit(checked(block[i], payloads[i]));
-    }
+  Acquisition fetch(Index i, ReadoutRoom& room) override {
+    check_lengths(i);
+    const Acquisition readout = room.fit(index[i]);
+    if (trajectories_) trajectories_->read(payloads_[i].trajectory, room.trajectory);
+    if (samples_)
+      samples_->read(payloads_[i].samples, {reinterpret_cast<float*>(room.samples.data()), 2 * room.samples.size()});
+    return readout;
   }
 
  private:
   static constexpr Index block_records = 256;
-  static constexpr std::size_t block_bytes = std::size_t{8} << 20;
 
-  void read_selection(hid_t selection, hsize_t count, hid_t type, void* to) {
-    check(H5Dread(records_, type, Id(H5Screate_simple(1, &count, nullptr)), selection, arena_.transfer(), to));
-  }
-
-  void read_run(hsize_t first, hsize_t count, hid_t type, void* to) {
-    const Id selection(H5Dget_space(records_));
+  static std::vector<hdf5::Record> read_run(hid_t records, hid_t type, hsize_t first, hsize_t count) {
+    const Id selection(H5Dget_space(records));
     check(H5Sselect_hyperslab(selection, H5S_SELECT_SET, &first, nullptr, &count, nullptr));
-    read_selection(selection, count, type, to);
+    std::vector<hdf5::Record> run(count);
+    check(H5Dread(records, type, Id(H5Screate_simple(1, &count, nullptr)), selection, H5P_DEFAULT, run.data()));
+    return run;
   }
 
-  [[nodiscard]] Acquisition checked(hsize_t number, const hdf5::Payload& payload) const {
-    const AcquisitionHeader& head = index[number];
-    if (payload.samples.len != 2 * head.values()) {
+  void check_lengths(Index i) const {
+    const AcquisitionHeader& head = index[i];
+    if (const std::size_t length = hdf5::HeapReader::length(payloads_[i].samples); length != 2 * head.values()) {
       throw Error(
           "acquisition {} has a payload of {} numbers, but its header gives {} samples of {} channels; convert "
           "the scan again",
-          number, payload.samples.len, head.samples, head.channels);
+          i, length, head.samples, head.channels);
     }
-    if (head.trajectory_columns > 0 && payload.trajectory.len != head.trajectory_floats()) {
+    const std::size_t length = hdf5::HeapReader::length(payloads_[i].trajectory);
+    if (head.trajectory_columns > 0 && length != head.trajectory_floats()) {
       throw Error(
           "acquisition {} has a trajectory of {} numbers, but its header gives {} samples of {} columns; convert "
           "the scan again",
-          number, payload.trajectory.len, head.samples, head.trajectory_columns);
+          i, length, head.samples, head.trajectory_columns);
     }
-    return {head,
-            {static_cast<const float*>(payload.trajectory.p), head.trajectory_floats()},
-            {static_cast<const Complex*>(payload.samples.p), payload.samples.len / 2}};
   }
 
-  Id file_;
-  Id group_;
-  Id records_;
-  hdf5::Arena arena_;
+  std::vector<hdf5::Payload> payloads_;
+  std::optional<hdf5::HeapReader> trajectories_;
+  std::optional<hdf5::HeapReader> samples_;
 };
 
 }  // namespace
@@ -151,7 +141,7 @@ std::unique_ptr<ScanSource> open_mrd_file(const std::filesystem::path& path, con
   const hdf5::Quiet quiet;
   Id file = hdf5::open_file(path);
   if (group.name.empty() && H5Lexists(file, "kspace", H5P_DEFAULT) > 0) return open_fastmri(std::move(file));
-  return std::make_unique<MrdFile>(std::move(file), file_size(path), group);
+  return std::make_unique<MrdFile>(file, group);
 }
 
 }  // namespace mrirecon

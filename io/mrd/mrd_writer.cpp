@@ -59,14 +59,13 @@ void for_each_image(const ImageSeries& series, const Visit& visit) {
 
 template <class Pixel>
 void append_images(ISMRMRD::Dataset& dataset, const ImageSeries& series) {
-  for_each_image(series,
-                 [&](const wire::Image& header, const std::string& attributes, const std::vector<float>& values) {
-                   ISMRMRD::Image<Pixel> image(header.matrix_size[0], header.matrix_size[1], header.matrix_size[2], 1);
-                   static_cast<wire::Image&>(image.getHead()) = header;
-                   image.setAttributeString(attributes);
-                   std::ranges::copy(values, reinterpret_cast<float*>(image.getDataPtr()));
-                   dataset.appendImage("image_0", image);
-                 });
+  for_each_image(series, [&](const wire::Image& header, const std::string& attributes, std::span<const float> values) {
+    ISMRMRD::Image<Pixel> image(header.matrix_size[0], header.matrix_size[1], header.matrix_size[2], 1);
+    static_cast<wire::Image&>(image.getHead()) = header;
+    image.setAttributeString(attributes);
+    std::ranges::copy(values, reinterpret_cast<float*>(image.getDataPtr()));
+    dataset.appendImage("image_0", image);
+  });
 }
 
 template <class Fill>
@@ -107,7 +106,7 @@ void write_mrd_images(const std::filesystem::path& path, const ImageSeries& seri
   if (path.extension() == ".mrd") {
     return write_stream(path, xml, [&](OutputFile& file) {
       for_each_image(series,
-                     [&](const wire::Image& header, const std::string& attributes, const std::vector<float>& values) {
+                     [&](const wire::Image& header, const std::string& attributes, std::span<const float> values) {
                        file.write(image_message(header, attributes, bytes_of(values)));
                      });
     });

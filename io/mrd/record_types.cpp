@@ -2,8 +2,6 @@
 
 #include <cstddef>
 
-#include "recon/scan/acquisition.hpp"
-
 namespace mrirecon::hdf5 {
 namespace {
 
@@ -24,8 +22,6 @@ Id member_of(hid_t type, const char* name) {
   if (index < 0) throw Error("the file's 'data' is not a list of ISMRMRD acquisitions: it has no member '{}'", name);
   return Id(H5Tget_member_type(type, index));
 }
-
-}  // namespace
 
 Id header_type(hid_t stored) {
   using H = AcquisitionHeader;
@@ -49,39 +45,46 @@ Id header_type(hid_t stored) {
                                                   {"set", offsetof(Counters, set), u16},
                                                   {"segment", offsetof(Counters, segment), u16},
                                                   {"user", offsetof(Counters, user), user}});
-  const Id head =
-      compound(sizeof(H), {{"flags", offsetof(H, flags), H5T_NATIVE_UINT64},
-                           {"number_of_samples", offsetof(H, samples), u16},
-                           {"active_channels", offsetof(H, channels), u16},
-                           {"discard_pre", offsetof(H, discard_pre), u16},
-                           {"discard_post", offsetof(H, discard_post), u16},
-                           {"center_sample", offsetof(H, centre_sample), u16},
-                           {"encoding_space_ref", offsetof(H, encoding_space), u16},
-                           {"trajectory_dimensions", offsetof(H, trajectory_columns), u16},
-                           {"sample_time_us", offsetof(H, dwell_us), H5T_NATIVE_FLOAT},
-                           {"position", offsetof(H, position_mm), vector},
-                           {"read_dir", offsetof(H, directions.x), vector},
-                           {"phase_dir", offsetof(H, directions.y), vector},
-                           {"slice_dir", offsetof(H, directions.z), vector},
-                           {"idx", offsetof(H, counters), counters},
-                           {"measurement_uid", offsetof(H, measurement), H5T_NATIVE_UINT32},
-                           {"acquisition_time_stamp", offsetof(H, time_stamp), H5T_NATIVE_UINT32},
-                           {has_stamps ? "physiology_time_stamp" : "absent", offsetof(H, physiology_stamps), stamps},
-                           {"patient_table_position", offsetof(H, table_position), vector}});
-  return compound(sizeof(H), {{"head", 0, head}});
+  return compound(sizeof(H), {{"flags", offsetof(H, flags), H5T_NATIVE_UINT64},
+                              {"number_of_samples", offsetof(H, samples), u16},
+                              {"active_channels", offsetof(H, channels), u16},
+                              {"discard_pre", offsetof(H, discard_pre), u16},
+                              {"discard_post", offsetof(H, discard_post), u16},
+                              {"center_sample", offsetof(H, centre_sample), u16},
+                              {"encoding_space_ref", offsetof(H, encoding_space), u16},
+                              {"trajectory_dimensions", offsetof(H, trajectory_columns), u16},
+                              {"sample_time_us", offsetof(H, dwell_us), H5T_NATIVE_FLOAT},
+                              {"position", offsetof(H, position_mm), vector},
+                              {"read_dir", offsetof(H, directions.x), vector},
+                              {"phase_dir", offsetof(H, directions.y), vector},
+                              {"slice_dir", offsetof(H, directions.z), vector},
+                              {"idx", offsetof(H, counters), counters},
+                              {"measurement_uid", offsetof(H, measurement), H5T_NATIVE_UINT32},
+                              {"acquisition_time_stamp", offsetof(H, time_stamp), H5T_NATIVE_UINT32},
+                              {has_stamps ? "physiology_time_stamp" : "absent", offsetof(H, physiology_stamps), stamps},
+                              {"patient_table_position", offsetof(H, table_position), vector}});
 }
 
-Id payload_type() {
-  const Id floats(H5Tvlen_create(H5T_NATIVE_FLOAT));
-  return compound(sizeof(Payload),
-                  {{"traj", offsetof(Payload, trajectory), floats}, {"data", offsetof(Payload, samples), floats}});
-}
+}  // namespace
 
-void check_record_type(hid_t stored) {
+Id record_type(hid_t stored) {
   member_of(stored, "data");
   const Id head = member_of(stored, "head");
   for (const char* name : {"flags", "number_of_samples", "active_channels"}) member_of(head, name);
   member_of(member_of(head, "idx"), "kspace_encode_step_1");
+  const Id place = HeapReader::place_type();
+  return compound(sizeof(Record), {{"head", offsetof(Record, header), header_type(stored)},
+                                   {"traj", offsetof(Record, payload.trajectory), place},
+                                   {"data", offsetof(Record, payload.samples), place}});
+}
+
+std::optional<Id> array_type(hid_t stored, const char* name) {
+  if (H5Tget_member_index(stored, name) < 0) return std::nullopt;
+  Id type = member_of(stored, name);
+  const H5T_class_t holds = H5Tget_class(type) == H5T_VLEN ? H5Tget_class(Id(H5Tget_super(type))) : H5T_NO_CLASS;
+  if (holds != H5T_FLOAT && holds != H5T_INTEGER)
+    throw Error("the file's 'data' is not a list of ISMRMRD acquisitions: its '{}' is no array of numbers", name);
+  return type;
 }
 
 }  // namespace mrirecon::hdf5

@@ -1,22 +1,27 @@
 #pragma once
 
-#include "io/mrd/hdf5.hpp"
+#include <optional>
 
-/// In-memory HDF5 types that pick members of an acquisition record by name, whatever the file's own layout.
+#include "io/mrd/hdf5_heap.hpp"
+#include "recon/scan/acquisition.hpp"
+
+/// HDF5 types that pick members of an acquisition record by name, whatever the file's own layout.
 namespace mrirecon::hdf5 {
 
-/// Reads `head` into an AcquisitionHeader.
-Id header_type(hid_t stored);
-
 struct Payload {
-  hvl_t trajectory;
-  hvl_t samples;
+  ArrayPlace trajectory;
+  ArrayPlace samples;
 };
 
-/// Reads `traj` and `data` into a Payload, as floats.
-Id payload_type();
+struct Record {
+  AcquisitionHeader header;
+  Payload payload;
+};
 
-/// Throws unless a dataset's type has the members that make it a list of acquisitions.
-void check_record_type(hid_t stored);
+/// Reads a dataset of the stored type into Records. Throws unless that is a list of acquisitions.
+Id record_type(hid_t stored);
+
+/// The stored type of `data` or `traj`, if the records have it.
+std::optional<Id> array_type(hid_t stored, const char* name);
 
 }  // namespace mrirecon::hdf5

@@ -33,16 +33,11 @@ class StreamFile final : public ScanSource {
       throw Error("the stream goes on after its close message; convert one measurement to each file");
   }
 
-  void read(const Readouts& readouts, const Visitor& visit) override {
-    std::vector<float> trajectory;
-    std::vector<Complex> samples;
-    for (const Index i : readouts) {
-      trajectory.resize(index[i].trajectory_floats());
-      samples.resize(index[i].values());
-      file_.read(offsets_[i], trajectory.data(), bytes_of(trajectory).size());
-      file_.read(offsets_[i] + bytes_of(trajectory).size(), samples.data(), bytes_of(samples).size());
-      visit({index[i], trajectory, samples});
-    }
+  Acquisition fetch(Index i, ReadoutRoom& room) override {
+    const Acquisition readout = room.fit(index[i]);
+    file_.read(offsets_[i], room.trajectory.data(), readout.trajectory.size_bytes());
+    file_.read(offsets_[i] + readout.trajectory.size_bytes(), room.samples.data(), readout.samples.size_bytes());
+    return readout;
   }
 
  private:

@@ -27,8 +27,4 @@ void HeldSource::append(const Held& readouts) {
   for (const auto& readout : readouts) index.push_back(readout->header);
 }
 
-void HeldSource::read(const Readouts& readouts, const Visitor& visit) {
-  for (const Index i : readouts) visit({index[i], held[i]->trajectory, held[i]->samples});
-}
-
 }  // namespace mrirecon

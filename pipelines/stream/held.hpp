@@ -32,7 +32,9 @@ class HeldSource final : public ScanSource {
   HeldSource(const ScanHeader& scan, const Held& readouts);
 
   void append(const Held& readouts);
-  void read(const Readouts& readouts, const Visitor& visit) override;
+  Acquisition fetch(Index i, ReadoutRoom& /*room*/) override {
+    return {index[i], held[i]->trajectory, held[i]->samples};
+  }
 
   Held held;
 };

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <cstring>
 #include <type_traits>
 #include <utility>
@@ -88,6 +91,23 @@ void store_joined(Complex* to, const Complexes<Lanes>& from) {
   (std::make_integer_sequence<int, Lanes>{});
 }
 
+/// The same for at most `count` of them. Lanes past that read as zero.
+template <int Lanes>
+Complexes<Lanes> load_some(const Complex* from, std::ptrdiff_t count) {
+  if (count >= Lanes) return load_split<Lanes>(from);
+  Complex padded[Lanes] = {};
+  std::copy_n(from, count, padded);
+  return load_split<Lanes>(padded);
+}
+
+template <int Lanes>
+void store_some(Complex* to, std::ptrdiff_t count, const Complexes<Lanes>& from) {
+  if (count >= Lanes) return store_joined<Lanes>(to, from);
+  Complex padded[Lanes];
+  store_joined<Lanes>(padded, from);
+  std::copy_n(padded, count, to);
+}
+
 /// Transposes a square of floats by exchanging its off-diagonal blocks, from the largest to single elements.
 template <int Lanes, int Block = Lanes / 2>
 void transpose(Floats<Lanes>* rows) {
@@ -103,6 +123,29 @@ void transpose(Floats<Lanes>* rows) {
     (std::make_integer_sequence<int, Lanes>{});
   }
   if constexpr (Block > 1) transpose<Lanes, Block / 2>(rows);
+}
+
+/// Fills a vector with one complex number, as it lies in memory.
+template <int Lanes>
+void repeat_pair(Floats<Lanes>& to, Complex value) {
+  // As one 64-bit word, which is a single broadcast.
+  typedef std::uint64_t Words __attribute__((vector_size(4 * Lanes)));
+  const Words words = Words{} + std::bit_cast<std::uint64_t>(value);
+  std::memcpy(&to, &words, sizeof to);
+}
+
+/// The sum of the complex numbers in such a vector.
+template <int Lanes>
+Complex sum_pairs(const Floats<Lanes>& values) {
+  if constexpr (Lanes == 2) {
+    return {values[0], values[1]};
+  } else {
+    return [&]<int... I>(std::integer_sequence<int, I...>) {
+      return sum_pairs<Lanes / 2>(__builtin_shufflevector(values, values, I...) +
+                                  __builtin_shufflevector(values, values, (I + Lanes / 2)...));
+    }
+    (std::make_integer_sequence<int, Lanes / 2>{});
+  }
 }
 
 template <int Lanes>

@@ -53,11 +53,7 @@ class PowerIteration {
 
  private:
   void load(const Complex* from, Vector* to) const {
-    for (Index i = 0; i < order_ / Lanes; ++i) to[i] = simd::load_split<Lanes>(from + i * Lanes);
-    if (order_ % Lanes == 0) return;
-    Complex rest[Lanes] = {};
-    std::copy(from + (height_ - 1) * Lanes, from + order_, rest);
-    to[height_ - 1] = simd::load_split<Lanes>(rest);
+    for (Index i = 0; i < height_; ++i) to[i] = simd::load_some<Lanes>(from + i * Lanes, order_ - i * Lanes);
   }
 
   [[nodiscard]] Complex element(Index row) const {

@@ -5,7 +5,7 @@
 
 #include "primitives/core/complex.hpp"
 
-/// Short transforms held in registers, with every twiddle factor a compile-time constant. The fused Toeplitz twins
+/// Short transforms held in registers, with every twiddle factor a compile-time constant. The fused transforms
 /// share them: over floats on the GPU, and over vectors of floats on the CPU.
 namespace mrirecon::butterfly {
 

@@ -15,31 +15,33 @@ Placer::Placer(const Gridder::Spec& spec, const Buffer<KPoint>& device_points)
   }
 }
 
-BinnedSamples sort_into_bins(Device& device, const Gridder::Spec& spec, const Shape& box) {
+BinnedSamples sort_into_bins(Device& device, const Gridder::Spec& spec, const Shape& box, const Triple<int>& order) {
   const Buffer<KPoint> points(device, spec.points);
   const Placer place(spec, points);
   Histogram::Spec boxes{};
   for (int axis = 0; axis < 3; ++axis) {
-    boxes.bins[axis] = ceil_div(spec.grid[axis], box[axis]);
-    boxes.bins_per_unit[axis] = 1 / static_cast<float>(box[axis]);
+    boxes.bins[axis] = ceil_div(spec.grid[order[axis]], box[order[axis]]);
+    boxes.bins_per_unit[axis] = 1 / static_cast<float>(box[order[axis]]);
   }
   Buffer<Triple<float>> cells(device, points.size());
   Buffer<std::uint32_t> next(device, voxels(boxes.bins));
-  for_each(device, points.size(), 1, gridding::FirstCell{place, cells.data()});
+  for_each(device, points.size(), 1, gridding::FirstCell{place, order, cells.data()});
   plan_histogram(device, boxes)->count(cells.data(), points.size(), next.data());
 
   BinnedSamples sorted{Buffer<PlacedSample>(device, points.size()), {}};
   std::vector<std::uint32_t> starts = next.to_host();
   std::uint32_t total = 0;
-  for (Index b = 0; b < std::ssize(starts); ++b) {
-    const std::uint32_t count = std::exchange(starts[b], total);
-    if (count == 0) continue;
-    const Shape at = position_in(boxes.bins, b);
-    sorted.bins.push_back(
-        {{static_cast<int>(at.x * box.x), static_cast<int>(at.y * box.y), static_cast<int>(at.z * box.z)},
-         total,
-         count});
+  sorted.bins.reserve(starts.size() - std::ranges::count(starts, 0U));
+  Triple<int> corner{};
+  for (std::uint32_t& start : starts) {
+    const std::uint32_t count = std::exchange(start, total);
+    if (count > 0) sorted.bins.push_back({corner, total, count});
     total += count;
+    for (const int axis : {order.x, order.y, order.z}) {
+      corner[axis] += static_cast<int>(box[axis]);
+      if (corner[axis] < spec.grid[axis]) break;
+      corner[axis] = 0;
+    }
   }
   device.copy(next.data(), starts.data(), next.bytes());
 

@@ -31,8 +31,9 @@ struct BinnedSamples {
   std::vector<Bin> bins;
 };
 
-/// A counting sort into boxes of extent `box`.
-BinnedSamples sort_into_bins(Device& device, const Gridder::Spec& spec, const Shape& box);
+/// A counting sort into boxes of extent `box`. `order` lists the axes, from that along which bins follow each other.
+BinnedSamples sort_into_bins(Device& device, const Gridder::Spec& spec, const Shape& box,
+                             const Triple<int>& order = {0, 1, 2});
 
 /// The taps of the window along each axis.
 inline Shape footprint(const Gridder::Spec& spec) {

@@ -5,14 +5,15 @@
 
 namespace mrirecon::gridding {
 
-/// Over the samples: the middle of the cell of the first tap.
+/// Over the samples: the middle of the cell of the first tap, with the axes in that order.
 struct FirstCell {
   Placer place;
+  Triple<int> order;
   Triple<float>* cells;
 
   MRIRECON_HD void operator()(const Site& site) const {
     const auto cell = place(site.x).cell;
-    cells[site.x] = {cell.x + 0.5F, cell.y + 0.5F, cell.z + 0.5F};
+    cells[site.x] = {cell[order.x] + 0.5F, cell[order.y] + 0.5F, cell[order.z] + 0.5F};
   }
 };
 

@@ -112,13 +112,10 @@ class TiledGridder final : public Gridder {
   template <int Lanes>
   [[nodiscard]] Taps taps_of(const PlacedSample& sample, const Bin& bin) const {
     Taps taps;
+    polynomials_.evaluate<Lanes>({sample.offset.x, sample.offset.y, sample.offset.z}, taps.along);
 #pragma GCC unroll 3
     for (int axis = 0; axis < 3; ++axis) {
-      if (taps_[axis] == 1) {
-        taps.along[axis][0] = 1;
-      } else {
-        polynomials_.evaluate<Lanes>(sample.offset[axis], taps.along[axis]);
-      }
+      if (taps_[axis] == 1) taps.along[axis][0] = 1;
     }
     taps.cell =
         flat_index(tile_, sample.cell.x - bin.corner.x, sample.cell.y - bin.corner.y, sample.cell.z - bin.corner.z);

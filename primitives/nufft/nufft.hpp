@@ -1,7 +1,5 @@
 #pragma once
 
-#include "primitives/core/buffer.hpp"
-#include "primitives/fft/fft.hpp"
 #include "primitives/nufft/gridder.hpp"
 
 namespace mrirecon {
@@ -10,39 +8,33 @@ namespace mrirecon {
 ///
 ///     samples[m] = sum over voxels n of  image[n] exp(-2 pi i k[m] . (n - floor(N / 2)))
 ///
-/// It is written once, over the gridding and FFT twins. Arrays are on the device, channel after channel.
-class Nufft {
+/// Arrays are on the device, channel after channel.
+class Nufft : public Plan {
  public:
-  /// `channels` is how many the caller usually passes at once; any other number works too. `stored` keeps the
-  /// interpolation as a sparse matrix.
-  Nufft(Device& device, const Shape& shape, std::span<const KPoint> points, double accuracy, Index channels,
-        bool stored = false);
+  struct Spec {
+    Shape shape;
+    /// On the host, and read only while planning.
+    std::span<const KPoint> points;
+    double accuracy;
+    /// How many the caller usually passes at once. Any other number works too.
+    Index channels = 1;
+    /// Whether to keep the interpolation as a sparse matrix.
+    bool stored = false;
 
-  /// How many oversampled grids a plan for this many channels holds.
+    [[nodiscard]] Problem problem() const { return {shape.z > 1 ? "3D" : "2D", static_cast<double>(voxels(shape))}; }
+  };
+  static constexpr const char* primitive_name = "nufft";
+
+  /// The most oversampled grids that a plan for this many channels holds.
   static Index channels_at_once(const Shape& shape, Index channels);
 
   /// Keeps the grids and their transforms.
-  void move_points(std::span<const KPoint> points);
+  virtual void move_points(std::span<const KPoint> points) = 0;
 
-  void forward(const Complex* images, Complex* samples, Index channels);
-  void adjoint(const Complex* samples, Complex* images, Index channels);
-
- private:
-  void transform(Index channels, Direction direction);
-
-  Device& device_;
-  Shape shape_;
-  Shape grid_;
-  Window window_;
-  bool stored_;
-  Index samples_ = 0;
-  /// The channels that the grids hold.
-  Index run_;
-  std::unique_ptr<Gridder> gridder_;
-  std::unique_ptr<Fft> run_fft_;
-  std::unique_ptr<Fft> single_fft_;
-  Triple<Buffer<float>> correction_;
-  Buffer<Complex> grids_;
+  virtual void forward(const Complex* images, Complex* samples, Index channels) = 0;
+  virtual void adjoint(const Complex* samples, Complex* images, Index channels) = 0;
 };
+
+std::unique_ptr<Nufft> plan_nufft(Device& device, const Nufft::Spec& spec);
 
 }  // namespace mrirecon

@@ -13,19 +13,21 @@ class TapPolynomials {
  public:
   explicit TapPolynomials(const Window& window);
 
-  /// Writes Window::max_width taps, zero past the window's width.
-  template <int Lanes>
-  void evaluate(float offset, float* taps) const {
+  /// Writes Window::max_width taps for each offset, zero past the window's width. Several offsets at once hide the
+  /// latency of each step.
+  template <int Lanes, int Count>
+  void evaluate(const float (&offsets)[Count], float (&taps)[Count][Window::max_width]) const {
     constexpr int step = Lanes < Window::max_width ? Lanes : Window::max_width;
-    const float t = 2 * offset - 1;
     for (int first = 0; first < Window::max_width; first += step) {
-      simd::Floats<step> value{};
+      simd::Floats<step> values[Count] = {};
       for (int order = terms_ - 1; order >= 0; --order) {
         simd::Floats<step> coefficient;
         simd::load<step>(coefficient, &coefficients_[order][first]);
-        value = value * t + coefficient;
+#pragma GCC unroll 8
+        for (int i = 0; i < Count; ++i) values[i] = values[i] * (2 * offsets[i] - 1) + coefficient;
       }
-      simd::store<step>(taps + first, value);
+#pragma GCC unroll 8
+      for (int i = 0; i < Count; ++i) simd::store<step>(taps[i] + first, values[i]);
     }
   }
 

@@ -23,4 +23,14 @@ double Window::transform(double frequency) const {
   return 2 * step * sum;
 }
 
+std::vector<float> Window::corrections(Index size, Index cells) const {
+  std::vector<float> gains(size, 1);
+  const Index centre = size / 2;
+  for (Index n = 0; cells > 1 && n <= centre; ++n) {
+    gains[centre - n] = static_cast<float>(1 / transform(static_cast<double>(n) / static_cast<double>(cells)));
+    if (centre + n < size) gains[centre + n] = gains[centre - n];
+  }
+  return gains;
+}
+
 }  // namespace mrirecon

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cmath>
+#include <vector>
 
-#include "primitives/core/host_device.hpp"
+#include "primitives/core/shape.hpp"
 
 namespace mrirecon {
 
@@ -28,6 +29,9 @@ struct Window {
 
   /// The Fourier transform at a frequency in cycles per cell.
   [[nodiscard]] double transform(double frequency) const;
+
+  /// For each voxel of an axis, the factor that undoes the window on a grid of this many cells.
+  [[nodiscard]] std::vector<float> corrections(Index size, Index cells) const;
 };
 
 }  // namespace mrirecon

@@ -16,6 +16,14 @@ CsrMatrix::CsrMatrix(Device& device, Index row_count, Index column_count, Index 
   values = Buffer<float>(device, entries);
 }
 
+CsrMatrix::CsrMatrix(Device& device, Index column_count, std::span<const std::int32_t> starts,
+                     std::span<const std::int32_t> indices, std::span<const float> numbers)
+    : CsrMatrix(device, std::ssize(starts) - 1, column_count, std::ssize(numbers)) {
+  device.copy(row_starts.data(), starts.data(), row_starts.bytes());
+  device.copy(column_of.data(), indices.data(), column_of.bytes());
+  device.copy(values.data(), numbers.data(), values.bytes());
+}
+
 CsrMatrix transposed(Device& device, const CsrMatrix& matrix) {
   const auto starts = matrix.row_starts.to_host();
   const auto columns = matrix.column_of.to_host();
@@ -33,11 +41,7 @@ CsrMatrix transposed(Device& device, const CsrMatrix& matrix) {
       moved[place] = values[entry];
     }
   }
-  CsrMatrix result(device, matrix.columns, matrix.rows, std::ssize(moved));
-  device.copy(result.row_starts.data(), next.data(), result.row_starts.bytes());
-  device.copy(result.column_of.data(), rows.data(), result.column_of.bytes());
-  device.copy(result.values.data(), moved.data(), result.values.bytes());
-  return result;
+  return {device, matrix.rows, std::span(next).first(matrix.columns + 1), rows, moved};
 }
 
 }  // namespace mrirecon

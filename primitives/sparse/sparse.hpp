@@ -13,6 +13,9 @@ struct CsrMatrix {
   CsrMatrix() = default;
   /// Allocates, and leaves the arrays for the caller to fill.
   CsrMatrix(Device& device, Index row_count, Index column_count, Index entries);
+  /// Copies the arrays, which are on the host.
+  CsrMatrix(Device& device, Index column_count, std::span<const std::int32_t> starts,
+            std::span<const std::int32_t> indices, std::span<const float> numbers);
 
   Index rows = 0;
   Index columns = 0;

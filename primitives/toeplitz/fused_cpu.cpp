@@ -30,6 +30,8 @@ class FusedOnCpu final : public Toeplitz {
     for (int thread = 0; thread < threads_; ++thread) {
       sheets_.emplace_back(device, spec.shape.x, std::max(along_.y.entries(), along_.z.entries()), along_.x.entries());
     }
+#pragma omp parallel for schedule(static, 1) num_threads(threads_)
+    for (int thread = 0; thread < threads_; ++thread) sheets_[thread].clear();
     groups_ = std::min<Index>(pairs_, ceil_div(threads_, spec.batch));
     work_ = Buffer<Complex>(device, plane() * (spec.shape.z > 1 ? along_.z.entries() : (groups_ - 1) * spec.batch));
   }

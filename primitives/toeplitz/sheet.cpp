@@ -8,21 +8,18 @@ namespace mrirecon::toeplitz {
 namespace {
 
 using simd::Complexes;
+using simd::load_some;
+using simd::store_some;
 
+/// Rows that lie apart are too short for the processor to see where the next will be.
 template <int Lanes>
-Complexes<Lanes> load_some(const Complex* from, Index count) {
-  if (count >= Lanes) return simd::load_split<Lanes>(from);
-  Complex padded[Lanes] = {};
-  std::copy_n(from, count, padded);
-  return simd::load_split<Lanes>(padded);
-}
-
-template <int Lanes>
-void store_some(Complex* to, Index count, const Complexes<Lanes>& value) {
-  if (count >= Lanes) return simd::store_joined<Lanes>(to, value);
-  Complex padded[Lanes];
-  simd::store_joined<Lanes>(padded, value);
-  std::copy_n(padded, count, to);
+void fetch_ahead(const Complex* data, const Rows& rows, Index row, Index at) {
+  constexpr Index ahead = 2;
+  if (row + ahead >= rows.count) return;
+  for (Index i = at + ahead * rows.stride; i < at + ahead * rows.stride + Lanes; i += 8) {
+    __builtin_prefetch(data + i, 0, 2);
+    if (rows.map != nullptr) __builtin_prefetch(rows.map + i, 0, 2);
+  }
 }
 
 /// Copies `squares` squares of Lanes x Lanes complex numbers, transposing each. Steps are in entries.
@@ -51,8 +48,10 @@ Sheet::Sheet(Device& device, Index width, Index height, Index row_entries)
       columns_(ceil_div(width, lanes_)),
       pitch_(ceil_div(height, lanes_) * lanes_ + 1),
       plane_(device, 2 * lanes_ * pitch_ * columns_),
-      row_(device, 2 * lanes_ * std::max(row_entries, columns_ * lanes_)) {
-  // Lanes past the end of an axis are computed and ignored. They must not hold NaN or denormals, which are slow.
+      row_(device, 2 * lanes_ * std::max(row_entries, columns_ * lanes_)) {}
+
+// Lanes past the end of an axis are computed and ignored. They must not hold NaN or denormals, which are slow.
+void Sheet::clear() {
   plane_.zero();
   row_.zero();
 }
@@ -65,6 +64,7 @@ void Sheet::load(const Complex* data, const Rows& rows) {
       auto* entry = reinterpret_cast<Complexes<Lanes>*>(plane) + row;
       for (Index x = 0; x < width; x += Lanes, entry += pitch) {
         const Index at = row * rows.stride + x;
+        fetch_ahead<Lanes>(data, rows, row, at);
         Complexes<Lanes> value = load_some<Lanes>(data + at, width - x);
         if (rows.map != nullptr) value = value * load_some<Lanes>(rows.map + at, width - x);
         if (rows.phase != nullptr) value = value * load_some<Lanes>(rows.phase + at, width - x);
@@ -80,6 +80,7 @@ void Sheet::store(Complex* data, const Rows& rows, bool add) {
       const auto* entry = reinterpret_cast<const Complexes<Lanes>*>(plane) + row;
       for (Index x = 0; x < width; x += Lanes, entry += pitch) {
         const Index at = row * rows.stride + x;
+        fetch_ahead<Lanes>(data, rows, row, at);
         Complexes<Lanes> value = *entry;
         if (rows.map != nullptr) value = times_conj(value, load_some<Lanes>(rows.map + at, width - x));
         if (rows.phase != nullptr) value = times_conj(value, load_some<Lanes>(rows.phase + at, width - x));

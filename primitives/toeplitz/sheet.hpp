@@ -1,7 +1,7 @@
 #pragma once
 
 #include "primitives/core/buffer.hpp"
-#include "primitives/toeplitz/line_transform.hpp"
+#include "primitives/fft/line_transform.hpp"
 
 namespace mrirecon::toeplitz {
 
@@ -19,6 +19,9 @@ class Sheet {
  public:
   /// `height` is the most entries that a column will hold, `row_entries` the same for the transform along x.
   Sheet(Device& device, Index width, Index height, Index row_entries);
+
+  /// Before the first use, and best by the thread that will use it.
+  void clear();
 
   /// Fills the first rows with the data times map and phase.
   void load(const Complex* data, const Rows& rows);

@@ -3,18 +3,9 @@
 #include "primitives/core/complex.hpp"
 #include "primitives/core/selector.hpp"
 #include "primitives/core/shape.hpp"
+#include "primitives/fft/coupling.hpp"
 
 namespace mrirecon {
-
-/// How the convolution of a Toeplitz operator acts along one axis.
-enum class Coupling {
-  /// Not at all: the axis is never transformed.
-  none,
-  /// Periodically: the transform has the axis's own length.
-  circular,
-  /// Without wrapping: the axis is padded to at least twice its length.
-  padded
-};
 
 /// The normal operator of an encoding with channel maps S and field-correction phases D, for each item of a batch:
 ///

@@ -9,7 +9,7 @@
 #include "primitives/exact_sum/exact_sum.hpp"
 #include "primitives/histogram/histogram.hpp"
 #include "primitives/line_filter/line_filter.hpp"
-#include "primitives/nufft/gridder.hpp"
+#include "primitives/nufft/nufft.hpp"
 #include "primitives/shrinkage/shrinkage.hpp"
 #include "primitives/toeplitz/toeplitz.hpp"
 #include "primitives/tuning/problems.hpp"
@@ -69,10 +69,14 @@ class Contest {
     const auto points = random_spokes(voxels(shape) / 2, shape.z > 1);
     const Gridder::Spec spec{oversampled_grid(shape), points, {5}};
     const auto samples = random_complexes(device_, 2 * std::ssize(points));
+    Buffer<Complex> back(device_, samples.size());
     Buffer<Complex> grids(device_, 2 * voxels(spec.grid));
     compare<Gridder>(
         spec, [&] { return plan_gridder(device_, spec); },
-        [&](Gridder& plan) { plan.spread(samples.data(), grids.data(), 2); });
+        [&](Gridder& plan) {
+          plan.spread(samples.data(), grids.data(), 2);
+          plan.interpolate(grids.data(), back.data(), 2);
+        });
   }
 
   void exact_sum(Index side, bool with_field) {
@@ -119,17 +123,10 @@ class Contest {
 }  // namespace
 
 std::vector<std::string> primitive_names() {
-  return {CgRecurrence::primitive_name,
-          Convolution::primitive_name,
-          Eigenpairs::primitive_name,
-          ExactSum::primitive_name,
-          Fft::primitive_name,
-          Gridder::primitive_name,
-          Histogram::primitive_name,
-          LineFilter::primitive_name,
-          SparseProduct::primitive_name,
-          Toeplitz::primitive_name,
-          LowRankShrinkage::primitive_name,
+  return {CgRecurrence::primitive_name,    Convolution::primitive_name, Eigenpairs::primitive_name,
+          ExactSum::primitive_name,        Fft::primitive_name,         Gridder::primitive_name,
+          Histogram::primitive_name,       LineFilter::primitive_name,  Nufft::primitive_name,
+          SparseProduct::primitive_name,   Toeplitz::primitive_name,    LowRankShrinkage::primitive_name,
           WaveletShrinkage::primitive_name};
 }
 

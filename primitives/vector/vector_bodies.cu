@@ -3,6 +3,7 @@
 
 namespace mrirecon::vector {
 
-[[maybe_unused]] const bool added = cuda::add_bodies<PartialDot, Weigh, Fill, RealPart>();
+[[maybe_unused]] const bool added =
+    cuda::add_bodies<PartialDot, Weigh, Scale, Fill, RealPart, Blend<Complex>, Blend<float>>();
 
 }  // namespace mrirecon::vector

@@ -32,6 +32,13 @@ struct Weigh {
   }
 };
 
+struct Scale {
+  Complex* values;
+  float gain;
+
+  MRIRECON_HD void operator()(const Site& site) const { values[site.element] = values[site.element] * gain; }
+};
+
 struct Fill {
   Complex value;
   Complex* values;
@@ -42,8 +49,23 @@ struct Fill {
 struct RealPart {
   const Complex* values;
   float* parts;
+  float gain = 1;
 
-  MRIRECON_HD void operator()(const Site& site) const { parts[site.element] = values[site.element].re; }
+  MRIRECON_HD void operator()(const Site& site) const { parts[site.element] = values[site.element].re * gain; }
+};
+
+/// to = a * keep + b * take. `to` may be either.
+template <class T>
+struct Blend {
+  const T* a;
+  float keep;
+  const T* b;
+  float take;
+  T* to;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    to[site.element] = a[site.element] * keep + b[site.element] * take;
+  }
 };
 
 }  // namespace mrirecon::vector

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "primitives/core/error.hpp"
+#include "primitives/core/simd.hpp"
 #include "recon/assembly/gather.hpp"
 
 namespace mrirecon {
@@ -33,8 +34,10 @@ void mix(const ChannelMixer& mixer, WorkUnit& unit) {
   std::ranges::for_each(unit.frames, mix_frame);
   if (unit.other_calibration) mix_frame(*unit.other_calibration);
   if (!unit.supplied_maps.empty()) {
-    mixer.apply(unit.supplied_maps.data(), unit.supplied_maps.data(), voxels(unit.shape));
-    unit.supplied_maps.resize(mixer.outputs * voxels(unit.shape));
+    // Maps that the unit owns already are mixed in place.
+    if (unit.own_maps.empty()) unit.own_maps.resize(mixer.outputs * voxels(unit.shape));
+    mixer.apply(unit.supplied_maps.data(), unit.own_maps.data(), voxels(unit.shape));
+    unit.supplied_maps = std::span(unit.own_maps).first(mixer.outputs * voxels(unit.shape));
   }
   unit.channels = mixer.outputs;
 }
@@ -44,21 +47,27 @@ void normalise_maps(WorkUnit& unit) {
   const Index size = voxels(unit.shape);
   double total = 0;
   Index covered = 0;
+  constexpr Index block = 1024;
 #pragma omp parallel for reduction(+ : total, covered)
-  for (Index voxel = 0; voxel < size; ++voxel) {
-    double sum = 0;
-    for (Index channel = 0; channel < unit.channels; ++channel) {
-      const Complex value = unit.supplied_maps[channel * size + voxel];
-      sum += double{value.re} * value.re + double{value.im} * value.im;
+  for (Index first = 0; first < size; first += block) {
+    const Index count = std::min(block, size - first);
+    double sums[block] = {};
+    simd::dispatch([&]<int Lanes>() {
+      for (Index channel = 0; channel < unit.channels; ++channel) {
+        const Complex* values = unit.supplied_maps.data() + channel * size + first;
+        for (Index i = 0; i < count; ++i)
+          sums[i] += double{values[i].re} * values[i].re + double{values[i].im} * values[i].im;
+      }
+    });
+    for (const double sum : sums) {
+      total += sum;
+      covered += sum > 0 ? 1 : 0;
     }
-    total += sum;
-    covered += sum > 0 ? 1 : 0;
   }
   if (!std::isfinite(total)) throw Error("the coil maps hold values that are not finite");
   if (covered == 0) return;
-  const auto gain = static_cast<float>(std::sqrt(static_cast<double>(covered) / total));
-  multiply(unit.supplied_maps.data(), std::ssize(unit.supplied_maps), gain, false);
-  unit.image_scale *= gain;
+  unit.map_gain = static_cast<float>(std::sqrt(static_cast<double>(covered) / total));
+  unit.image_scale *= unit.map_gain;
 }
 
 }  // namespace
@@ -102,16 +111,18 @@ Shape Assembler::slice_of_maps() const {
   return {coil_maps_->shape.x, coil_maps_->shape.y, coil_maps_->shape.z / std::ssize(layout_.slices)};
 }
 
-std::vector<Complex> Assembler::supplied_maps(Index slice) const {
+void Assembler::supply_maps(WorkUnit& unit) const {
+  unit.supplied_maps = coil_maps_->values;
   const Shape shape = slice_of_maps();
-  std::vector<Complex> maps;
-  maps.reserve(coil_maps_->count * voxels(shape));
+  if (layout_.slices.size() == 1 && shape == layout_.solved) return;
   for (Index channel = 0; channel < coil_maps_->count; ++channel) {
-    const auto first = coil_maps_->values.begin() + channel * voxels(coil_maps_->shape) + slice * voxels(shape);
-    maps.insert(maps.end(), first, first + voxels(shape));
+    const auto map =
+        unit.supplied_maps.subspan(channel * voxels(coil_maps_->shape) + unit.slice * voxels(shape), voxels(shape));
+    const std::vector<Complex> padded = resize_about_centre(map, shape, layout_.solved);
+    unit.own_maps.resize(coil_maps_->count * padded.size());
+    std::ranges::copy(padded, unit.own_maps.begin() + channel * std::ssize(padded));
   }
-  if (shape == layout_.solved) return maps;
-  return resize_about_centre(maps, shape, layout_.solved);
+  unit.supplied_maps = unit.own_maps;
 }
 
 Frame Assembler::gather(const Readouts& readouts) {
@@ -175,7 +186,7 @@ WorkUnit Assembler::assemble(const UnitPlan& plan, bool with_calibration) {
     const Index size = frame.size() * frame.channels;
     multiply(frame.samples.data(), size, unit_gain(largest_part(frame.samples.data(), size)), layout_.conjugate);
   }
-  if (coil_maps_ != nullptr) unit.supplied_maps = supplied_maps(plan.slice);
+  if (coil_maps_ != nullptr) supply_maps(unit);
   if (whitening_) {
     mix(whitening_->mixer, unit);
     unit.noise_variance = whitening_->noise_variance * gain * gain;

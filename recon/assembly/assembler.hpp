@@ -21,7 +21,7 @@ class Assembler {
   Frame gather(const Readouts& readouts);
   void place_images(const Slice& slice, WorkUnit& unit);
   [[nodiscard]] Shape slice_of_maps() const;
-  [[nodiscard]] std::vector<Complex> supplied_maps(Index slice) const;
+  void supply_maps(WorkUnit& unit) const;
 
   ScanSource& source_;
   const ScanLayout& layout_;

@@ -45,9 +45,8 @@ void ChannelMixer::apply(const Complex* in, Complex* out, Index size) const {
 #pragma omp parallel for
   for (Index first = 0; first < size; first += block) {
     const Index count = std::min(block, size - first);
-    const Matrix mixed =
-        as_matrix(in, size, inputs).middleRows(first, count) * as_matrix(weights.data(), inputs, outputs);
-    as_matrix(out, size, outputs).middleRows(first, count) = mixed;
+    as_matrix(out, size, outputs).middleRows(first, count) =
+        product(as_matrix(in, size, inputs).middleRows(first, count), as_matrix(weights.data(), inputs, outputs));
   }
 }
 

@@ -1,39 +1,65 @@
 #include <algorithm>
 
+#include "primitives/core/parallel.hpp"
 #include "primitives/fft/fft.hpp"
 #include "recon/assembly/timing.hpp"
 
 namespace mrirecon {
 namespace {
 
-/// Readouts summed into lines of the oversampled length, in FFT order.
+/// What a thread needs for the readout in hand.
+struct Scratch {
+  /// Samples that go to neighbouring cells.
+  struct Run {
+    Index sample;
+    Index cell;
+    Index count;
+  };
+
+  ReadoutRoom room;
+  std::vector<Run> runs;
+};
+
+/// Readouts summed into lines of the oversampled length, in FFT order. Threads may work on different lines at once.
 class LineSums {
  public:
   LineSums(Device& host, Index length, Index lines, Index channels)
-      : length_(length), lines_(lines), sums_(host, channels * lines * length), counts_(lines * length) {
-    sums_.zero();
+      : length_(length),
+        lines_(lines),
+        sums_(host, channels * lines * length),
+        counts_(large_vector<float>(lines * length)) {}
+
+  void clear(Index line) {
+    for (Index first = line * length_; first < sums_.size(); first += lines_ * length_)
+      std::fill_n(sums_.data() + first, length_, Complex{0, 0});
   }
 
-  void add(const Acquisition& readout, Index line, const ScanLayout& layout) {
+  void add(const Acquisition& readout, Index line, const ScanLayout& layout, std::vector<Scratch::Run>& runs) {
     const AcquisitionHeader& header = readout.header;
     const Index centre = header.echo_sample();
     const bool reversed = header.has_any(Flag::reversed);
-    targets_.clear();
+    runs.clear();
     for (Index i = header.discard_pre; i < header.samples - header.discard_post; ++i) {
       const Index k = reversed ? layout.reversal_offset + centre - i : i - centre;
       if (k < -(length_ / 2) || k >= length_ - length_ / 2 || is_blank(readout, i)) continue;
-      targets_.emplace_back(i, line * length_ + wrap(k, length_));
-      ++counts_[targets_.back().second];
+      const Index cell = line * length_ + wrap(k, length_);
+      ++counts_[cell];
+      if (runs.empty() || runs.back().sample + runs.back().count != i || runs.back().cell + runs.back().count != cell)
+        runs.push_back({i, cell, 0});
+      ++runs.back().count;
     }
     for (Index channel = 0; channel < header.channels; ++channel) {
       const Complex* from = readout.samples.data() + channel * header.samples;
       Complex* to = sums_.data() + channel * lines_ * length_;
-      for (const auto& target : targets_) to[target.second] += from[target.first];
+      for (const Scratch::Run run : runs) {
+        for (Index i = 0; i < run.count; ++i) to[run.cell + i] += from[run.sample + i];
+      }
     }
   }
 
   /// Turns the sums into means, and returns the factor by which that lowers the noise variance.
   double average() {
+    if (std::ranges::none_of(counts_, [](float count) { return count > 1; })) return 1;
     double inverse_counts = 0;
     double acquired = 0;
     for (const float count : counts_) {
@@ -41,7 +67,6 @@ class LineSums {
       inverse_counts += 1 / count;
       ++acquired;
     }
-    if (inverse_counts == acquired) return 1;
 #pragma omp parallel for
     for (Index first = 0; first < sums_.size(); first += lines_ * length_) {
       Complex* sums = sums_.data() + first;
@@ -53,6 +78,7 @@ class LineSums {
   /// Which samples of lines cropped to `width` voxels were acquired.
   [[nodiscard]] std::vector<std::uint8_t> acquired(Index width) const {
     std::vector<std::uint8_t> flags(lines_ * width);
+#pragma omp parallel for
     for (Index line = 0; line < lines_; ++line) {
       const float* counts = counts_.data() + line * length_;
       // A reversed readout misses the outermost sample. Calling it a zero lets the solver skip the axis.
@@ -74,10 +100,10 @@ class LineSums {
     const float scale = 1 / static_cast<float>(length_);
 #pragma omp parallel for
     for (Index row = 0; row < rows; ++row) {
-      for (Index x = 0; x < width; ++x) {
-        cropped.data()[row * width + x] =
-            sums_.data()[row * length_ + wrap(signed_frequency(x, width), length_)] * scale;
-      }
+      const Complex* from = sums_.data() + row * length_;
+      const auto scaled = [scale](Complex value) { return value * scale; };
+      Complex* rest = std::transform(from, from + width - width / 2, cropped.data() + row * width, scaled);
+      std::transform(from + length_ - width / 2, from + length_, rest, scaled);
     }
     plan_fft(host, {{width, true}, {rows, false}})->execute(cropped.data(), Direction::forward);
     return cropped;
@@ -96,8 +122,6 @@ class LineSums {
   Index lines_;
   Buffer<Complex> sums_;
   std::vector<float> counts_;
-  /// For the readout in hand: each sample, and where it goes.
-  std::vector<std::pair<Index, Index>> targets_;
 };
 
 }  // namespace
@@ -107,9 +131,15 @@ Frame gather_lines(Device& host, ScanSource& source, const ScanLayout& layout, c
   const PlacedLines placed(source, layout, readouts);
   const Index length = placed.placement.readout_size;
   LineSums sums(host, length, std::ssize(placed.lines), layout.roles.channels);
-  source.read(placed.readouts, [&](const Acquisition& readout) {
-    check_finite(readout);
-    sums.add(readout, placed.slot_of(readout.header.counters), layout);
+  std::vector<Readouts> by_line(placed.lines.size());
+  for (const Index i : placed.readouts) by_line[placed.slot_of(source.index[i].counters)].push_back(i);
+  in_parallel<Scratch>(std::ssize(by_line), [&](Scratch& scratch, Index line) {
+    sums.clear(line);
+    for (const Index i : by_line[line]) {
+      const Acquisition readout = source.fetch(i, scratch.room);
+      check_finite(readout);
+      sums.add(readout, line, layout, scratch.runs);
+    }
   });
   const double noise_gain = sums.average() * static_cast<double>(shape.x) / static_cast<double>(length);
   return {

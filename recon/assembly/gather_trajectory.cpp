@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "primitives/core/error.hpp"
+#include "primitives/core/parallel.hpp"
 #include "recon/assembly/timing.hpp"
 
 namespace mrirecon {
@@ -26,56 +27,77 @@ ReadoutPath path_of(const AcquisitionHeader& header, const Shape& shape, const S
           *nearest};
 }
 
+/// Where a readout's samples go if all those before it are kept, and how many of its own are.
+struct Stretch {
+  Index first;
+  Index count;
+};
+
+/// Moves the stretches of an array together.
+template <class T>
+void close_up(const std::vector<Stretch>& stretches, const T* from, T* to) {
+  for (const Stretch& stretch : stretches) {
+    std::memmove(to, from + stretch.first, stretch.count * sizeof(T));
+    to += stretch.count;
+  }
+}
+
+struct Scratch {
+  ReadoutRoom room;
+  std::vector<Index> kept;
+};
+
 }  // namespace
 
 Frame gather_trajectory(Device& host, ScanSource& source, const ScanLayout& layout, const Readouts& readouts,
                         bool timed, Journal& journal) {
   const Shape& shape = layout.solved;
   const Triple<double>& scale = layout.trajectory_scale;
-  const LinePlacement& placement = layout.placement;
   const Index channels = layout.roles.channels;
   const int stored_axes = scale.z != 0 ? 3 : 2;
+  std::vector<Stretch> stretches;
   Index most = 0;
   for (const Index i : readouts) {
     if (source.index[i].trajectory_columns < stored_axes) throw Error("acquisition {} lacks its trajectory", i);
+    stretches.push_back({most, 0});
     most += source.index[i].kept_samples();
   }
 
   Buffer<Complex> samples(host, channels * most);
-  Trajectory points;
-  points.reserve(most);
-  std::vector<Index> kept;
-  std::vector<float> times;
-  std::vector<ReadoutPath> paths;
-  std::vector<Index> ends;
-  source.read(readouts, [&](const Acquisition& readout) {
+  Trajectory points = large_vector<KPoint>(most);
+  std::vector<float> times = large_vector<float>(timed ? most : 0);
+  std::vector<ReadoutPath> paths(timed ? readouts.size() : 0);
+  in_parallel<Scratch>(std::ssize(readouts), [&](Scratch& scratch, Index r) {
+    const Acquisition readout = source.fetch(readouts[r], scratch.room);
     check_finite(readout);
-    const AcquisitionHeader& header = readout.header;
-    const Index first = std::ssize(points);
+    const AcquisitionHeader& header = source.index[readouts[r]];
+    const Index first = stretches[r].first;
     const Index end = header.samples - header.discard_post;
+    const double partition = static_cast<double>(layout.placement.kz(header.counters)) / static_cast<double>(shape.z);
     const auto stored = [&](Index i) {
-      Vector k{0, 0, static_cast<double>(placement.kz(header.counters)) / static_cast<double>(shape.z)};
-      for (int axis = 0; axis < stored_axes; ++axis)
-        k[axis] = readout.trajectory[i * header.trajectory_columns + axis] * scale[axis];
-      return k;
+      const float* k = readout.trajectory.data() + i * header.trajectory_columns;
+      return Vector{k[0] * scale.x, k[1] * scale.y, stored_axes == 3 ? k[2] * scale.z : partition};
     };
     const auto delays = layout.delays.find(header.counters.slice);
     const Vector shift = delays == layout.delays.end()
                              ? Vector{}
                              : delays->second.shift(stored(header.discard_pre), stored(end - 1), layout.grid.voxel_mm);
+    std::vector<Index>& kept = scratch.kept;
     kept.clear();
     for (Index i = header.discard_pre; i < end; ++i) {
       const Vector k = step(stored(i), 1, shift);
       if (!std::isfinite(k.x + k.y + k.z)) throw Error("the trajectory holds coordinates that are not finite");
       // Trajectories often pass the edge slightly. Further out, a sample would fold onto one that means something else.
       if (std::max({std::abs(k.x), std::abs(k.y), std::abs(k.z)}) > 0.51) continue;
-      points.push_back({static_cast<float>(k.x), static_cast<float>(k.y), static_cast<float>(k.z)});
+      points[first + kept.size()] = {static_cast<float>(k.x), static_cast<float>(k.y), static_cast<float>(k.z)};
       kept.push_back(i);
     }
+    stretches[r].count = std::ssize(kept);
     if (timed) {
-      paths.push_back(path_of(source.index[readouts[paths.size()]], shape, stored));
-      for (const Index i : kept) times.push_back(static_cast<float>(dwell_seconds(header) * static_cast<double>(i)));
-      ends.push_back(std::ssize(times));
+      paths[r] = path_of(header, shape, stored);
+      std::ranges::transform(kept, times.begin() + first, [&](Index i) {
+        return static_cast<float>(dwell_seconds(header) * static_cast<double>(i));
+      });
     }
     for (Index channel = 0; channel < channels; ++channel) {
       const Complex* from = readout.samples.data() + channel * header.samples;
@@ -84,16 +106,21 @@ Frame gather_trajectory(Device& host, ScanSource& source, const ScanLayout& layo
   });
 
   const std::vector<double> starts = start_times(source.header, paths);
-  for (Index r = 0, i = 0; r < std::ssize(starts); ++r) {
-    for (; i < ends[r]; ++i) times[i] += static_cast<float>(starts[r]);
+  for (std::size_t r = 0; r < starts.size(); ++r) {
+    for (float& time : std::span(times).subspan(stretches[r].first, stretches[r].count))
+      time += static_cast<float>(starts[r]);
   }
-  const Index count = std::ssize(points);
+  Index count = 0;
+  for (const Stretch& stretch : stretches) count += stretch.count;
   if (count == 0) throw Error("the whole trajectory lies outside the matrix; check --trajectory-units");
   if (count < most) {
     journal.note("samples_beyond_matrix", most - count);
-    for (Index channel = 1; channel < channels; ++channel) {
-      std::memmove(samples.data() + channel * count, samples.data() + channel * most, count * sizeof(Complex));
-    }
+    for (Index channel = 0; channel < channels; ++channel)
+      close_up(stretches, samples.data() + channel * most, samples.data() + channel * count);
+    close_up(stretches, points.data(), points.data());
+    points.resize(count);
+    if (timed) close_up(stretches, times.data(), times.data());
+    times.resize(timed ? count : 0);
   }
   return {std::make_shared<Sampling>(Sampling{shape, std::move(points), std::move(times)}), channels,
           std::move(samples), 1};

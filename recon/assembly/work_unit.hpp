@@ -22,8 +22,11 @@ struct WorkUnit {
   std::vector<double> inversion_times_ms;
   /// Absent where it is the first frame, or is not needed.
   std::optional<Frame> other_calibration;
-  /// [channel][voxel], scaled to a root sum of squares of about 1. Empty unless the user gave maps.
-  std::vector<Complex> supplied_maps;
+  /// [channel][voxel], empty unless the user gave maps. Times `map_gain` they have a root sum of squares of about 1.
+  std::span<const Complex> supplied_maps;
+  float map_gain = 1;
+  /// Holds them, unless the user's array serves as it is.
+  HostArray<Complex> own_maps;
   /// The anatomical prior on this grid, if there is one.
   std::vector<float> anatomy;
   /// The field map on this grid, if there is one, in the sign of the model that the samples obey.

@@ -19,7 +19,7 @@ constexpr Index fewest_lines = 6;
 
 std::vector<float> power_over_channels(const Frame& frame) {
   constexpr Index block = 4096;
-  std::vector<float> sums(frame.size());
+  std::vector<float> sums = large_vector<float>(frame.size());
 #pragma omp parallel for
   for (Index first = 0; first < frame.size(); first += block) {
     const Index end = std::min(first + block, frame.size());

@@ -9,7 +9,9 @@ namespace mrirecon {
 CoilMaps coil_maps_for(Device& device, const WorkUnit& unit, std::optional<Index> sets, Journal& journal) {
   if (!unit.supplied_maps.empty()) {
     journal.note("coil_maps", "supplied");
-    return {to_device(device, unit.supplied_maps), {}};
+    Buffer<Complex> maps(device, unit.supplied_maps);
+    for_each(device, voxels(unit.shape), unit.channels, vector::Scale{maps.data(), unit.map_gain});
+    return {std::move(maps), {}};
   }
   if (unit.channels == 1) {
     journal.note("coil_maps", "single channel");

@@ -2,6 +2,7 @@
 
 #include "primitives/core/for_each.hpp"
 #include "primitives/eigenpairs/eigenpairs.hpp"
+#include "primitives/vector/channels.hpp"
 #include "recon/coil_maps/coil_maps.hpp"
 #include "recon/coil_maps/espirit_bodies.hpp"
 #include "recon/coil_maps/sets_bodies.hpp"
@@ -181,8 +182,10 @@ CoilMaps espirit_maps(Device& device, std::span<const Volumes> calibration, cons
   refine<0>(device, maps.sensitivities, grid, shape.x);
   refine<1>(device, maps.sensitivities, grid, shape.y);
   refine<2>(device, maps.sensitivities, grid, shape.z);
+  const Index channels = calibration.front().count;
+  normalise_channels(device, maps.sensitivities.data(), voxels(shape), channels);
   for_each(device, voxels(shape), 1,
-           espirit::Finish{maps.sensitivities.data(), calibration.front().count, voxels(shape), maps.emptiness.data()});
+           espirit::Emptiness{maps.sensitivities.data() + channels * voxels(shape), maps.emptiness.data()});
   return maps;
 }
 

@@ -3,6 +3,7 @@
 
 namespace mrirecon::espirit {
 
-[[maybe_unused]] const bool added = cuda::add_bodies<SumSeries, AlignPhase, Refine<0>, Refine<1>, Refine<2>, Finish>();
+[[maybe_unused]] const bool added =
+    cuda::add_bodies<SumSeries, AlignPhase, Refine<0>, Refine<1>, Refine<2>, Emptiness>();
 
 }  // namespace mrirecon::espirit

@@ -79,21 +79,12 @@ MRIRECON_HD float emptiness_at(float eigenvalue) {
   return ramp * ramp;
 }
 
-/// Over the image: restores the root sum of squares to 1, and turns the eigenvalue into a measure of emptiness.
-struct Finish {
-  Complex* maps;
-  Index channels;
-  Index volume;
-
+/// Over the image: from eigenvalues to emptiness.
+struct Emptiness {
+  const Complex* eigenvalues;
   float* emptiness;
 
-  MRIRECON_HD void operator()(const Site& site) const {
-    float sum = 0;
-    for (Index c = 0; c < channels; ++c) sum += power(maps[c * volume + site.x]);
-    const float gain = sum > 1e-20F ? 1 / sqrtf(sum) : 0.0F;
-    for (Index c = 0; c < channels; ++c) maps[c * volume + site.x] = maps[c * volume + site.x] * gain;
-    emptiness[site.x] = emptiness_at(maps[channels * volume + site.x].re);
-  }
+  MRIRECON_HD void operator()(const Site& site) const { emptiness[site.x] = emptiness_at(eigenvalues[site.x].re); }
 };
 
 }  // namespace mrirecon::espirit

@@ -92,8 +92,10 @@ Volumes central_kspace(Device& device, const Buffer<Complex>& images, const Shap
     }
   }
   Buffer<Complex> samples(device, channels * voxels(box));
-  Nufft(device, shape, cells, 1e-4, channels).forward(images.data(), samples.data(), channels);
-  return {box, channels, samples.to_host()};
+  plan_nufft(device, {shape, cells, 1e-4, channels})->forward(images.data(), samples.data(), channels);
+  Volumes block{box, channels, HostArray<Complex>(samples.size())};
+  device.copy(block.values.data(), samples.data(), samples.bytes());
+  return block;
 }
 
 }  // namespace

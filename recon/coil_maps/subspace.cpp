@@ -21,6 +21,7 @@ Matrix patches_of(std::span<const Volumes> blocks, const Shape& patch, float gai
   const Index channels = blocks.front().count;
   const Shape places{shape.x - patch.x + 1, shape.y - patch.y + 1, shape.z - patch.z + 1};
   Matrix patches(voxels(patch) * channels, voxels(places) * std::ssize(blocks));
+  prepare_pages(patches.data(), patches.size() * sizeof(Complex));
   for (Index b = 0; b < std::ssize(blocks); ++b) {
     const Matrix by_cell = gain * as_matrix(blocks[b].values.data(), voxels(shape), channels).transpose();
 #pragma omp parallel for
@@ -37,10 +38,12 @@ Matrix patches_of(std::span<const Volumes> blocks, const Shape& patch, float gai
 }
 
 Eigen::MatrixXcd gram(const Matrix& columns) {
-  return Matrix(columns.adjoint() * columns).cast<std::complex<double>>();
+  return product(columns, columns, Adjoint::left).cast<std::complex<double>>();
 }
 
-Matrix orthonormal(const Matrix& columns) { return columns * inverse_cholesky(gram(columns), 1e-5).adjoint(); }
+Matrix orthonormal(const Matrix& columns) {
+  return product(columns, inverse_cholesky(gram(columns), 1e-5), Adjoint::right);
+}
 
 /// A matrix whose leading left singular vectors and values are those of `a`, with only `rank` columns: randomised
 /// subspace iteration (Halko, Martinsson and Tropp, SIAM Review 53:217, 2011). A full decomposition of a 3D calibration
@@ -51,7 +54,7 @@ Matrix sketch(const Matrix& a, Index rank) {
   const auto sign = [&] { return (engine() & 1U) != 0 ? 1.0F : -1.0F; };
   Matrix probe(a.cols(), rank);
   for (std::complex<float>& value : probe.reshaped()) value = {sign(), sign()};
-  return a * orthonormal(a.adjoint() * orthonormal(a * probe));
+  return product(a, orthonormal(product(a, orthonormal(product(a, probe)), Adjoint::left)));
 }
 
 /// The largest singular value that noise alone would give, relative to the largest of all (Marchenko and Pastur). The
@@ -81,7 +84,7 @@ Matrix signal_basis(const Matrix& patches, const Shape& patch) {
     if (!(weight > 0)) break;
     gains[rank] = static_cast<float>(std::sqrt(std::min(weight, 1.0) / spectrum.values[rank]));
   }
-  return reduced * Matrix(spectrum.vectors.leftCols(rank) * gains.head(rank).asDiagonal());
+  return product(reduced, Matrix(spectrum.vectors.leftCols(rank) * gains.head(rank).asDiagonal()));
 }
 
 }  // namespace
@@ -114,8 +117,9 @@ EspiritSeries espirit_series(std::span<const Volumes> blocks) {
         inside = inside && other[axis] >= 0 && other[axis] < patch[axis];
       }
       if (!inside) continue;
-      sum.noalias() += basis.middleRows(cell * channels, channels) *
-                       basis.middleRows(flat_index(patch, other.x, other.y, other.z) * channels, channels).adjoint();
+      sum +=
+          product(basis.middleRows(cell * channels, channels),
+                  basis.middleRows(flat_index(patch, other.x, other.y, other.z) * channels, channels), Adjoint::right);
     }
     sum /= static_cast<float>(voxels(patch));
     as_matrix(series.coefficients.data() + (2 * middle - index) * sum.size(), channels, channels) = sum.adjoint();

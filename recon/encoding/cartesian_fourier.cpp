@@ -18,10 +18,10 @@ class CartesianFourier final : public Fourier {
         fft_(plan_fft(device, volume_transform(shape_, run()))),
         grids_(device, run() * voxels(shape_)) {
     const float cell = 1 / static_cast<float>(voxels(shape_));
-    std::vector<float> areas(pattern().acquired.size());
+    std::vector<float> areas = large_vector<float>(pattern().acquired.size());
     std::ranges::transform(pattern().acquired, areas.begin(),
                            [cell](std::uint8_t acquired) { return acquired != 0 ? cell : 0; });
-    gains_ = set_weights(device, std::move(areas), basis);
+    gains_ = set_weights(device, std::move(areas), basis).to_host();
     for (float& gain : gains_) gain /= cell;
     const std::vector<float> mask = on_grid(gains_, shape_);
     const std::vector<float> times =
@@ -65,7 +65,7 @@ class CartesianFourier final : public Fourier {
 
   /// Values of the samples at their cells. A grid that is flat along an axis takes those at k = 0.
   [[nodiscard]] std::vector<float> on_grid(const std::vector<float>& values, const Shape& grid) const {
-    std::vector<float> cells(voxels(grid));
+    std::vector<float> cells = large_vector<float>(voxels(grid));
     for (Index line = 0; line < lines_.size(); ++line) {
       const Shape at = position_in(shape_, pattern().lines[line] * shape_.x);
       if (at.y < grid.y && at.z < grid.z)

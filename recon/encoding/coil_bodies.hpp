@@ -21,22 +21,6 @@ struct ApplyMaps {
   }
 };
 
-/// Over the image: x += sum over channels of conj(weights) * images. With the images as their own weights, this is
-/// the sum of squares.
-struct AddChannels {
-  const Complex* weights;
-  const Complex* images;
-  Index size;
-  Index channels;
-  Complex* x;
-
-  MRIRECON_HD void operator()(const Site& site) const {
-    Complex sum = x[site.voxel];
-    for (Index i = site.voxel; i < channels * size; i += size) sum += times_conj(images[i], weights[i]);
-    x[site.voxel] = sum;
-  }
-};
-
 struct SquareRoot {
   Complex* x;
 

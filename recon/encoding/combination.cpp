@@ -1,6 +1,7 @@
 #include "recon/encoding/combination.hpp"
 
 #include "primitives/core/for_each.hpp"
+#include "primitives/vector/channels.hpp"
 #include "primitives/vector/vector_bodies.hpp"
 #include "recon/encoding/coil_bodies.hpp"
 
@@ -16,7 +17,7 @@ CoilCombiner::CoilCombiner(Device& device, const Shape& shape, Index channels, c
       field_(field),
       second_(device, maps_ != nullptr ? size_ : 0) {
   second_.zero();
-  if (by_maps) for_each(device, size_, 1, encoding::AddChannels{maps_, maps_, size_, channels, second_.data()});
+  if (by_maps) add_channels(device, maps_, maps_, size_, channels, second_.data());
 }
 
 void CoilCombiner::combine(Fourier& fourier, const Frame& frame, const std::shared_ptr<const Sampling>& acquired,
@@ -33,7 +34,7 @@ void CoilCombiner::combine(Fourier& fourier, const Frame& frame, const std::shar
                       : fourier.adjoint(samples.data(), coils.data(), count);
     partial_fourier_.restore(acquired, coils.data(), count);
     const auto add = [&](const Complex* weights, Complex* sum) {
-      for_each(device_, size_, 1, encoding::AddChannels{weights, coils.data(), size_, count, sum});
+      add_channels(device_, weights, coils.data(), size_, count, sum);
     };
     if (maps_ != nullptr) add(maps_ + first * size_, by_maps_ ? image : second_.data());
     if (!by_maps_) add(coils.data(), image);

@@ -1,7 +1,5 @@
 #include "recon/encoding/density.hpp"
 
-#include <algorithm>
-
 #include "primitives/core/for_each.hpp"
 #include "primitives/nufft/gridder.hpp"
 #include "primitives/vector/vector_bodies.hpp"
@@ -33,10 +31,9 @@ std::vector<float> density_weights(Device& device, const Shape& shape, const Tra
     gridder->interpolate(cells.data(), density.data(), 1);
     for_each(device, count, 1, encoding::DivideByDensity{weights.data(), density.data(), static_cast<float>(uniform)});
   }
-  std::vector<float> shares(count);
-  const float cell = 1 / static_cast<float>(voxels(shape));
-  std::ranges::transform(weights.to_host(), shares.begin(), [cell](Complex weight) { return weight.re * cell; });
-  return shares;
+  Buffer<float> shares(device, count);
+  for_each(device, count, 1, vector::RealPart{weights.data(), shares.data(), 1 / static_cast<float>(voxels(shape))});
+  return shares.to_host();
 }
 
 }  // namespace mrirecon

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "primitives/core/for_each.hpp"
+#include "primitives/vector/channels.hpp"
 #include "primitives/vector/vector_bodies.hpp"
 #include "recon/encoding/coil_bodies.hpp"
 #include "recon/field/off_resonance.hpp"
@@ -51,9 +52,7 @@ void Encoding::add_run(Index frame, Index first, Index count, Complex* image) {
   field_ != nullptr ? field_->adjoint(transform, samples_.data(), images_.data(), count)
                     : transform.adjoint(samples_.data(), images_.data(), count);
   for (Index set = 0; set < sets_; ++set) {
-    for_each(device_, size_, 1,
-             encoding::AddChannels{maps_ + (set * channels_ + first) * size_, images_.data(), size_, count,
-                                   image + set * size_});
+    add_channels(device_, maps_ + (set * channels_ + first) * size_, images_.data(), size_, count, image + set * size_);
   }
 }
 
@@ -91,7 +90,7 @@ double Encoding::field_toeplitz_bytes() const {
   // A GPU takes more terms at once than there are channels, in a workspace of bounded size.
   const double pairs =
       std::min(terms * static_cast<double>(channels_ * frames()), static_cast<double>(device_.choices().channel_batch));
-  const double workspace = std::min(pairs * 2.7 * size, 0x1p28);
+  const double workspace = std::min(pairs * 2.7 * size, 0x1p29);
   return sizeof(Complex) *
          (terms * (size + static_cast<double>(shares_kernels() ? 1 : frames()) * grid / 2) + workspace);
 }

@@ -14,13 +14,13 @@ Fourier::Fourier(Device& device, std::shared_ptr<const Sampling> sampling, Index
       run_(channels_at_once(sampling_->shape, sampling_->size(), std::min(channels, device.choices().channel_batch))),
       times_(to_device(device, sampling_->times_s)) {}
 
-std::vector<float> Fourier::set_weights(Device& device, std::vector<float> weights, VoxelBasis basis) {
-  weights_ = weights;
+Buffer<float> Fourier::set_weights(Device& device, std::vector<float> given, VoxelBasis basis) {
+  weights_ = std::move(given);
   if (basis == VoxelBasis::point) {
-    adjoint_weights_ = to_device(device, weights);
-    return weights;
+    adjoint_weights_ = to_device(device, weights_);
+    return to_device(device, weights_);
   }
-  std::vector<float> phi(weights.size(), 1);
+  std::vector<float> phi(weights_.size(), 1);
   for (Index i = 0; i < std::ssize(phi); ++i) {
     const Triple<double> k = sampling_->cycles(i);
     for (int axis = 0; axis < 3; ++axis) {
@@ -29,10 +29,11 @@ std::vector<float> Fourier::set_weights(Device& device, std::vector<float> weigh
     }
   }
   basis_ = to_device(device, phi);
-  std::ranges::transform(weights, phi, weights.begin(), std::multiplies<>());
+  std::vector<float> weights(phi.size());
+  std::ranges::transform(weights_, phi, weights.begin(), std::multiplies<>());
   adjoint_weights_ = to_device(device, weights);
   std::ranges::transform(weights, phi, weights.begin(), std::multiplies<>());
-  return weights;
+  return to_device(device, weights);
 }
 
 std::vector<std::shared_ptr<Fourier>> FourierPlanner::plan(std::span<const Frame> frames) {

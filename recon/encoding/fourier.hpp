@@ -48,7 +48,7 @@ class Fourier : public Plan {
  protected:
   Fourier(Device& device, std::shared_ptr<const Sampling> sampling, Index channels);
   /// Returns phi W phi.
-  std::vector<float> set_weights(Device& device, std::vector<float> weights, VoxelBasis basis);
+  Buffer<float> set_weights(Device& device, std::vector<float> given, VoxelBasis basis);
 
  private:
   std::shared_ptr<const Sampling> sampling_;

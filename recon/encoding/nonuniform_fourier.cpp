@@ -1,7 +1,5 @@
-
 #include "primitives/exact_sum/exact_sum.hpp"
 #include "primitives/nufft/nufft.hpp"
-
 #include "recon/encoding/density.hpp"
 #include "recon/encoding/fourier.hpp"
 #include "recon/encoding/point_spread.hpp"
@@ -19,7 +17,7 @@ class NonuniformFourier : public Fourier {
   NonuniformFourier(Device& device, std::shared_ptr<const Sampling> given, Index channels, VoxelBasis basis)
       : Fourier(device, std::move(given), channels),
         device_(device),
-        kernel_weights_(to_device(device, set_weights(device, weights_of(device, sampling()), basis))) {}
+        kernel_weights_(set_weights(device, weights_of(device, sampling()), basis)) {}
 
   [[nodiscard]] Triple<Coupling> coupling() const override {
     return {Coupling::padded, Coupling::padded, Coupling::padded};
@@ -44,18 +42,18 @@ class GriddedFourier final : public NonuniformFourier {
  public:
   GriddedFourier(Device& device, std::shared_ptr<const Sampling> given, Index channels, const FourierSettings& settings)
       : NonuniformFourier(device, std::move(given), channels, settings.basis),
-        nufft_(device, sampling().shape, sampling().trajectory(), settings.accuracy, run(),
-               settings.method == FourierMethod::sparse) {}
+        nufft_(plan_nufft(device, {sampling().shape, sampling().trajectory(), settings.accuracy, run(),
+                                   settings.method == FourierMethod::sparse})) {}
 
   void forward(const Complex* images, Complex* samples, Index channels) override {
-    nufft_.forward(images, samples, channels);
+    nufft_->forward(images, samples, channels);
   }
   void adjoint(const Complex* samples, Complex* images, Index channels) override {
-    nufft_.adjoint(samples, images, channels);
+    nufft_->adjoint(samples, images, channels);
   }
 
  private:
-  Nufft nufft_;
+  std::unique_ptr<Nufft> nufft_;
 };
 
 class ExactFourier final : public NonuniformFourier {

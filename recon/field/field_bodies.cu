@@ -5,6 +5,6 @@ namespace mrirecon::field {
 
 [[maybe_unused]] const bool added =
     cuda::add_bodies<TermWeights, TermPhases, Multiply<false, false>, Multiply<false, true>, Multiply<true, false>,
-                     Multiply<true, true>, AddScaled>();
+                     Multiply<true, true>>();
 
 }  // namespace mrirecon::field

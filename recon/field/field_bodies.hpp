@@ -52,13 +52,4 @@ struct Multiply {
   }
 };
 
-/// to += scale * from
-struct AddScaled {
-  const Complex* from;
-  float scale;
-  Complex* to;
-
-  MRIRECON_HD void operator()(const Site& site) const { to[site.element] += from[site.element] * scale; }
-};
-
 }  // namespace mrirecon::field

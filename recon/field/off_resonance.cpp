@@ -171,10 +171,11 @@ Frame OffResonance::demodulated(Fourier& fourier, const Frame& frame, Device& ho
     for_each(device_, frame.size(), count, vector::Weigh{samples.data(), fourier.adjoint_weights()});
     adjoint(fourier, samples.data(), corrected.data(), count);
     fourier.adjoint(samples.data(), images_.data(), count);
-    for_each(device_, count * phases_.size(), 1, field::AddScaled{images_.data(), -1, corrected.data()});
+    for_each(device_, count * phases_.size(), 1,
+             vector::Blend<Complex>{corrected.data(), 1, images_.data(), -1, corrected.data()});
     fourier.forward(corrected.data(), samples_.data(), count);
     device_.copy(samples.data(), frame.samples.data() + first * frame.size(), size * sizeof(Complex));
-    for_each(device_, size, 1, field::AddScaled{samples_.data(), 1, samples.data()});
+    for_each(device_, size, 1, vector::Blend<Complex>{samples.data(), 1, samples_.data(), 1, samples.data()});
     device_.copy(result.samples.data() + first * frame.size(), samples.data(), size * sizeof(Complex));
   }
   return result;
@@ -184,6 +185,11 @@ void OffResonance::rewind(Complex* images, Index count, double seconds) {
   if (seconds == 0) return;
   turn(0, seconds, phases_.data());
   for_each(device_, phases_.size(), count, field::Multiply<true, false>{phases_.data(), images, images});
+}
+
+std::unique_ptr<OffResonance> plan_off_resonance(const WorkUnit& unit, Context& context) {
+  return context.timed(
+      "plan", [&] { return unit.off_resonance_hz.empty() ? nullptr : std::make_unique<OffResonance>(unit, context); });
 }
 
 }  // namespace mrirecon

@@ -65,4 +65,7 @@ class OffResonance {
   Buffer<Complex> images_;
 };
 
+/// Null for a unit without a field map.
+std::unique_ptr<OffResonance> plan_off_resonance(const WorkUnit& unit, Context& context);
+
 }  // namespace mrirecon

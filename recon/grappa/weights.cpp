@@ -84,7 +84,7 @@ void KernelFit::prepare(const std::vector<Offset>& sources) {
   const Index size = std::ssize(steps);
   const auto values = as_matrix(block_.values.data(), std::ssize(block_.values), 1);
   Eigen::MatrixXcd gram = Eigen::MatrixXcd::Zero(size, size);
-  constexpr Index run = 256;
+  constexpr Index run = 512;
 #pragma omp parallel for ordered schedule(static, 1)
   for (Index first = 0; first < voxels(places.size); first += run) {
     Matrix patches(size, std::min(run, voxels(places.size) - first));
@@ -96,8 +96,7 @@ void KernelFit::prepare(const std::vector<Offset>& sources) {
       const float norm = patches.col(p).norm();
       if (norm > 0) patches.col(p) /= std::sqrt(norm);
     }
-    Matrix part = Matrix::Zero(size, size);
-    part.selfadjointView<Eigen::Lower>().rankUpdate(patches);
+    const Matrix part = product(patches, patches, Adjoint::right);
 #pragma omp ordered
     gram += part.cast<std::complex<double>>();
   }

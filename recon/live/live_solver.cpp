@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include "primitives/core/for_each.hpp"
+#include "primitives/vector/channels.hpp"
 #include "primitives/vector/vector_bodies.hpp"
-#include "recon/encoding/coil_bodies.hpp"
 #include "recon/encoding/density.hpp"
 #include "recon/live/live_bodies.hpp"
+#include "recon/volume.hpp"
 
 namespace mrirecon {
 namespace {
@@ -42,7 +43,7 @@ LiveSolver::LiveSolver(Device& device, const Frame& first, Settings settings)
       size_(voxels(shape_)),
       channels_(settings_.mixer.outputs),
       gain_(gain_for(first)),
-      nufft_(device, shape_, first.sampling->trajectory(), settings_.accuracy, channels_),
+      nufft_(plan_nufft(device, {shape_, first.sampling->trajectory(), settings_.accuracy, channels_})),
       toeplitz_(plan_toeplitz(device, {shape_, {Coupling::padded, Coupling::padded, Coupling::padded}, channels_})),
       spread_(device, shape_, toeplitz_->grid()),
       fft_(plan_fft(device, volume_transform(shape_, channels_))),
@@ -78,15 +79,15 @@ double LiveSolver::predict_bytes(const Shape& shape, Index channels, Index windo
 void LiveSolver::grid(const Frame& frame, Gridded& gridded) {
   const Trajectory& points = frame.sampling->trajectory();
   const Buffer<float> weights = to_device(device_, density_weights(device_, shape_, points));
-  nufft_.move_points(points);
+  nufft_->move_points(points);
   const Buffer<Complex> stored(device_, std::span(frame.samples.data(), frame.channels * frame.size()));
   Buffer<Complex> samples(device_, channels_ * frame.size());
   for_each(device_, frame.size(), channels_,
            live::Prepare{stored.data(), mixer_.data(), weights.data(), frame.size(), frame.channels,
                          settings_.conjugate ? -1.0F : 1.0F, samples.data()});
-  nufft_.adjoint(samples.data(), gridded.coils.data(), channels_);
+  nufft_->adjoint(samples.data(), gridded.coils.data(), channels_);
   const float* kernel = spread_.kernel(to_device(device_, points), weights.data(), nullptr,
-                                       [this](const Complex* from, Complex* to) { nufft_.adjoint(from, to, 1); });
+                                       [this](const Complex* from, Complex* to) { nufft_->adjoint(from, to, 1); });
   device_.copy(gridded.kernel.data(), kernel, gridded.kernel.bytes());
 }
 
@@ -96,15 +97,15 @@ void LiveSolver::update_image() {
   fft_->execute(maps_.data(), Direction::forward);
   for_each(device_, size_, channels_, vector::Weigh{maps_.data(), blur_.data()});
   fft_->execute(maps_.data(), Direction::inverse);
-  for_each(device_, size_, 1, live::Normalise{maps_.data(), size_, channels_});
+  normalise_channels(device_, maps_.data(), size_, channels_);
 
   const auto normal = [this](const Complex* x, Complex* y) { toeplitz_->apply({maps_.data()}, x, y); };
   normal(image_.data(), right_.data());
-  for_each(device_, size_, 1, live::Blend<Complex>{right_.data(), -1, image_.data(), -settings_.lambda, right_.data()});
   for_each(device_, size_, 1,
-           encoding::AddChannels{maps_.data(), summed_.coils.data(), size_, channels_, right_.data()});
+           vector::Blend<Complex>{right_.data(), -1, image_.data(), -settings_.lambda, right_.data()});
+  add_channels(device_, maps_.data(), summed_.coils.data(), size_, channels_, right_.data());
   solver_.queue(normal, right_.data(), change_.data());
-  for_each(device_, size_, 1, live::Blend<Complex>{image_.data(), 1, change_.data(), 1, image_.data()});
+  for_each(device_, size_, 1, vector::Blend<Complex>{image_.data(), 1, change_.data(), 1, image_.data()});
 }
 
 std::vector<Complex> LiveSolver::solve(const Frame& frame) {
@@ -112,23 +113,23 @@ std::vector<Complex> LiveSolver::solve(const Frame& frame) {
   grid(frame, newest);
   const float fresh = 1 / static_cast<float>(std::min(frames_, map_memory));
   for_each(device_, mean_coils_.size(), 1,
-           live::Blend<Complex>{mean_coils_.data(), 1 - fresh, newest.coils.data(), fresh, mean_coils_.data()});
+           vector::Blend<Complex>{mean_coils_.data(), 1 - fresh, newest.coils.data(), fresh, mean_coils_.data()});
   const Index held = std::min(frames_, settings_.window);
   const float share = 1 / static_cast<float>(held);
   for (Index f = 0; f < held; ++f) {
     const Gridded& so_far = f == 0 ? window_[f] : summed_;
     const float keep = f == 0 ? 0 : 1;
     for_each(device_, summed_.coils.size(), 1,
-             live::Blend<Complex>{so_far.coils.data(), keep, window_[f].coils.data(), share, summed_.coils.data()});
+             vector::Blend<Complex>{so_far.coils.data(), keep, window_[f].coils.data(), share, summed_.coils.data()});
     for_each(device_, summed_.kernel.size(), 1,
-             live::Blend<float>{so_far.kernel.data(), keep, window_[f].kernel.data(), share, summed_.kernel.data()});
+             vector::Blend<float>{so_far.kernel.data(), keep, window_[f].kernel.data(), share, summed_.kernel.data()});
   }
   toeplitz_->set_kernel(0, summed_.kernel.data());
   update_->run();
 
   std::vector<Complex> image = image_.to_host();
   for (Complex& value : image) value = value * ((1 + settings_.lambda) / gain_);
-  if (!std::ranges::all_of(image, [](Complex value) { return std::isfinite(value.re + value.im); })) {
+  if (!all_finite(image)) {
     throw Error("a frame came out not finite; check the scale of the samples");
   }
   return image;

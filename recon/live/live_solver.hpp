@@ -50,7 +50,7 @@ class LiveSolver {
   /// Brings the samples to about 1.
   float gain_;
   Buffer<Complex> mixer_;
-  Nufft nufft_;
+  std::unique_ptr<Nufft> nufft_;
   std::unique_ptr<Toeplitz> toeplitz_;
   PointSpread spread_;
   std::unique_ptr<Fft> fft_;

@@ -77,7 +77,8 @@ std::vector<double> map_powers(const WorkUnit& unit, const Imaging& imaging) {
   const Index size = voxels(unit.shape);
   const bool supplied = imaging.by_maps && !unit.supplied_maps.empty();
   std::vector<double> powers(size, supplied ? 0 : 1);
-  for (Index i = 0; supplied && i < unit.channels * size; ++i) powers[i % size] += power(unit.supplied_maps[i]);
+  for (Index i = 0; supplied && i < unit.channels * size; ++i)
+    powers[i % size] += power(unit.supplied_maps[i] * unit.map_gain);
   return powers;
 }
 

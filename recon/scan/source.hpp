@@ -14,6 +14,19 @@ using Readouts = std::vector<Index>;
 /// About `count` of the readouts and both ends, picked by the golden ratio so that no period of the scan hides.
 Readouts spread_over(const Readouts& all, std::size_t count);
 
+/// Room for a readout that is not in memory.
+struct ReadoutRoom {
+  std::vector<float> trajectory;
+  std::vector<Complex> samples;
+
+  /// Sizes the arrays for a readout, and returns it as it will be once they are filled.
+  Acquisition fit(const AcquisitionHeader& header) {
+    trajectory.resize(header.trajectory_floats());
+    samples.resize(header.values());
+    return {header, trajectory, samples};
+  }
+};
+
 /// A scan whose headers are all known, and whose samples are read when they are needed.
 class ScanSource {
  public:
@@ -24,8 +37,15 @@ class ScanSource {
   ScanSource& operator=(const ScanSource&) = delete;
   virtual ~ScanSource() = default;
 
-  /// Visits the readouts in the order given. Their arrays have the lengths that their headers state.
-  virtual void read(const Readouts& readouts, const Visitor& visit) = 0;
+  /// One readout, which lasts until the room is used again. Its arrays have the lengths that its header states. Several
+  /// threads may fetch at once.
+  virtual Acquisition fetch(Index readout, ReadoutRoom& room) = 0;
+
+  /// Visits the readouts in the order given.
+  void read(const Readouts& readouts, const Visitor& visit) {
+    ReadoutRoom room;
+    for (const Index i : readouts) visit(fetch(i, room));
+  }
 
   ScanHeader header;
   std::vector<AcquisitionHeader> index;
@@ -34,9 +54,7 @@ class ScanSource {
 /// A scan held in memory.
 class MemorySource final : public ScanSource {
  public:
-  void read(const Readouts& readouts, const Visitor& visit) override {
-    for (const Index i : readouts) visit({index[i], trajectories[i], samples[i]});
-  }
+  Acquisition fetch(Index i, ReadoutRoom& /*room*/) override { return {index[i], trajectories[i], samples[i]}; }
 
   void append(const AcquisitionHeader& acquisition, std::vector<float> trajectory, std::vector<Complex> values) {
     index.push_back(acquisition);

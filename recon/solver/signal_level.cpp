@@ -24,13 +24,21 @@ std::vector<SignalLevel> measure_signal(const WorkUnit& unit, const Encoding& en
     double data = 0;
     double sum = 0;
     double squares = 0;
-#pragma omp parallel for reduction(+ : data) collapse(2)
-    for (Index channel = 0; channel < frame.channels; ++channel) {
-      for (Index i = 0; i < size; ++i) data += weights[i] * power(frame.samples.data()[channel * size + i]);
-    }
-    for (const double weight : weights) {
-      sum += weight;
-      squares += weight * weight;
+    constexpr Index block = 1024;
+#pragma omp parallel for reduction(+ : data, sum, squares)
+    for (Index first = 0; first < size; first += block) {
+      const Index count = std::min(block, size - first);
+      float powers[block] = {};
+      for (Index channel = 0; channel < frame.channels; ++channel) {
+        const Complex* samples = frame.samples.data() + channel * size + first;
+        for (Index i = 0; i < count; ++i) powers[i] += power(samples[i]);
+      }
+      for (Index i = 0; i < count; ++i) {
+        const double weight = weights[first + i];
+        data += weight * powers[i];
+        sum += weight;
+        squares += weight * weight;
+      }
     }
     const double variance =
         unit.noise_variance ? *unit.noise_variance * frame.noise_gain : estimate_noise_variance(frame);

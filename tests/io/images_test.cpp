@@ -263,8 +263,8 @@ TEST_F(ImagesTest, TheStreamHoldsTheHeaderTheImagesAndAClose) {
 }
 
 TEST(LongestShown, IgnoresAirAndTimesWithoutEnd) {
-  EXPECT_EQ(longest_shown({0, 0, 0, 0, 1e4, 50, 70, 0, 60, 80}), 210);
-  EXPECT_EQ(longest_shown({0, 0}), 0);
+  EXPECT_EQ(longest_shown(std::vector<float>{0, 0, 0, 0, 1e4, 50, 70, 0, 60, 80}), 210);
+  EXPECT_EQ(longest_shown(std::vector<float>{0, 0}), 0);
 }
 
 }  // namespace

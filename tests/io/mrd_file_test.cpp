@@ -21,7 +21,8 @@ using testing::HasSubstr;
 class MrdFileTest : public InFolder {
  protected:
   /// A file that libismrmrd would not write: few members, wider and in another order, and a fixed-length UTF-8 header.
-  void write_by_hand(const char* group_name, std::int32_t claimed_samples) {
+  void write_by_hand(const char* group_name, std::int32_t claimed_samples, hid_t number = H5T_NATIVE_FLOAT,
+                     hid_t creation = H5P_DEFAULT) {
     struct Head {
       std::int32_t line;
       std::int32_t channels;
@@ -42,6 +43,9 @@ class MrdFileTest : public InFolder {
     const Id record(H5Tcreate(H5T_COMPOUND, sizeof(Record)));
     H5Tinsert(record, "data", 0, Id(H5Tvlen_create(H5T_NATIVE_FLOAT)));
     H5Tinsert(record, "head", offsetof(Record, head), head);
+    const Id stored(H5Tcreate(H5T_COMPOUND, sizeof(Record)));
+    H5Tinsert(stored, "data", 0, Id(H5Tvlen_create(number)));
+    H5Tinsert(stored, "head", offsetof(Record, head), head);
 
     MemorySource& scan = *simulation_.scan;
     std::vector<Record> records;
@@ -49,20 +53,27 @@ class MrdFileTest : public InFolder {
       records.push_back({{2 * scan.samples[i].size(), scan.samples[i].data()},
                          {scan.index[i].counters.line, 2, i == 3 ? claimed_samples : 24, 0}});
     }
-    const Id file(H5Fcreate(at("scan.h5").c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
+    const Id file(H5Fcreate(at("scan.h5").c_str(), H5F_ACC_TRUNC, creation, H5P_DEFAULT));
     const Id group(H5Gcreate2(file, group_name, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
-    const auto write = [&](const char* name, hid_t type, hsize_t count, const void* data) {
-      const Id dataset(H5Dcreate2(group, name, type, Id(H5Screate_simple(1, &count, nullptr)), H5P_DEFAULT, H5P_DEFAULT,
-                                  H5P_DEFAULT));
+    const auto write = [&](const char* name, hid_t type, hid_t in_file, hsize_t count, const void* data) {
+      const Id dataset(H5Dcreate2(group, name, in_file, Id(H5Screate_simple(1, &count, nullptr)), H5P_DEFAULT,
+                                  H5P_DEFAULT, H5P_DEFAULT));
       check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data));
     };
-    write("data", record, records.size(), records.data());
+    write("data", record, stored, records.size(), records.data());
     const std::string xml = format_xml_header(scan.header, 2);
     const Id text(H5Tcopy(H5T_C_S1));
     H5Tset_size(text, xml.size());
     H5Tset_cset(text, H5T_CSET_UTF8);
     H5Tset_strpad(text, H5T_STR_NULLPAD);
-    write("xml", text, 1, xml.data());
+    write("xml", text, text, 1, xml.data());
+  }
+
+  void expect_samples(ScanSource& scan) const {
+    ReadoutRoom room;
+    ASSERT_EQ(scan.index.size(), simulation_.scan->index.size());
+    for (Index i = 0; i < std::ssize(scan.index); ++i)
+      EXPECT_EQ(exact(scan.fetch(i, room).samples), exact(simulation_.scan->samples[i])) << i;
   }
 
   Simulation simulation_ = simulate({.matrix = {12, 10, 1}, .coils = 2, .acceleration = 1, .snr = 0});
@@ -96,6 +107,59 @@ TEST_F(MrdFileTest, ReadsWhatLibismrmrdWroteInAnyOrderAndAcrossBlocks) {
 TEST_F(MrdFileTest, FindsMembersByNameUnderAnyGroup) {
   write_by_hand("measurement", 24);
   EXPECT_LT(magnitude_error(run(*open_mrd_file(at("scan.h5"))).images, simulation_.truth.values), 1e-4);
+}
+
+TEST_F(MrdFileTest, ReadsAnyNumbersUserBlockAndSizeOfAddress) {
+  for (const hid_t number : {H5T_IEEE_F32LE, H5T_IEEE_F32BE, H5T_IEEE_F64LE}) {
+    for (const int layout : {0, 1, 2, 3, 7}) {
+      SCOPED_TRACE(layout);
+      const Id creation(H5Pcreate(H5P_FILE_CREATE));
+      check(H5Pset_userblock(creation, (layout & 1) != 0 ? 1024 : 0));
+      check(H5Pset_sizes(creation, (layout & 2) != 0 ? 4 : 8, (layout & 4) != 0 ? 4 : 8));
+      write_by_hand("dataset", 24, number, creation);
+      expect_samples(*open_mrd_file(at("scan.h5")));
+    }
+  }
+}
+
+TEST_F(MrdFileTest, FollowsALinkToRecordsInAnotherFile) {
+  write_by_hand("dataset", 24);
+  {
+    const Id file(H5Fcreate(at("link.h5").c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
+    for (const char* name : {"xml", "data"}) {
+      check(
+          H5Lcreate_external("scan.h5", fmt::format("dataset/{}", name).c_str(), file, name, H5P_DEFAULT, H5P_DEFAULT));
+    }
+  }
+  expect_samples(*open_mrd_file(at("link.h5")));
+}
+
+TEST_F(MrdFileTest, RefusesAVirtualDatasetByName) {
+  write_by_hand("dataset", 24);
+  {
+    const Id file(H5Fopen(at("scan.h5").c_str(), H5F_ACC_RDWR, H5P_DEFAULT));
+    check(H5Lmove(file, "dataset/data", file, "records", H5P_DEFAULT, H5P_DEFAULT));
+    const Id records(H5Dopen2(file, "records", H5P_DEFAULT));
+    const Id space(H5Dget_space(records));
+    const Id creation(H5Pcreate(H5P_DATASET_CREATE));
+    check(H5Pset_virtual(creation, space, ".", "records", space));
+    const Id view(
+        H5Dcreate2(file, "dataset/data", Id(H5Dget_type(records)), space, H5P_DEFAULT, creation, H5P_DEFAULT));
+  }
+  EXPECT_THAT(refusal([&] { open_mrd_file(at("scan.h5")); }), HasSubstr("virtual"));
+}
+
+TEST_F(MrdFileTest, RefusesADamagedHeap) {
+  write_by_hand("dataset", 24);
+  const std::string whole = contents("scan.h5");
+  const std::size_t heap = whole.find("GCOL");
+  // The signature, version and size of a collection, and the number and size of its first object.
+  for (const std::size_t byte : {0, 4, 13, 15, 16, 17, 24, 25, 31}) {
+    std::string damaged = whole;
+    damaged[heap + byte] ^= 0x40;
+    std::ofstream(at("scan.h5"), std::ios::binary) << damaged;
+    EXPECT_THAT(refusal([&] { run(*open_mrd_file(at("scan.h5"))); }), HasSubstr("damaged")) << byte;
+  }
 }
 
 TEST_F(MrdFileTest, NamesTheAcquisitionWhosePayloadDisagrees) {

@@ -50,9 +50,9 @@ double relative_error(const Range& values, const Reference& reference) {
   return std::sqrt(wrong / whole);
 }
 
-template <class Kind = Error, class Work>
+template <class Work>
 void expect_refusal(const Work& work, const std::string& cause) {
-  EXPECT_THAT(work, testing::ThrowsMessage<Kind>(testing::HasSubstr(cause)));
+  EXPECT_THAT(work, testing::ThrowsMessage<Error>(testing::HasSubstr(cause)));
 }
 
 }  // namespace mrirecon::test

@@ -16,15 +16,19 @@ class NufftTest : public OnDevice {
     const ExactVector adjoint = direct_adjoint(shape, points, exact(samples));
     for (const double accuracy : accuracies) {
       SCOPED_TRACE(fmt::format("{} x {} x {} at {}", shape.x, shape.y, shape.z, accuracy));
-      for_every_variant(Gridder::primitive_name, [&] {
-        Nufft nufft(device(), shape, points, accuracy, 9, stored_);
+      const auto check = [&] {
+        const auto nufft = plan_nufft(device(), {shape, points, accuracy, 9, stored_});
         auto got_samples = poisoned(std::ssize(samples));
         auto got_images = poisoned(std::ssize(images));
-        nufft.forward(to_device(device(), images).data(), got_samples.data(), channels);
-        nufft.adjoint(to_device(device(), samples).data(), got_images.data(), channels);
+        nufft->forward(to_device(device(), images).data(), got_samples.data(), channels);
+        nufft->adjoint(to_device(device(), samples).data(), got_images.data(), channels);
         EXPECT_LT(relative_error(got_samples.to_host(), forward), accuracy);
         EXPECT_LT(relative_error(got_images.to_host(), adjoint), accuracy);
-      });
+      };
+      check();
+      device().choices().forced["nufft"] = "fft";
+      for_every_variant(Gridder::primitive_name, check);
+      device().choices().forced.clear();
     }
   }
 
@@ -45,6 +49,15 @@ TEST_P(NufftTest, TakesAwkwardShapesAndChannelCounts) {
   }
 }
 
+TEST_P(NufftTest, TakesEveryLengthOfAPrunedAxis) {
+  for (const Index size : {51, 64, 65, 96, 127, 160, 191, 255, 256, 319, 384, 512}) {
+    expect_accurate({size, 63, 1}, random_.points(60), 2, {1e-4});
+    expect_accurate({62, size, 1}, random_.points(60), 1, {1e-4});
+  }
+  expect_accurate({61, 64, 59}, random_.points(40), 2, {1e-4});
+  EXPECT_TRUE(device().choices().used.at("nufft").contains(device().is_cpu() ? "banded" : "pruned"));
+}
+
 TEST_P(NufftTest, TakesCrowdedSamplesAndThoseOnOrPastTheEdge) {
   std::vector<KPoint> points = random_.points(3000);
   for (KPoint& k : points) k = {k.x * 0.02F, k.y * 0.02F, k.z * 0.02F};
@@ -61,7 +74,7 @@ TEST_P(NufftTest, AStoredMatrixIsAsAccurate) {
 }
 
 TEST_P(NufftTest, RefusesAnAccuracyBeyondSinglePrecision) {
-  EXPECT_THROW(Nufft(device(), {8, 8, 1}, random_.points(4), 1e-8, 1), Error);
+  EXPECT_THROW(plan_nufft(device(), {{8, 8, 1}, random_.points(4), 1e-8}), Error);
 }
 
 }  // namespace

@@ -107,7 +107,7 @@ TEST_P(SnrTest, TheGFactorMatchesRepeatedScans) {
 TEST(Snr, AFullScanHasAGFactorOfOneAndItsSnrIsTheSimulatedOne) {
   const Simulation simulation = simulate({.matrix = {40, 48, 1}, .coils = 4, .acceleration = 1, .snr = 500});
   const Result result = run(*simulation.scan, {.snr_units = true, .g_factor = true});
-  std::vector<Complex> expected = simulation.truth.values;
+  HostArray<Complex> expected = simulation.truth.values;
   for (Complex& value : expected) value = value * (500 * std::sqrt(2.0F));
   EXPECT_LT(magnitude_error(result.images, expected), 0.02);
   for (const Complex value : result.companions.at("gfactor")) ASSERT_NEAR(value.re, 1, 1e-4);

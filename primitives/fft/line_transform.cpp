@@ -1,11 +1,11 @@
-#include "primitives/toeplitz/line_transform.hpp"
+#include "primitives/fft/line_transform.hpp"
 
 #include <algorithm>
 
 #include "primitives/core/simd.hpp"
 #include "primitives/fft/butterfly.hpp"
 
-namespace mrirecon::toeplitz {
+namespace mrirecon {
 namespace {
 
 using butterfly::dft;
@@ -157,4 +157,4 @@ void LineTransform::convolve(float* line, const float* kernel) const {
   join_halves(line);
 }
 
-}  // namespace mrirecon::toeplitz
+}  // namespace mrirecon

@@ -1,5 +1,5 @@
 #include "primitives/core/cuda.cuh"
-#include "primitives/nufft/nufft_bodies.hpp"
+#include "primitives/nufft/by_fft_bodies.hpp"
 
 namespace mrirecon::nufft {
 

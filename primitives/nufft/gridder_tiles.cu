@@ -1,8 +1,6 @@
 #include <algorithm>
 
-#include "primitives/core/buffer.hpp"
-#include "primitives/core/cuda.cuh"
-#include "primitives/nufft/bins.hpp"
+#include "primitives/nufft/gridders.cuh"
 
 namespace mrirecon::cuda {
 namespace {
@@ -21,8 +19,6 @@ __device__ void evaluate_taps(float offset, int taps, float* values) {
 #pragma unroll
   for (int j = 0; j < Width; ++j) values[j] = taps == 1 ? 1.0F : Window{Width}.at(offset + j - 0.5F * Width);
 }
-
-__device__ int fold(int cell, int extent) { return cell >= extent ? cell - extent : cell; }
 
 extern __shared__ Complex tile[];
 
@@ -122,15 +118,8 @@ __global__ void __launch_bounds__(interpolation_threads)
   }
 }
 
-template <int Width = Window::min_width, class Work>
-void with_width(int width, const Work& work) {
-  if (width == Width) return work(std::integral_constant<int, Width>{});
-  if constexpr (Width < Window::max_width) with_width<Width + 1>(width, work);
-}
-
 class TiledGridder final : public Gridder {
  public:
-  /// `piece` is the most samples that a warp takes in 2D.
   TiledGridder(Device& device, const Spec& spec, std::uint32_t piece) : device_(device), width_(spec.window.width) {
     const bool volume = spec.grid.x > 1 && spec.grid.y > 1 && spec.grid.z > 1;
     Shape box{};
@@ -160,7 +149,7 @@ class TiledGridder final : public Gridder {
     device_.zero(grids, channels * geometry_.cells * sizeof(Complex));
     if (geometry_.samples == 0) return;
     const std::size_t tile_bytes = sizeof(Complex) * geometry_.tile.x * geometry_.tile.y * geometry_.tile.z;
-    with_width(width_, [&](auto width) {
+    with_width<Window::max_width>(width_, [&](auto width) {
       launch(spread_bins<width.value>, dim3(bins_.size(), channels), warp_lanes, tile_bytes, stream_of(device_),
              geometry_, bins_.data(), samples, grids);
     });
@@ -169,7 +158,7 @@ class TiledGridder final : public Gridder {
   void interpolate(const Complex* grids, Complex* samples, Index channels) override {
     if (geometry_.samples == 0) return;
     const dim3 blocks(ceil_div(geometry_.samples, interpolation_threads), ceil_div(channels, interpolation_group));
-    with_width(width_, [&](auto width) {
+    with_width<Window::max_width>(width_, [&](auto width) {
       launch(interpolate_samples<width.value>, blocks, interpolation_threads, 0, stream_of(device_), geometry_, grids,
              samples, static_cast<int>(channels));
     });
@@ -183,12 +172,10 @@ class TiledGridder final : public Gridder {
   Buffer<Bin> bins_;
 };
 
-/// Short pieces were up to three times faster on an H100 on small scans, and gained less on larger ones.
-bool has_few_samples(const Gridder::Spec& spec) { return spec.points.size() < (1U << 22); }
-
-[[maybe_unused]] const bool added =
-    add_variants<Gridder>({{"tiled-fine", construct<Gridder, TiledGridder, 64U>, computes_windows, has_few_samples},
-                           {"tiled", construct<Gridder, TiledGridder, 256U>, computes_windows}});
-
 }  // namespace
+
+std::unique_ptr<Gridder> make_tiled_gridder(Device& device, const Gridder::Spec& spec, std::uint32_t piece) {
+  return std::make_unique<TiledGridder>(device, spec, piece);
+}
+
 }  // namespace mrirecon::cuda

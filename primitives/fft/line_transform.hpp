@@ -2,9 +2,11 @@
 
 #include <vector>
 
-#include "primitives/toeplitz/toeplitz.hpp"
+#include "primitives/core/complex.hpp"
+#include "primitives/core/shape.hpp"
+#include "primitives/fft/coupling.hpp"
 
-namespace mrirecon::toeplitz {
+namespace mrirecon {
 
 /// The transform along one axis, in place, for as many lines as a vector has lanes. A line is an array of
 /// `simd::Complexes`, passed here as floats. The spectrum stays in the scrambled order that the stages leave it in,
@@ -50,4 +52,4 @@ class LineTransform {
   std::vector<Complex> twist_;
 };
 
-}  // namespace mrirecon::toeplitz
+}  // namespace mrirecon

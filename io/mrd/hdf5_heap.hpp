@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "io/files.hpp"
+#include "io/mrd/hdf5.hpp"
+
+namespace mrirecon::hdf5 {
+
+/// A variable-length array as a record stores it: its length, and its place in the file's global heap.
+using ArrayPlace = std::array<std::byte, 16>;
+
+/// Reads one variable-length member of a dataset's records straight from the file, on any number of threads. The
+/// library does so on one, and copies each array four times, and can crash on a damaged heap. The layout is "Global
+/// Heap" in the HDF5 File Format Specification.
+class HeapReader {
+ public:
+  /// `member` is that member's stored type.
+  HeapReader(hid_t dataset, hid_t member);
+
+  /// The type that H5Dread turns a variable-length member into an ArrayPlace for.
+  static Id place_type();
+
+  static std::size_t length(const ArrayPlace& place);
+  /// `to` has the array's length.
+  void read(const ArrayPlace& place, std::span<float> to) const;
+  [[nodiscard]] std::string read_text(const ArrayPlace& place) const;
+
+ private:
+  [[nodiscard]] std::uint64_t find(const ArrayPlace& place, std::uint64_t bytes) const;
+
+  File file_;
+  std::uint64_t file_bytes_;
+  /// Addresses count from the end of the user block, and the file chooses their size and that of lengths.
+  hsize_t base_ = 0;
+  std::size_t address_bytes_ = 0;
+  std::size_t length_bytes_ = 0;
+  Id number_;
+  std::size_t number_bytes_;
+  bool is_float_;
+};
+
+}  // namespace mrirecon::hdf5
