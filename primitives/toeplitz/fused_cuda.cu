@@ -2,37 +2,32 @@
 #include <array>
 
 #include "primitives/core/buffer.hpp"
-#include "primitives/core/cuda.cuh"
+#include "primitives/fft/line_stages.cuh"
+#include "primitives/toeplitz/chain.cuh"
 #include "primitives/toeplitz/fused_passes.cuh"
 
 namespace mrirecon::toeplitz {
 namespace {
 
 using cuda::check;
+using line_stages::allow_shared;
 
-/// The most of the spectrum along the outermost axis to hold. Longer runs of pairs read x and y less often, but at
-/// 256^3 on an H100 twice this gains under 3%.
-constexpr Index spectrum_elements = Index{1} << 28;
+/// The most of the spectrum along the outermost axis to hold. Longer runs of pairs read x and y less often: at 256^3 on
+/// an H100, half of this costs 1%.
+constexpr Index spectrum_elements = Index{1} << 29;
 
-/// One axis: its kernels and their table of W_P^(t k), laid out [k][t].
+const FusedPasses& passes_for(Index size) {
+  return *std::ranges::find_if(fused_passes(), [&](const FusedPasses& p) { return p.half_length() >= size; });
+}
+
+/// One axis: its kernels and their twiddles.
 struct FusedAxis {
-  FusedAxis(Device& device, Index size)
-      : passes(*std::ranges::find_if(fused_passes(), [&](const FusedPasses& p) { return p.half_length() >= size; })),
-        padded(Index{2} * passes.half_length()) {
-    std::vector<Complex> table;
-    for (int k = 0; k < 2 * passes.radix; ++k) {
-      for (int t = 0; t < passes.threads; ++t) table.push_back(phasor(-k * t / static_cast<double>(padded)));
-    }
-    twiddles = to_device(device, table);
+  FusedAxis(Device& device, Index size) : passes(passes_for(size)), padded(Index{2} * passes.half_length()) {
+    twiddles = to_device(device, line_stages::twiddle_table(passes.radix, passes.threads));
     allow_shared(passes.convolve, passes.row_shared_bytes);
     for (auto* kernel : {passes.expand, passes.contract, passes.combine}) {
       allow_shared(kernel, passes.strided_shared_bytes);
     }
-  }
-
-  template <class Kernel>
-  static void allow_shared(Kernel* kernel, std::size_t bytes) {
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes)));
   }
 
   void launch(void (*kernel)(StridedPass), const StridedPass& pass, Index pairs, Index slabs,
@@ -58,7 +53,8 @@ __global__ void sum_groups(const Complex* __restrict__ parts, int groups, Index 
 
 /// Three launches in 2D and five in 3D, for a run of pairs at a time. The outermost axis is transformed into
 /// `spectrum_`. In 3D its planes then go through the inner three passes a few at a time, so that their doubled form
-/// stays in the L2 cache, on two streams, so that one fills the gaps between the other's launches.
+/// stays in the L2 cache, on two streams, so that one fills the gaps between the other's launches. With
+/// `plane_run_elements` of 0, a Chain takes those three passes instead.
 class FusedOnCuda final : public Toeplitz {
  public:
   FusedOnCuda(Device& device, const Spec& spec, Index plane_run_elements)
@@ -82,7 +78,9 @@ class FusedOnCuda final : public Toeplitz {
     groups_ = ceil_div(run_, ceil_div(run_, groups_));
     if (groups_ > 1) parts_ = Buffer<Complex>(device, groups_ * items_ * voxels(spec.shape));
 
-    if (volume_) {
+    if (plane_run_elements == 0) {
+      chain_.emplace(device, x_.passes.half_length(), run_ * z_.padded);
+    } else if (volume_) {
       const Index plane_elements = run_ * y_.padded * spec.shape.x;
       planes_ = std::clamp<Index>(plane_run_elements / plane_elements, 1, z_.padded);
       for (Buffer<Complex>& work : plane_work_) work = Buffer<Complex>(device, planes_ * plane_elements);
@@ -122,7 +120,9 @@ class FusedOnCuda final : public Toeplitz {
         pass.add = first > 0;
         pass.signal = {const_cast<Complex*>(x) + item * volume, columns_, 0, volume};
         axis.launch(axis.passes.expand, pass, pass.pairs, items, stream);
-        if (volume_) {
+        if (chain_) {
+          chain_planes(pass);
+        } else if (volume_) {
           convolve_planes(pass, stream);
         } else {
           convolve_rows(pass, pass.spectrum, 0, items, stream);
@@ -157,6 +157,21 @@ class FusedOnCuda final : public Toeplitz {
                        1.0F / static_cast<float>(kernel_size)};
     cuda::launch(x_.passes.convolve, dim3(outer.pairs, y_.padded / x_.passes.rows, slabs),
                  x_.passes.rows * x_.passes.threads, x_.passes.row_shared_bytes, stream, pass);
+  }
+
+  void chain_planes(const StridedPass& outer) {
+    const Index kernel_size = voxels(grid());
+    chain_->launch({{spectrum_.data(), spec_.shape.x, outer.spectrum.pair_stride, columns_},
+                    static_cast<int>(spec_.shape.x),
+                    static_cast<int>(spec_.shape.y),
+                    static_cast<int>(outer.pairs * z_.padded),
+                    outer.pairs,
+                    outer.first_pair,
+                    static_cast<int>(spec_.channels),
+                    x_.twiddles.data(),
+                    kernels_.data() + (spec_.kernels_per_item ? outer.first_item * spec_.terms * kernel_size : 0),
+                    kernel_size,
+                    1.0F / static_cast<float>(kernel_size)});
   }
 
   void convolve_planes(const StridedPass& outer, cudaStream_t main) {
@@ -203,6 +218,7 @@ class FusedOnCuda final : public Toeplitz {
   Buffer<float> kernels_;
   Buffer<Complex> spectrum_;
   Buffer<Complex> parts_;
+  std::optional<Chain> chain_;
   std::array<Buffer<Complex>, 2> plane_work_;
   cuda::Owned<cudaStream_t> side_stream_ = cuda::make_stream();
   cuda::Owned<cudaEvent_t> event_ = cuda::make_event();
@@ -210,10 +226,17 @@ class FusedOnCuda final : public Toeplitz {
 
 bool supports_volume(const Toeplitz::Spec& spec) { return spec.shape.z > 1 && FusedOnCuda::supports(spec); }
 
+bool supports_chain(const Toeplitz::Spec& spec) {
+  if (!supports_volume(spec)) return false;
+  const int half_length = passes_for(spec.shape.x).half_length();
+  return passes_for(spec.shape.y).half_length() == half_length && Chain::supports(half_length);
+}
+
 // The parameter is the size of each stream's planes. 2^21 elements suit the L2 cache of an H100, where twice as many
 // cost 8%; the others are for smaller caches, and for GPUs that would rather have fewer launches.
 [[maybe_unused]] const bool added =
-    cuda::add_variants<Toeplitz>({{"fused", construct<Toeplitz, FusedOnCuda, Index{1} << 21>, FusedOnCuda::supports},
+    cuda::add_variants<Toeplitz>({{"chained", construct<Toeplitz, FusedOnCuda, Index{0}>, supports_chain},
+                                  {"fused", construct<Toeplitz, FusedOnCuda, Index{1} << 21>, FusedOnCuda::supports},
                                   {"fused-narrow", construct<Toeplitz, FusedOnCuda, Index{1} << 19>, supports_volume},
                                   {"fused-wide", construct<Toeplitz, FusedOnCuda, Index{1} << 24>, supports_volume}});
 

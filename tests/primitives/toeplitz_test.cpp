@@ -182,6 +182,12 @@ TEST_P(ToeplitzTest, EveryLaunchShapeTakesAVolumeOfManyPlaneRuns) {
   for (const std::string& variant : std::vector(device().choices().offered.at("toeplitz"))) expect_exact(spec, variant);
 }
 
+TEST_P(ToeplitzTest, TakesVolumesOfSquarePlanesAtEveryLength) {
+  for (const Index size : {50, 96, 127, 160, 190, 224, 239, 256, 320})
+    expect_exact({{size, size - 1, 2}, padded, 2}, "");
+  expect_exact({{57, 64, 20}, padded, 9, 2, 2, true, true}, "");
+}
+
 TEST_P(ToeplitzTest, TakesNoMaps) {
   for (const char* variant : {"fused", "fft"}) expect_exact({{21, 30, 2}, padded, 1, 1, 4}, variant, false);
 }
