@@ -10,29 +10,18 @@ import argparse
 import json
 import os
 import statistics
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
-import numpy as np
+import measure
 
 
 def seconds(command: list[str], folder: Path, repeats: int) -> float:
-    """The median wall time of a command."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+    return measure.measure([command], folder, repeats).seconds
 
 
 def error(folder: Path) -> float:
-    """The relative RMS error of image.cfl against the truth, after fitting one complex scale."""
-    image, truth = (np.fromfile(folder / name, np.complex64).astype(complex) for name in ("image.cfl", "k_truth.cfl"))
-    fitted = image * np.vdot(image, truth) / np.vdot(image, image)
-    return float(np.linalg.norm(fitted - truth) / np.linalg.norm(truth))
+    return measure.error(folder / "image.cfl", folder / "k_truth.cfl")
 
 
 def compare_sense(ours: list[str], bart: list[str], folder: Path, options: argparse.Namespace) -> None:
@@ -59,8 +48,9 @@ def compare_cs(ours: list[str], bart: list[str], folder: Path, options: argparse
             report = json.loads((folder / "report.json").read_text())
             times.append(report["stage_seconds"]["solve"])
         count = report["solves"][0]["iterations"]
-        print(f"  mrirecon {count:4} iterations {statistics.median(times):8.3f} s, error {error(folder):.4f}")
+        print(f"  mrirecon {count:4} iterations {statistics.median(times):8.4f} s, error {error(folder):.4f}")
     bart = [*bart, "-S", "-e", "-l1"]
+    seconds([*bart, "-r0.001", "-i1"], folder, 1)
     start = seconds([*bart, "-r0.001", "-i1"], folder, options.repeats)
     for count in options.iterations:
         runs = []

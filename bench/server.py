@@ -34,7 +34,7 @@ def measure(program: str, folder: Path, port: int, server: int, options: argpars
     if options.frames == 0:
         return
     run(f"simulate --workload realtime --repetitions {options.frames} --device {options.device} -o live.mrd")
-    for name, pace in (("paced", options.readout_ms), ("flat out", 0)):
+    for name, pace in (("paced", options.readout_ms), ("flat out", 0))[options.unpaced :]:
         said = run(f"send live.mrd --port {port} --config realtime --readout-ms {pace} -o frames.mrd")
         print(f"realtime, {name}:", re.findall(r"\d+ images in .*", said)[0], flush=True)
 
@@ -46,6 +46,7 @@ def main() -> None:
     parser.add_argument("--scans", type=int, default=500)
     parser.add_argument("--frames", type=int, default=1000)
     parser.add_argument("--readout-ms", type=float, default=2.5, help="the pace of the spokes")
+    parser.add_argument("--unpaced", action="store_true", help="leave out the paced run")
     options = parser.parse_args()
     program = str(options.mrirecon.resolve())
     with tempfile.TemporaryDirectory() as name, open(Path(name) / "log", "w+") as log:

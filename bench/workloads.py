@@ -1,0 +1,69 @@
+"""The whole runs that run.py times: each one's scan, mrirecon's words, and BART's."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class Case:
+    workload: str
+    title: str
+    #: "auto", "cpu", "cuda", or "fastest" for a GPU if there is one. A case for a GPU is left out without one.
+    device: str
+    words: str
+    #: The ways in which BART can do the same, of which the fastest counts. Each is a list of its commands.
+    bart: tuple[tuple[str, ...], ...] = ()
+    cores: int | None = None
+
+
+#: The options of `simulate`.
+SCANS = {
+    "radial2d": "--write-coil-maps -o k.cfl",
+    "radial3d": "--write-coil-maps -o k.cfl",
+    "cartesian3d": "-o k.h5",
+    "spiral-b0": "--write-coil-maps -o k.h5",
+    "exact3d": "--write-prior -o k.h5",
+}
+
+RADIAL = "k.cfl --trajectory k_traj.cfl -o image.cfl"
+GIVEN = f"{RADIAL} --coil-maps k_maps.cfl"
+THIRTY = "--iterations 30 --tolerance 0"
+# BART does not weight by density, so 30 iterations leave its image smooth. This penalty gives as low an error.
+LIKE_BART = "--regularizer smooth --lambda 0.03"
+
+PICS = "pics -d0 -w1 -l2 -r0.01 -i30 -t k_traj"
+ON_CPU = (f"{PICS} k k_maps image",)
+ON_GPU = (f"{PICS} -g --gpu-gridding k k_maps image",)
+WITH_ECALIB = (
+    "nufft -i -d 32:32:1 -t k_traj k small",
+    "fft -u 7 small centre",
+    "resize -c 0 256 1 256 centre padded",
+    "ecalib -m1 padded maps",
+    f"{PICS} k maps image",
+)
+
+CASES = [
+    Case("radial2d", "maps given, 30 iterations", "auto", f"{GIVEN} {LIKE_BART} {THIRTY}", (ON_CPU, ON_GPU)),
+    Case("radial2d", "maps given, to convergence", "auto", f"{GIVEN} {LIKE_BART}", (ON_CPU, ON_GPU)),
+    Case("radial2d", "maps given, defaults", "auto", GIVEN),
+    Case("radial2d", "maps estimated, 30 iterations", "cpu", f"{RADIAL} {LIKE_BART} {THIRTY}", (WITH_ECALIB,)),
+    Case("radial2d", "maps estimated, 30 iterations", "cpu", f"{RADIAL} {LIKE_BART} {THIRTY}", (WITH_ECALIB,), cores=2),
+    Case("radial3d", "maps given, 30 iterations", "cuda", f"{GIVEN} {LIKE_BART} {THIRTY}", (ON_GPU,)),
+    Case("radial3d", "maps estimated, defaults", "fastest", RADIAL),
+    *(
+        Case("cartesian3d", pipeline, device, f"k.h5 --pipeline {pipeline} -o image.nii")
+        for pipeline in ("sense", "grappa")
+        for device in ("cuda", "cpu")
+    ),
+    Case(
+        "spiral-b0",
+        "maps given, 30 iterations",
+        "fastest",
+        f"k.h5 --coil-maps k_maps.nii --field-map k_field.nii.gz {THIRTY} -o image.nii",
+    ),
+    Case(
+        "exact3d",
+        "prior, 60 iterations",
+        "fastest",
+        "k.h5 --prior k_prior.nii.gz --iterations 60 --tolerance 0 -o image.nii",
+    ),
+]
