@@ -44,4 +44,6 @@ T atomicAdd(T* address, T value);
 template <class T>
 T atomicCAS(T* address, T expected, T value);
 template <class Kernel>
-cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute attribute, int value);
+cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute attribute, int value) {
+  return cudaSuccess;
+}

@@ -5,9 +5,10 @@
 namespace mrirecon {
 
 bool all_finite(std::span<const Complex> values) {
+  const Index size = std::ssize(values);
   int faults = 0;
-#pragma omp parallel for simd reduction(| : faults) if (parallel : values.size() > (1U << 18))
-  for (std::size_t i = 0; i < values.size(); ++i) faults |= std::isfinite(values[i].re + values[i].im) ? 0 : 1;
+#pragma omp parallel for simd reduction(| : faults) if (parallel : size > (1 << 18))
+  for (Index i = 0; i < size; ++i) faults |= std::isfinite(values[i].re + values[i].im) ? 0 : 1;
   return faults == 0;
 }
 

@@ -93,7 +93,6 @@ __global__ void __launch_bounds__(spread_threads, 4)
 #pragma unroll
     for (int j = 1; j < Width; ++j) sums[j - 1] = sums[j];
     sums[Width - 1] = {0, 0};
-    ++z;
     grid_z = fold(grid_z + 1, g.grid.z);
   };
 
@@ -115,7 +114,7 @@ __global__ void __launch_bounds__(spread_threads, 4)
             staged.across[s][min(static_cast<unsigned>(x - (start & 255)), unsigned{Width})] *
             staged.across[s][Width + 1 + min(static_cast<unsigned>(y - (start >> 8 & 255)), unsigned{Width})];
 #pragma unroll 1
-        while (z < start >> 16) move_on();
+        for (; z < start >> 16; ++z) move_on();
         const Complex value = deep.value * weight;
 #pragma unroll
         for (int j = 0; j < Width; ++j) sums[j] += value * deep.along_z[j];

@@ -25,9 +25,15 @@ using line_stages::Rows;
 /// Of a task. On an H100, 8 took 7% longer and 32 a quarter.
 constexpr int lines = 16;
 
+__device__ unsigned tasks_done(const unsigned* counter) {
+  unsigned done = 0;
+  asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(done) : "l"(counter) : "memory");
+  return done;
+}
+
 __device__ void wait_for(const unsigned* counter, unsigned tasks) {
-  for (unsigned done = 0; done < tasks;)
-    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(done) : "l"(counter) : "memory");
+  while (tasks_done(counter) < tasks) {
+  }
 }
 
 __device__ void count_done(const unsigned* counter) {
