@@ -13,14 +13,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("mrirecon", type=Path)
     parser.add_argument("--ranks", type=int, nargs="+", default=[8], help="each needs a core")
-    parser.add_argument("--repetitions", type=int, default=16, help="of 8 slices")
+    parser.add_argument("--matrix", type=int, default=64)
+    parser.add_argument("--repetitions", type=int, default=128, help="of 8 slices")
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     program = str(options.mrirecon.resolve())
-    simulate = "simulate -q --trajectory spiral --matrix 128 --coils 12 --off-resonance 100 --slices 8 -o scan.h5"
+    simulate = "simulate -q --trajectory spiral --coils 12 --off-resonance 100 --slices 8 -o scan.h5"
     words = "-q scan.h5 --field-map scan_field.nii.gz --device cpu --threads 1 -o image.nii"
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([program, *simulate.split(), f"--repetitions={options.repetitions}"], cwd=folder, check=True)
+        sizes = [f"--matrix={options.matrix}", f"--repetitions={options.repetitions}"]
+        subprocess.run([program, *simulate.split(), *sizes], cwd=folder, check=True)
 
         def measure(launcher: list[str]) -> float:
             seconds = []

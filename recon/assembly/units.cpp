@@ -108,13 +108,12 @@ std::vector<UnitPlan> split_units(const std::vector<UnitPlan>& units, Index most
 }
 
 std::vector<UnitPlan> share_of(const std::vector<UnitPlan>& units, Index part, Index parts) {
-  Index total = 0;
-  for (const UnitPlan& unit : units) total += std::ssize(unit.images);
+  std::vector<Index> images(parts);
   std::vector<UnitPlan> share;
-  Index before = 0;
   for (const UnitPlan& unit : units) {
-    if (before * parts / total == part) share.push_back(unit);
-    before += std::ssize(unit.images);
+    const auto lightest = std::ranges::min_element(images);
+    if (lightest - images.begin() == part) share.push_back(unit);
+    *lightest += std::ssize(unit.images);
   }
   return share;
 }

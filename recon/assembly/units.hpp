@@ -32,7 +32,8 @@ std::vector<UnitPlan> plan_units(const ScanSource& source, const ScanLayout& lay
 /// The same images, at most so many to a unit.
 std::vector<UnitPlan> split_units(const std::vector<UnitPlan>& units, Index most_images);
 
-/// One of `parts` runs of whole units that have about as many images each. The first is never empty.
+/// One of `parts` shares of whole units that have about as many images each. The first is never empty. Units are dealt
+/// out in turn, since some slices take half as many iterations again as others.
 std::vector<UnitPlan> share_of(const std::vector<UnitPlan>& units, Index part, Index parts);
 
 }  // namespace mrirecon

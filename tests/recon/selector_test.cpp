@@ -117,7 +117,7 @@ TEST_F(DeviceChoiceTest, RanksTakeTheGpusInTurnAndShareTheirMemory) {
   EXPECT_EQ(seat("cuda:1", 0), std::pair(1, false));
 }
 
-TEST(UnitsTest, SharesAreWholeUnitsInOrderAndAboutEqual) {
+TEST(UnitsTest, SharesAreWholeUnitsAndAboutEqual) {
   Random random(3);
   for (int trial = 0; trial < 200; ++trial) {
     std::vector<UnitPlan> units(random.integer(1, 30));
@@ -128,16 +128,26 @@ TEST(UnitsTest, SharesAreWholeUnitsInOrderAndAboutEqual) {
     }
     const Index parts = random.integer(1, 40);
     EXPECT_FALSE(share_of(units, 0, parts).empty());
-    Index next = 0;
+    std::vector<int> taken(units.size());
     for (Index part = 0; part < parts; ++part) {
       Index images = 0;
       for (const UnitPlan& unit : share_of(units, part, parts)) {
-        EXPECT_EQ(unit.slice, next++);
+        ++taken[unit.slice];
         images += std::ssize(unit.images);
       }
       EXPECT_LE(images, total / parts + 16);
     }
-    EXPECT_EQ(next, std::ssize(units));
+    EXPECT_EQ(taken, std::vector(units.size(), 1));
+  }
+}
+
+TEST(UnitsTest, EachShareOfALongSeriesHasSomeOfEverySlice) {
+  std::vector<UnitPlan> units(Index{5} * 4);
+  for (Index i = 0; i < std::ssize(units); ++i) units[i] = {i / 4, std::vector<FrameKey>(16), {}};
+  for (Index part = 0; part < 4; ++part) {
+    std::vector<Index> slices;
+    for (const UnitPlan& unit : share_of(units, part, 4)) slices.push_back(unit.slice);
+    EXPECT_EQ(slices, (std::vector<Index>{0, 1, 2, 3, 4}));
   }
 }
 
