@@ -10,7 +10,7 @@ find_package(pugixml REQUIRED)
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f)
 
 cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH root)
-file(GLOB sources CONFIGURE_DEPENDS ${root}/recon/scan/*.cpp ${root}/recon/assembly/*.cpp ${root}/recon/matrix.cpp
+file(GLOB sources CONFIGURE_DEPENDS ${root}/recon/scan/*.cpp ${root}/recon/assembly/*.cpp ${root}/recon/matrix*.cpp
      ${root}/recon/volume.cpp ${root}/primitives/core/*.cpp ${root}/primitives/fft/*.cpp ${root}/io/files.cpp
      ${root}/io/mrd/message_reader.cpp ${root}/io/mrd/stream_file.cpp ${root}/io/mrd/wire.cpp ${root}/io/mrd/xml_header.cpp)
 add_executable(fuzz_scan scan.cpp ${sources})
