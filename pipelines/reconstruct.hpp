@@ -6,6 +6,7 @@
 
 namespace mrirecon {
 
+/// No two calls overlap, so a sink needs no lock.
 struct Sink {
   /// Gets each image once, on the layout's image matrix, by its place among the job's series, the layout's slices and
   /// that series' frames.

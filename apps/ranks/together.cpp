@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstring>
+#include <mutex>
 #include <thread>
 
 #include "console.hpp"
@@ -38,6 +39,17 @@ std::size_t fingerprint(const std::vector<std::filesystem::path>& paths) {
     }
   }
   return hash;
+}
+
+/// The same sink, for threads that must take turns.
+Sink in_turns(const Sink& sink, std::mutex& turn) {
+  const auto guarded = [&turn](const auto& call) {
+    return [&turn, &call](auto... arguments) {
+      const std::scoped_lock lock(turn);
+      if (call) call(arguments...);
+    };
+  };
+  return {guarded(sink.on_image), guarded(sink.on_progress)};
 }
 
 /// Takes the helpers' letters on a thread of its own, so that they need not wait for the first rank's own solves.
@@ -149,10 +161,12 @@ void solve_together(World& world, FileRun& run, const Sink& sink) {
   if (world.size == 1) return run.solve(sink);
   if (world.rank > 0) return help(world, run);
   run.journal().note("ranks", Index{world.size});
-  Collector collector(world, sink);
-  run.solve({sink.on_image, [&](double fraction) {
+  std::mutex turn;
+  const Sink shared = in_turns(sink, turn);
+  Collector collector(world, shared);
+  run.solve({shared.on_image, [&](double fraction) {
                collector.check();
-               sink.on_progress(fraction);
+               shared.on_progress(fraction);
              }});
   for (const auto& packed : collector.finish()) merge_journal(packed.second, run.journal());
 }

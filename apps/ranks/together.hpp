@@ -9,8 +9,8 @@ namespace mrirecon {
 /// Each rank runs `open`, and all throw unless it succeeded on all, and the inputs are the same for all.
 void open_together(World& world, const std::vector<std::filesystem::path>& inputs, const std::function<void()>& open);
 
-/// Each rank solves its share. The first one's sink gets all the images, from two threads, and its journal all the
-/// warnings and solves.
+/// Each rank solves its share. The first one's sink gets all the images, from two threads in turn, and its journal all
+/// the warnings and solves.
 void solve_together(World& world, FileRun& run, const Sink& sink);
 
 }  // namespace mrirecon
