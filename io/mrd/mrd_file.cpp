@@ -59,7 +59,7 @@ class MrdFile final : public ScanSource {
     header = parse_xml_header(hdf5::read_xml(group, "xml"));
     const Id stored(H5Dget_type(records));
     const Id type = hdf5::record_type(stored);
-    if (const auto array = hdf5::array_type(stored, "data")) samples_.emplace(records, *array);
+    samples_.emplace(records, hdf5::array_type(stored, "data").value());
     if (const auto array = hdf5::array_type(stored, "traj")) trajectories_.emplace(records, *array);
     const std::uintmax_t file_bytes = std::filesystem::file_size(hdf5::file_name(records));
     const Id space(H5Dget_space(records));
@@ -90,8 +90,7 @@ class MrdFile final : public ScanSource {
     check_lengths(i);
     const Acquisition readout = room.fit(index[i]);
     if (trajectories_) trajectories_->read(payloads_[i].trajectory, room.trajectory);
-    if (samples_)
-      samples_->read(payloads_[i].samples, {reinterpret_cast<float*>(room.samples.data()), 2 * room.samples.size()});
+    samples_->read(payloads_[i].samples, {reinterpret_cast<float*>(room.samples.data()), 2 * room.samples.size()});
     return readout;
   }
 
