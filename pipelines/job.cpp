@@ -169,6 +169,19 @@ std::vector<Series> series_of(const Job& job, const ScanHeader& header) {
   return series;
 }
 
+/// A header may list more times than were acquired. From the user, they are more likely decimals written with commas.
+void warn_of_surplus_times(const Job& job, Journal& journal) {
+  const std::size_t contrasts = std::ranges::max(job.layout.frames, {}, &FrameKey::contrast).contrast + 1;
+  const ReadingOptions& reading = job.options.reading;
+  for (const auto& [option, given] :
+       {std::pair{"--te", reading.echo_times_ms.size()}, std::pair{"--ti", reading.inversion_times_ms.size()}}) {
+    if (given <= contrasts) continue;
+    journal.warn("surplus times", fmt::format("{} gives {} times for {} contrasts, and only the first are used; commas "
+                                              "part the times, and decimals take a point",
+                                              option, given, contrasts));
+  }
+}
+
 }  // namespace
 
 bool needs_whole_scan(const Options& options) {
@@ -217,6 +230,7 @@ Job plan_job(ScanSource& source, const Options& options, const SideInputs& input
   job.estimates_maps = job.uses_maps() && !job.has_maps && job.channels > 1;
   if (options.look_locker && name != "t1")
     journal.warn("look-locker", "--look-locker has no effect but on the t1 pipeline");
+  if (job.pipeline.maps != nullptr) warn_of_surplus_times(job, journal);
   warn_of_gaps(job, gaps, journal);
   ShortfallWatch().add(source, job.layout, journal);
   return job;

@@ -217,6 +217,8 @@ TEST_P(RelaxometryTest, WarnsOfTimesOutOfOrderAndOfAnEmptyMap) {
   EXPECT_THAT(result_.journal.warnings, testing::IsEmpty());
   error(simulation, {.pipeline = "t2", .reading = {.echo_times_ms = {90, 40, 10}}});
   EXPECT_TRUE(result_.warned("doubtful map"));
+  error(simulation, {.pipeline = "t2", .reading = {.echo_times_ms = {10, 40, 90, 5}}});
+  EXPECT_TRUE(result_.warned("surplus times"));
   protocol_.snr = 0.1;
   const Simulation faint = simulate(protocol_);
   EXPECT_TRUE(run(device(), *faint.scan, {.pipeline = "t2"}, {&faint.coil_maps}).warned("empty map"));
@@ -251,6 +253,9 @@ TEST_P(RelaxometryTest, MissingTimesAreRefusedOrSupplied) {
   EXPECT_THAT(refused(simulation, with({100, 100, 900})), HasSubstr("3 different inversion times"));
   EXPECT_LT(error(simulation, with({100, 900, 4000})), 0.02);
   EXPECT_FALSE(result_.warned("time units"));
+  EXPECT_FALSE(result_.warned("surplus times"));
+  error(simulation, with({100, 5, 900, 4000}));
+  EXPECT_TRUE(result_.warned("surplus times"));
   error(simulation, with({0.1, 0.9, 4}));
   EXPECT_TRUE(result_.warned("time units"));
 }
