@@ -1,5 +1,7 @@
 #include "ranks/together.hpp"
 
+#include <omp.h>
+
 #include <atomic>
 #include <cstring>
 #include <mutex>
@@ -55,7 +57,8 @@ Sink in_turns(const Sink& sink, std::mutex& turn) {
 /// Takes the helpers' letters on a thread of its own, so that they need not wait for the first rank's own solves.
 class Collector {
  public:
-  Collector(World& world, const Sink& sink) : world_(world), sink_(sink), thread_([this] { collect(); }) {}
+  Collector(World& world, const Sink& sink)
+      : world_(world), sink_(sink), thread_(&Collector::collect, this, omp_get_max_threads()) {}
   Collector(const Collector&) = delete;
   Collector& operator=(const Collector&) = delete;
   ~Collector() { failed_ = true; }
@@ -88,7 +91,9 @@ class Collector {
     fail(cause_of(error));
   }
 
-  void collect() {
+  void collect(int threads) {
+    // A new thread does not inherit the rank's share of the cores.
+    omp_set_num_threads(threads);
     bool told = false;
     const auto tell = [&] {
       if (std::exchange(told, true)) return;

@@ -1,5 +1,6 @@
 """Runs ranks of a program that was built with ThreadSanitizer. The first takes in the others' images as it solves."""
 
+import array
 import os
 import subprocess
 import tempfile
@@ -16,7 +17,7 @@ MPIRUN = (
 class Ranks(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        self.mrirecon("simulate --matrix 32 --coils 4 --slices 3 --repetitions 20 -o scan.mrd")
+        self.mrirecon("simulate --matrix 32 --coils 4 --slices 3 --repetitions 8 -o scan.mrd")
 
     def mrirecon(self, words, launcher="", status=0):
         done = subprocess.run(
@@ -32,8 +33,10 @@ class Ranks(unittest.TestCase):
         return done.stderr
 
     def test_images_come_from_every_rank(self):
-        self.mrirecon("scan.mrd --iterations 2 -o image.nii --report run.json", f"{MPIRUN} -n 3")
-        self.assertTrue((self.folder / "image.nii").exists())
+        self.mrirecon("scan.mrd --iterations 2 -o image.cfl --report run.json", f"{MPIRUN} -n 3")
+        values = array.array("f", (self.folder / "image.cfl").read_bytes())
+        size = 2 * 32 * 32
+        self.assertEqual([any(values[i : i + size]) for i in range(0, len(values), size)], 3 * 8 * [True])
 
     def test_a_helper_fails(self):
         scan = self.folder / "scan.mrd"
