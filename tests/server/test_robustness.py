@@ -13,7 +13,7 @@ from harness import CLOSE, Reply, ServerCase, config, packed, text
 class Robustness(ServerCase):
     def test_a_fault_gets_a_text_and_a_close(self):
         scan = self.simulate()
-        server = self.serve("--memory", "40M", "--time-limit", "3")
+        server = self.serve("--memory", "40M")
         start = scan.stream(readouts=[])
         readout = packed(scan.readouts[-1])
         for stream, cause in [
@@ -27,11 +27,16 @@ class Robustness(ServerCase):
             (start + readout[:2] + readout[2:4] + struct.pack("<Q", 1 << 53) + readout[12:], "compressed"),
             (start + readout[:-4] + struct.pack("<f", float("nan")), "not finite|centre"),
             (scan.stream(readouts=scan.readouts[:1] * 1300), "memory"),
-            (scan.stream("sense", iterations=100000, tolerance=0, snr_units=True), "time-limit"),
         ]:
             with self.subTest(cause):
                 self.assertRegex(server.ask(stream).text, f"ERROR.*({cause})")
         self.assertIn("images by", server.ask(scan.stream()).text)
+
+    def test_an_endless_solve_is_stopped(self):
+        stream = self.simulate().stream("sense", iterations=100000, tolerance=0, snr_units=True)
+        server = self.serve("--time-limit", "1")
+        for _ in range(2):
+            self.assertRegex(server.ask(stream).text, "ERROR.*time-limit")
 
     def test_scans_that_do_not_fit_together_take_turns(self):
         scan = self.simulate("--acceleration 1 --repetitions 20")
@@ -41,12 +46,19 @@ class Robustness(ServerCase):
             for reply in pool.map(server.ask, 8 * [stream]):
                 self.assertEqual(len(reply.sent), 20, reply.text)
 
-    def test_idle_and_surplus_clients_are_sent_away(self):
-        scan = self.simulate()
-        server = self.serve("--connections", "1", "--idle", "2")
+    def test_a_surplus_client_is_sent_away(self):
+        stream = self.simulate().stream()
+        server = self.serve("--connections", "1")
         with server.connect() as (link, received):
-            link.sendall(scan.stream()[:5000])
+            link.sendall(stream[:5000])
             self.assertIn("all the connections", server.ask(b"").text)
+            link.sendall(stream[5000:] + CLOSE)
+            self.assertIn("images by", Reply(list(received)).text)
+
+    def test_an_idle_client_is_sent_away(self):
+        stream = self.simulate().stream()
+        with self.serve("--idle", "2").connect() as (link, received):
+            link.sendall(stream[:5000])
             self.assertIn("--idle", Reply(list(received)).text)
 
     def test_sigterm_finishes_the_scan_in_hand(self):
