@@ -56,8 +56,9 @@ void print_contents(const ScanSource& scan, const ScanLayout& layout) {
 
 void run_info(const Arguments& arguments) {
   Journal journal;
-  const Inputs inputs = prepare_inputs(arguments.inputs, arguments.options, journal);
-  const Job job = plan_job(*inputs.scan, arguments.options, inputs.side(), journal);
+  Options options = arguments.options;
+  const Inputs inputs = prepare_inputs(arguments.inputs, options, journal);
+  const Job job = plan_job(*inputs.scan, options, inputs.side(), journal);
   print_contents(*inputs.scan, job.layout);
   fmt::print("It will be read as\n");
   for (const auto& choice : journal.choices) {

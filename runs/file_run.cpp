@@ -23,17 +23,22 @@ void compare_places(const SuppliedMaps& maps, const ScanLayout& layout, Journal&
 
 }  // namespace
 
-void map_field_scan(Inputs& inputs, const InputFiles& files, const Options& options, Journal& journal) {
+void map_field_scan(Inputs& inputs, const InputFiles& files, Options& options, Journal& journal) {
   if (!inputs.field_scan) return;
   if (options.field_units != FieldUnits::hertz)
     throw Error("--field-units is for an image; a map estimated from a scan is in Hz");
+  std::vector<double>& echo_times_ms = options.reading.echo_times_ms;
+  if (!echo_times_ms.empty() && (options.pipeline == "t2" || options.pipeline == "t2star")) {
+    throw Error("--te could be for the scan or for that of --field-map; make the map first, with --pipeline fieldmap");
+  }
   // Such scans are small, and a GPU is still starting.
   const auto volumes =
       journal.timed("field_map", [&] { return estimate_field_map(*open_cpu(), *inputs.field_scan, options, journal); });
   inputs.field_map = place_volumes(volumes, files.field_map.string(), ImageUse::field_map, true);
+  echo_times_ms.clear();
 }
 
-Inputs prepare_inputs(const InputFiles& files, const Options& options, Journal& journal) {
+Inputs prepare_inputs(const InputFiles& files, Options& options, Journal& journal) {
   Inputs inputs = journal.timed("open", [&] { return open_inputs(files); });
   map_field_scan(inputs, files, options, journal);
   return inputs;

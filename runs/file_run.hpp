@@ -15,11 +15,11 @@ struct RunSettings {
   bool anonymize = false;
 };
 
-/// Turns a scan that was given as the field map into one.
-void map_field_scan(Inputs& inputs, const InputFiles& files, const Options& options, Journal& journal);
+/// Turns a scan that was given as the field map into one. The options' echo times are that scan's, and are taken out.
+void map_field_scan(Inputs& inputs, const InputFiles& files, Options& options, Journal& journal);
 
 /// Opens the files, and does that.
-Inputs prepare_inputs(const InputFiles& files, const Options& options, Journal& journal);
+Inputs prepare_inputs(const InputFiles& files, Options& options, Journal& journal);
 
 /// One scan's way from its file to images, for the command and the library.
 class FileRun {

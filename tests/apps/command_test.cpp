@@ -72,6 +72,16 @@ TEST_F(CommandTest, AFieldMapMayBeAnImageInAnyFormatOrARawScanOnAnotherGrid) {
   expect_refusal("fine.h5 --field-map map.nrrd --pipeline grappa", "cannot use --field-map");
 }
 
+TEST_F(CommandTest, EchoTimesServeOnlyOneScan) {
+  simulate_scan("--acceleration 1 --dwell 1 --te 3,5.5 --off-resonance 60 -o echoes.h5");
+  simulate_scan("--acceleration 1 --dwell 1 --te 20,40 --decay --off-resonance 60 -o scan.h5");
+  ASSERT_EQ(mrirecon("scan.h5 --pipeline direct --field-map echoes.h5 --te 3,5.5 -o out.nii"), 0) << said_;
+  EXPECT_EQ(nlohmann::json::parse(contents("out.json"))["frames"][1]["echo_time_ms"], 40);
+  for (const std::string pipeline : {"t2", "t2star"})
+    expect_refusal("scan.h5 --field-map echoes.h5 --te 20,40 --pipeline " + pipeline, "--pipeline fieldmap");
+  EXPECT_EQ(mrirecon("scan.h5 --field-map echoes.h5 --pipeline t2star --iterations 3"), 0) << said_;
+}
+
 TEST_F(CommandTest, ForcedChoicesAreObeyedOrRefused) {
   simulate_scan();
   ASSERT_EQ(mrirecon("--variant toeplitz=fft scan.h5 --variant fft=fftw --memory 1.5G --report r.json"), 0) << said_;
