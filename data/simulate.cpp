@@ -6,6 +6,7 @@
 #include "data/phantom.hpp"
 #include "data/trajectories.hpp"
 #include "primitives/core/buffer.hpp"
+#include "primitives/core/parallel.hpp"
 #include "primitives/nufft/nufft.hpp"
 #include "recon/scan/limits.hpp"
 
@@ -135,13 +136,17 @@ std::vector<Complex> encode(Device& device, Nufft& nufft, const Sequence& sequen
 void add_noise(const Protocol& protocol, MemorySource& scan) {
   // A full Cartesian scan has two samples for each voxel.
   const auto deviation = static_cast<float>(std::sqrt(static_cast<double>(voxels(protocol.matrix))) / protocol.snr);
+  FirstFailure failure;
 #pragma omp parallel for
-  for (std::size_t i = 0; i < scan.samples.size(); ++i) {
-    std::seed_seq seeds{protocol.seed, static_cast<unsigned>(i)};
-    std::mt19937 engine(seeds);
-    std::normal_distribution<float> normal(0, deviation);
-    for (Complex& sample : scan.samples[i]) sample += {normal(engine), normal(engine)};
+  for (Index i = 0; i < std::ssize(scan.samples); ++i) {
+    failure.guard(i, [&] {
+      std::seed_seq seeds{protocol.seed, static_cast<unsigned>(i)};
+      std::mt19937 engine(seeds);
+      std::normal_distribution<float> normal(0, deviation);
+      for (Complex& sample : scan.samples[i]) sample += {normal(engine), normal(engine)};
+    });
   }
+  failure.rethrow();
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "primitives/core/host_memory.hpp"
+#include "primitives/core/parallel.hpp"
 #include "primitives/core/simd.hpp"
 #include "recon/matrix.hpp"
 
@@ -98,15 +99,20 @@ Matrix product(const Eigen::Ref<const Matrix>& left, const Eigen::Ref<const Matr
   const Factor b(right, adjoint == Adjoint::right, adjoint == Adjoint::right);
   Matrix result(a.outer, b.outer);
   auto* to = reinterpret_cast<Complex*>(result.data());
+  FirstFailure failure;
 #pragma omp parallel if (a.outer > side || b.outer > side)
   {
-    HostArray<Scratch> scratch(1);
+    HostArray<Scratch> scratch;
+    failure.guard(0, [&] { scratch.resize(1); });
 #pragma omp for collapse(2) schedule(dynamic)
     for (Index row = 0; row < a.outer; row += side) {
-      for (Index column = 0; column < b.outer; column += side)
+      for (Index column = 0; column < b.outer; column += side) {
+        if (scratch.empty()) continue;
         simd::dispatch([&]<int Lanes>() { multiply_square<Lanes>(a, b, row, column, scratch.front(), to); });
+      }
     }
   }
+  failure.rethrow();
   return result;
 }
 

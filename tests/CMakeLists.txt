@@ -16,6 +16,8 @@ target_include_directories(mrirecon_tests SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS} ${
 target_link_libraries(mrirecon_tests PRIVATE mrirecon_pipelines mrirecon_io mrirecon_data GTest::gtest_main GTest::gmock
                       ${HDF5_C_LIBRARIES} Eigen3::Eigen ISMRMRD::ISMRMRD ITKIONRRD nlohmann_json::nlohmann_json
                       ZLIB::ZLIB)
+# For support/failing_allocations.cpp.
+target_link_options(mrirecon_tests PRIVATE LINKER:--wrap=malloc,--wrap=posix_memalign,--wrap=_Znwm)
 add_dependencies(mrirecon_tests mrirecon)
 gtest_discover_tests(mrirecon_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 

@@ -1,36 +1,55 @@
 #pragma once
 
+#include <atomic>
 #include <exception>
+#include <limits>
+#include <mutex>
 
 #include "primitives/core/shape.hpp"
 
 namespace mrirecon {
 
+/// An exception that leaves an OpenMP region ends the process. So a loop whose steps allocate or throw runs each under
+/// `guard`, and calls `rethrow` after the region.
+class FirstFailure {
+ public:
+  /// Skips `work` if a lower step has failed.
+  template <class Work>
+  void guard(Index step, const Work& work) {
+    if (step > failed_) return;
+    try {
+      work();
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      if (step > failed_) return;
+      failed_ = step;
+      failure_ = std::current_exception();
+    }
+  }
+
+  /// Throws what the lowest step threw, if any did.
+  void rethrow() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  std::atomic<Index> failed_ = std::numeric_limits<Index>::max();
+  std::mutex mutex_;
+  std::exception_ptr failure_;
+};
+
 /// Calls `work(scratch, i)` for each i below `count`, with a Scratch for each thread, which takes a run of neighbours.
 /// If calls throw, so does this, with what the lowest i threw.
 template <class Scratch, class Work>
 void in_parallel(Index count, const Work& work) {
-  Index failed = count;
-  std::exception_ptr failure;
+  FirstFailure failure;
 #pragma omp parallel if (count > 1)
   {
     Scratch scratch{};
-    bool going = true;
 #pragma omp for schedule(static)
-    for (Index i = 0; i < count; ++i) {
-      try {
-        if (going) work(scratch, i);
-      } catch (...) {
-        going = false;
-#pragma omp critical(mrirecon_failure)
-        if (i < failed) {
-          failed = i;
-          failure = std::current_exception();
-        }
-      }
-    }
+    for (Index i = 0; i < count; ++i) failure.guard(i, [&] { work(scratch, i); });
   }
-  if (failure) std::rethrow_exception(failure);
+  failure.rethrow();
 }
 
 }  // namespace mrirecon

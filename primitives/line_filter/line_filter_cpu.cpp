@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "primitives/core/parallel.hpp"
 #include "primitives/core/simd.hpp"
 #include "primitives/line_filter/line_filter.hpp"
 
@@ -18,13 +19,16 @@ class BlockedOnCpu final : public LineFilter {
   }
 
   void apply(Complex* array) override {
+    FirstFailure failure;
 #pragma omp parallel
     {
       std::vector<float> rows;
       for (const Group& group : groups_) {
-        rows.resize(group.sources_each() * spec_.channels * 2 * pitch_);
+        const Index floats = group.sources_each() * spec_.channels * 2 * pitch_;
+        failure.guard(0, [&] { rows.resize(floats); });
 #pragma omp for schedule(dynamic) nowait
         for (Index target = 0; target < std::ssize(group.targets); ++target) {
+          if (std::ssize(rows) != floats) continue;
           simd::dispatch([&]<int Lanes>() {
             split_sources(group, target, array, rows.data());
             for (Index x = 0; x < spec_.width; x += Lanes) {
@@ -34,6 +38,7 @@ class BlockedOnCpu final : public LineFilter {
         }
       }
     }
+    failure.rethrow();
   }
 
  private:

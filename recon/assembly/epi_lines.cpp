@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "primitives/core/parallel.hpp"
 #include "primitives/fft/fft.hpp"
 #include "recon/assembly/epi_readout.hpp"
 #include "recon/assembly/timing.hpp"
@@ -81,11 +82,15 @@ std::vector<Complex> EpiLines::profiles_of(const Readouts& readouts) {
                           .middleRows(header.discard_pre, header.kept_samples()));
   });
   std::vector<Complex> profiles(kept.size() * channels * width);
+  FirstFailure failure;
 #pragma omp parallel for
-  for (std::size_t i = 0; i < kept.size(); ++i) {
-    as_matrix(profiles.data() + i * channels * width, width, channels).noalias() =
-        as_matrix(regriddings[i]->matrix.data(), kept[i].rows(), width).transpose() * kept[i];
+  for (Index i = 0; i < std::ssize(kept); ++i) {
+    failure.guard(i, [&] {
+      as_matrix(profiles.data() + i * channels * width, width, channels).noalias() =
+          as_matrix(regriddings[i]->matrix.data(), kept[i].rows(), width).transpose() * kept[i];
+    });
   }
+  failure.rethrow();
   return profiles;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include "primitives/core/parallel.hpp"
 #include "recon/matrix.hpp"
 
 namespace mrirecon {
@@ -105,26 +106,30 @@ EspiritSeries espirit_series(std::span<const Volumes> blocks) {
   series.rank = basis.cols();
   // Each coefficient sums one block diagonal of the projector. Opposite offsets are each other's adjoints.
   const Index middle = voxels(offsets) / 2;
+  FirstFailure failure;
 #pragma omp parallel for schedule(dynamic)
   for (Index index = middle; index < voxels(offsets); ++index) {
-    const Shape offset = position_in(offsets, index);
-    Matrix sum = Matrix::Zero(channels, channels);
-    for (Index cell = 0; cell < voxels(patch); ++cell) {
-      Shape other = position_in(patch, cell);
-      bool inside = true;
-      for (int axis = 0; axis < 3; ++axis) {
-        other[axis] -= offset[axis] - (patch[axis] - 1);
-        inside = inside && other[axis] >= 0 && other[axis] < patch[axis];
+    failure.guard(index, [&] {
+      const Shape offset = position_in(offsets, index);
+      Matrix sum = Matrix::Zero(channels, channels);
+      for (Index cell = 0; cell < voxels(patch); ++cell) {
+        Shape other = position_in(patch, cell);
+        bool inside = true;
+        for (int axis = 0; axis < 3; ++axis) {
+          other[axis] -= offset[axis] - (patch[axis] - 1);
+          inside = inside && other[axis] >= 0 && other[axis] < patch[axis];
+        }
+        if (!inside) continue;
+        sum += product(basis.middleRows(cell * channels, channels),
+                       basis.middleRows(flat_index(patch, other.x, other.y, other.z) * channels, channels),
+                       Adjoint::right);
       }
-      if (!inside) continue;
-      sum +=
-          product(basis.middleRows(cell * channels, channels),
-                  basis.middleRows(flat_index(patch, other.x, other.y, other.z) * channels, channels), Adjoint::right);
-    }
-    sum /= static_cast<float>(voxels(patch));
-    as_matrix(series.coefficients.data() + (2 * middle - index) * sum.size(), channels, channels) = sum.adjoint();
-    as_matrix(series.coefficients.data() + index * sum.size(), channels, channels) = sum;
+      sum /= static_cast<float>(voxels(patch));
+      as_matrix(series.coefficients.data() + (2 * middle - index) * sum.size(), channels, channels) = sum.adjoint();
+      as_matrix(series.coefficients.data() + index * sum.size(), channels, channels) = sum;
+    });
   }
+  failure.rethrow();
   return series;
 }
 

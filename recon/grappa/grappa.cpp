@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "primitives/core/parallel.hpp"
 #include "recon/coil_maps/calibration.hpp"
 #include "recon/grappa/lattice.hpp"
 
@@ -94,9 +95,13 @@ Grappa::Filling Grappa::plan(const std::shared_ptr<const Sampling>& sampling) {
     keys.push_back(kernel.first);
     groups.push_back(std::move(kernel.second));
   }
+  FirstFailure failure;
 #pragma omp parallel for schedule(dynamic)
-  for (std::size_t g = 0; g < groups.size(); ++g)
-    groups[g].weights = fit_->weights(sources_by_translate.at(keys[g].first), keys[g].second);
+  for (Index g = 0; g < std::ssize(groups); ++g) {
+    failure.guard(g,
+                  [&] { groups[g].weights = fit_->weights(sources_by_translate.at(keys[g].first), keys[g].second); });
+  }
+  failure.rethrow();
   auto filter = plan_line_filter(
       device_, {shape.x, std::ssize(pattern.lines), calibration_.channels, fit_ ? fit_->taps() : 1, groups});
   return {sampling, std::make_shared<Sampling>(Sampling{shape, std::move(pattern)}), std::move(filter)};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "primitives/core/error.hpp"
+#include "primitives/core/parallel.hpp"
 #include "recon/matrix.hpp"
 #include "recon/scan/lines.hpp"
 
@@ -83,10 +84,8 @@ void KernelFit::prepare(const std::vector<Offset>& sources) {
 
   const Index size = std::ssize(steps);
   const auto values = as_matrix(block_.values.data(), std::ssize(block_.values), 1);
-  Eigen::MatrixXcd gram = Eigen::MatrixXcd::Zero(size, size);
   constexpr Index run = 512;
-#pragma omp parallel for ordered schedule(static, 1)
-  for (Index first = 0; first < voxels(places.size); first += run) {
+  const auto gram_of_run = [&](Index first) {
     Matrix patches(size, std::min(run, voxels(places.size) - first));
     for (Index p = 0; p < patches.cols(); ++p) {
       const Shape at = position_in(places.size, first + p);
@@ -96,10 +95,18 @@ void KernelFit::prepare(const std::vector<Offset>& sources) {
       const float norm = patches.col(p).norm();
       if (norm > 0) patches.col(p) /= std::sqrt(norm);
     }
-    const Matrix part = product(patches, patches, Adjoint::right);
+    return product(patches, patches, Adjoint::right);
+  };
+  Eigen::MatrixXcd gram = Eigen::MatrixXcd::Zero(size, size);
+  FirstFailure failure;
+#pragma omp parallel for ordered schedule(static, 1)
+  for (Index first = 0; first < voxels(places.size); first += run) {
+    Matrix part;
+    failure.guard(first, [&] { part = gram_of_run(first); });
 #pragma omp ordered
-    gram += part.cast<std::complex<double>>();
+    if (part.size() > 0) gram += part.cast<std::complex<double>>();
   }
+  failure.rethrow();
   equations_[sources] = std::make_unique<Equations>(Equations{gram.selfadjointView<Eigen::Lower>()});
 }
 
