@@ -4,6 +4,7 @@
 
 #include "primitives/core/error.hpp"
 #include "primitives/core/simd.hpp"
+#include "recon/assembly/empty_directions.hpp"
 #include "recon/assembly/gather.hpp"
 
 namespace mrirecon {
@@ -70,6 +71,16 @@ void normalise_maps(WorkUnit& unit) {
   unit.image_scale *= unit.map_gain;
 }
 
+void warn_of_empty_directions(const Sampling& trajectory, Journal& journal) {
+  const char* topic = "empty directions";
+  if (journal.warnings.contains(topic)) return;
+  if (const std::optional<double> degrees = empty_directions(trajectory)) {
+    journal.warn(topic, fmt::format("an image has no samples in a sector of k-space about {:.0f} degrees wide, so some "
+                                    "of its edges are smeared or missing; the scan may have been cut short",
+                                    *degrees));
+  }
+}
+
 }  // namespace
 
 Assembler::Assembler(ScanSource& source, const ScanLayout& layout, const SideInputs& inputs, const Options& options,
@@ -81,6 +92,7 @@ Assembler::Assembler(ScanSource& source, const ScanLayout& layout, const SideInp
       field_map_(inputs.field_map),
       to_hertz_(options.field_units == FieldUnits::hertz ? 1 : static_cast<float>(1 / two_pi)),
       channels_(options.channels_kept(layout.roles.channels)),
+      frames_stand_alone_(!options.couples_frames()),
       journal_(journal),
       whitening_(measure_noise(source, layout, inputs.noise, options.reading.noise_dwell_us, journal)) {
   if (options.measures_noise() && !whitening_) {
@@ -165,6 +177,7 @@ WorkUnit Assembler::assemble(const UnitPlan& plan, bool with_calibration) {
   float largest = 0;
   for (const FrameKey& key : plan.images) {
     const Frame& frame = unit.frames.emplace_back(gather(slice.images.at(key)));
+    if (!layout_.cartesian && frames_stand_alone_) warn_of_empty_directions(*frame.sampling, journal_);
     unit.frame_numbers.push_back(std::ranges::lower_bound(layout_.frames, key) - layout_.frames.begin());
     const auto add_time = [&](const std::vector<double>& by_contrast, std::vector<double>& times) {
       if (key.contrast < by_contrast.size()) times.push_back(by_contrast[key.contrast]);

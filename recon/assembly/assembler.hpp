@@ -30,6 +30,8 @@ class Assembler {
   PlacedImage field_map_;
   float to_hertz_;
   Index channels_;
+  /// Whether no frame can borrow from another what it lacks.
+  bool frames_stand_alone_;
   Journal& journal_;
   std::unique_ptr<Device> host_ = open_cpu();
   std::optional<Whitening> whitening_;
