@@ -1,4 +1,5 @@
-// Memory that runs out among the threads must come back as an exception, for a host or a server to outlive it.
+// An allocation of ours that fails among the threads must come back as an exception, for a host or a server to outlive
+// it. Those inside FFTW and the OpenMP runtime cannot.
 
 #include <gtest/gtest.h>
 
