@@ -75,9 +75,11 @@ void warn_of_empty_directions(const Sampling& trajectory, Journal& journal) {
   const char* topic = "empty directions";
   if (journal.warnings.contains(topic)) return;
   if (const std::optional<double> degrees = empty_directions(trajectory)) {
-    journal.warn(topic, fmt::format("an image has no samples in a sector of k-space about {:.0f} degrees wide, so some "
-                                    "of its edges are smeared or missing; the scan may have been cut short",
-                                    *degrees));
+    journal.warn(topic,
+                 fmt::format("an image has no samples in a sector of k-space about {:.0f} degrees wide, so it may "
+                             "be blurred, streaked or aliased; the scan was cut short, has too few readouts in a "
+                             "frame, or uses partial Fourier, which is corrected only for Cartesian and EPI lines",
+                             *degrees));
   }
 }
 
