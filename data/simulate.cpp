@@ -136,17 +136,12 @@ std::vector<Complex> encode(Device& device, Nufft& nufft, const Sequence& sequen
 void add_noise(const Protocol& protocol, MemorySource& scan) {
   // A full Cartesian scan has two samples for each voxel.
   const auto deviation = static_cast<float>(std::sqrt(static_cast<double>(voxels(protocol.matrix))) / protocol.snr);
-  FirstFailure failure;
-#pragma omp parallel for
-  for (Index i = 0; i < std::ssize(scan.samples); ++i) {
-    failure.guard(i, [&] {
-      std::seed_seq seeds{protocol.seed, static_cast<unsigned>(i)};
-      std::mt19937 engine(seeds);
-      std::normal_distribution<float> normal(0, deviation);
-      for (Complex& sample : scan.samples[i]) sample += {normal(engine), normal(engine)};
-    });
-  }
-  failure.rethrow();
+  in_parallel(std::ssize(scan.samples), [&](Index i) {
+    std::seed_seq seeds{protocol.seed, static_cast<unsigned>(i)};
+    std::mt19937 engine(seeds);
+    std::normal_distribution<float> normal(0, deviation);
+    for (Complex& sample : scan.samples[i]) sample += {normal(engine), normal(engine)};
+  });
 }
 
 }  // namespace

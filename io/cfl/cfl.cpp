@@ -6,7 +6,6 @@
 #include <fstream>
 #include <numeric>
 #include <sstream>
-#include <variant>
 
 #include "primitives/core/error.hpp"
 #include "primitives/core/parallel.hpp"
@@ -76,7 +75,7 @@ HostArray<Complex> Reader::read_whole() const {
   constexpr Index piece = Index{1} << 17;
   const Index size = extents_.elements();
   HostArray<Complex> values(size);
-  in_parallel<std::monostate>(ceil_div(size, piece), [&](std::monostate /*scratch*/, Index i) {
+  in_parallel(ceil_div(size, piece), [&](Index i) {
     read(i * piece, std::span(values).subspan(i * piece, std::min(piece, size - i * piece)));
   });
   return values;

@@ -38,8 +38,17 @@ class FirstFailure {
   std::exception_ptr failure_;
 };
 
-/// Calls `work(scratch, i)` for each i below `count`, with a Scratch for each thread, which takes a run of neighbours.
-/// If calls throw, so does this, with what the lowest i threw.
+/// Calls `work(i)` for each i below `count`; each thread takes a run of neighbours. If calls throw, so does this, with
+/// what the lowest i threw. A single call gets a team too, or a region inside it would start threads of its own.
+template <class Work>
+void in_parallel(Index count, const Work& work) {
+  FirstFailure failure;
+#pragma omp parallel for schedule(static)
+  for (Index i = 0; i < count; ++i) failure.guard(i, [&] { work(i); });
+  failure.rethrow();
+}
+
+/// Likewise `work(scratch, i)`, with a Scratch for each thread. A single call runs on the caller's.
 template <class Scratch, class Work>
 void in_parallel(Index count, const Work& work) {
   FirstFailure failure;

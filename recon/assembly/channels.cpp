@@ -43,16 +43,12 @@ double squared_radius(const Sampling& sampling, Index sample) {
 
 void ChannelMixer::apply(const Complex* in, Complex* out, Index size) const {
   constexpr Index block = 1024;
-  FirstFailure failure;
-#pragma omp parallel for
-  for (Index first = 0; first < size; first += block) {
-    failure.guard(first, [&] {
-      const Index count = std::min(block, size - first);
-      as_matrix(out, size, outputs).middleRows(first, count) =
-          product(as_matrix(in, size, inputs).middleRows(first, count), as_matrix(weights.data(), inputs, outputs));
-    });
-  }
-  failure.rethrow();
+  in_parallel(ceil_div(size, block), [&](Index i) {
+    const Index first = i * block;
+    const Index count = std::min(block, size - first);
+    as_matrix(out, size, outputs).middleRows(first, count) =
+        product(as_matrix(in, size, inputs).middleRows(first, count), as_matrix(weights.data(), inputs, outputs));
+  });
 }
 
 ChannelMixer principal_channels(const Frame& frame, Index count, Journal& journal) {

@@ -82,15 +82,10 @@ std::vector<Complex> EpiLines::profiles_of(const Readouts& readouts) {
                           .middleRows(header.discard_pre, header.kept_samples()));
   });
   std::vector<Complex> profiles(kept.size() * channels * width);
-  FirstFailure failure;
-#pragma omp parallel for
-  for (Index i = 0; i < std::ssize(kept); ++i) {
-    failure.guard(i, [&] {
-      as_matrix(profiles.data() + i * channels * width, width, channels).noalias() =
-          as_matrix(regriddings[i]->matrix.data(), kept[i].rows(), width).transpose() * kept[i];
-    });
-  }
-  failure.rethrow();
+  in_parallel(std::ssize(kept), [&](Index i) {
+    as_matrix(profiles.data() + i * channels * width, width, channels).noalias() =
+        as_matrix(regriddings[i]->matrix.data(), kept[i].rows(), width).transpose() * kept[i];
+  });
   return profiles;
 }
 

@@ -20,22 +20,17 @@ Frame with_more_noise(Device& host, const WorkUnit& unit, Index number, int repl
   const Frame& frame = unit.frames[number];
   Frame noisy{frame.sampling, frame.channels, Buffer<Complex>(host, frame.channels * frame.size()), frame.noise_gain};
   const auto deviation = static_cast<float>(std::sqrt(part_variance(unit, frame)));
-  FirstFailure failure;
-#pragma omp parallel for
-  for (Index channel = 0; channel < frame.channels; ++channel) {
-    failure.guard(channel, [&] {
-      // Every frame gets the same noise, so that what error is left in its map does not pass for noise over time.
-      std::seed_seq seeds{Index{replica}, channel};
-      std::mt19937 engine(seeds);
-      std::normal_distribution<float> normal(0, deviation);
-      for (Index i = 0; i < frame.size(); ++i) {
-        const Complex noise = frame.sampling->is_acquired(i) ? Complex{normal(engine), normal(engine)} : Complex{0, 0};
-        noisy.samples.data()[channel * frame.size() + i] =
-            frame.samples.data()[channel * frame.size() + i] + noise * std::sqrt(frame.relative_noise(i));
-      }
-    });
-  }
-  failure.rethrow();
+  in_parallel(frame.channels, [&](Index channel) {
+    // Every frame gets the same noise, so that what error is left in its map does not pass for noise over time.
+    std::seed_seq seeds{Index{replica}, channel};
+    std::mt19937 engine(seeds);
+    std::normal_distribution<float> normal(0, deviation);
+    for (Index i = 0; i < frame.size(); ++i) {
+      const Complex noise = frame.sampling->is_acquired(i) ? Complex{normal(engine), normal(engine)} : Complex{0, 0};
+      noisy.samples.data()[channel * frame.size() + i] =
+          frame.samples.data()[channel * frame.size() + i] + noise * std::sqrt(frame.relative_noise(i));
+    }
+  });
   return noisy;
 }
 
