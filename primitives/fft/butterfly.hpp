@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <numeric>
 #include <utility>
 
@@ -58,6 +59,45 @@ MRIRECON_HD BasicComplex<T> rotate(const BasicComplex<T>& v) {
     return {v.im, -v.re};
   } else {
     return v * Complex{Root<k, N>::re, Root<k, N>::im};
+  }
+}
+
+/// a + b w and a - b w in place, for w = exp(2 pi i K / N). Writing w as cos (1 + i tan) makes that six multiply-adds.
+template <int K, int N, class T>
+MRIRECON_HD void cross(BasicComplex<T>& a, BasicComplex<T>& b) {
+  constexpr int k = (K % N + N) % N;
+  if constexpr (4 * k % N == 0) {
+    const BasicComplex<T> turned = rotate<k, N>(b);
+    b = a - turned;
+    a += turned;
+  } else {
+    constexpr float cosine = Root<k, N>::re;
+    constexpr float tangent = Root<k, N>::im / cosine;
+    const BasicComplex<T> turned{b.re - b.im * tangent, b.im + b.re * tangent};
+    b = a + turned * -cosine;
+    a += turned * cosine;
+  }
+}
+
+/// For a power of two: `dft`, or with a `Half` of 1 `half_shifted_dft`.
+template <int N, int Sign, int Half, class T>
+MRIRECON_HD void halving_dft(BasicComplex<T>* v) {
+  if constexpr (N > 1) {
+    BasicComplex<T> even[N / 2];
+    BasicComplex<T> odd[N / 2];
+    unroll<N / 2>([&](auto j) {
+      even[j.value] = v[2 * j.value];
+      odd[j.value] = v[2 * j.value + 1];
+    });
+    halving_dft<N / 2, Sign, Half>(even);
+    halving_dft<N / 2, Sign, Half>(odd);
+    unroll<N / 2>([&](auto output) {
+      constexpr int k = decltype(output)::value;
+      constexpr int half_steps = 2 * k + Half;
+      cross<Sign * half_steps, 2 * N>(even[k], odd[k]);
+      v[k] = even[k];
+      v[k + N / 2] = odd[k];
+    });
   }
 }
 
@@ -121,18 +161,30 @@ MRIRECON_HD void composite_dft(BasicComplex<T>* v) {
 template <int A, int B>
 constexpr bool coprime = std::gcd(A, B) == 1;
 
+template <int N>
+constexpr bool power_of_two = std::has_single_bit(unsigned{N});
+
 /// v[k] = sum over j of v[j] exp(Sign 2 pi i j k / N), in place and in natural order.
 template <int N, int Sign, class T>
 MRIRECON_HD void dft(BasicComplex<T>* v) {
   constexpr int factor = first_factor(N);
-  if constexpr (N == 2) {
-    const BasicComplex<T> difference = v[0] - v[1];
-    v[0] += v[1];
-    v[1] = difference;
+  if constexpr (power_of_two<N>) {
+    halving_dft<N, Sign, 0>(v);
   } else if constexpr (factor == N) {
     odd_prime_dft<N, Sign>(v);
   } else {
     composite_dft<factor, N / factor, Sign, coprime<factor, N / factor>>(v);
+  }
+}
+
+/// The same at the frequencies k + 1/2.
+template <int N, int Sign, class T>
+MRIRECON_HD void half_shifted_dft(BasicComplex<T>* v) {
+  if constexpr (power_of_two<N>) {
+    halving_dft<N, Sign, 1>(v);
+  } else {
+    unroll<N>([&](auto j) { v[j.value] = rotate<Sign* decltype(j)::value, 2 * N>(v[j.value]); });
+    dft<N, Sign>(v);
   }
 }
 

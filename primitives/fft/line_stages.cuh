@@ -15,7 +15,6 @@
 namespace mrirecon::line_stages {
 
 using butterfly::dft;
-using butterfly::rotate;
 using butterfly::unroll;
 
 /// The blocks per multiprocessor that hold a thread to 128 registers.
@@ -36,12 +35,12 @@ extern __shared__ Complex exchange[];
 template <int A, int B, int Pitch>
 __device__ __forceinline__ void first_stage(Complex* x, const Complex* __restrict__ twiddle, Complex* slot) {
   Complex odd[A];
-  unroll<A>([&](auto j) { odd[j.value] = rotate<-decltype(j)::value, 2 * A>(x[j.value]); });
+  unroll<A>([&](auto j) { odd[j.value] = x[j.value]; });
   dft<A, -1>(x);
   slot[0] = x[0];
 #pragma unroll
   for (int k = 2; k < 2 * A; k += 2) slot[k * Pitch] = x[k / 2] * twiddle[k * B];
-  dft<A, -1>(odd);
+  butterfly::half_shifted_dft<A, -1>(odd);
 #pragma unroll
   for (int k = 1; k < 2 * A; k += 2) slot[k * Pitch] = odd[k / 2] * twiddle[k * B];
 }
@@ -57,7 +56,7 @@ __device__ __forceinline__ void last_stage(const Complex* slot, const Complex* _
 #pragma unroll
   for (int k = 1; k < 2 * A; k += 2) odd[k / 2] = times_conj(slot[k * Pitch], twiddle[k * B]);
   dft<A, 1>(odd);
-  unroll<A>([&](auto j) { x[j.value] += rotate<decltype(j)::value, 2 * A>(odd[j.value]); });
+  unroll<A>([&](auto j) { butterfly::cross<decltype(j)::value, 2 * A>(x[j.value], odd[j.value]); });
 }
 
 /// A block that takes neighbouring lines along a strided axis. Thread `t * Lines + line` holds points t + B j. Sixteen

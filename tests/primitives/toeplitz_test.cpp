@@ -188,6 +188,10 @@ TEST_P(ToeplitzTest, TakesVolumesOfSquarePlanesAtEveryLength) {
   expect_exact({{57, 64, 20}, padded, 9, 2, 2, true, true}, "");
 }
 
+TEST_P(ToeplitzTest, TakesVolumesWhosePlanesFillTheTransform) {
+  for (const Index size : {64, 128, 160, 192, 224, 240, 256, 320}) expect_exact({{size, size, 2}, padded, 2}, "");
+}
+
 TEST_P(ToeplitzTest, TakesNoMaps) {
   for (const char* variant : {"fused", "fft"}) expect_exact({{21, 30, 2}, padded, 1, 1, 4}, variant, false);
 }
