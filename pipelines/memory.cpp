@@ -6,6 +6,7 @@
 
 #include "primitives/nufft/nufft.hpp"
 #include "recon/coil_maps/coil_maps.hpp"
+#include "recon/encoding/density.hpp"
 #include "recon/solver/sparse_penalty.hpp"
 
 // Sizes are counted in complex elements. tests/recon/selector_test.cpp holds them against what is really allocated.
@@ -77,7 +78,8 @@ Need transforms(const Job& job, const Sizes& n, bool on_gpu) {
   const double own = job.options.fourier == FourierMethod::exact
                          ? 4 * (n.samples + n.size)
                          : (fft * grids + fft - 1) * n.cells + 3 * n.samples + stored;
-  return {need.kept + n.frames * own, n.cells + 8 * n.samples};
+  const auto periods = static_cast<double>(voxels(density_periods(n.shape)));
+  return {need.kept + n.frames * own, (periods > 1 ? 2 : 1) * n.cells + 8 * periods * n.samples};
 }
 
 Need toeplitz(const Job& job, const Sizes& n, bool on_gpu) {

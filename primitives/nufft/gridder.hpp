@@ -14,6 +14,7 @@ namespace mrirecon {
 class Gridder : public Plan {
  public:
   struct Spec {
+    /// Each extent is 1, or even and at least twice the widest window.
     Shape grid;
     /// On the host, and read only while planning.
     std::span<const KPoint> points;

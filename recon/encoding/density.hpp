@@ -9,4 +9,12 @@ namespace mrirecon {
 /// credited with the gap around it.
 std::vector<float> density_weights(Device& device, const Shape& shape, const Trajectory& points);
 
+/// How often `density_weights` repeats k-space along each axis. Gridding has a least size, on which the window would
+/// not reach from one partition of a thin slab to the next, and so would take them for undersampled.
+Shape density_periods(const Shape& shape);
+
+/// How much of inner k-space a trajectory with those weights covers: 1 if it leaves no gaps. The weights are averaged
+/// under a tent that ends at 0.6 of its reach along each axis, since the gaps that matter are where the signal is.
+double inner_coverage(const Sampling& sampling, std::span<const float> weights);
+
 }  // namespace mrirecon

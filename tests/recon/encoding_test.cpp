@@ -136,5 +136,29 @@ TEST_P(EncodingTest, DensityWeightsAreTheAreasOfRadialSamples) {
   EXPECT_NEAR(std::accumulate(weights.begin(), weights.end(), 0.0), std::numbers::pi / 4, 0.03);
 }
 
+TEST_P(EncodingTest, DensityWeightsOfAFullGridDoNotDependOnItsSize) {
+  const auto cells_per_sample = [&](const Shape& shape) {
+    Trajectory points(voxels(shape));
+    for (Index i = 0; i < voxels(shape); ++i) {
+      for (int axis = 0; axis < 3; ++axis) {
+        const Index cell = position_in(shape, i)[axis] - shape[axis] / 2;
+        points[i][axis] = static_cast<float>(cell) / static_cast<float>(shape[axis]);
+      }
+    }
+    std::vector<float> weights = density_weights(device(), shape, points);
+    for (float& weight : weights) weight *= static_cast<float>(voxels(shape));
+    return weights;
+  };
+  // Samples that are only just dense enough lose a little to the window's aliases, along each axis.
+  const float along_axis = std::sqrt(cells_per_sample({16, 16, 1}).front());
+  EXPECT_NEAR(along_axis, 1, 0.025);
+  for (Index thin = 2; thin <= 19; ++thin) {
+    for (const Shape shape : {Shape{13, 11, thin}, {2 * thin + 21, thin, 1}}) {
+      for (const float cells : cells_per_sample(shape))
+        ASSERT_NEAR(cells, std::pow(along_axis, shape.z > 1 ? 3 : 2), 1e-3) << shape.y << " x " << shape.z;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace mrirecon::test
