@@ -18,7 +18,7 @@ constexpr const char* examples = R"(Examples:
   mrirecon spiral.h5 --field-map echoes.h5         corrected by the field that a multi-echo scan shows
   mrirecon radial.h5 --spokes-per-frame 13 --regularizer temporal-tv
   mrirecon --pipeline t2 echoes.h5                 a T2 map in ms, with M0, the residual and the error beside it
-  mrirecon *.h5 -o images/{}.nii                   several scans, with one start-up
+  mrirecon *.h5 -o {}_image.nii                    several scans, with one start-up
   mpirun -n 8 mrirecon series.h5                   slices and frames shared among eight ranks
   mrirecon info scan.h5
   mrirecon simulate --trajectory radial -o scan.h5

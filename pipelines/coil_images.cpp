@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "pipelines/aliasing.hpp"
 #include "recon/encoding/combination.hpp"
 #include "recon/field/field_coil_maps.hpp"
 #include "recon/noise/noise_maps.hpp"
@@ -35,6 +36,7 @@ std::vector<Images> combine_coil_images(const WorkUnit& unit, Context& context,
   CoilCombiner combiner(device, unit.shape, unit.channels, maps, by_maps, partial_fourier, field.get());
   const auto transforms = context.timed(
       "plan", [&] { return context.planner.plan(std::span(unit.frames).first(fill ? 0 : unit.frames.size())); });
+  context.timed("check", [&] { warn_of_thin_trajectories(transforms, 1, context.journal); });
 
   const auto run = [&](std::span<const Frame> frames, Context& own) {
     Buffer<Complex> images(device, std::ssize(frames) * voxels(unit.shape));

@@ -2,36 +2,11 @@
 
 #include <algorithm>
 
-#include "recon/grappa/lattice.hpp"
+#include "pipelines/aliasing.hpp"
 #include "recon/scan/shortfall.hpp"
 
 namespace mrirecon {
 namespace {
-
-/// What is missing from the worst-sampled image of a Cartesian scan.
-struct Gaps {
-  bool any = false;
-  /// Whether every image skips lines in a regular pattern, whose aliases look like the object. Asked only for
-  /// compressed sensing, which can remove the others.
-  bool regular = true;
-  /// The grid's lines over those acquired.
-  double acceleration = 1;
-};
-
-Gaps find_gaps(const ScanSource& source, const ScanLayout& layout, bool sparse) {
-  Gaps gaps;
-  if (!layout.cartesian) return gaps;
-  for (const Slice& slice : layout.slices) {
-    for (const auto& image : slice.images) {
-      const LineSet lines = layout.lines_of(source, image.second);
-      gaps.any = gaps.any || lines.has_gaps();
-      gaps.regular = gaps.regular && (!sparse || find_lattice(lines));
-      gaps.acceleration = std::max(gaps.acceleration, static_cast<double>(layout.solved.y * layout.solved.z) /
-                                                          static_cast<double>(std::max<Index>(lines.count(), 1)));
-    }
-  }
-  return gaps;
-}
 
 bool shapes_objective(const Options& options) {
   return options.lambda || options.map_sets || !options.sparsity.empty() ||
@@ -51,24 +26,13 @@ std::pair<std::string, std::string> pick_pipeline(const ScanLayout& layout, cons
   return {"sense", "the scan skips lines and has several channels"};
 }
 
-void warn_of_gaps(const Job& job, const Gaps& gaps, Journal& journal) {
-  if (gaps.any && !job.pipeline.iterative && !job.pipeline.fills_lines) {
-    journal.warn("aliasing",
-                 fmt::format("the scan skips lines and the {} pipeline leaves them zero, so the image is aliased",
-                             job.pipeline.name));
-  } else if (gaps.any && (job.options.sparsity.empty() || gaps.regular) &&
-             gaps.acceleration > static_cast<double>(job.channels)) {
-    journal.warn("aliasing",
-                 fmt::format("{} channels cannot undo an acceleration of {:.1f}, so the image is aliased or noisy",
-                             job.channels, gaps.acceleration));
-  }
-}
-
 void check_field(const Job& job) {
   const std::string name = job.pipeline.name;
   if (name == "b0" && !job.has_field) {
     throw Error("the b0 pipeline needs a field map: give --field-map an image in Hz, or a multi-echo scan");
   }
+  if (name == "fieldmap" && job.options.field_units != FieldUnits::hertz)
+    throw Error("--field-units is for an image given with --field-map; the fieldmap pipeline writes Hz");
   if (job.has_field && (job.pipeline.fills_lines || name == "fieldmap")) {
     throw Error("the {} pipeline cannot use --field-map; b0, cs and direct do", name);
   }
@@ -112,8 +76,8 @@ void prepare_for_maps(Job& job, const Gaps& gaps) {
     throw Error("--snr-units and --g-factor are for images, not for the {} pipeline", job.pipeline.name);
   if (options.map_sets == 2 || options.combination == Combination::root_sum_of_squares)
     throw Error("the {} pipeline needs the phase, which --map-sets 2 and --combine rss lose", job.pipeline.name);
-  job.pipeline.iterative =
-      !job.layout.cartesian || (gaps.any && job.channels > 1) || !options.sparsity.empty() || job.has_field;
+  job.pipeline.iterative = !job.layout.cartesian || (gaps.any && job.channels > 1) || !options.sparsity.empty() ||
+                           job.has_field || job.has_prior;
   options.keep_phase = true;
   options.combination = Combination::maps;
   options.map_sets = 1;
@@ -169,6 +133,28 @@ std::vector<Series> series_of(const Job& job, const ScanHeader& header) {
   return series;
 }
 
+/// `given` are the options before any automatic choice.
+void warn_of_idle_options(const Job& job, Options given, Journal& journal) {
+  const std::string name = job.pipeline.name;
+  if (job.pipeline.fills_lines) given.lambda.reset();
+  if (!job.pipeline.iterative && shapes_objective(given)) {
+    journal.warn(
+        "options",
+        fmt::format("the options of an iterative objective, such as --regularizer, have no effect on the {} pipeline",
+                    name));
+  }
+  const auto warn_if = [&](bool idle, const char* option, const char* when) {
+    if (idle) journal.warn(option, fmt::format("--{} has no effect {}", option, when));
+  };
+  warn_if(given.look_locker && name != "t1", "look-locker", "but on the t1 pipeline");
+  warn_if(given.field_units != FieldUnits::hertz && !job.has_field, "field-units", "without a field map");
+  warn_if(given.echo_time_ms != 0 && !job.has_field, "echo-time", "without a field map");
+  warn_if(given.smoothing && name != "fieldmap", "smoothing", "but on a field map that this run estimates");
+  warn_if(given.replicas && !given.measures_noise(), "replicas", "without --snr-units or --g-factor");
+  warn_if(given.combination == Combination::root_sum_of_squares && job.pipeline.iterative, "combine",
+          "on an iterative pipeline, which combines by coil maps");
+}
+
 /// A header may list more times than were acquired. From the user, they are more likely decimals written with commas.
 void warn_of_surplus_times(const Job& job, Journal& journal) {
   const std::size_t contrasts = std::ranges::max(job.layout.frames, {}, &FrameKey::contrast).contrast + 1;
@@ -214,22 +200,13 @@ Job plan_job(ScanSource& source, const Options& options, const SideInputs& input
   group_images(job, source);
   journal.note("pipeline", name);
   if (!job.reason.empty()) journal.note("pipeline_reason", job.reason);
-  if (job.layout.cartesian) journal.note("acceleration", gaps.acceleration);
+  if (job.layout.cartesian) journal.note("acceleration", gaps.net_acceleration);
 
-  Options unused = options;
-  if (job.pipeline.fills_lines) unused.lambda.reset();
-  if (!job.pipeline.iterative && shapes_objective(unused)) {
-    journal.warn(
-        "options",
-        fmt::format("the options of an iterative objective, such as --regularizer, have no effect on the {} pipeline",
-                    name));
-  }
+  warn_of_idle_options(job, options, journal);
   resolve_options(job);
   if (job.has_field) journal.note("field_units", name_of(options.field_units));
   if (!job.layout.cartesian || job.has_field) journal.note("accuracy", job.options.accuracy);
   job.estimates_maps = job.uses_maps() && !job.has_maps && job.channels > 1;
-  if (options.look_locker && name != "t1")
-    journal.warn("look-locker", "--look-locker has no effect but on the t1 pipeline");
   if (job.pipeline.maps != nullptr) warn_of_surplus_times(job, journal);
   warn_of_gaps(job, gaps, journal);
   ShortfallWatch().add(source, job.layout, journal);

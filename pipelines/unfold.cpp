@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "pipelines/aliasing.hpp"
 #include "recon/field/field_coil_maps.hpp"
 #include "recon/noise/noise_maps.hpp"
 #include "recon/partial_fourier/pocs.hpp"
@@ -44,9 +45,9 @@ std::vector<Images> unfold(const WorkUnit& unit, Context& context, Strength stre
   const auto field = plan_off_resonance(unit, context);
   const CoilMaps maps =
       context.timed("coil_maps", [&] { return coil_maps_under(field.get(), unit, options.map_sets, context); });
+  const auto transforms = context.timed("plan", [&] { return context.planner.plan(unit.frames); });
   Encoding encoding = context.timed("plan", [&] {
-    Encoding planned(context.device, context.planner.plan(unit.frames), maps.sensitivities.data(), unit.channels,
-                     maps.sets, field.get());
+    Encoding planned(context.device, transforms, maps.sensitivities.data(), unit.channels, maps.sets, field.get());
     choose_normal_form(planned, field != nullptr, maps.sets, context);
     return planned;
   });
@@ -56,6 +57,8 @@ std::vector<Images> unfold(const WorkUnit& unit, Context& context, Strength stre
     return with_prior ? prior_matrix(context.device, unit.shape, unit.anatomy, context.journal) : CsrMatrix{};
   });
   const bool sparse = !options.sparsity.empty();
+  if (!sparse && !with_prior)
+    context.timed("check", [&] { warn_of_thin_trajectories(transforms, unit.channels, context.journal); });
   std::vector<float> lambdas = sparse ? std::vector<float>(levels.size()) : choose_lambdas(levels, options, with_prior);
   if (strength == Strength::alike) std::ranges::fill(lambdas, std::ranges::min(lambdas));
   const Penalty penalty(context.device, unit.shape, options.regularizer, lambdas, maps, with_prior ? &prior : nullptr);

@@ -36,6 +36,7 @@ void map_field_scan(Inputs& inputs, const InputFiles& files, Options& options, J
       journal.timed("field_map", [&] { return estimate_field_map(*open_cpu(), *inputs.field_scan, options, journal); });
   inputs.field_map = place_volumes(volumes, files.field_map.string(), ImageUse::field_map, true);
   echo_times_ms.clear();
+  options.smoothing.reset();
 }
 
 Inputs prepare_inputs(const InputFiles& files, Options& options, Journal& journal) {

@@ -77,13 +77,13 @@ void add_reconstruction(CLI::App& app, Options& options) {
 
 void add_field(CLI::App& app, Options& options) {
   app.option_defaults()->group("Off-resonance");
-  add_choice(app, "--field-units", options.field_units, "Of that image");
+  add_choice(app, "--field-units", options.field_units, "Of an image given with --field-map");
   add_sign(app, "--field-sign", options.reading.field_sign,
            "Sign of f t in the stored samples' exponent (default: that of k.x)");
   add_number(app, "--echo-time", options.echo_time_ms, -1e4, 1e4,
              "Give the image the phase that it had this many ms before the echo");
   add_number(app, "--dwell", options.reading.dwell_us, 1e-3, 1e5,
-             "Microseconds between samples, where the file lacks them");
+             "Microseconds between samples, in place of the file's");
   add_number(app, "--echo-spacing", options.reading.echo_spacing_ms, 1e-3, 1e3,
              "Milliseconds between the lines of EPI, likewise");
   add_number(app, "--smoothing", options.smoothing, 0.0F, 1e4F,

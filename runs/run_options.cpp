@@ -47,8 +47,8 @@ void add_scan_files(CLI::App& app, InputFiles& files) {
 }
 
 void add_noise_file(CLI::App& app, InputFiles& files) {
-  add_path(app, "--noise", files.noise, "A noise scan kept in another file");
-  app.add_option("--noise-group", files.noise_group, "Its group")->type_name("NAME");
+  CLI::Option* file = add_path(app, "--noise", files.noise, "A noise scan kept in another file");
+  app.add_option("--noise-group", files.noise_group, "Its group")->type_name("NAME")->needs(file);
 }
 
 void add_side_files(CLI::App& app, InputFiles& files) {

@@ -1,0 +1,75 @@
+#include "pipelines/aliasing.hpp"
+
+#include <algorithm>
+
+#include "recon/encoding/density.hpp"
+#include "recon/grappa/lattice.hpp"
+
+namespace mrirecon {
+namespace {
+
+constexpr const char* topic = "aliasing";
+
+double outer_acceleration(const LineSet& lines) {
+  constexpr Index largest_centre = 64;
+  const Box centre = lines.full_box(0, 0, largest_centre);
+  const Index inner = centre.size.y * centre.size.z;
+  return static_cast<double>(lines.hull().count() - inner) / static_cast<double>(lines.count() - inner);
+}
+
+}  // namespace
+
+Gaps find_gaps(const ScanSource& source, const ScanLayout& layout, bool sparse) {
+  Gaps gaps;
+  if (!layout.cartesian) return gaps;
+  for (const Slice& slice : layout.slices) {
+    for (const auto& image : slice.images) {
+      const LineSet lines = layout.lines_of(source, image.second);
+      gaps.net_acceleration =
+          std::max(gaps.net_acceleration, static_cast<double>(layout.solved.y * layout.solved.z) /
+                                              static_cast<double>(std::max<Index>(lines.count(), 1)));
+      if (!lines.has_gaps()) continue;
+      gaps.any = true;
+      gaps.regular = gaps.regular && (!sparse || find_lattice(lines));
+      gaps.outer_acceleration = std::max(gaps.outer_acceleration, outer_acceleration(lines));
+    }
+  }
+  return gaps;
+}
+
+void warn_of_gaps(const Job& job, const Gaps& gaps, Journal& journal) {
+  if (!gaps.any) return;
+  if (!job.pipeline.iterative && !job.pipeline.fills_lines) {
+    return journal.warn(
+        topic, fmt::format("the scan skips lines and the {} pipeline leaves them zero, so the image is aliased",
+                           job.pipeline.name));
+  }
+  // Where the centre and the edges fall between the lines, a whole factor is missed by a little.
+  const double unfoldable = job.channels == 1 ? 1 : static_cast<double>(job.channels) + 0.25;
+  if ((job.options.sparsity.empty() || gaps.regular) && gaps.outer_acceleration > unfoldable) {
+    journal.warn(topic,
+                 fmt::format("{} channels cannot undo an acceleration of {:.1f}, so the image is aliased or noisy",
+                             job.channels, gaps.outer_acceleration));
+  }
+}
+
+void warn_of_thin_trajectories(std::span<const std::shared_ptr<Fourier>> transforms, Index unfolding_channels,
+                               Journal& journal) {
+  // Gridded spokes of the phantom are about 4% wrong at this, and half of a spiral's interleaves cover 0.6.
+  constexpr double enough = 0.9;
+  const Fourier* last = nullptr;
+  for (const auto& fourier : transforms) {
+    if (fourier->sampling().cartesian() != nullptr || journal.warnings.contains(topic)) return;
+    if (std::exchange(last, fourier.get()) == fourier.get()) continue;
+    const double covered = inner_coverage(fourier->sampling(), fourier->weights());
+    if (covered * static_cast<double>(unfolding_channels) >= enough) continue;
+    journal.warn(topic, fmt::format("the trajectory covers only {:.0f}% of inner k-space, so the image is aliased or "
+                                    "streaked; {}",
+                                    100 * covered,
+                                    unfolding_channels == 1
+                                        ? "the sense pipeline fills the gaps if there are several channels"
+                                        : fmt::format("{} channels cannot fill the gaps", unfolding_channels)));
+  }
+}
+
+}  // namespace mrirecon
