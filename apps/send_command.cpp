@@ -5,6 +5,7 @@
 #include "console.hpp"
 #include "io/images/image_files.hpp"
 #include "io/mrd/xml_header.hpp"
+#include "runs/method_options.hpp"
 #include "server/received_images.hpp"
 #include "server/request.hpp"
 #include "server/socket.hpp"
@@ -143,6 +144,11 @@ std::string summary_of(std::vector<double> latencies, double seconds) {
 
 void run_send(const Arguments& arguments) {
   const Inputs inputs = open_inputs(arguments.inputs);
+  // The images come back without their times, which the output takes from the header.
+  apply_parameters(parse_parameters(arguments.parameters), [&](CLI::App& app) {
+    add_times(app, "--te", inputs.scan->header.echo_times_ms, "");
+    add_times(app, "--ti", inputs.scan->header.inversion_times_ms, "");
+  });
   const std::vector<double> due = schedule(arguments, *inputs.scan);
   std::filesystem::path output = arguments.output;
   if (output.empty()) output = arguments.inputs.scan.stem().string() + "_served.nii.gz";

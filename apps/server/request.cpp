@@ -43,6 +43,11 @@ void set_options(const Parameters& parameters, Request& request) {
     app.add_option("--pixels", pixels)->check(CLI::IsMember({"float", "uint16"}));
     add_number(app, "--bits", bits, 8, 16, "");
   });
+  // An image made without one of these is not the one that was asked for.
+  for (const char* name : {"coil-maps", "field-map", "noise", "prior"}) {
+    if (std::ranges::count(unknown, name) > 0)
+      throw Error("the parameter {} names a file, and the server opens none; use the command line", name);
+  }
   if (!unknown.empty())
     request.notices.push_back(
         fmt::format("these parameters mean nothing here: {:.200}", fmt::format("{}", fmt::join(unknown, ", "))));

@@ -1,5 +1,6 @@
 """The server gives the command line's images, when it should and to whom it should."""
 
+import json
 import struct
 
 import ismrmrd
@@ -142,8 +143,13 @@ class Configs(ServerCase):
         server = self.serve()
         reply = server.ask(scan.stream("invertcontrast", config="sense", complex="true", **{"lambda": 0.05}))
         self.assert_same(reply, self.command_line(scan, "--complex --lambda 0.05"))
-        reply = server.ask(scan.stream("../scan.mrd", noise="scan.mrd", output="stolen.nii", field_map="scan.mrd"))
-        self.assertIn("mean nothing here: field-map, noise, output", reply.text)
+        for name in ("noise", "field_map", "coil-maps", "prior"):
+            reply = server.ask(scan.stream(**{name: "scan.mrd"}))
+            self.assertRegex(reply.text, "^ERROR.*names a file")
+            self.assertFalse(reply.images)
+        reply = server.ask(scan.stream("../scan.mrd", output="stolen.nii", lamda=0.05))
+        self.assertIn("WARNING the config is not one", reply.text)
+        self.assertIn("WARNING these parameters mean nothing here: lamda, output", reply.text)
         self.assert_same(reply, self.command_line(scan))
         self.assertFalse((self.folder / "stolen.nii").exists())
         self.assertRegex(server.ask(scan.stream(iterations=-1)).text, "^ERROR.*iterations")
@@ -210,9 +216,17 @@ class Send(ServerCase):
         )
         self.mrirecon("scan.mrd -o local.nii")
         sent, local = [(self.folder / name).read_bytes() for name in ("sent.nii", "local.nii")]
-        self.assertEqual(sent[:352], local[:352])
+        caption = slice(148, 228)
+        self.assertEqual(sent[: caption.start], local[: caption.start])
+        self.assertEqual(sent[caption.stop : 352], local[caption.stop : 352])
         self.assertLess(error(np.frombuffer(sent[352:], np.float32), np.frombuffer(local[352:], np.float32)), 1e-4)
         self.assertTrue((self.folder / "sent_gfactor.nii").exists())
         self.assertIn("holds no field map", self.mrirecon(f"send scan.mrd --port {port} --config b0 -o failed.mrd", 1))
         self.assertIn("--readout-ms", self.mrirecon(f"send scan.mrd --port {port} --paced -o failed.mrd", 1))
         self.assertFalse((self.folder / "failed.mrd").exists())
+
+    def test_lists_the_echo_times_that_it_gave(self):
+        self.simulate("--te 10,20")
+        self.mrirecon(f"send scan.mrd --port {self.serve().port} --parameter te=1,2 -o sent.nii")
+        frames = json.loads((self.folder / "sent.json").read_text())["frames"]
+        self.assertEqual([frame["echo_time_ms"] for frame in frames], [1, 2])
