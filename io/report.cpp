@@ -1,5 +1,6 @@
 #include "io/report.hpp"
 
+#include <fstream>
 #include <nlohmann/json.hpp>
 
 namespace mrirecon {
@@ -91,6 +92,13 @@ std::string format_sidecar(const ScanHeader& header, std::span<const FrameKey> k
     frames.push_back(frame);
   }
   return text_of({{"format", 1}, {"frames", frames}});
+}
+
+bool is_sidecar(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (!is_regular_file(path, ignored)) return false;
+  const Json json = Json::parse(std::ifstream(path), nullptr, false);
+  return json.size() == 2 && json.contains("format") && json.contains("frames");
 }
 
 }  // namespace mrirecon

@@ -23,5 +23,7 @@ void merge_journal(const std::string& packed, Journal& journal);
 
 /// The JSON that lists the counters and times of each image along the frame axis.
 std::string format_sidecar(const ScanHeader& header, std::span<const FrameKey> keys);
+/// Whether the file is such a list and no more.
+bool is_sidecar(const std::filesystem::path& path);
 
 }  // namespace mrirecon

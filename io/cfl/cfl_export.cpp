@@ -1,6 +1,7 @@
 #include "io/cfl/cfl_export.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "io/cfl/cfl.hpp"
 #include "io/files.hpp"
@@ -33,11 +34,43 @@ void place_spokes(const Frame& frame, float scale, Complex* samples, Complex* po
   }
 }
 
-cfl::Array blank_series(cfl::Extents extents, const ScanLayout& layout) {
-  extents[cfl::time] = std::ssize(layout.frames);
-  extents[cfl::slice] = std::ssize(layout.slices);
-  return {extents, HostArray<Complex>(extents.elements(), Complex{0, 0})};
-}
+/// Where images lie past the coils. Each axis counts the values that occur, and sets share that of repetitions.
+class ImageAxes {
+ public:
+  explicit ImageAxes(const ScanLayout& layout) : slices_(std::ssize(layout.slices)) {
+    for (const FrameKey& key : layout.frames) {
+      contrasts_.insert(key.contrast);
+      times_.insert(time_of(key));
+      phases_.insert(key.phase);
+    }
+    if (contrasts_.size() * phases_.size() > 4 * layout.frames.size() / times_.size())
+      throw Error("most combinations of contrast, repetition and phase are missing, so a .cfl would be mostly zeros");
+  }
+
+  [[nodiscard]] cfl::Array blank(cfl::Extents extents) const {
+    extents[cfl::echo] = std::ssize(contrasts_);
+    extents[cfl::time] = std::ssize(times_);
+    extents[cfl::phase] = std::ssize(phases_);
+    extents[cfl::slice] = slices_;
+    return {extents, HostArray<Complex>(extents.elements(), Complex{0, 0})};
+  }
+
+  Complex* image_in(cfl::Array& array, Index slice, const FrameKey& key) const {
+    const auto along = [&](int axis, const std::set<Index>& values, Index value) {
+      return array.extents.stride(axis) * std::distance(values.begin(), values.find(value));
+    };
+    return array.values.data() + along(cfl::echo, contrasts_, key.contrast) + along(cfl::time, times_, time_of(key)) +
+           along(cfl::phase, phases_, key.phase) + array.extents.stride(cfl::slice) * slice;
+  }
+
+ private:
+  static Index time_of(const FrameKey& key) { return Index{key.set} << 16 | key.repetition; }
+
+  Index slices_;
+  std::set<Index> contrasts_;
+  std::set<Index> times_;
+  std::set<Index> phases_;
+};
 
 }  // namespace
 
@@ -45,6 +78,7 @@ void export_cfl_scan(Outputs& outputs, const std::filesystem::path& path, ScanSo
                      const SideInputs& inputs, const Options& options, Journal& journal) {
   const Shape& shape = layout.solved;
   const Index spoke = source.index[layout.roles.imaging.front()].kept_samples();
+  const ImageAxes axes(layout);
   cfl::Array data;
   cfl::Array points;
   Assembler assembler(source, layout, inputs, options, journal);
@@ -52,22 +86,21 @@ void export_cfl_scan(Outputs& outputs, const std::filesystem::path& path, ScanSo
     const WorkUnit unit = assembler.assemble(plan, false);
     for (std::size_t f = 0; f < unit.frames.size(); ++f) {
       const Frame& frame = unit.frames[f];
-      const Index image = unit.slice * std::ssize(layout.frames) + unit.frame_numbers[f];
+      const auto image_in = [&](cfl::Array& array) { return axes.image_in(array, unit.slice, unit.keys[f]); };
       if (layout.cartesian) {
-        if (data.values.empty()) data = blank_series({shape.x, shape.y, shape.z, unit.channels}, layout);
-        place_lines(frame, unit.image_scale, data.values.data() + image * data.extents.stride(cfl::time));
+        if (data.values.empty()) data = axes.blank({shape.x, shape.y, shape.z, unit.channels});
+        place_lines(frame, unit.image_scale, image_in(data));
         continue;
       }
       if (data.values.empty()) {
         const Index length = frame.size() % spoke == 0 ? spoke : frame.size();
-        data = blank_series({1, length, frame.size() / length, unit.channels}, layout);
-        points = blank_series({3, length, frame.size() / length}, layout);
+        data = axes.blank({1, length, frame.size() / length, unit.channels});
+        points = axes.blank({3, length, frame.size() / length});
       }
       if (frame.size() != data.extents.stride(cfl::coil)) {
         throw Error("the images have different numbers of samples, which one .cfl array cannot hold");
       }
-      place_spokes(frame, unit.image_scale, data.values.data() + image * data.extents.stride(cfl::time),
-                   points.values.data() + 3 * image * frame.size());
+      place_spokes(frame, unit.image_scale, image_in(data), image_in(points));
     }
   }
   if (!layout.roles.calibration.empty() && !layout.roles.embedded_calibration) {

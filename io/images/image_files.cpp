@@ -26,12 +26,17 @@ void write_volumes(const Path& path, const std::string& header, const ImageSerie
   file.close();
 }
 
+std::string caption_of(const Series& series) { return fmt::format("mrirecon {}: {}", version(), series.description); }
+
 void write_as_nifti(const Path& path, const ImageSeries& series, const Stack& stack) {
-  write_volumes(path, nifti_header(path, stack.geometry, series.frames(), series.is_complex()), series, stack);
+  write_volumes(path,
+                nifti_header(path, stack.geometry, series.frames(), series.is_complex(), caption_of(series.info())),
+                series, stack);
 }
 
 void write_as_nrrd(const Path& path, const ImageSeries& series, const Stack& stack) {
-  write_volumes(path, nrrd_header(stack.geometry, series.frames(), series.is_complex()), series, stack);
+  write_volumes(path, nrrd_header(stack.geometry, series.frames(), series.is_complex(), caption_of(series.info())),
+                series, stack);
 }
 
 void write_as_cfl(const Path& path, const ImageSeries& series, const Stack& /*stack*/) {
@@ -85,10 +90,6 @@ const Format& format_of(const Path& path) {
 
 bool is_dicom(const Path& path) { return !path.has_filename(); }
 
-bool needs_sidecar(const Path& path, const Series& series) {
-  return !is_dicom(path) && format_of(path).lists_frames && series.frames.size() > 1;
-}
-
 }  // namespace
 
 void check_image_path(Outputs& outputs, const Path& path) {
@@ -121,15 +122,26 @@ ImageFiles::ImageFiles(Outputs& outputs, Path path, const ScanSource& scan, cons
       if (format_of(path_).write == write_as_cfl) outputs.reserve(cfl::header_file(part.path));
     }
   }
-  if (needs_sidecar(path_, series.front())) outputs.reserve(sibling(path_, ".json"));
+  if (!format_of(path_).lists_frames) return;
+  const Path sidecar = sibling(path_, ".json");
+  if (series.front().frames.size() > 1) {
+    std::error_code ignored;
+    if (exists(sidecar, ignored) && !is_sidecar(sidecar)) {
+      throw Error("the list of frames would replace {}, which is something else; move it, or choose another output",
+                  sidecar.string());
+    }
+    outputs.reserve(sidecar_ = sidecar);
+  } else if (is_sidecar(sidecar)) {
+    // An earlier run's list would be taken for this image's.
+    sidecar_ = sidecar;
+  }
 }
 
 void ImageFiles::write() {
   if (is_dicom(path_)) write_dicom(outputs_, path_, series_);
   for (const Part& part : parts_) format_of(path_).write(outputs_.stage(part.path), *part.series, part.stack);
   const ImageSeries& main = series_.front();
-  if (needs_sidecar(path_, main.info()))
-    write_file(outputs_.stage(sibling(path_, ".json")), format_sidecar(main.header(), main.info().frames));
+  if (!sidecar_.empty()) write_file(outputs_.stage(sidecar_), format_sidecar(main.header(), main.info().frames));
 }
 
 }  // namespace mrirecon

@@ -34,6 +34,8 @@ class ImageFiles {
   std::vector<ImageSeries> series_;
   /// Empty for DICOM.
   std::vector<Part> parts_;
+  /// Empty if no list of frames is written.
+  std::filesystem::path sidecar_;
 };
 
 }  // namespace mrirecon

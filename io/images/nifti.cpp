@@ -97,8 +97,8 @@ void restore_gaps(const std::filesystem::path& path, const itk::ImageIOBase& io,
 
 /// ITK writes only whole images from memory. So it writes one of a single voxel, whose header is the same but for the
 /// sizes.
-std::string nifti_header(const std::filesystem::path& beside, const Geometry& geometry, Index volumes,
-                         bool is_complex) {
+std::string nifti_header(const std::filesystem::path& beside, const Geometry& geometry, Index volumes, bool is_complex,
+                         const std::string& caption) {
   const std::filesystem::path path = beside.native() + ".header.nii";
   const unsigned axes = volumes > 1 ? 4 : 3;
   const auto io = itk::NiftiImageIO::New();
@@ -126,6 +126,9 @@ std::string nifti_header(const std::filesystem::path& beside, const Geometry& ge
   const bool whole = std::ifstream(path, std::ios::binary).read(header.data(), std::ssize(header)).good();
   remove(path);
   if (!whole) throw Error("{} could not be written whole; check the free space", beside.filename().string());
+  constexpr std::size_t caption_offset = 148;
+  constexpr std::size_t longest_caption = 79;
+  caption.copy(header.data() + caption_offset, longest_caption);
   constexpr std::size_t sizes_offset = 42;
   const std::array sizes{static_cast<std::int16_t>(geometry.matrix.x), static_cast<std::int16_t>(geometry.matrix.y),
                          static_cast<std::int16_t>(geometry.matrix.z), static_cast<std::int16_t>(volumes)};

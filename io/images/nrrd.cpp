@@ -4,7 +4,7 @@
 
 namespace mrirecon {
 
-std::string nrrd_header(const Geometry& geometry, Index volumes, bool is_complex) {
+std::string nrrd_header(const Geometry& geometry, Index volumes, bool is_complex, const std::string& caption) {
   const auto text = [](const Vector& v) { return fmt::format("({},{},{})", v.x, v.y, v.z); };
   std::vector<Index> sizes;
   std::vector<std::string> directions;
@@ -19,10 +19,9 @@ std::string nrrd_header(const Geometry& geometry, Index volumes, bool is_complex
     add_axis(geometry.matrix[axis], text(step({}, geometry.voxel_mm[axis], geometry.directions[axis])), "domain");
   if (volumes > 1) add_axis(volumes, "none", "list");
   return fmt::format(
-      "NRRD0004\ntype: float\ndimension: {}\nspace: left-posterior-superior\nsizes: {}\nspace directions: {}\nkinds: "
-      "{}\n"
-      "endian: little\nencoding: raw\nspace origin: {}\n\n",
-      sizes.size(), fmt::join(sizes, " "), fmt::join(directions, " "), fmt::join(kinds, " "),
+      "NRRD0004\ncontent: {}\ntype: float\ndimension: {}\nspace: left-posterior-superior\nsizes: {}\n"
+      "space directions: {}\nkinds: {}\nendian: little\nencoding: raw\nspace origin: {}\n\n",
+      caption, sizes.size(), fmt::join(sizes, " "), fmt::join(directions, " "), fmt::join(kinds, " "),
       text(geometry.position_of({0, 0, 0})));
 }
 

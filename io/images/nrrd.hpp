@@ -7,6 +7,6 @@
 namespace mrirecon {
 
 /// What precedes the floats, or complex pairs of them, of an NRRD file.
-std::string nrrd_header(const Geometry& geometry, Index volumes, bool is_complex);
+std::string nrrd_header(const Geometry& geometry, Index volumes, bool is_complex, const std::string& caption);
 
 }  // namespace mrirecon

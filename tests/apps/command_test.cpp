@@ -37,6 +37,23 @@ TEST_F(CommandTest, ReportsChoicesVariantsTimesAndResiduals) {
   EXPECT_TRUE(report["stage_seconds"].contains("solve"));
 }
 
+TEST_F(CommandTest, ReportsEveryChoiceThatTheManualPromises) {
+  simulate_scan("--off-resonance 60 -o lines.h5");
+  simulate_scan("--trajectory radial -o spokes.h5");
+  nlohmann::json choices = nlohmann::json::object();
+  for (const char* words : {"lines.h5 --field-map lines_field.nii.gz", "lines.h5 --pipeline direct", "spokes.h5"}) {
+    ASSERT_EQ(mrirecon(fmt::format("{} --iterations 2 --report r.json", words)), 0) << said_;
+    choices.update(nlohmann::json::parse(contents("r.json"))["choices"]);
+  }
+  for (const char* name :
+       {"pipeline",        "regularizer",   "fourier",          "accuracy", "voxel_basis",      "combination",
+        "map_sets",        "virtual_coils", "trajectory_units", "k_sign",   "field_sign",       "field_units",
+        "pipeline_reason", "device_reason", "channels",         "slices",   "images_per_slice", "image_matrix",
+        "voxel_mm",        "acceleration",  "whitened"}) {
+    EXPECT_TRUE(choices.contains(name)) << name;
+  }
+}
+
 TEST_F(CommandTest, APriorLowersTheError) {
   ASSERT_EQ(mrirecon("simulate --matrix 96 --coils 2 --trajectory radial --readouts 16 --write-prior --write-coil-maps "
                      "-o scan.h5"),
@@ -118,8 +135,10 @@ TEST_F(CommandTest, InfoDescribesAScanAndWritesNothing) {
 
 TEST_F(CommandTest, ACflExportGivesTheSameImage) {
   for (const std::string kind : {"cartesian", "radial"}) {
-    simulate_scan("--slices 2 --repetitions 2 -o scan.h5 --trajectory " + kind);
+    simulate_scan("--slices 2 --repetitions 2 --te 10,30,60 --decay -o scan.h5 --trajectory " + kind);
     ASSERT_EQ(mrirecon("convert scan.h5 -o ksp.cfl"), 0) << said_;
+    EXPECT_EQ(cfl::read_extents(at("ksp"))[cfl::echo], 3);
+    EXPECT_EQ(cfl::read_extents(at("ksp"))[cfl::time], 2);
     ASSERT_EQ(mrirecon("scan.h5 --pipeline direct -o a.nii"), 0) << said_;
     ASSERT_EQ(mrirecon(std::string("ksp --pipeline direct -o b.cfl") +
                        (kind == "radial" ? " --trajectory ksp_traj.cfl" : "")),
@@ -127,6 +146,48 @@ TEST_F(CommandTest, ACflExportGivesTheSameImage) {
         << said_;
     EXPECT_LT(relative_error(cfl::read(at("b.cfl")).values, exact(magnitudes("a.nii"))), 1e-5) << kind;
   }
+}
+
+TEST_F(CommandTest, SaysWhenAnOptionHasNoEffect) {
+  simulate_scan("--te 3,5.5 --off-resonance 60 -o scan.h5");
+  for (const std::string words :
+       {"--field-units rad/s", "--echo-time 2", "--smoothing 1", "--replicas 8", "--combine rss", "--look-locker"}) {
+    ASSERT_EQ(mrirecon("scan.h5 " + words), 0) << said_;
+    EXPECT_THAT(said_, HasSubstr(words.substr(0, words.find(' ')) + " has no effect"));
+  }
+  ASSERT_EQ(mrirecon("scan.h5 --field-map scan.h5 --smoothing 1 --echo-time 2 --iterations 2"), 0) << said_;
+  EXPECT_THAT(said_, Not(HasSubstr("no effect")));
+  expect_refusal("scan.h5 --pipeline fieldmap --field-units rad/s", "writes Hz");
+  expect_refusal("scan.h5 --noise-group noise", "--noise", 2);
+}
+
+TEST_F(CommandTest, AMapTakesAPriorThoughNoLineIsSkipped) {
+  simulate_scan("--acceleration 1 --te 10,40,90 --decay --write-prior -o scan.h5");
+  ASSERT_EQ(mrirecon("scan.h5 --pipeline t2 --prior scan_prior.nii.gz -o t2.nii --report r.json"), 0) << said_;
+  EXPECT_EQ(nlohmann::json::parse(contents("r.json"))["choices"]["regularizer"], "smooth");
+}
+
+TEST_F(CommandTest, AnImageSaysWhatMadeItAndItsUnits) {
+  simulate_scan("--acceleration 1 --te 10,40,90 --decay -o scan.h5");
+  for (const std::string name : {"t2.nii", "t2.nrrd"}) {
+    ASSERT_EQ(mrirecon("scan.h5 --pipeline t2 -o " + name), 0) << said_;
+    EXPECT_THAT(contents(name).substr(name == "t2.nii" ? 148 : 18, 80),
+                testing::ContainsRegex("^mrirecon [0-9.]+: T2, ms"));
+  }
+}
+
+TEST_F(CommandTest, TheListOfFramesIsNeverStaleAndReplacesNothingElse) {
+  simulate_scan("--te 10,40 -o echoes.h5");
+  simulate_scan("-o one.h5");
+  ASSERT_EQ(mrirecon("echoes.h5 -o out.nii"), 0) << said_;
+  ASSERT_EQ(mrirecon("one.h5 -o out.nii"), 0) << said_;
+  EXPECT_EQ(nlohmann::json::parse(contents("out.json"))["frames"].size(), 1);
+  ASSERT_EQ(mrirecon("one.h5 -o out.nii --report out.json"), 0) << said_;
+  const std::string report = contents("out.json");
+  EXPECT_THAT(report, HasSubstr("stage_seconds"));
+  expect_refusal("echoes.h5 -o out.nii", "out.json, which is something else");
+  ASSERT_EQ(mrirecon("one.h5 -o out.nii"), 0) << said_;
+  EXPECT_EQ(contents("out.json"), report);
 }
 
 TEST_F(CommandTest, SimulatedMapsGiveTheTruthInEitherFormat) {
