@@ -162,7 +162,7 @@ Shape coarse_grid(const Shape& shape) {
 
 CoilMaps espirit_maps(Device& device, std::span<const Volumes> calibration, const Shape& shape,
                       std::optional<Index> sets, bool may_fold, Journal& journal) {
-  const EspiritSeries series = espirit_series(calibration);
+  const EspiritSeries series = espirit_series(calibration, shape);
   journal.note("calibration_rank", series.rank);
   const bool folds =
       may_fold && sets != 2 && calibration.front().count > 2 && folds_over(device, series, calibration.front(), shape);

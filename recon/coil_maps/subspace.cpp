@@ -9,18 +9,31 @@
 namespace mrirecon {
 namespace {
 
+/// A patch's size, and the places that it takes in a block.
+struct Patch {
+  Shape size;
+  Shape places;
+};
+
 /// In 3D, patches of 5 cells lower the error of an image by up to a quarter, at twice the time.
-Shape patch_for(const Shape& block) {
+Patch patch_for(const Shape& block, const Shape& image) {
   const Index side = std::min({block.x, block.y, block.z}) > 1 ? 4 : 6;
-  const auto along = [side](Index cells) { return std::min(side, cells < 4 ? (cells + 1) / 2 : cells / 2); };
-  return {along(block.x), along(block.y), along(block.z)};
+  Patch patch{};
+  for (int axis = 0; axis < 3; ++axis) {
+    const Index cells = block[axis];
+    // Across a thin slab, half of the cells are too few to follow the coils. But a whole axis is periodic, so a larger
+    // patch can wrap around it.
+    const bool wraps = cells == image[axis] && cells < 2 * side;
+    patch.size[axis] = std::min(side, wraps ? cells : cells < 4 ? (cells + 1) / 2 : cells / 2);
+    patch.places[axis] = wraps ? cells : cells - patch.size[axis] + 1;
+  }
+  return patch;
 }
 
 /// One column for each place of the patch in each block, with rows [cell][channel].
-Matrix patches_of(std::span<const Volumes> blocks, const Shape& patch, float gain) {
+Matrix patches_of(std::span<const Volumes> blocks, const Shape& patch, const Shape& places, float gain) {
   const Shape& shape = blocks.front().shape;
   const Index channels = blocks.front().count;
-  const Shape places{shape.x - patch.x + 1, shape.y - patch.y + 1, shape.z - patch.z + 1};
   Matrix patches(voxels(patch) * channels, voxels(places) * std::ssize(blocks));
   prepare_pages(patches.data(), patches.size() * sizeof(Complex));
   for (Index b = 0; b < std::ssize(blocks); ++b) {
@@ -30,8 +43,8 @@ Matrix patches_of(std::span<const Volumes> blocks, const Shape& patch, float gai
       const Shape corner = position_in(places, place);
       for (Index cell = 0; cell < voxels(patch); ++cell) {
         const Shape offset = position_in(patch, cell);
-        patches.col(b * voxels(places) + place).segment(cell * channels, channels) =
-            by_cell.col(flat_index(shape, corner.x + offset.x, corner.y + offset.y, corner.z + offset.z));
+        patches.col(b * voxels(places) + place).segment(cell * channels, channels) = by_cell.col(flat_index(
+            shape, (corner.x + offset.x) % shape.x, (corner.y + offset.y) % shape.y, (corner.z + offset.z) % shape.z));
       }
     }
   }
@@ -90,10 +103,11 @@ Matrix signal_basis(const Matrix& patches, const Shape& patch) {
 
 }  // namespace
 
-EspiritSeries espirit_series(std::span<const Volumes> blocks) {
+EspiritSeries espirit_series(std::span<const Volumes> blocks, const Shape& image) {
   const Volumes& block = blocks.front();
   const Index channels = block.count;
-  const Shape patch = patch_for(block.shape);
+  const Patch plan = patch_for(block.shape, image);
+  const Shape& patch = plan.size;
   const Shape offsets{2 * patch.x - 1, 2 * patch.y - 1, 2 * patch.z - 1};
   EspiritSeries series{offsets, std::vector<Complex>(voxels(offsets) * channels * channels),
                        std::vector<Complex>(channels)};
@@ -102,7 +116,7 @@ EspiritSeries espirit_series(std::span<const Volumes> blocks) {
   as_matrix(series.principal_channel.data(), channels, 1) = Spectrum(gram(data).conjugate()).vectors.col(0);
   if (largest == 0) return series;
 
-  const Matrix basis = signal_basis(patches_of(blocks, patch, 1 / largest), patch);
+  const Matrix basis = signal_basis(patches_of(blocks, patch, plan.places, 1 / largest), patch);
   series.rank = basis.cols();
   // Each coefficient sums one block diagonal of the projector. Opposite offsets are each other's adjoints.
   const Index middle = voxels(offsets) / 2;

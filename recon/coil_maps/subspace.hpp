@@ -17,7 +17,8 @@ struct EspiritSeries {
   Index rank = 0;
 };
 
-/// Finds the subspace that the patches of calibration blocks span, and projects onto it.
-EspiritSeries espirit_series(std::span<const Volumes> blocks);
+/// Finds the subspace that the patches of calibration blocks span, and projects onto it. The blocks are cut from the
+/// k-space of an image of that shape.
+EspiritSeries espirit_series(std::span<const Volumes> blocks, const Shape& image);
 
 }  // namespace mrirecon

@@ -203,6 +203,18 @@ TEST_P(PipelineTest, WarnsOfAliasingAndRefusesToGuessMaps) {
   EXPECT_TRUE(run(device(), *simulation.scan, {.pipeline = "direct"}).warned("aliasing"));
 }
 
+TEST_P(PipelineTest, EstimatedMapsFollowTheCoilsAcrossAThinSlab) {
+  for (Index partitions = 2; partitions <= 8; ++partitions) {
+    Simulation simulation =
+        simulate({.trajectory = TrajectoryKind::spiral, .matrix = {24, 24, partitions}, .coils = 4, .acceleration = 1});
+    const auto error = [&](const SideInputs& inputs) {
+      return magnitude_error(run(device(), *simulation.scan, {}, inputs).images, simulation.truth.values);
+    };
+    // At this size a spiral's missing corners leave a few percent even with the true maps.
+    EXPECT_LT(error({}), 1.2 * error({&simulation.coil_maps})) << partitions;
+  }
+}
+
 TEST_P(PipelineTest, TheScannersUnitsDoNotMatter) {
   const Protocol protocol{.matrix = {32, 32, 1}, .coils = 4, .calibration_lines = 14};
   const Result plain = run(device(), *simulate(protocol).scan);
