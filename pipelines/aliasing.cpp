@@ -10,6 +10,13 @@ namespace {
 
 constexpr const char* topic = "aliasing";
 
+/// Those of a stack of spokes or spirals, as one line each.
+LineSet partitions_of(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts) {
+  LineSet partitions({1, 1, layout.solved.z});
+  for (const Index i : readouts) partitions.add(0, layout.placement.kz(source.index[i].counters));
+  return partitions;
+}
+
 double outer_acceleration(const LineSet& lines) {
   constexpr Index largest_centre = 64;
   const Box centre = lines.full_box(0, 0, largest_centre);
@@ -21,12 +28,13 @@ double outer_acceleration(const LineSet& lines) {
 
 Gaps find_gaps(const ScanSource& source, const ScanLayout& layout, bool sparse) {
   Gaps gaps;
-  if (!layout.cartesian) return gaps;
+  const bool stack = !layout.cartesian && layout.trajectory_scale.z == 0 && layout.solved.z > 1;
+  if (!layout.cartesian && !stack) return gaps;
   for (const Slice& slice : layout.slices) {
     for (const auto& image : slice.images) {
-      const LineSet lines = layout.lines_of(source, image.second);
+      const LineSet lines = stack ? partitions_of(source, layout, image.second) : layout.lines_of(source, image.second);
       gaps.net_acceleration =
-          std::max(gaps.net_acceleration, static_cast<double>(layout.solved.y * layout.solved.z) /
+          std::max(gaps.net_acceleration, static_cast<double>(lines.grid().y * lines.grid().z) /
                                               static_cast<double>(std::max<Index>(lines.count(), 1)));
       if (!lines.has_gaps()) continue;
       gaps.any = true;
@@ -39,14 +47,19 @@ Gaps find_gaps(const ScanSource& source, const ScanLayout& layout, bool sparse) 
 
 void warn_of_gaps(const Job& job, const Gaps& gaps, Journal& journal) {
   if (!gaps.any) return;
+  const char* skipped = job.layout.cartesian ? "lines" : "partitions";
   if (!job.pipeline.iterative && !job.pipeline.fills_lines) {
     return journal.warn(
-        topic, fmt::format("the scan skips lines and the {} pipeline leaves them zero, so the image is aliased",
+        topic, fmt::format("the scan skips {} and the {} pipeline leaves them zero, so the image is aliased", skipped,
                            job.pipeline.name));
   }
+  if (!job.options.sparsity.empty() && !gaps.regular) return;
+  if (job.channels == 1) {
+    return journal.warn(
+        topic, fmt::format("the scan skips {}, which one channel cannot fill, so the image is aliased", skipped));
+  }
   // Where the centre and the edges fall between the lines, a whole factor is missed by a little.
-  const double unfoldable = job.channels == 1 ? 1 : static_cast<double>(job.channels) + 0.25;
-  if ((job.options.sparsity.empty() || gaps.regular) && gaps.outer_acceleration > unfoldable) {
+  if (gaps.outer_acceleration > static_cast<double>(job.channels) + 0.25) {
     journal.warn(topic,
                  fmt::format("{} channels cannot undo an acceleration of {:.1f}, so the image is aliased or noisy",
                              job.channels, gaps.outer_acceleration));

@@ -7,7 +7,7 @@
 /// fits the data that there are.
 namespace mrirecon {
 
-/// What is missing from the worst-sampled image of a Cartesian scan.
+/// What is missing from the worst-sampled image of a Cartesian scan, or from the partitions of a stack.
 struct Gaps {
   bool any = false;
   /// Whether every image skips lines in a regular pattern, whose aliases look like the object. Asked only for

@@ -146,6 +146,7 @@ void warn_of_idle_options(const Job& job, Options given, Journal& journal) {
   const auto warn_if = [&](bool idle, const char* option, const char* when) {
     if (idle) journal.warn(option, fmt::format("--{} has no effect {}", option, when));
   };
+  warn_if(given.iterations && !job.pipeline.iterative, "iterations", "on a pipeline that does not iterate");
   warn_if(given.look_locker && name != "t1", "look-locker", "but on the t1 pipeline");
   warn_if(given.field_units != FieldUnits::hertz && !job.has_field, "field-units", "without a field map");
   warn_if(given.echo_time_ms != 0 && !job.has_field, "echo-time", "without a field map");

@@ -54,6 +54,18 @@ TEST(Aliasing, ShowsInAStackThatSkipsPartitions) {
   }
 }
 
+TEST(Aliasing, ShowsInAStackHoweverThinAndWhateverItsCentre) {
+  const auto stack_of = [](Index partitions) {
+    return Protocol{.trajectory = spiral, .matrix = {16, 16, partitions}, .coils = 2, .acceleration = 1};
+  };
+  EXPECT_TRUE(warns(stack_of(5), "direct", [](const auto& header) { return header.counters.partition % 2 == 1; }));
+  const auto outer_and_odd = [](const auto& header) {
+    return header.counters.partition % 2 == 1 && std::abs(header.counters.partition - 16) > 8;
+  };
+  EXPECT_TRUE(warns(stack_of(32), "direct", outer_and_odd));
+  EXPECT_FALSE(warns(stack_of(32), "sense", outer_and_odd));
+}
+
 TEST(Aliasing, ShowsInSpokesOnlyOnceTheyAreFew) {
   EXPECT_FALSE(warns({.trajectory = radial, .matrix = {64, 64, 1}, .coils = 2, .readouts = 40}, "direct"));
   EXPECT_TRUE(warns({.trajectory = radial, .matrix = {64, 64, 1}, .coils = 2, .readouts = 12}, "direct"));
