@@ -36,7 +36,10 @@ Series series_of(const Message& first, bool is_main) {
       name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789") != std::string::npos) {
     name = fmt::format("series{}", int{first.image.image_series_index});
   }
-  return {is_main ? "" : name, is_main ? "served" : name,
+  // The description goes into a line of a header.
+  std::string description = attributes["SeriesDescriptionAdditional"].substr(0, 60);
+  std::erase_if(description, [](char letter) { return letter < ' ' || letter > '~'; });
+  return {is_main ? "" : name, description.empty() ? "served" : description,
           first.image.data_type == ISMRMRD::ISMRMRD_CXFLOAT             ? Values::complex
           : first.image.image_type == ISMRMRD::ISMRMRD_IMTYPE_MAGNITUDE ? Values::magnitude
                                                                         : Values::real,

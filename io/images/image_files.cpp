@@ -124,16 +124,19 @@ ImageFiles::ImageFiles(Outputs& outputs, Path path, const ScanSource& scan, cons
   }
   if (!format_of(path_).lists_frames) return;
   const Path sidecar = sibling(path_, ".json");
+  std::error_code ignored;
   if (series.front().frames.size() > 1) {
-    std::error_code ignored;
     if (exists(sidecar, ignored) && !is_sidecar(sidecar)) {
       throw Error("the list of frames would replace {}, which is something else; move it, or choose another output",
                   sidecar.string());
     }
     outputs.reserve(sidecar_ = sidecar);
   } else if (is_sidecar(sidecar)) {
-    // An earlier run's list would be taken for this image's.
-    sidecar_ = sidecar;
+    if (exists(parts_.front().path, ignored)) {
+      sidecar_ = sidecar;
+    } else {
+      journal.warn("sidecar", fmt::format("{} lists the frames of another image", sidecar.filename().string()));
+    }
   }
 }
 

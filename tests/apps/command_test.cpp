@@ -180,6 +180,9 @@ TEST_F(CommandTest, TheListOfFramesIsNeverStaleAndReplacesNothingElse) {
   simulate_scan("--te 10,40 -o echoes.h5");
   simulate_scan("-o one.h5");
   ASSERT_EQ(mrirecon("echoes.h5 -o out.nii"), 0) << said_;
+  ASSERT_EQ(mrirecon("one.h5 -o out.nrrd"), 0) << said_;
+  EXPECT_THAT(said_, HasSubstr("frames of another image"));
+  EXPECT_EQ(nlohmann::json::parse(contents("out.json"))["frames"].size(), 2);
   ASSERT_EQ(mrirecon("one.h5 -o out.nii"), 0) << said_;
   EXPECT_EQ(nlohmann::json::parse(contents("out.json"))["frames"].size(), 1);
   ASSERT_EQ(mrirecon("one.h5 -o out.nii --report out.json"), 0) << said_;

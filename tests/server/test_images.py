@@ -216,9 +216,7 @@ class Send(ServerCase):
         )
         self.mrirecon("scan.mrd -o local.nii")
         sent, local = [(self.folder / name).read_bytes() for name in ("sent.nii", "local.nii")]
-        caption = slice(148, 228)
-        self.assertEqual(sent[: caption.start], local[: caption.start])
-        self.assertEqual(sent[caption.stop : 352], local[caption.stop : 352])
+        self.assertEqual(sent[:352], local[:352])
         self.assertLess(error(np.frombuffer(sent[352:], np.float32), np.frombuffer(local[352:], np.float32)), 1e-4)
         self.assertTrue((self.folder / "sent_gfactor.nii").exists())
         self.assertIn("holds no field map", self.mrirecon(f"send scan.mrd --port {port} --config b0 -o failed.mrd", 1))
