@@ -2,6 +2,8 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 
 mrirecon_layer(recon)
 target_link_libraries(mrirecon_recon PUBLIC mrirecon_primitives PRIVATE Eigen3::Eigen)
+# An allocation that fails on one of Eigen's own threads ends the process.
+target_compile_definitions(mrirecon_recon PUBLIC EIGEN_DONT_PARALLELIZE)
 if(MRIRECON_SANITIZE)
   # Eigen 3.4 broadcasts a complex float by loading it as a double, with an instruction that needs no alignment.
   target_compile_options(mrirecon_recon PRIVATE -fno-sanitize=alignment)

@@ -30,7 +30,7 @@ inline std::vector<Complex> by_rows(const Matrix& matrix) {
 /// Which factor of a product is taken as its adjoint.
 enum class Adjoint { none, left, right };
 
-/// Eigen is compiled for the baseline's vectors, and threads badly. This takes the machine's widest, on all threads or,
+/// Eigen is compiled for the baseline's vectors and one thread. This takes the machine's widest, on all threads or,
 /// within a parallel region, on the caller's. The result does not depend on their number.
 Matrix product(const Eigen::Ref<const Matrix>& left, const Eigen::Ref<const Matrix>& right,
                Adjoint adjoint = Adjoint::none);

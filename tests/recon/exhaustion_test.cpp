@@ -3,6 +3,9 @@
 
 #include <gtest/gtest.h>
 
+#include <Eigen/Core>
+#include <array>
+
 #include "support/failing_allocations.hpp"
 #include "support/scans.hpp"
 
@@ -35,7 +38,11 @@ TEST(Exhaustion, InGrappaWithNoiseReplicas) {
 }
 
 TEST(Exhaustion, InEpi) {
+  // With a server's caches, Eigen's blocks outgrow the stack.
+  const std::array caches{Eigen::l1CacheSize(), Eigen::l2CacheSize(), Eigen::l3CacheSize()};
+  Eigen::setCpuCacheSizes(48 << 10, 2 << 20, 260 << 20);
   EXPECT_GT(failures_survived({.trajectory = epi, .matrix = {128, 8, 1}, .coils = 4, .acceleration = 1}, {}), 0);
+  Eigen::setCpuCacheSizes(caches[0], caches[1], caches[2]);
 }
 
 }  // namespace
