@@ -32,6 +32,10 @@ endif()
 set(flags -Wall -Wextra -Wshadow -Wno-psabi -Wno-missing-field-initializers -ffp-contract=fast -fno-math-errno)
 # Without optimisation it would not be, so a host's choice of none does not reach these targets.
 list(APPEND flags $<$<CONFIG:Debug>:-O1> $<$<CONFIG:>:-O3> $<$<CONFIG:None>:-O2>)
+if(CMAKE_UNITY_BUILD)
+  # One file's private constants would count as shadowed by the next file's variables.
+  list(REMOVE_ITEM flags -Wshadow)
+endif()
 if(MRIRECON_WERROR)
   list(APPEND flags -Werror)
 endif()

@@ -9,7 +9,7 @@ std::vector<Series> series(const ScanHeader& header, const ScanLayout& layout) {
   return {{"", "field map, Hz", Values::real, "Hz"}, {"magnitude", "field map's magnitude"}};
 }
 
-std::vector<Images> run(const WorkUnit& unit, Context& context) {
+std::vector<Images> run_fieldmap(const WorkUnit& unit, Context& context) {
   Images echoes = contrast_images(unit, context, Strength::own);
   const std::vector<float> hertz = context.timed("fit", [&] {
     return smooth_field(context.device, unit.shape, fit_echo_phases(unit, echoes.values, context.journal),
@@ -22,7 +22,8 @@ std::vector<Images> run(const WorkUnit& unit, Context& context) {
 }  // namespace
 
 Pipeline fieldmap_pipeline() {
-  return {"fieldmap", "Off-resonance in Hz, from two or more echoes", run, always_uses_maps, false, false, series};
+  return {"fieldmap", "Off-resonance in Hz, from two or more echoes", run_fieldmap, always_uses_maps, false, false,
+          series};
 }
 
 }  // namespace mrirecon

@@ -5,7 +5,7 @@
 namespace mrirecon {
 namespace {
 
-std::vector<Images> run(const WorkUnit& unit, Context& context) {
+std::vector<Images> run_grappa(const WorkUnit& unit, Context& context) {
   Grappa grappa(context.device, unit.calibration(), context.options.lambda, context.journal);
   return combine_coil_images(unit, context, [&](const Frame& frame) { return grappa.fill(frame); });
 }
@@ -13,9 +13,9 @@ std::vector<Images> run(const WorkUnit& unit, Context& context) {
 }  // namespace
 
 Pipeline grappa_pipeline() {
-  return {"grappa", "GRAPPA on regularly undersampled Cartesian or EPI data, then coil combination",
-          run,      combination_uses_maps,
-          false,    true};
+  return {"grappa",   "GRAPPA on regularly undersampled Cartesian or EPI data, then coil combination",
+          run_grappa, combination_uses_maps,
+          false,      true};
 }
 
 }  // namespace mrirecon

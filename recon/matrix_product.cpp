@@ -44,7 +44,7 @@ struct Factor {
   float sign;
 };
 
-struct alignas(64) Scratch {
+struct alignas(64) SquareScratch {
   float left[2 * 16 * stretch];
   float right[2 * side * stretch];
   float sums[2 * side * side];
@@ -65,7 +65,8 @@ void add_panel(const simd::Complexes<Lanes>* left, const float* right, Index cou
 }
 
 template <int Lanes>
-void multiply_square(const Factor& a, const Factor& b, Index row, Index column, Scratch& scratch, Complex* result) {
+void multiply_square(const Factor& a, const Factor& b, Index row, Index column, SquareScratch& scratch,
+                     Complex* result) {
   const Index rows = std::min(side, a.outer - row);
   const Index columns = std::min(side, b.outer - column);
   const Index pitch = ceil_div(columns, width) * width;
@@ -102,7 +103,7 @@ Matrix product(const Eigen::Ref<const Matrix>& left, const Eigen::Ref<const Matr
   FirstFailure failure;
 #pragma omp parallel if (a.outer > side || b.outer > side)
   {
-    HostArray<Scratch> scratch;
+    HostArray<SquareScratch> scratch;
     failure.guard(0, [&] { scratch.resize(1); });
 #pragma omp for collapse(2) schedule(dynamic)
     for (Index row = 0; row < a.outer; row += side) {

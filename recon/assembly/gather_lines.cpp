@@ -8,7 +8,7 @@ namespace mrirecon {
 namespace {
 
 /// What a thread needs for the readout in hand.
-struct Scratch {
+struct LineScratch {
   /// Samples that go to neighbouring cells.
   struct Run {
     Index sample;
@@ -34,7 +34,7 @@ class LineSums {
       std::fill_n(sums_.data() + first, length_, Complex{0, 0});
   }
 
-  void add(const Acquisition& readout, Index line, const ScanLayout& layout, std::vector<Scratch::Run>& runs) {
+  void add(const Acquisition& readout, Index line, const ScanLayout& layout, std::vector<LineScratch::Run>& runs) {
     const AcquisitionHeader& header = readout.header;
     const Index centre = header.echo_sample();
     const bool reversed = header.has_any(Flag::reversed);
@@ -51,7 +51,7 @@ class LineSums {
     for (Index channel = 0; channel < header.channels; ++channel) {
       const Complex* from = readout.samples.data() + channel * header.samples;
       Complex* to = sums_.data() + channel * lines_ * length_;
-      for (const Scratch::Run run : runs) {
+      for (const LineScratch::Run run : runs) {
         for (Index i = 0; i < run.count; ++i) to[run.cell + i] += from[run.sample + i];
       }
     }
@@ -133,7 +133,7 @@ Frame gather_lines(Device& host, ScanSource& source, const ScanLayout& layout, c
   LineSums sums(host, length, std::ssize(placed.lines), layout.roles.channels);
   std::vector<Readouts> by_line(placed.lines.size());
   for (const Index i : placed.readouts) by_line[placed.slot_of(source.index[i].counters)].push_back(i);
-  in_parallel<Scratch>(std::ssize(by_line), [&](Scratch& scratch, Index line) {
+  in_parallel<LineScratch>(std::ssize(by_line), [&](LineScratch& scratch, Index line) {
     sums.clear(line);
     for (const Index i : by_line[line]) {
       const Acquisition readout = source.fetch(i, scratch.room);

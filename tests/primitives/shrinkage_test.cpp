@@ -50,7 +50,7 @@ ExactVector spin_cycles(const Shape& shape, int levels, double threshold, const 
   return out;
 }
 
-Exact dot(const ExactVector& a, const ExactVector& b) {
+Exact inner(const ExactVector& a, const ExactVector& b) {
   Exact sum;
   for (std::size_t i = 0; i < a.size(); ++i) sum += std::conj(a[i]) * b[i];
   return sum;
@@ -62,8 +62,8 @@ void shrink_singular_values(std::vector<ExactVector>& columns, double threshold)
   for (int sweep = 0; sweep < 10; ++sweep) {
     for (std::size_t p = 0; p < left.size(); ++p) {
       for (std::size_t q = 0; q < p; ++q) {
-        const Exact overlap = dot(left[p], left[q]);
-        const double gap = (dot(left[p], left[p]) - dot(left[q], left[q])).real();
+        const Exact overlap = inner(left[p], left[q]);
+        const double gap = (inner(left[p], left[p]) - inner(left[q], left[q])).real();
         const double angle = std::atan(2 * std::abs(overlap) / (gap + 1e-300)) / 2;
         const Exact sine = std::sin(angle) * std::polar(1.0, std::arg(overlap));
         for (std::size_t i = 0; i < left[p].size(); ++i) {
@@ -76,9 +76,9 @@ void shrink_singular_values(std::vector<ExactVector>& columns, double threshold)
   for (ExactVector& column : columns) {
     ExactVector shrunk(column.size());
     for (const ExactVector& vector : left) {
-      const double value = std::sqrt(dot(vector, vector).real());
+      const double value = std::sqrt(inner(vector, vector).real());
       if (value <= threshold) continue;
-      const Exact weight = dot(vector, column) / (value * value) * (1 - threshold / value);
+      const Exact weight = inner(vector, column) / (value * value) * (1 - threshold / value);
       for (std::size_t i = 0; i < column.size(); ++i) shrunk[i] += weight * vector[i];
     }
     column = shrunk;
