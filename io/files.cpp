@@ -37,6 +37,12 @@ fs::path sibling(const fs::path& path, std::string_view suffix) {
   return text.substr(0, text.size() - ending_of(path).size()).append(suffix);
 }
 
+std::mutex& temporary_names() {
+  // Never destroyed, since a signal can come while the process exits.
+  static std::mutex& mutex = *new std::mutex;
+  return mutex;
+}
+
 File File::open(const fs::path& path) {
   File file(::open(path.c_str(), O_RDONLY | O_CLOEXEC), path.string());
   if (file.descriptor_ < 0) throw Error("cannot read {}: {}", path.string(), system_reason());
@@ -45,6 +51,7 @@ File File::open(const fs::path& path) {
 
 File File::scratch(const fs::path& folder) {
   std::string name = folder / ".mrirecon-XXXXXX";
+  const std::lock_guard lock(temporary_names());
   File file(mkostemp(name.data(), O_CLOEXEC), "a scratch file in " + folder.string());
   if (file.descriptor_ < 0) throw Error("cannot make {}: {}", file.name_, system_reason());
   unlink(name.c_str());

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <mutex>
 #include <string_view>
 #include <utility>
 
@@ -23,6 +24,10 @@ std::filesystem::path folder_of(const std::filesystem::path& path);
 
 /// What errno stands for.
 std::string system_reason();
+
+/// Held while a temporary file or folder gets or loses its name. A process that is interrupted takes it for good before
+/// it cleans up, so that no name appears afterwards.
+std::mutex& temporary_names();
 
 /// A file that is read or written at any offset. Every failure throws.
 class File {

@@ -14,28 +14,23 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Live {
-  std::mutex mutex;
-  std::set<const Outputs*> all;
-};
-
-/// Never destroyed, since a signal can come while the process exits.
-Live& live() {
-  static Live& state = *new Live;
-  return state;
+/// Guarded by temporary_names(), and like it never destroyed.
+std::set<const Outputs*>& live() {
+  static auto& all = *new std::set<const Outputs*>;
+  return all;
 }
 
 }  // namespace
 
 Outputs::Outputs(std::vector<fs::path> inputs) : inputs_(std::move(inputs)) {
-  const std::lock_guard lock(live().mutex);
-  live().all.insert(this);
+  const std::lock_guard lock(temporary_names());
+  live().insert(this);
 }
 
 Outputs::~Outputs() {
-  const std::lock_guard lock(live().mutex);
+  const std::lock_guard lock(temporary_names());
   discard();
-  live().all.erase(this);
+  live().erase(this);
 }
 
 void Outputs::discard() const {
@@ -51,8 +46,8 @@ void Outputs::discard() const {
 }
 
 void Outputs::abandon_all() {
-  live().mutex.lock();
-  for (const Outputs* outputs : live().all) outputs->discard();
+  temporary_names().lock();
+  for (const Outputs* outputs : live()) outputs->discard();
 }
 
 void Outputs::check(const fs::path& path) const {
@@ -76,7 +71,7 @@ void Outputs::reserve(const fs::path& path) {
 }
 
 void Outputs::reserve_folder(const fs::path& folder) {
-  const std::lock_guard lock(live().mutex);
+  const std::lock_guard lock(temporary_names());
   std::error_code error;
   if (create_directory(folder, error)) made_folders_.push_back(folder);
   if (error) throw Error("cannot make the folder {}: {}", folder.string(), error.message());
@@ -84,7 +79,7 @@ void Outputs::reserve_folder(const fs::path& folder) {
 
 fs::path Outputs::stage(const fs::path& path) {
   check(path);
-  const std::lock_guard lock(live().mutex);
+  const std::lock_guard lock(temporary_names());
   fs::path& staging = staging_[path.parent_path()];
   if (staging.empty()) {
     std::string name = folder_of(path) / ".mrirecon-XXXXXX";
@@ -95,7 +90,7 @@ fs::path Outputs::stage(const fs::path& path) {
 }
 
 std::vector<fs::path> Outputs::commit() {
-  const std::lock_guard lock(live().mutex);
+  const std::lock_guard lock(temporary_names());
   std::map<fs::path, fs::path> moves;
   for (const auto& entry : staging_) {
     for (const fs::directory_entry& file : fs::directory_iterator(entry.second)) {

@@ -1,8 +1,15 @@
 // Outputs appear whole or not at all, and hold no patient on request.
 
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <thread>
+
 #include "io/files.hpp"
 #include "io/mrd/mrd_writer.hpp"
 #include "io/mrd/xml_header.hpp"
+#include "io/outputs.hpp"
 #include "support/command.hpp"
 #include "support/scans.hpp"
 
@@ -48,6 +55,31 @@ TEST_F(OutputsTest, AnInterruptLeavesNothing) {
         0)
         << said_;
     EXPECT_EQ(listing(), files);
+  }
+}
+
+TEST_F(OutputsTest, AnInterruptLeavesNothingWhileScratchFilesAreBeingMade) {
+  const auto files = listing();
+  // Abandoning is final, so each try has a process of its own.
+  for (int attempt = 0; attempt < 50; ++attempt) {
+    const pid_t child = fork();
+    ASSERT_GE(child, 0);
+    if (child == 0) {
+      std::set_terminate([] { std::_Exit(1); });
+      Outputs outputs({});
+      outputs.reserve_folder(at("out"));
+      std::atomic<int> made = 0;
+      std::thread maker([&] {
+        for (;; ++made) File::scratch(at("out"));
+      });
+      while (made <= attempt) std::this_thread::sleep_for(std::chrono::microseconds(100));
+      Outputs::abandon_all();
+      std::_Exit(0);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    ASSERT_EQ(status, 0);
+    ASSERT_EQ(listing(), files);
   }
 }
 
