@@ -1,8 +1,8 @@
 find_package(benchmark REQUIRED)
 find_package(ISMRMRD REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(mrirecon_bench ${sources})
+add_executable(mrirecon_bench)
+mrirecon_sources(mrirecon_bench *.cpp)
 target_link_libraries(mrirecon_bench PRIVATE mrirecon_pipelines mrirecon_data mrirecon_io ISMRMRD::ISMRMRD
                       benchmark::benchmark_main)
 add_dependencies(mrirecon_bench mrirecon)

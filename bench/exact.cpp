@@ -119,7 +119,7 @@ void whole(benchmark::State& state, Device& device) {
   for (const auto& stage : journal.stage_seconds) state.counters[stage.first + "_ms"] = 1000 * stage.second;
 }
 
-[[maybe_unused]] const bool added = [] {
+[[maybe_unused]] const bool exact_added = [] {
   for (const char* variant : {"direct", "separable"}) {
     add(fmt::format("exact-adjoint/{}", variant),
         [=](auto& state, auto& device) { adjoint(state, device, variant, 0); });

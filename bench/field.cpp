@@ -48,7 +48,7 @@ void solve(benchmark::State& state, Device& device) {
   state.counters["times_faster"] = terms * (*adjoint + iterations * (*adjoint + *forward)) / seconds;
 }
 
-[[maybe_unused]] const bool added = [] {
+[[maybe_unused]] const bool field_added = [] {
   add("spiral-b0/solve", solve);
   return true;
 }();

@@ -41,7 +41,7 @@ void copy(benchmark::State& state, Device& device) {
       2e-9 * bytes / measure(state, device, [&] { device.copy(both.data(), both.data() + bytes, bytes); });
 }
 
-[[maybe_unused]] const bool added = [] {
+[[maybe_unused]] const bool limits_added = [] {
   add("limit/arithmetic-one-core", [](auto& state, auto& device) { arithmetic(state, device, 1); });
   add("limit/arithmetic", [](auto& state, auto& device) { arithmetic(state, device, omp_get_max_threads()); });
   add("limit/copy", copy);

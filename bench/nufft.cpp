@@ -79,7 +79,7 @@ void transform(benchmark::State& state, Device& device, const Protocol& protocol
   }
 }
 
-[[maybe_unused]] const bool added = [] {
+[[maybe_unused]] const bool nufft_added = [] {
   for (const std::string name : {"radial2d", "radial3d"}) {
     const Protocol workload = workloads().at(name);
     add("nufft-forward/" + name, [=](auto& state, auto& device) { transform(state, device, workload, false); });

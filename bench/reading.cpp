@@ -54,7 +54,7 @@ void read(benchmark::State& state, Device& device, Index channels) {
   compare_with_copy(state, device, seconds, 2 * file_size(file.path));
 }
 
-[[maybe_unused]] const bool added = [] {
+[[maybe_unused]] const bool reading_added = [] {
   add("reading/1GB", [](auto& state, auto& device) { read(state, device, 32); });
   return true;
 }();

@@ -29,7 +29,7 @@ void iteration(benchmark::State& state, Device& device, const Protocol& protocol
   state.counters["ns_per_voxel"] = 1e9 * seconds / static_cast<double>(size);
 }
 
-[[maybe_unused]] const bool added = [] {
+[[maybe_unused]] const bool sense_added = [] {
   for (const std::string name : {"radial2d", "radial3d"}) {
     const Protocol workload = workloads().at(name);
     add("iteration/" + name, [=](auto& state, auto& device) { iteration(state, device, workload); });

@@ -32,7 +32,7 @@ void fit(benchmark::State& state, Device& device, Relaxation relaxation) {
   state.counters["Mvoxels/s"] = 1e-6 * static_cast<double>(size) / seconds;
 }
 
-[[maybe_unused]] const bool added = [] {
+[[maybe_unused]] const bool sparsity_added = [] {
   for (const Shape shape : {Shape{256, 256, 1}, {256, 256, 256}}) {
     const int axes = shape.z > 1 ? 3 : 2;
     add(fmt::format("shrinkage/wavelet-{}d", axes), [=](auto& state, auto& device) {

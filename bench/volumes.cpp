@@ -51,7 +51,7 @@ void sparse(benchmark::State& state, Device& device, const std::string& variant)
   compare_with_copy(state, device, seconds, 2 * matrix.values.bytes() + matrix.row_starts.bytes() + 2 * x.bytes());
 }
 
-[[maybe_unused]] const bool added = [] {
+[[maybe_unused]] const bool volumes_added = [] {
   for (const bool first : {false, true}) {
     for (const bool second : {false, true}) {
       add(fmt::format("histogram/{}-{}", first ? "crowded" : "even", second ? "weighted" : "counted"),

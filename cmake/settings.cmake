@@ -6,6 +6,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The sources are batched already, whatever a host project asks for.
+set(CMAKE_UNITY_BUILD OFF)
 # The empty expression keeps a generator from adding a folder for the configuration.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin$<0:>)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib$<0:>)
@@ -17,22 +19,11 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
-find_program(MRIRECON_CCACHE ccache)
-if(MRIRECON_CCACHE)
-  set(launcher ${MRIRECON_CCACHE})
-  if(PROJECT_IS_TOP_LEVEL AND CMAKE_GENERATOR STREQUAL Ninja)
-    # With relative paths, the presets and pip share what they compile alike.
-    list(PREPEND launcher env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR})
-  endif()
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${launcher})
-  set(CMAKE_CUDA_COMPILER_LAUNCHER ${launcher})
-endif()
-
 # -Wpsabi concerns vectors passed between functions, and the vector code is inlined whole.
 set(flags -Wall -Wextra -Wshadow -Wno-psabi -Wno-missing-field-initializers -ffp-contract=fast -fno-math-errno)
 # Without optimisation it would not be, so a host's choice of none does not reach these targets.
 list(APPEND flags $<$<CONFIG:Debug>:-O1> $<$<CONFIG:>:-O3> $<$<CONFIG:None>:-O2>)
-if(CMAKE_UNITY_BUILD)
+if(MRIRECON_BATCHES)
   # One file's private constants would count as shadowed by the next file's variables.
   list(REMOVE_ITEM flags -Wshadow)
 endif()

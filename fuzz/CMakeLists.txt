@@ -9,12 +9,14 @@ find_package(PkgConfig REQUIRED)
 find_package(pugixml REQUIRED)
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f)
 
-cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH root)
-file(GLOB sources CONFIGURE_DEPENDS ${root}/recon/scan/*.cpp ${root}/recon/assembly/*.cpp ${root}/recon/matrix*.cpp
+set(MRIRECON_BATCHES ON)
+include(../cmake/sources.cmake)
+set(root ${mrirecon_root})
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${root} ${root}/recon/scan/*.cpp ${root}/recon/assembly/*.cpp ${root}/recon/matrix*.cpp
      ${root}/recon/volume.cpp ${root}/primitives/core/*.cpp ${root}/primitives/fft/*.cpp ${root}/io/files.cpp
      ${root}/io/mrd/message_reader.cpp ${root}/io/mrd/stream_file.cpp ${root}/io/mrd/wire.cpp ${root}/io/mrd/xml_header.cpp)
-add_executable(fuzz_scan scan.cpp ${sources})
-set_target_properties(fuzz_scan PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+mrirecon_batches(batches ${sources})
+add_executable(fuzz_scan scan.cpp ${batches})
 target_compile_features(fuzz_scan PRIVATE cxx_std_20)
 target_include_directories(fuzz_scan PRIVATE ${root})
 target_compile_definitions(fuzz_scan PRIVATE MRIRECON_BIN_TO_LIB="")

@@ -5,15 +5,16 @@ find_package(nlohmann_json REQUIRED)
 find_package(ITK 5 REQUIRED COMPONENTS ITKIOGDCM ITKIONIFTI ITKIONRRD ITKIOPNG ITKImageFunction)
 find_package(ZLIB REQUIRED)
 
-mrirecon_layer(io)
+mrirecon_layer(io EXCEPT plane_module)
 target_include_directories(mrirecon_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS} ${HDF5_INCLUDE_DIRS})
 target_compile_definitions(mrirecon_io PRIVATE MRIRECON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mrirecon_io PUBLIC mrirecon_recon
                       PRIVATE ${HDF5_C_LIBRARIES} pugixml::pugixml ISMRMRD::ISMRMRD nlohmann_json::nlohmann_json
                               ITKIONIFTI ITKIONRRD ITKIOPNG ZLIB::ZLIB)
 
-add_library(mrirecon_dicom MODULE dicom/plane_module.cpp)
-target_include_directories(mrirecon_dicom PRIVATE ${PROJECT_SOURCE_DIR})
+add_library(mrirecon_dicom MODULE)
+mrirecon_sources(mrirecon_dicom plane_module.cpp)
+target_include_directories(mrirecon_dicom PRIVATE $<TARGET_PROPERTY:mrirecon_io,INTERFACE_INCLUDE_DIRECTORIES>)
 target_include_directories(mrirecon_dicom SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_link_libraries(mrirecon_dicom PRIVATE ITKIOGDCM gdcmMSFF)
 add_dependencies(mrirecon_io mrirecon_dicom)

@@ -1,8 +1,8 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/mrirecon/*.hpp)
 find_package(ISMRMRD REQUIRED)
 
-add_library(mrirecon_library SHARED ${sources})
+add_library(mrirecon_library SHARED)
+mrirecon_sources(mrirecon_library *.cpp)
 add_library(mrirecon::mrirecon ALIAS mrirecon_library)
 set_target_properties(mrirecon_library PROPERTIES OUTPUT_NAME mrirecon EXPORT_NAME mrirecon SOVERSION 1
                       DEFINE_SYMBOL MRIRECON_IMPLEMENTATION LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,6 +1,7 @@
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 
-mrirecon_layer(recon)
+# Smaller batches keep the rebuild after a change short.
+mrirecon_layer(recon SIZE 8)
 target_link_libraries(mrirecon_recon PUBLIC mrirecon_primitives PRIVATE Eigen3::Eigen)
 # An allocation that fails on one of Eigen's own threads ends the process.
 target_compile_definitions(mrirecon_recon PUBLIC EIGEN_DONT_PARALLELIZE)

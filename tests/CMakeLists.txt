@@ -7,10 +7,9 @@ find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 include(GoogleTest)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/tests/library/")
-add_executable(mrirecon_tests ${sources})
-target_include_directories(mrirecon_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+add_executable(mrirecon_tests)
+mrirecon_sources(mrirecon_tests *.cpp EXCEPT "^tests/(library|twins)/")
+target_include_directories(mrirecon_tests PRIVATE ${mrirecon_views}/tests/tests)
 target_compile_options(mrirecon_tests PRIVATE -O1)
 target_include_directories(mrirecon_tests SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS} ${ITK_INCLUDE_DIRS})
 target_link_libraries(mrirecon_tests PRIVATE mrirecon_pipelines mrirecon_io mrirecon_data GTest::gtest_main GTest::gmock
@@ -28,16 +27,27 @@ foreach(lanes 4 8)
 endforeach()
 
 # These see the library as its users do.
-file(GLOB sources CONFIGURE_DEPENDS library/*.cpp)
-add_executable(mrirecon_library_tests ${sources})
-target_include_directories(mrirecon_library_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+add_executable(mrirecon_library_tests)
+mrirecon_sources(mrirecon_library_tests library/*.cpp)
+target_include_directories(mrirecon_library_tests PRIVATE ${mrirecon_views}/tests/tests)
 target_compile_options(mrirecon_library_tests PRIVATE -O1)
 target_link_libraries(mrirecon_library_tests PRIVATE mrirecon::mrirecon GTest::gtest_main GTest::gmock ISMRMRD::ISMRMRD
                       OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 add_dependencies(mrirecon_library_tests mrirecon)
 gtest_discover_tests(mrirecon_library_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
-# For the linter. package/run builds them as a project of their own.
-file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.cpp)
-add_library(mrirecon_examples OBJECT EXCLUDE_FROM_ALL ${sources})
-target_link_libraries(mrirecon_examples PRIVATE mrirecon::mrirecon ISMRMRD::ISMRMRD)
+add_library(mrirecon_missing_twins OBJECT)
+mrirecon_sources(mrirecon_missing_twins twins/*.cpp)
+target_link_libraries(mrirecon_missing_twins PRIVATE mrirecon_primitives)
+if(TARGET mrirecon_cuda)
+  set(check ${CMAKE_CURRENT_SOURCE_DIR}/twins/check $<TARGET_FILE:mrirecon_cuda>)
+  add_test(NAME CudaModule.HasEveryTwin
+           COMMAND ${check} $<TARGET_FILE:mrirecon> $<TARGET_FILE:mrirecon_library> $<TARGET_FILE:mrirecon_tests>)
+  add_test(NAME CudaModule.MissingTwinsAreNamed COMMAND ${check} $<TARGET_OBJECTS:mrirecon_missing_twins>)
+  set_tests_properties(CudaModule.MissingTwinsAreNamed PROPERTIES PASS_REGULAR_EXPRESSION "UnlistedBody.*UnlistedPrimitive")
+endif()
+
+# For the linter. package/run and fuzz/run build these as projects of their own.
+file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.cpp ${PROJECT_SOURCE_DIR}/fuzz/*.cpp)
+add_library(mrirecon_linted OBJECT EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(mrirecon_linted PRIVATE mrirecon::mrirecon mrirecon_io ISMRMRD::ISMRMRD)

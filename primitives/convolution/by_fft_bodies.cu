@@ -3,6 +3,6 @@
 
 namespace mrirecon::convolution {
 
-[[maybe_unused]] const bool added = cuda::add_bodies<Pad, Multiply, Crop>();
+[[maybe_unused]] const bool by_fft_added = cuda::add_bodies<Pad, Multiply, Crop>();
 
 }  // namespace mrirecon::convolution

@@ -56,7 +56,7 @@ Catalog& module_catalog();
 /// Offers a primitive's CUDA variants, best first. Called once, to initialise a constant in the twin's file.
 template <class Primitive>
 bool add_variants(const Variants<Primitive>& variants) {
-  return module_catalog().emplace(typeid(Primitive), variants).second;
+  return module_catalog().emplace(offered_twin<Primitive>(), variants).second;
 }
 
 template <class Body>
@@ -83,7 +83,7 @@ void launch_body(Device& device, const Shape& shape, Index channels, const Body&
 /// Compiles element-wise bodies for the GPU, so that `for_each` finds them.
 template <class... Bodies>
 bool add_bodies() {
-  return (module_catalog().emplace(typeid(Bodies), Launcher<Bodies>{launch_body<Bodies>}).second && ...);
+  return (module_catalog().emplace(offered_twin<Bodies>(), Launcher<Bodies>{launch_body<Bodies>}).second && ...);
 }
 
 }  // namespace mrirecon::cuda

@@ -15,6 +15,19 @@ namespace mrirecon {
 /// What the CUDA module offers, by type: the variants of each primitive and the launcher of each element-wise body.
 using Catalog = std::map<std::type_index, std::any>;
 
+// These give the key under which a twin is asked for, and under which the module offers it. Each leaves a symbol that
+// names the twin, by which tests/twins/check finds a missing one without a GPU.
+
+template <class Twin>
+[[gnu::used]] std::type_index needed_twin() {
+  return typeid(Twin);
+}
+
+template <class Twin>
+[[gnu::used]] std::type_index offered_twin() {
+  return typeid(Twin);
+}
+
 /// A processor with its memory and one ordered queue of work. One thread uses a Device at a time; concurrent
 /// reconstructions each open their own.
 class Device {

@@ -12,7 +12,7 @@ namespace mrirecon {
 template <class Body>
 void for_each(Device& device, const Shape& shape, Index channels, const Body& body) {
   if (!device.is_cpu()) {
-    std::any_cast<Launcher<Body>>(device.catalog()->at(typeid(Body)))(device, shape, channels, body);
+    std::any_cast<Launcher<Body>>(device.catalog()->at(needed_twin<Body>()))(device, shape, channels, body);
     return;
   }
   constexpr Index run = 4096;

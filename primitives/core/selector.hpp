@@ -42,7 +42,7 @@ std::unique_ptr<Primitive> construct(Device& device, const typename Primitive::S
 
 template <class Primitive>
 Variants<Primitive> native_variants(const Device& device, const Variants<Primitive>& on_cpu) {
-  return device.is_cpu() ? on_cpu : std::any_cast<Variants<Primitive>>(device.catalog()->at(typeid(Primitive)));
+  return device.is_cpu() ? on_cpu : std::any_cast<Variants<Primitive>>(device.catalog()->at(needed_twin<Primitive>()));
 }
 
 /// Of the variants named, which all solve the problem: the forced one, or else the fastest on the measured problem

@@ -3,6 +3,6 @@
 
 namespace mrirecon::nufft {
 
-[[maybe_unused]] const bool added = cuda::add_bodies<CorrectAndPad, CropAndCorrect>();
+[[maybe_unused]] const bool by_fft_added = cuda::add_bodies<CorrectAndPad, CropAndCorrect>();
 
 }  // namespace mrirecon::nufft

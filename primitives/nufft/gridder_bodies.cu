@@ -3,6 +3,6 @@
 
 namespace mrirecon::gridding {
 
-[[maybe_unused]] const bool added = cuda::add_bodies<FirstCell, Scatter, FillRow>();
+[[maybe_unused]] const bool gridder_added = cuda::add_bodies<FirstCell, Scatter, FillRow>();
 
 }  // namespace mrirecon::gridding

@@ -3,6 +3,6 @@
 
 namespace mrirecon::toeplitz {
 
-[[maybe_unused]] const bool added = cuda::add_bodies<WeightAndPad, MultiplyByKernel, CropAndCombine>();
+[[maybe_unused]] const bool by_fft_added = cuda::add_bodies<WeightAndPad, MultiplyByKernel, CropAndCombine>();
 
 }  // namespace mrirecon::toeplitz

@@ -3,6 +3,6 @@
 
 namespace mrirecon::vector {
 
-[[maybe_unused]] const bool added = cuda::add_bodies<AddChannels, Normalise>();
+[[maybe_unused]] const bool channels_added = cuda::add_bodies<AddChannels, Normalise>();
 
 }  // namespace mrirecon::vector

@@ -3,6 +3,6 @@
 
 namespace mrirecon::vector {
 
-[[maybe_unused]] const bool added = cuda::add_bodies<PartialMoments>();
+[[maybe_unused]] const bool moments_added = cuda::add_bodies<PartialMoments>();
 
 }  // namespace mrirecon::vector

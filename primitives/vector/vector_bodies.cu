@@ -3,7 +3,7 @@
 
 namespace mrirecon::vector {
 
-[[maybe_unused]] const bool added =
+[[maybe_unused]] const bool vector_added =
     cuda::add_bodies<PartialDot, Weigh, Scale, Fill, RealPart, Blend<Complex>, Blend<float>>();
 
 }  // namespace mrirecon::vector

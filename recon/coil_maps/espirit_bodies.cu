@@ -3,7 +3,7 @@
 
 namespace mrirecon::espirit {
 
-[[maybe_unused]] const bool added =
+[[maybe_unused]] const bool espirit_added =
     cuda::add_bodies<SumSeries, AlignPhase, Refine<0>, Refine<1>, Refine<2>, Emptiness>();
 
 }  // namespace mrirecon::espirit

@@ -3,6 +3,6 @@
 
 namespace mrirecon::espirit {
 
-[[maybe_unused]] const bool added = cuda::add_bodies<BlendPairs, JoinSets>();
+[[maybe_unused]] const bool sets_added = cuda::add_bodies<BlendPairs, JoinSets>();
 
 }  // namespace mrirecon::espirit

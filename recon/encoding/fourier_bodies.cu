@@ -3,7 +3,8 @@
 
 namespace mrirecon::encoding {
 
-[[maybe_unused]] const bool added = cuda::add_bodies<Recentre<true>, Recentre<false>, CopyLines<true>, CopyLines<false>,
-                                                     DivideByDensity, ShiftedWeights, PlaceSpread>();
+[[maybe_unused]] const bool fourier_added =
+    cuda::add_bodies<Recentre<true>, Recentre<false>, CopyLines<true>, CopyLines<false>, DivideByDensity,
+                     ShiftedWeights, PlaceSpread>();
 
 }  // namespace mrirecon::encoding

@@ -3,7 +3,7 @@
 
 namespace mrirecon::field {
 
-[[maybe_unused]] const bool added =
+[[maybe_unused]] const bool field_added =
     cuda::add_bodies<TermWeights, TermPhases, Multiply<false, false>, Multiply<false, true>, Multiply<true, false>,
                      Multiply<true, true>>();
 

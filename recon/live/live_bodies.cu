@@ -3,6 +3,6 @@
 
 namespace mrirecon::live {
 
-[[maybe_unused]] const bool added = cuda::add_bodies<Prepare>();
+[[maybe_unused]] const bool live_added = cuda::add_bodies<Prepare>();
 
 }  // namespace mrirecon::live

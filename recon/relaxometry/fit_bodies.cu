@@ -3,6 +3,6 @@
 
 namespace mrirecon::relaxometry {
 
-[[maybe_unused]] const bool added = cuda::add_bodies<Fit<Decay>, Fit<Recovery>>();
+[[maybe_unused]] const bool fit_added = cuda::add_bodies<Fit<Decay>, Fit<Recovery>>();
 
 }  // namespace mrirecon::relaxometry

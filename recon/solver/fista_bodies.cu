@@ -3,6 +3,6 @@
 
 namespace mrirecon::fista {
 
-[[maybe_unused]] const bool added = cuda::add_bodies<Disturb, Descend, Advance, Subtract, HandOver>();
+[[maybe_unused]] const bool fista_added = cuda::add_bodies<Disturb, Descend, Advance, Subtract, HandOver>();
 
 }  // namespace mrirecon::fista

@@ -3,6 +3,6 @@
 
 namespace mrirecon::penalty {
 
-[[maybe_unused]] const bool added = cuda::add_bodies<AddDiagonal, UndoShrinkage, AddRoughness>();
+[[maybe_unused]] const bool penalty_added = cuda::add_bodies<AddDiagonal, UndoShrinkage, AddRoughness>();
 
 }  // namespace mrirecon::penalty

@@ -3,6 +3,6 @@
 
 namespace mrirecon::prior {
 
-[[maybe_unused]] const bool added = cuda::add_bodies<Pick, FillRow>();
+[[maybe_unused]] const bool prior_added = cuda::add_bodies<Pick, FillRow>();
 
 }  // namespace mrirecon::prior
