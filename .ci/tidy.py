@@ -1,6 +1,6 @@
 """tidy.py BUILD_FOLDER SOURCE...: runs clang-tidy on the build's batches, which must cover the sources named.
 
-A batch is passed over if its flags and its text, with all that it includes, have passed with the same linter and checks.
+A batch is passed over if its flags and its text, with all that it includes, have passed the same linter and checks.
 """
 
 import hashlib
