@@ -62,6 +62,8 @@ void add_serving(CLI::App& app, Arguments& arguments) {
 void add_sending(CLI::App& app, Arguments& arguments) {
   add_path(app, "-o,--output", arguments.output,
            "In any format that reconstruction writes (default: SCAN_served.nii.gz)");
+  app.add_flag("--anonymize", arguments.anonymize,
+               "Leave the patient, the study and the site out of what is sent and written");
   add_address(app, arguments.address, "The server");
   app.add_option("--config", arguments.config, "A pipeline, realtime, or a config name of Gadgetron's")
       ->type_name("NAME")
@@ -192,6 +194,10 @@ Arguments parse_command_line(int count, char** words) {
     if (app.get_subcommands().empty() && scan->empty()) throw CLI::RequiredError("SCAN");
     if (!app.get_subcommands().empty() && !scan->empty())
       throw CLI::ValidationError("a subcommand comes before the scan");
+    for (const CLI::Option* option : app.get_options()) {
+      if (!app.get_subcommands().empty() && !option->empty())
+        throw CLI::ValidationError(option->get_name(), "stands before the subcommand, whose options come after it");
+    }
     for (const std::string pattern : {arguments.output, arguments.report}) {
       if (arguments.scans.size() > 1 && !pattern.empty() && pattern.find("{}") == std::string::npos)
         throw CLI::ValidationError("with several scans, -o and --report need {} where each scan's name is to go");

@@ -11,7 +11,7 @@ void run_convert(const Arguments& arguments) {
   Journal journal;
   const Inputs inputs = open_inputs(arguments.inputs);
   const ScanLayout layout = survey_scan(*inputs.scan, arguments.options.reading, journal);
-  Outputs outputs(arguments.inputs.all());
+  Outputs outputs(arguments.inputs.all(), Origin::convert);
   outputs.reserve(arguments.output);
   export_cfl_scan(outputs, arguments.output, *inputs.scan, layout, inputs.side(), arguments.options, journal);
   print_outcome(journal, fmt::format("the matrix is {} x {} x {}", layout.solved.x, layout.solved.y, layout.solved.z),

@@ -4,6 +4,7 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "io/isolation.hpp"
 #include "io/mrd/mrd_file.hpp"
 #include "signals.hpp"
 
@@ -14,6 +15,7 @@ int main(int count, char** words) {
     if (arguments.command == nullptr) return arguments.exit_status;
     if (arguments.threads) omp_set_num_threads(*arguments.threads);
     skip_hdf5_clean_up();
+    isolate_parsers();
     if (arguments.command != run_serve) on_termination(abandon_and_die);
     arguments.command(arguments);
     return 0;

@@ -1,8 +1,9 @@
 #include <algorithm>
-#include <set>
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "io/images/sidecar.hpp"
+#include "output_names.hpp"
 #include "ranks/join.hpp"
 #include "ranks/together.hpp"
 
@@ -26,26 +27,6 @@ std::string summary_of(const Job& job, const Device& device, const Journal& jour
   return text;
 }
 
-/// What each scan's outputs are named after. A file's name can be a patient's.
-std::vector<std::string> names_of(const Arguments& arguments) {
-  const bool several = arguments.scans.size() > 1;
-  std::vector<std::string> names;
-  std::set<std::string> taken;
-  for (const fs::path scan : arguments.scans) {
-    const std::string anonymous = several ? fmt::format("anonymous_{}", names.size() + 1) : "anonymous";
-    names.push_back(arguments.anonymize ? anonymous : scan == "-" ? "stdin" : scan.stem().string());
-    if (!taken.insert(names.back()).second)
-      throw Error("two scans are named {}, and so would their outputs be; run them apart", names.back());
-  }
-  return names;
-}
-
-fs::path fill_in(std::string pattern, const std::string& name) {
-  for (auto at = pattern.find("{}"); at != std::string::npos; at = pattern.find("{}", at + name.size()))
-    pattern.replace(at, 2, name);
-  return pattern;
-}
-
 InputFiles inputs_for(InputFiles files, const fs::path& scan) {
   files.scan = scan;
   for (fs::path* side : {&files.trajectory, &files.coil_maps, &files.prior, &files.field_map, &files.noise})
@@ -65,17 +46,20 @@ void check_scans(const std::vector<std::string>& scans) {
 
 /// `kept` are the files that no output may replace, and gets those written.
 void reconstruct_scan(World& world, const Arguments& arguments, const std::string& name, std::vector<fs::path>& kept) {
-  const fs::path report = fill_in(arguments.report, name);
-  fs::path output = fill_in(arguments.output, name);
+  fs::path report;
+  std::optional<ImagePath> output;
   std::optional<FileRun> run;
   Outputs outputs(kept);
   std::optional<ImageFiles> images;
   open_together(world, arguments.inputs.all(), [&] {
     run.emplace(arguments, world.rank, world.size);
     if (world.rank > 0) return;
-    if (output.empty()) output = fmt::format("{}_{}.nii.gz", name, run->job().pipeline.name);
-    images.emplace(run->files_at(outputs, output));
-    if (!report.empty()) outputs.reserve(report);
+    const bool is_default = arguments.output.empty();
+    output.emplace(is_default ? fmt::format("{{}}_{}.nii.gz", run->job().pipeline.name) : arguments.output.string(),
+                   name, is_default || arguments.anonymize, run->scan().fingerprint, run->journal());
+    images.emplace(run->files_at(outputs, output->path()));
+    report = fill_in(arguments.report, output->name());
+    if (!report.empty() && !images->has_sidecar_at(report)) outputs.reserve(report);
   });
   if (world.rank > 0) return solve_together(world, *run, {});
   {
@@ -84,8 +68,11 @@ void reconstruct_scan(World& world, const Arguments& arguments, const std::strin
                    {std::bind_front(&ImageFiles::set, &*images), std::bind_front(&ProgressBar::show, &bar)});
     run->journal().timed("write", [&] { images->write(); });
   }
-  if (!report.empty()) write_file(outputs.stage(report), run->report(output));
-  const std::vector<fs::path> written = outputs.commit();
+  if (!report.empty()) {
+    const fs::path staged = outputs.stage(report);
+    write_file(staged, join_report(staged, run->report(output->path())));
+  }
+  const std::vector<fs::path> written = output->commit(outputs);
   kept.insert(kept.end(), written.begin(), written.end());
   print_outcome(run->journal(), summary_of(run->job(), run->device(), run->journal()), written, arguments.quiet,
                 arguments.scans.size() > 1 ? arguments.inputs.scan.string() + ": " : "");
@@ -112,7 +99,7 @@ void run_reconstruct(const Arguments& given) {
   attempt("", [&] {
     take_seat(*world, arguments);
     open_together(*world, {}, [&] { check_scans(arguments.scans); });
-    names = names_of(arguments);
+    names = names_of(arguments.scans, arguments.anonymize);
   });
   for (const std::string& scan : arguments.scans)
     std::ranges::copy(inputs_for(given.inputs, scan).all(), std::back_inserter(kept));

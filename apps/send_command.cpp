@@ -3,8 +3,11 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "io/anonymize.hpp"
+#include "io/fingerprint.hpp"
 #include "io/images/image_files.hpp"
 #include "io/mrd/xml_header.hpp"
+#include "output_names.hpp"
 #include "runs/method_options.hpp"
 #include "server/received_images.hpp"
 #include "server/request.hpp"
@@ -17,8 +20,7 @@ namespace {
 std::vector<double> schedule(const Arguments& arguments, const ScanSource& scan) {
   std::vector<double> times(scan.index.size());
   const bool stamped = !scan.index.empty() && scan.index.back().time_stamp > scan.index.front().time_stamp;
-  const double step_ms =
-      arguments.readout_ms.value_or(arguments.paced ? std::strtod(scan.header.detail("TR").c_str(), nullptr) : 0);
+  const double step_ms = arguments.readout_ms.value_or(arguments.paced ? scan.header.positive("TR").value_or(0) : 0);
   const bool by_stamps = arguments.paced && stamped && !arguments.readout_ms;
   if (arguments.paced && !by_stamps && !(step_ms > 0 && step_ms < 1e5))
     throw Error("the scan has neither time stamps nor a TR to pace it by; give --readout-ms");
@@ -33,7 +35,8 @@ std::vector<double> schedule(const Arguments& arguments, const ScanSource& scan)
 
 class Client {
  public:
-  explicit Client(const Arguments& arguments) : arguments_(arguments), socket_(Socket::connect(arguments.address)) {}
+  Client(const Arguments& arguments, Parameters parameters)
+      : arguments_(arguments), parameters_(std::move(parameters)), socket_(Socket::connect(arguments.address)) {}
 
   /// Returns the seconds from the last readout of each image to its arrival.
   std::vector<double> exchange(ScanSource& scan, const std::vector<double>& due, ReceivedImages& images) {
@@ -77,8 +80,7 @@ class Client {
     write(config_name_message(arguments_.config));
     write(text_message(MessageId::header,
                        format_xml_header(scan.header, scan.index.empty() ? 0 : scan.index.front().channels)));
-    if (!arguments_.parameters.empty())
-      write(text_message(MessageId::text, format_parameters(parse_parameters(arguments_.parameters))));
+    if (!parameters_.empty()) write(text_message(MessageId::text, format_parameters(parameters_)));
     Readouts all(scan.index.size());
     std::iota(all.begin(), all.end(), 0);
     std::uint32_t number = 0;
@@ -117,6 +119,7 @@ class Client {
   }
 
   const Arguments& arguments_;
+  Parameters parameters_;
   Socket socket_;
   std::atomic<Clock::time_point> heard_ = Clock::now();
   std::atomic<bool> over_ = false;
@@ -140,27 +143,52 @@ std::string summary_of(std::vector<double> latencies, double seconds) {
       latencies.size(), seconds, percentile(50), percentile(99), percentile(100));
 }
 
+/// The server must not learn the patient either. What the header asks of it goes as parameters instead.
+void anonymize_for_server(ScanSource& scan, Parameters& parameters, Journal& journal) {
+  if (!scan.header.field_measurement.empty())
+    throw Error("the scan names an earlier one as its field map, which the server cannot find under --anonymize");
+  if (!scan.header.noise_measurement.empty()) {
+    journal.warn("noise",
+                 "the scan names an earlier one for its noise, which the server cannot find under --anonymize");
+  }
+  parameters.merge(parameters_of(scan.header));
+  anonymize(scan);
+}
+
 }  // namespace
 
 void run_send(const Arguments& arguments) {
   const Inputs inputs = open_inputs(arguments.inputs);
-  // The images come back without their times, which the output takes from the header.
-  apply_parameters(parse_parameters(arguments.parameters), [&](CLI::App& app) {
-    add_times(app, "--te", inputs.scan->header.echo_times_ms, "");
-    add_times(app, "--ti", inputs.scan->header.inversion_times_ms, "");
+  ScanSource& scan = *inputs.scan;
+  Journal journal{.warnings = scan.warnings};
+  Parameters parameters = parse_parameters(arguments.parameters);
+  scan.fingerprint = fingerprint_of(scan);
+  if (arguments.anonymize) anonymize_for_server(scan, parameters, journal);
+  // The output takes its labels from the scan, as the server will read it.
+  ReadingOptions reading;
+  Parameters asked = parameters;
+  asked.merge(parameters_of(scan.header));
+  apply_parameters(asked, [&](CLI::App& app) {
+    add_times(app, "--te", reading.echo_times_ms, "");
+    add_times(app, "--ti", reading.inversion_times_ms, "");
+    add_number(app, "--dwell", reading.dwell_us, 1e-3, 1e5, "");
+    add_number(app, "--echo-spacing", reading.echo_spacing_ms, 1e-3, 1e3, "");
+    add_reading(app, reading);
   });
-  const std::vector<double> due = schedule(arguments, *inputs.scan);
-  std::filesystem::path output = arguments.output;
-  if (output.empty()) output = arguments.inputs.scan.stem().string() + "_served.nii.gz";
+  reading.gradient_delays = DelayCorrection::none;
+  const std::vector<double> due = schedule(arguments, scan);
+  const bool is_default = arguments.output.empty();
+  const ImagePath output(is_default ? "{}_served.nii.gz" : arguments.output.string(),
+                         names_of({arguments.inputs.scan}, arguments.anonymize).front(),
+                         is_default || arguments.anonymize, scan.fingerprint, journal);
   Outputs outputs(arguments.inputs.all());
-  check_image_path(outputs, output);
-  ReceivedImages images(File::scratch(folder_of(output)));
+  check_image_path(outputs, output.path());
+  ReceivedImages images(File::scratch(folder_of(output.path())));
   const Clock::time_point start = Clock::now();
-  const std::vector<double> latencies = Client(arguments).exchange(*inputs.scan, due, images);
+  const std::vector<double> latencies = Client(arguments, std::move(parameters)).exchange(scan, due, images);
   const std::chrono::duration<double> elapsed = Clock::now() - start;
-  Journal journal;
-  if (!images.empty()) images.write(outputs, output, *inputs.scan, journal);
-  print_outcome(journal, summary_of(latencies, elapsed.count()), outputs.commit(), arguments.quiet);
+  if (!images.empty()) images.write(outputs, output.path(), scan, reading, journal);
+  print_outcome(journal, summary_of(latencies, elapsed.count()), output.commit(outputs), arguments.quiet);
 }
 
 }  // namespace mrirecon

@@ -9,6 +9,7 @@
 #include "console.hpp"
 #include "io/tuning_cache.hpp"
 #include "server/session.hpp"
+#include "server/threads.hpp"
 #include "signals.hpp"
 
 namespace mrirecon {
@@ -35,6 +36,7 @@ void accept_until_stopped(Listener& listener, Shared& shared, bool quiet, const 
       malloc_trim(0);
     };
     try {
+      const auto lock = lock_thread_starts();
       (full ? refused : served).push_back(std::async(std::launch::async, serve, std::move(*socket), number++));
     } catch (const std::system_error& error) {
       print_error(fmt::format("cannot start a thread for a connection: {}", error.what()));
@@ -72,6 +74,11 @@ void run_serve(const Arguments& arguments) {
     Listener listener(arguments.address);
     print_note(fmt::format("listening on {} port {}, with {}", arguments.address.host, listener.port(),
                            shared.engines.device_name()));
+    if (!listener.is_loopback()) {
+      print_note(
+          "warning: this address is not loopback, and the server has no authentication or encryption: anyone who can "
+          "reach it can use it, and scans cross the network as they are");
+    }
     accept_until_stopped(listener, shared, arguments.quiet, told_to_stop, served);
   }
   shared.stopping = true;

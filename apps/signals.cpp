@@ -10,6 +10,8 @@ namespace mrirecon {
 void on_termination(std::function<void(int)> handler) {
   // A write past the limit on file size then fails like one to a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
+  // The work goes on when the reader of standard error has gone.
+  std::signal(SIGPIPE, SIG_IGN);
   sigset_t wanted;
   sigemptyset(&wanted);
   for (const int signal : {SIGINT, SIGHUP, SIGTERM}) {

@@ -21,7 +21,7 @@ void write_for_bart(Outputs& outputs, const Path& path, const Simulation& simula
   export_cfl_scan(outputs, path, *simulation.scan, survey_scan(*simulation.scan, {}, journal), {}, {}, journal);
   const auto write = [&](const char* suffix, const Volumes& volumes) {
     cfl::write(outputs.stage(sibling(path, suffix)), {volumes.shape.x, volumes.shape.y, volumes.shape.z, volumes.count},
-               volumes.values);
+               volumes.values, outputs.origin());
   };
   write("_truth.cfl", simulation.truth);
   if (with_maps) write("_maps.cfl", simulation.coil_maps);
@@ -45,7 +45,7 @@ void run_simulate(const Arguments& arguments) {
   const bool for_bart = ending_of(path) == ".cfl";
   if (!for_bart && ending_of(path) != ".h5" && ending_of(path) != ".mrd")
     throw Error("the output {} must end in .h5, .mrd or .cfl", path.string());
-  Outputs outputs({});
+  Outputs outputs({}, Origin::simulate);
   outputs.reserve(path);
 
   // A .cfl cannot hold a noise scan, and whitening by one would part the data from the maps written beside them.

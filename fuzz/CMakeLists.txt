@@ -1,10 +1,11 @@
 # libFuzzer needs Clang, so this is a project of its own, with only the sources that untrusted bytes reach first.
 cmake_minimum_required(VERSION 3.25)
-project(mrirecon_fuzz LANGUAGES CXX)
+project(mrirecon_fuzz LANGUAGES C CXX)
 
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
-find_package(OpenMP REQUIRED)
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(PkgConfig REQUIRED)
 find_package(pugixml REQUIRED)
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f)
@@ -14,7 +15,8 @@ include(../cmake/sources.cmake)
 set(root ${mrirecon_root})
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${root} ${root}/recon/scan/*.cpp ${root}/recon/assembly/*.cpp ${root}/recon/matrix*.cpp
      ${root}/recon/volume.cpp ${root}/primitives/core/*.cpp ${root}/primitives/fft/*.cpp ${root}/io/files.cpp
-     ${root}/io/mrd/message_reader.cpp ${root}/io/mrd/stream_file.cpp ${root}/io/mrd/wire.cpp ${root}/io/mrd/xml_header.cpp)
+     ${root}/io/anonymize.cpp ${root}/io/fingerprint.cpp ${root}/io/isolation.cpp ${root}/io/mrd/*.cpp)
+list(FILTER sources EXCLUDE REGEX _writer)
 mrirecon_batches(batches ${sources})
 add_executable(fuzz_scan scan.cpp ${batches})
 target_compile_features(fuzz_scan PRIVATE cxx_std_20)
@@ -23,5 +25,5 @@ target_compile_definitions(fuzz_scan PRIVATE MRIRECON_BIN_TO_LIB="")
 target_compile_options(fuzz_scan PRIVATE -O1 -g1 -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer,address,undefined
                        -fno-sanitize=alignment -fno-sanitize-recover=all)
 target_link_options(fuzz_scan PRIVATE -fsanitize=fuzzer,address,undefined)
-target_link_libraries(fuzz_scan PRIVATE Eigen3::Eigen fmt::fmt OpenMP::OpenMP_CXX PkgConfig::FFTW fftw3f_omp pugixml::pugixml
+target_link_libraries(fuzz_scan PRIVATE Eigen3::Eigen fmt::fmt HDF5::HDF5 OpenMP::OpenMP_CXX PkgConfig::FFTW fftw3f_omp pugixml::pugixml
                       ${CMAKE_DL_LIBS})

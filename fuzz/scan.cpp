@@ -1,21 +1,39 @@
-// An input is an XML header if it begins with '<', and else a stream. A stream is surveyed and, if it is small, read
-// into work units. Any outcome but a result or an Error is a fault.
+// An input is an XML header if it begins with '<', HDF5 if it has that signature, and else a stream. A scan is surveyed
+// and, if it is small, read into work units. Any outcome but a result or an Error is a fault.
 
+#include <sys/mman.h>
+
+#include "io/anonymize.hpp"
+#include "io/fingerprint.hpp"
+#include "io/isolation.hpp"
+#include "io/mrd/mrd_file.hpp"
 #include "io/mrd/stream_file.hpp"
 #include "io/mrd/xml_header.hpp"
 #include "primitives/core/error.hpp"
 #include "recon/assembly/assembler.hpp"
+#include "recon/scan/timeline.hpp"
 
 namespace mrirecon {
 namespace {
 
-void read_stream(std::string_view bytes) {
-  File file = File::scratch(std::filesystem::temp_directory_path());
-  file.write(0, bytes.data(), bytes.size());
-  const auto scan = open_mrd_stream(std::move(file));
+std::unique_ptr<ScanSource> open_bytes(std::string_view bytes) {
+  static const std::filesystem::path path = fmt::format("/proc/self/fd/{}", memfd_create("scan", 0));
+  write_file(path, bytes);
+  if (!bytes.starts_with("\x89HDF")) return open_mrd_stream(File::open(path));
+  // This is how the command reads HDF5.
+  isolate_parsers();
+  return open_mrd_file(path);
+}
+
+void read_scan(std::string_view bytes) {
+  const auto scan = open_bytes(bytes);
   Journal journal;
   const ScanLayout layout = survey_scan(*scan, {}, journal);
   journal.note("stacks", std::ssize(layout.stacks()));
+  scan->fingerprint = fingerprint_of(*scan);
+  anonymize(*scan);
+  journal.note("step", read_timeline(*scan, layout).frame_step_ms(layout.frames).value_or(0));
+  journal.note("echo train", read_echo_train(*scan, layout).has_value());
   if (voxels(layout.grid.transform) > 4096 || layout.solved.x > 128) return;
   Assembler assembler(*scan, layout, {}, {}, journal);
   for (const UnitPlan& plan : plan_units(*scan, layout)) assembler.assemble(plan, true);
@@ -29,10 +47,11 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   const std::string_view bytes(data, size);
   try {
     if (bytes.starts_with('<')) {
-      ScanHeader header = parse_xml_header(std::string(bytes));
-      anonymize(header);
+      MemorySource scan;
+      scan.header = parse_xml_header(std::string(bytes));
+      anonymize(scan);
     } else {
-      read_stream(bytes);
+      read_scan(bytes);
     }
   } catch (const Error&) {
     return 0;

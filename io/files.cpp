@@ -49,6 +49,13 @@ File File::open(const fs::path& path) {
   return file;
 }
 
+std::optional<File> File::create(const fs::path& path) {
+  File file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600), path.string());
+  if (file.descriptor_ >= 0) return file;
+  if (errno == EEXIST) return std::nullopt;
+  throw Error("cannot write {}: {}", path.string(), system_reason());
+}
+
 File File::scratch(const fs::path& folder) {
   std::string name = folder / ".mrirecon-XXXXXX";
   const std::lock_guard lock(temporary_names());

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <mutex>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -33,6 +34,8 @@ std::mutex& temporary_names();
 class File {
  public:
   static File open(const std::filesystem::path& path);
+  /// A new file that only its owner can read, or nothing if the name is taken.
+  static std::optional<File> create(const std::filesystem::path& path);
   /// A file without a name, on the disk of that folder. It takes no room once it is closed, however that happens.
   static File scratch(const std::filesystem::path& folder);
 

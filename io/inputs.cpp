@@ -48,14 +48,16 @@ PlacedImage read_cfl_field(const std::filesystem::path& path) {
 /// A scan in any container but BART's, told by its content.
 std::unique_ptr<ScanSource> open_scan(const std::filesystem::path& path, const GroupChoice& group) {
   std::error_code ignored;
-  if (path == "-" || is_fifo(path, ignored)) {
+  const bool is_pipe = path == "-" || is_fifo(path, ignored);
+  if (!is_pipe) check_readable(path);
+  if (!is_pipe && is_hdf5(path)) return open_mrd_file(path, group);
+  if (!group.name.empty()) throw Error("{} is only for an HDF5 file", group.option);
+  if (is_pipe) {
     const std::unique_ptr<std::FILE, int (*)(std::FILE*)> pipe(path == "-" ? nullptr : std::fopen(path.c_str(), "rb"),
                                                                std::fclose);
     if (path != "-" && !pipe) throw Error("cannot read {}: {}", path.string(), system_reason());
     return read_mrd_stream(pipe ? pipe.get() : stdin, File::scratch(std::filesystem::temp_directory_path()));
   }
-  check_readable(path);
-  if (is_hdf5(path)) return open_mrd_file(path, group);
   File file = File::open(path);
   std::string first(std::min<std::uint64_t>(file.size(), 8), '\0');
   file.read(0, first.data(), first.size());
@@ -104,6 +106,7 @@ Inputs open_inputs(const InputFiles& files) {
   const bool is_cfl = cfl::names_array(files.scan);
   if (!is_cfl && (!files.trajectory.empty() || files.matrix))
     throw Error("--trajectory and --matrix are only for a .cfl scan");
+  if (is_cfl && !files.group.empty()) throw Error("--group is only for an HDF5 file");
   auto scan = is_cfl ? nullptr : open_scan(files.scan, {files.group});
   Inputs inputs = open_side_inputs(files, !is_cfl);
   inputs.scan = std::move(scan);

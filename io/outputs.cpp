@@ -22,7 +22,7 @@ std::set<const Outputs*>& live() {
 
 }  // namespace
 
-Outputs::Outputs(std::vector<fs::path> inputs) : inputs_(std::move(inputs)) {
+Outputs::Outputs(std::vector<fs::path> inputs, Origin origin) : inputs_(std::move(inputs)), origin_(origin) {
   const std::lock_guard lock(temporary_names());
   live().insert(this);
 }
@@ -42,7 +42,7 @@ void Outputs::discard() const {
     rename(entry.second, hidden, ignored);
     remove_all(ignored ? entry.second : hidden, ignored);
   }
-  for (const fs::path& folder : made_folders_) remove(folder, ignored);
+  for (auto folder = made_folders_.rbegin(); folder != made_folders_.rend(); ++folder) remove(*folder, ignored);
 }
 
 void Outputs::abandon_all() {
@@ -50,16 +50,25 @@ void Outputs::abandon_all() {
   for (const Outputs* outputs : live()) outputs->discard();
 }
 
-void Outputs::check(const fs::path& path) const {
+void Outputs::check_replaceable(const fs::path& path) const {
   std::error_code ignored;
-  const auto is_same = [&](const fs::path& input) { return equivalent(input, path, ignored); };
-  if (exists(path, ignored) && std::ranges::any_of(inputs_, is_same)) {
+  if (!exists(path, ignored)) return;
+  if (std::ranges::any_of(inputs_, [&](const fs::path& input) { return equivalent(input, path, ignored); })) {
     throw Error("{} is an input or another scan's output, and would be overwritten; choose another output",
                 path.string());
   }
-  if (exists(path, ignored) && !is_regular_file(path, ignored)) {
+  if (!is_regular_file(path, ignored))
     throw Error("cannot write {}: it exists and is not a regular file", path.string());
+  if (const Origin found = origin_of(path); found != Origin::derived && found != origin_) {
+    throw Error(
+        "{} holds raw data, or something that cannot be told from them; choose another output, or delete it first",
+        path.string());
   }
+}
+
+void Outputs::check(const fs::path& path) {
+  reserve_folder(folder_of(path));
+  check_replaceable(path);
   if (access((folder_of(path) / "").c_str(), W_OK) != 0)
     throw Error("cannot write {}: {}", path.string(), system_reason());
 }
@@ -73,14 +82,22 @@ void Outputs::reserve(const fs::path& path) {
 void Outputs::reserve_folder(const fs::path& folder) {
   const std::lock_guard lock(temporary_names());
   std::error_code error;
-  if (create_directory(folder, error)) made_folders_.push_back(folder);
-  if (error) throw Error("cannot make the folder {}: {}", folder.string(), error.message());
+  fs::path reached;
+  for (const fs::path& name : folder) {
+    if (is_directory(reached /= name, error)) continue;
+    if (create_directory(reached, error)) made_folders_.push_back(reached);
+    if (error) throw Error("cannot make the folder {}: {}", reached.string(), error.message());
+  }
 }
 
 fs::path Outputs::stage(const fs::path& path) {
   check(path);
   const std::lock_guard lock(temporary_names());
-  fs::path& staging = staging_[path.parent_path()];
+  // However a folder is spelled, it has one place for its new files.
+  std::error_code ignored;
+  const auto same = std::ranges::find_if(
+      staging_, [&](const auto& entry) { return equivalent(entry.first / ".", folder_of(path), ignored); });
+  fs::path& staging = same != staging_.end() ? same->second : staging_[path.parent_path()];
   if (staging.empty()) {
     std::string name = folder_of(path) / ".mrirecon-XXXXXX";
     if (mkdtemp(name.data()) == nullptr) throw Error("cannot write {}: {}", path.string(), system_reason());
@@ -95,7 +112,7 @@ std::vector<fs::path> Outputs::commit() {
   for (const auto& entry : staging_) {
     for (const fs::directory_entry& file : fs::directory_iterator(entry.second)) {
       const fs::path place = entry.first / file.path().filename();
-      check(place);
+      check_replaceable(place);
       moves[place] = file.path();
     }
   }

@@ -1,12 +1,9 @@
 #include "io/report.hpp"
 
-#include <fstream>
-#include <nlohmann/json.hpp>
+#include "io/json.hpp"
 
 namespace mrirecon {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 template <class T>
 Json json_of(const T& value) {
@@ -17,9 +14,6 @@ template <class T>
 Json json_of(const Triple<T>& value) {
   return {value.x, value.y, value.z};
 }
-
-/// File names need not be UTF-8.
-std::string text_of(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
 
 }  // namespace
 
@@ -78,27 +72,6 @@ void merge_journal(const std::string& packed, Journal& journal) {
   for (const auto& warning : json[0].items()) journal.warn(warning.key(), warning.value());
   for (const Json& solve : json[1])
     journal.solves.push_back({solve[0], solve[1], solve[2], solve[3], solve[4], solve[5]});
-}
-
-std::string format_sidecar(const ScanHeader& header, std::span<const FrameKey> keys) {
-  Json frames = Json::array();
-  for (const FrameKey& key : keys) {
-    Json frame{{"contrast", key.contrast}, {"phase", key.phase}, {"repetition", key.repetition}, {"set", key.set}};
-    const auto add_time = [&](const char* name, const std::vector<double>& times) {
-      if (key.contrast < times.size()) frame[name] = times[key.contrast];
-    };
-    add_time("echo_time_ms", header.echo_times_ms);
-    add_time("inversion_time_ms", header.inversion_times_ms);
-    frames.push_back(frame);
-  }
-  return text_of({{"format", 1}, {"frames", frames}});
-}
-
-bool is_sidecar(const std::filesystem::path& path) {
-  std::error_code ignored;
-  if (!is_regular_file(path, ignored)) return false;
-  const Json json = Json::parse(std::ifstream(path), nullptr, false);
-  return json.size() == 2 && json.contains("format") && json.contains("frames");
 }
 
 }  // namespace mrirecon

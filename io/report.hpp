@@ -4,7 +4,6 @@
 
 #include "primitives/core/device.hpp"
 #include "recon/journal.hpp"
-#include "recon/scan/layout.hpp"
 
 namespace mrirecon {
 
@@ -20,10 +19,5 @@ std::string format_report(const std::filesystem::path& scan, const std::filesyst
 /// What one rank tells the one that writes the report: its warnings and solves. And adding that to a journal.
 std::string pack_journal(const Journal& journal);
 void merge_journal(const std::string& packed, Journal& journal);
-
-/// The JSON that lists the counters and times of each image along the frame axis.
-std::string format_sidecar(const ScanHeader& header, std::span<const FrameKey> keys);
-/// Whether the file is such a list and no more.
-bool is_sidecar(const std::filesystem::path& path);
 
 }  // namespace mrirecon

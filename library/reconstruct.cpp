@@ -36,7 +36,8 @@ class Volumes {
       for (const Stack& stack : stacks_) {
         std::vector<ImageLabel> labels;
         for (const FrameKey& frame : series.frames) {
-          for (const Index slice : stack.slices) labels.push_back(label_of(scan, job.layout.slices[slice], frame));
+          for (const Index slice : stack.slices)
+            labels.push_back(label_of(scan, job.layout.slices[slice], series, frame));
         }
         states_.push_back(std::make_shared<Access::State<Image>>(series, stack.geometry, std::move(labels)));
         states_.back()->series_number = &series - job.series.data();

@@ -59,7 +59,7 @@ struct MRIRECON_HIDDEN Reconstructor::State {
     Call::use_threads(threads);
     header = parse_xml_header(xml);
     inputs = journal.timed("open", [&] { return open_side_inputs(files, true); });
-    map_field_scan(inputs, files, stream.options, journal);
+    prepare_side_inputs(header, inputs, files, stream.options, journal);
     side = inputs.side();
     if (stream.is_live && (side.coil_maps != nullptr || side.anatomy || side.field_map))
       throw Error("real-time frames take no coil maps, prior or field map");

@@ -119,6 +119,7 @@ std::vector<Series> series_of(const Job& job, const ScanHeader& header) {
   if (job.pipeline.maps != nullptr) {
     std::vector<Series> maps = job.pipeline.maps(header, job.layout);
     for (Series& map : maps) {
+      map.fits_contrasts = true;
       for (const FrameKey& key : job.layout.frames) {
         if (map.frames.empty() || map.frames.back() != key.but_contrast()) map.frames.push_back(key.but_contrast());
       }
@@ -147,6 +148,13 @@ void warn_of_idle_options(const Job& job, Options given, Journal& journal) {
     if (idle) journal.warn(option, fmt::format("--{} has no effect {}", option, when));
   };
   warn_if(given.iterations && !job.pipeline.iterative, "iterations", "on a pipeline that does not iterate");
+  warn_if(given.tolerance != Options{}.tolerance && !job.pipeline.iterative, "tolerance",
+          "on a pipeline that does not iterate");
+  warn_if(
+      given.fourier != FourierMethod::automatic && job.layout.cartesian && !job.pipeline.iterative && !job.has_field,
+      "fourier", "on a plain FFT");
+  warn_if(given.accuracy != Options{}.accuracy && job.layout.cartesian && !job.has_field, "accuracy",
+          "on a Cartesian scan without a field map");
   warn_if(given.look_locker && name != "t1", "look-locker", "but on the t1 pipeline");
   warn_if(given.field_units != FieldUnits::hertz && !job.has_field, "field-units", "without a field map");
   warn_if(given.echo_time_ms != 0 && !job.has_field, "echo-time", "without a field map");
@@ -182,6 +190,7 @@ bool needs_whole_scan(const Options& options) {
 Job plan_job(ScanSource& source, const Options& options, const SideInputs& inputs, Journal& journal) {
   Job job{options, survey_scan(source, options.reading, journal)};
 
+  job.readouts = std::ssize(source.index);
   job.channels = options.channels_kept(job.layout.roles.channels);
   job.has_maps = inputs.coil_maps != nullptr;
   job.has_prior = inputs.anatomy != nullptr;

@@ -20,6 +20,8 @@ struct Job {
   Pipeline pipeline{};
   /// Why `auto` picked the pipeline. Empty if the user did.
   std::string reason;
+  /// Of every kind. Their headers stay in memory.
+  Index readouts = 0;
   /// After compression, and the most of them to transform at once.
   Index channels = 0;
   Index channel_batch = Choices{}.channel_batch;

@@ -157,7 +157,8 @@ double predict_host_bytes(const Job& job) {
   }
   // The calibration matrix of ESPIRiT, a copy of it, and its sketches.
   if (job.estimates_maps) elements += static_cast<double>(job.channels) * (layout.solved.z > 1 ? 64 * 6000 : 36 * 1000);
-  return sizeof(Complex) * elements;
+  // Beside its header, a readout has its place in the file and in the lists of its role, its image and its calibration.
+  return sizeof(Complex) * elements + static_cast<double>(job.readouts) * (sizeof(AcquisitionHeader) + 96);
 }
 
 double predict_bytes(const Job& job, bool on_gpu) {

@@ -38,7 +38,8 @@ class Journal {
   /// Of several values for one name, such as one for each slice, the first stands.
   void note(const std::string& name, Value value) { choices.emplace(name, std::move(value)); }
 
-  /// Keeps the first warning on a topic, so that a hundred slices do not raise it a hundred times.
+  /// Keeps the first warning on a topic, so that a hundred slices do not raise it a hundred times. Warnings go
+  /// into reports, also anonymized ones, so they never quote an input's path or text from a scan.
   void warn(const std::string& topic, const std::string& text) { warnings.emplace(topic, text); }
 
   std::map<std::string, Value> choices;

@@ -1,11 +1,25 @@
 #include "recon/series.hpp"
 
 namespace mrirecon {
+namespace {
 
-ImageLabel label_of(const ScanSource& source, const Slice& slice, const FrameKey& frame) {
+std::optional<double> time_of(const std::vector<double>& times_ms, TimesFollow follow, const FrameKey& frame) {
+  const std::size_t entry = follow == TimesFollow::contrast ? frame.contrast
+                            : follow == TimesFollow::set    ? frame.set
+                                                            : 0;
+  return follow != TimesFollow::nothing && entry < times_ms.size() ? std::optional(times_ms[entry]) : std::nullopt;
+}
+
+}  // namespace
+
+ImageLabel label_of(const ScanSource& source, const Slice& slice, const Series& series, const FrameKey& frame) {
   const auto found = slice.images.find(frame);
   const Readouts& readouts = (found != slice.images.end() ? found : slice.images.begin())->second;
   ImageLabel label{slice.geometry, source.index[readouts.front()]};
+  if (const ScanHeader& header = source.header; !series.fits_contrasts) {
+    label.echo_time_ms = time_of(header.echo_times_ms, header.echoes_follow, frame);
+    label.inversion_time_ms = time_of(header.inversion_times_ms, header.inversions_follow, frame);
+  }
   Counters& counters = label.readout.counters;
   counters.contrast = frame.contrast;
   counters.phase = frame.phase;

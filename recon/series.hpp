@@ -19,19 +19,26 @@ struct Series {
   /// Empty for the scan's own arbitrary units, and "1" for a ratio.
   std::string units;
   std::vector<FrameKey> frames;
+  /// Whether an image is made from all contrasts, and so has no echo or inversion time.
+  bool fits_contrasts = false;
 
   [[nodiscard]] bool is_quantitative() const { return !units.empty(); }
   [[nodiscard]] bool is_time() const { return units == "ms"; }
 };
+
+/// The names of all further series that any pipeline makes, by which the files of an earlier run are found.
+inline constexpr std::string_view companion_names[] = {"gfactor", "magnitude", "m0", "residual", "error"};
 
 /// Where and when one image was acquired.
 struct ImageLabel {
   Geometry geometry;
   /// Its first readout, with the image's own counters.
   AcquisitionHeader readout;
+  std::optional<double> echo_time_ms = {};
+  std::optional<double> inversion_time_ms = {};
 };
 
-ImageLabel label_of(const ScanSource& source, const Slice& slice, const FrameKey& frame);
+ImageLabel label_of(const ScanSource& source, const Slice& slice, const Series& series, const FrameKey& frame);
 
 /// A work unit's part of one series, on the host and on the solved grid: [frame][voxel], to be multiplied by `scale`.
 struct Images {

@@ -1,7 +1,9 @@
 #include "runs/file_run.hpp"
 
+#include "io/anonymize.hpp"
+#include "io/fingerprint.hpp"
 #include "io/images/placed_image.hpp"
-#include "io/mrd/xml_header.hpp"
+#include "io/images/sidecar.hpp"
 #include "io/report.hpp"
 #include "io/tuning_cache.hpp"
 #include "pipelines/field_scan.hpp"
@@ -21,10 +23,25 @@ void compare_places(const SuppliedMaps& maps, const ScanLayout& layout, Journal&
   }
 }
 
+/// Images are matched by their positions, which count from the isocentre and so do not follow the table.
+void refuse_table_move(const ScanHeader& scan, const std::optional<Vector>& table_mm, const char* option) {
+  const double moved_mm = table_mm ? distance(*table_mm, scan.table_offset_mm) : 0;
+  if (moved_mm > 0.5) {
+    throw Error(
+        "the table moved by {:.0f} mm between the scan and that of {}, so their positions do not match; register "
+        "the image to the scan first",
+        moved_mm, option);
+  }
+}
+
 }  // namespace
 
-void map_field_scan(Inputs& inputs, const InputFiles& files, Options& options, Journal& journal) {
+void prepare_side_inputs(const ScanHeader& scan, Inputs& inputs, const InputFiles& files, Options& options,
+                         Journal& journal) {
+  if (inputs.prior) refuse_table_move(scan, table_offset_of(files.prior), "--prior");
+  if (inputs.field_map) refuse_table_move(scan, table_offset_of(files.field_map), "--field-map");
   if (!inputs.field_scan) return;
+  refuse_table_move(scan, inputs.field_scan->header.table_offset_mm, "--field-map");
   if (options.field_units != FieldUnits::hertz)
     throw Error("--field-units is for an image; a map estimated from a scan is in Hz");
   std::vector<double>& echo_times_ms = options.reading.echo_times_ms;
@@ -41,7 +58,7 @@ void map_field_scan(Inputs& inputs, const InputFiles& files, Options& options, J
 
 Inputs prepare_inputs(const InputFiles& files, Options& options, Journal& journal) {
   Inputs inputs = journal.timed("open", [&] { return open_inputs(files); });
-  map_field_scan(inputs, files, options, journal);
+  prepare_side_inputs(inputs.scan->header, inputs, files, options, journal);
   return inputs;
 }
 
@@ -53,7 +70,8 @@ FileRun::FileRun(RunSettings settings, Index part, Index parts)
   job_.units = share_of(job_.units, part, parts);
   if (!job_.units.empty()) device_.consider(job_, journal_);
   if (inputs_.coil_maps) compare_places(*inputs_.coil_maps, job_.layout, journal_);
-  if (settings_.anonymize) anonymize(inputs_.scan->header);
+  inputs_.scan->fingerprint = fingerprint_of(*inputs_.scan);
+  if (settings_.anonymize) anonymize(*inputs_.scan);
 }
 
 void FileRun::solve(const Sink& sink) {

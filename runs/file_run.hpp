@@ -15,8 +15,10 @@ struct RunSettings {
   bool anonymize = false;
 };
 
-/// Turns a scan that was given as the field map into one. The options' echo times are that scan's, and are taken out.
-void map_field_scan(Inputs& inputs, const InputFiles& files, Options& options, Journal& journal);
+/// Checks that the side inputs can serve this scan, and turns a scan that was given as the field map into one. The
+/// options' echo times are that scan's, and are taken out.
+void prepare_side_inputs(const ScanHeader& scan, Inputs& inputs, const InputFiles& files, Options& options,
+                         Journal& journal);
 
 /// Opens the files, and does that.
 Inputs prepare_inputs(const InputFiles& files, Options& options, Journal& journal);

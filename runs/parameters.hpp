@@ -11,8 +11,13 @@ class App;
 
 namespace mrirecon {
 
-/// Options by the names of the command line's flags, without the dashes.
-using Parameters = std::map<std::string, std::string>;
+/// Orders names whatever their case and separators. Open Recon allows only letters and digits, as in virtualCoils.
+struct NameOrder {
+  bool operator()(const std::string& a, const std::string& b) const;
+};
+
+/// Options by the names of the command line's flags.
+using Parameters = std::map<std::string, std::string, NameOrder>;
 
 using DefineOptions = std::function<void(CLI::App&)>;
 

@@ -49,11 +49,14 @@ int first_core() {
 }  // namespace
 
 std::unique_ptr<World> join_world(bool alone) try {
+  if (!alone && !was_launched() && counts_several("PMI_SIZE"))
+    throw Error(
+        "an MPI launcher started several ranks, but they can work together only under Open MPI's mpirun or PMIx");
   if (alone || !was_launched()) return std::make_unique<Alone>();
   return std::unique_ptr<World>(
       reinterpret_cast<decltype(&mrirecon_join_mpi)>(load_module("mpi", "mrirecon_join_mpi"))());
 } catch (const Error& error) {
-  throw Error("{}; run without an MPI launcher, or give --no-mpi", error.what());
+  throw Error("{}; give --no-mpi if each process is to work alone", error.what());
 }
 
 void take_seat(World& world, Arguments& arguments) {

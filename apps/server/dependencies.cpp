@@ -69,6 +69,7 @@ std::shared_ptr<const Dependencies::Entry> Dependencies::field_map_for(const std
   return latest(peer, header, [&](const Entry& entry) {
     if (entry.field_map.empty() || entry.header.detail("frameOfReferenceUID") != header.detail("frameOfReferenceUID"))
       return false;
+    if (distance(entry.header.table_offset_mm, header.table_offset_mm) > 0.5) return false;
     return header.field_measurement.empty() ? identified : is_measurement(entry, header, header.field_measurement);
   });
 }

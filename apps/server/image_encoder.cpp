@@ -9,14 +9,41 @@
 
 namespace mrirecon {
 
-std::string ImageEncoder::encode(const StreamedImage& image) {
+void ImageEncoder::add(const StreamedImage& made) {
+  const Series& series = made.series;
+  Image image{made.series_number,
+              {series.name, series.description, series.values, series.units},
+              made.label,
+              stored_values(made.values, series.values)};
+  const auto repetition = [](const Image& of) { return of.label.readout.counters.repetition; };
+  if (!first_volume_.empty() && repetition(image) != repetition(first_volume_.front())) release(true);
+  measure(image);
+  if (bits_ == 0 || count_ > 0 || (first_volume_.empty() && series.values == Values::complex))
+    return send_(encode(std::move(image)));
+  image.charge = reserve_(static_cast<double>(bytes_of(image.values).size()));
+  first_volume_.push_back(std::move(image));
+}
+
+void ImageEncoder::release(bool is_last) {
+  std::set<std::uint16_t> slices;
+  for (const Image& image : first_volume_) slices.insert(image.label.readout.counters.slice);
+  if (!is_last && (slices_ == 0 || std::ssize(slices) < slices_)) return;
+  for (Image& image : std::exchange(first_volume_, {})) send_(encode(std::move(image)));
+}
+
+void ImageEncoder::measure(const Image& image) {
+  float& largest = scales_[image.series_number].largest;
+  for (const float value : image.values) largest = std::max(largest, std::abs(value));
+}
+
+std::string ImageEncoder::encode(Image image) {
   const Values kind = image.series.values;
-  Sent& sent = series_[image.series_number];
+  Scale& sent = scales_[image.series_number];
   wire::Image header = wire::pack(image.label, kind);
   header.image_series_index = image.series_number;
   header.image_index = ++sent.images;
   ++count_;
-  HostArray<float> values = stored_values(image.values, kind);
+  HostArray<float>& values = image.values;
 
   const bool integers = bits_ > 0 && kind != Values::complex;
   const bool is_time = image.series.is_time();
@@ -32,7 +59,6 @@ std::string ImageEncoder::encode(const StreamedImage& image) {
     }
     for (float& value : values) value = std::min(value, longest);
   }
-  for (const float value : values) sent.largest = std::max(sent.largest, std::abs(value));
   if (integers && !is_time && sent.largest > sent.slope * top) {
     if (sent.slope > 0)
       journal_.warn(
@@ -42,19 +68,21 @@ std::string ImageEncoder::encode(const StreamedImage& image) {
   }
   const double slope = integers && sent.slope > 0 ? sent.slope : 1;
   const auto text = [](double value) { return fmt::format("{:.9g}", value); };
-  const double white = (is_time ? longest_shown(values) : sent.largest) / slope;
-  Attributes more{{"WindowCenter", text(is_signed ? 0 : white / 2)},
-                  {"WindowWidth", text((is_signed ? 2 : 1) * white)}};
+  // MRD's window applies to the rescaled values and is read as whole numbers, which cannot frame small ones.
+  Attributes more;
+  if (const double white = is_time ? longest_shown(values) : sent.largest; white >= 10 && white < 1e9) {
+    more["WindowCenter"] = std::to_string(is_signed ? 0 : std::llround(white / 2));
+    more["WindowWidth"] = std::to_string(std::llround((is_signed ? 2 : 1) * white));
+  }
   if (!image.series.name.empty()) more["SeriesName"] = image.series.name;
-  if (!integers)
-    return image_message(header, image_attributes(image.series, image.label.geometry, more), bytes_of(values));
+  if (!integers) return image_message(header, image_attributes(image.series, image.label, more), bytes_of(values));
 
   more.insert({{"RescaleSlope", text(slope)}, {"RescaleIntercept", "0"}});
   header.data_type = is_signed ? ISMRMRD::ISMRMRD_SHORT : ISMRMRD::ISMRMRD_USHORT;
   std::vector<std::uint16_t> pixels(values.size());
   std::ranges::transform(values, pixels.begin(),
                          [slope](float value) { return static_cast<std::uint16_t>(std::lround(value / slope)); });
-  return image_message(header, image_attributes(image.series, image.label.geometry, more), bytes_of(pixels));
+  return image_message(header, image_attributes(image.series, image.label, more), bytes_of(pixels));
 }
 
 }  // namespace mrirecon

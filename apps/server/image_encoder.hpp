@@ -1,34 +1,56 @@
 #pragma once
 
-#include "pipelines/stream/held.hpp"
-#include "recon/journal.hpp"
+#include <set>
+
+#include "pipelines/stream/consumer.hpp"
 
 namespace mrirecon {
 
 /// Makes the messages of a scan's images. Real values go as floats, or as integers of some bits.
 ///
-/// A series has one scale, which has to be set from its first image: that is given a quarter of the range. An image
-/// that would still clip lowers the scale from there on, with a warning. RescaleSlope always gives the true values
-/// back.
+/// A scanner may show integers as they are, so a series has one scale. Its first volume sets that, and waits until it
+/// is whole: the brightest voxel gets a quarter of the range. A later image that would still clip lowers the scale from
+/// there on, with a warning. RescaleSlope always gives the true values back.
 class ImageEncoder {
  public:
-  /// 0 bits means floats.
-  ImageEncoder(int bits, Journal& journal) : bits_(bits), journal_(journal) {}
+  using Send = std::function<void(std::string)>;
+  using Reserve = decltype(StreamHost::reserve);
 
-  std::string encode(const StreamedImage& image);
+  /// 0 bits means floats. `slices` is the number that the header promises, or 0.
+  ImageEncoder(int bits, Index slices, Journal& journal, Reserve reserve, Send send)
+      : bits_(bits), slices_(slices), journal_(journal), reserve_(std::move(reserve)), send_(std::move(send)) {}
+
+  void add(const StreamedImage& image);
+  /// For the end of each part. It sends the first volume if that is whole, or if no more is to come.
+  void release(bool is_last);
+
   [[nodiscard]] Index count() const { return count_; }
 
  private:
-  struct Sent {
+  struct Image {
+    Index series_number;
+    Series series;
+    ImageLabel label;
+    HostArray<float> values;
+    std::shared_ptr<void> charge = {};
+  };
+  struct Scale {
     std::uint16_t images = 0;
     double slope = 0;
     float largest = 0;
   };
 
+  void measure(const Image& image);
+  [[nodiscard]] std::string encode(Image image);
+
   int bits_;
+  Index slices_;
   Journal& journal_;
+  Reserve reserve_;
+  Send send_;
   Index count_ = 0;
-  std::map<Index, Sent> series_;
+  std::map<Index, Scale> scales_;
+  std::vector<Image> first_volume_;
 };
 
 }  // namespace mrirecon

@@ -39,11 +39,14 @@ Series series_of(const Message& first, bool is_main) {
   // The description goes into a line of a header.
   std::string description = attributes["SeriesDescriptionAdditional"].substr(0, 60);
   std::erase_if(description, [](char letter) { return letter < ' ' || letter > '~'; });
+  const std::string& units = attributes["Units"];
   return {is_main ? "" : name, description.empty() ? "served" : description,
           first.image.data_type == ISMRMRD::ISMRMRD_CXFLOAT             ? Values::complex
           : first.image.image_type == ISMRMRD::ISMRMRD_IMTYPE_MAGNITUDE ? Values::magnitude
                                                                         : Values::real,
-          attributes["DataRole"] == "Quantitative" ? "1" : ""};
+          units == "Hz" || units == "ms"             ? units
+          : attributes["DataRole"] == "Quantitative" ? "1"
+                                                     : ""};
 }
 
 }  // namespace
@@ -77,7 +80,7 @@ std::vector<Complex> ReceivedImages::values_of(const Image& image) const {
 }
 
 void ReceivedImages::write(Outputs& outputs, const std::filesystem::path& path, ScanSource& scan,
-                           Journal& journal) const {
+                           const ReadingOptions& reading, Journal& journal) const {
   if (path.extension() == ".mrd") {
     OutputFile file(outputs.stage(path));
     file.write(text_message(MessageId::header, format_xml_header(scan.header, scan.index.front().channels)));
@@ -88,7 +91,7 @@ void ReceivedImages::write(Outputs& outputs, const std::filesystem::path& path, 
   }
 
   Journal unheard;
-  const ScanLayout layout = survey_scan(scan, {.gradient_delays = DelayCorrection::none}, unheard);
+  const ScanLayout layout = survey_scan(scan, reading, unheard);
   std::map<int, std::vector<const Image*>> by_series;
   for (const Image& image : images_) by_series[image.message.image.image_series_index].push_back(&image);
   std::vector<Series> all;
@@ -97,6 +100,9 @@ void ReceivedImages::write(Outputs& outputs, const std::filesystem::path& path, 
     for (const Image* image : entry.second) keys.insert(key_of(image->message.image));
     all.push_back(series_of(entry.second.front()->message, all.empty()));
     all.back().frames.assign(keys.begin(), keys.end());
+    const auto is_later_contrast = [](const FrameKey& key) { return key.contrast > 0; };
+    all.back().fits_contrasts =
+        std::ranges::any_of(layout.frames, is_later_contrast) && std::ranges::none_of(keys, is_later_contrast);
   }
   ImageFiles files(outputs, path, scan, layout, all, journal);
   Index series = 0;

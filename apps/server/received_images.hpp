@@ -17,7 +17,8 @@ class ReceivedImages {
 
   /// A .mrd gets the messages as they came. For any other format they must be of the scan's slices and matrix, and of
   /// two with the same counters the later one stands.
-  void write(Outputs& outputs, const std::filesystem::path& path, ScanSource& scan, Journal& journal) const;
+  void write(Outputs& outputs, const std::filesystem::path& path, ScanSource& scan, const ReadingOptions& reading,
+             Journal& journal) const;
 
  private:
   struct Image {

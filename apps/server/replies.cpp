@@ -3,25 +3,28 @@
 #include "io/mrd/message_writer.hpp"
 #include "io/report.hpp"
 #include "primitives/core/error.hpp"
+#include "server/threads.hpp"
 
 namespace mrirecon {
 
-Replies::Replies(Socket& socket, double idle_seconds)
-    : writer_([this, &socket, idle_seconds] {
-        const auto write = [&](const std::string& message) {
-          socket.write(message, [deadline = seconds_from_now(idle_seconds)] {
-            if (Clock::now() > deadline) throw Error("the client does not take its images");
-          });
-        };
-        try {
-          while (const auto message = waiting_.pop()) write(*message);
-          write(close_message());
-        } catch (const std::exception& error) {
-          record(error.what());
-          waiting_.close();
-        }
-        socket.end_writing();
-      }) {}
+Replies::Replies(Socket& socket, double idle_seconds) {
+  const auto lock = lock_thread_starts();
+  writer_ = std::jthread([this, &socket, idle_seconds] {
+    const auto write = [&](const std::string& message) {
+      socket.write(message, [deadline = seconds_from_now(idle_seconds)] {
+        if (Clock::now() > deadline) throw Error("the client does not take its images");
+      });
+    };
+    try {
+      while (const auto message = waiting_.pop()) write(*message);
+      write(close_message());
+    } catch (const std::exception& error) {
+      record(error.what());
+      waiting_.close();
+    }
+    socket.end_writing();
+  });
+}
 
 void Replies::send(std::string message) {
   const std::size_t weight = message.size() + 256;

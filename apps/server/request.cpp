@@ -8,9 +8,7 @@ namespace mrirecon {
 namespace {
 
 /// The parameters that a config stands for. Nothing for one that is not known.
-std::optional<Parameters> meaning_of(std::string name) {
-  name = CLI::detail::to_lower(name);
-  if (name.ends_with(".xml")) name.resize(name.size() - 4);
+std::optional<Parameters> meaning_of(const std::string& name) {
   const auto has = [&](const char* part) { return name.find(part) != std::string::npos; };
   Parameters meant;
   if (name.empty() || name == "auto" || name == "realtime" ||
@@ -29,10 +27,25 @@ std::optional<Parameters> meaning_of(std::string name) {
   } else if (!name.starts_with("default") && !name.starts_with("epi") && !name.starts_with("generic_")) {
     return std::nullopt;
   }
-  if (name.ends_with("_snr")) meant["snr-units"] = "true";
-  if (name.ends_with("_complex")) meant["complex"] = "true";
-  if (name.ends_with("_short") || name.starts_with("generic_cartesian")) meant["pixels"] = "uint16";
+  if (has("_snr")) meant["snr-units"] = "true";
+  if (has("_complex")) meant["complex"] = "true";
+  if (has("_short") || name.starts_with("generic_cartesian")) meant["pixels"] = "uint16";
   return meant;
+}
+
+/// The words of a config's name that stand for nothing which is done here. Listing the words that are known, and not
+/// those that are not, covers configs yet to be written.
+std::string steps_not_applied(const std::string& name) {
+  static const std::set<std::string> known{
+      "auto",        "cartesian", "cg",      "complex", "cpu",        "default",   "dependencies", "epi",
+      "fft",         "float",     "generic", "golden",  "gpu",        "gpusense",  "grappa",       "gridding",
+      "measurement", "mode0",     "mode1",   "mode2",   "mode3",      "optimized", "radial",       "realtime",
+      "sense",       "short",     "snr",     "spiral",  "unoptimized"};
+  std::vector<std::string> words = CLI::detail::split(name, '_');
+  std::erase_if(words, [](const std::string& word) {
+    return word.empty() || known.contains(word) || std::ranges::count(all_pipelines(), word, &Pipeline::name) > 0;
+  });
+  return fmt::format("{}", fmt::join(words, ", "));
 }
 
 void set_options(const Parameters& parameters, Request& request) {
@@ -45,7 +58,7 @@ void set_options(const Parameters& parameters, Request& request) {
   });
   // An image made without one of these is not the one that was asked for.
   for (const char* name : {"coil-maps", "field-map", "noise", "prior"}) {
-    if (std::ranges::count(unknown, name) > 0)
+    if (parameters.contains(name))
       throw Error("the parameter {} names a file, and the server opens none; use the command line", name);
   }
   if (!unknown.empty())
@@ -71,7 +84,8 @@ std::string format_parameters(const Parameters& parameters) {
 }
 
 Parameters parameters_in(const std::string& text) {
-  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  // The parser itself passes over a byte order mark.
+  const std::size_t first = text.find_first_not_of("\xEF\xBB\xBF \t\r\n");
   if (first == std::string::npos || text[first] != '{') return {};
   if (text.size() > 1U << 20U) throw Error("the JSON parameters are longer than the limit of 1 MiB");
   const auto json = nlohmann::json::parse(text, nullptr, false);
@@ -92,32 +106,39 @@ Parameters parameters_in(const std::string& text) {
   return parameters;
 }
 
+Parameters parameters_of(const ScanHeader& header) {
+  Parameters parameters;
+  for (const auto& parameter : header.user_parameters) {
+    constexpr std::string_view prefix = "mrirecon_";
+    if (parameter.first.starts_with(prefix)) parameters[parameter.first.substr(prefix.size())] = parameter.second;
+    if (parameter.first == "config") parameters.insert(parameter);
+    if (parameter.first == "BitsStored") parameters.insert({{"bits", parameter.second}, {"pixels", "uint16"}});
+  }
+  return parameters;
+}
+
 Request make_request(const std::string& config, const Parameters& defaults, const ScanHeader& header,
                      const Parameters& given) {
   Parameters all;
-  const auto set = [&](std::string name, const std::string& value) {
-    std::ranges::replace(name, '_', '-');
-    if (!value.empty()) all[name] = value;
-  };
-  for (const auto& parameter : defaults) set(parameter.first, parameter.second);
-  for (const auto& parameter : header.user_parameters) {
-    constexpr std::string_view prefix = "mrirecon_";
-    if (parameter.first.starts_with(prefix)) set(parameter.first.substr(prefix.size()), parameter.second);
-    if (parameter.first == "config") set(parameter.first, parameter.second);
-    if (parameter.first == "BitsStored") {
-      set("bits", parameter.second);
-      set("pixels", "uint16");
+  for (const Parameters& source : {defaults, parameters_of(header), given}) {
+    for (const auto& parameter : source) {
+      if (!parameter.second.empty()) all[parameter.first] = parameter.second;
     }
   }
-  for (const auto& parameter : given) set(parameter.first, parameter.second);
 
   Request request;
   std::string name = config;
   for (const char* key : {"config", "customconfig"}) {
     if (auto found = all.extract(key)) name = found.mapped();
   }
+  name = CLI::detail::to_lower(name);
+  if (name.ends_with(".xml")) name.resize(name.size() - 4);
   if (auto meant = meaning_of(name)) {
     all.merge(*meant);
+    if (const std::string steps = steps_not_applied(name); !steps.empty() && all["pipeline"] != "noise") {
+      request.notices.push_back(fmt::format(
+          "the config names steps that this server does not apply, so the images lack them: {:.200}", steps));
+    }
   } else {
     request.notices.emplace_back("the config is not one that this server knows, so it picks a pipeline from the data");
   }

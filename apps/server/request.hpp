@@ -21,6 +21,9 @@ Parameters parse_parameters(const std::vector<std::string>& words);
 std::string format_parameters(const Parameters& parameters);
 Parameters parameters_in(const std::string& text);
 
+/// Those that a header's user parameters set.
+Parameters parameters_of(const ScanHeader& header);
+
 /// The config's name is weakest, and then come `defaults`, the header's user parameters and `given`. Throws for a value
 /// that cannot serve; a name that means nothing here gets a notice.
 Request make_request(const std::string& config, const Parameters& defaults, const ScanHeader& header,

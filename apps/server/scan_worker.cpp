@@ -1,10 +1,9 @@
 #include "server/scan_worker.hpp"
 
-#include <omp.h>
-
 #include "io/images/placed_image.hpp"
 #include "pipelines/stream/consumer.hpp"
 #include "server/image_encoder.hpp"
+#include "server/threads.hpp"
 
 namespace mrirecon {
 namespace {
@@ -39,8 +38,10 @@ ScanWorker::ScanWorker(Shared& shared, std::string peer, ScanHeader header, Requ
       account_(account),
       replies_(replies),
       cutter_(cutter_for(header_, request_)),
-      parts_(request_.skips ? 256 : 2),
-      thread_([this] { work(); }) {}
+      parts_(request_.skips ? 256 : 2) {
+  const auto lock = lock_thread_starts();
+  thread_ = std::jthread([this] { work(); });
+}
 
 void ScanWorker::add(HeldReadout readout) {
   if (request_.noise_only && !readout.header.has_any(Flag::noise)) return;
@@ -62,7 +63,7 @@ std::string ScanWorker::finish() {
 
 void ScanWorker::work() {
   try {
-    omp_set_num_threads(shared_.threads);
+    start_team(shared_.threads);
     std::unique_ptr<Engine> engine = shared_.engines.take();
     reconstruct(*engine);
     shared_.engines.give_back(std::move(engine));
@@ -92,7 +93,6 @@ void ScanWorker::reconstruct(Engine& engine) {
     request_.options.field_units = FieldUnits::hertz;
   }
 
-  ImageEncoder encoder(request_.bits, journal);
   FieldMapSlices field_map;
   Clock::time_point deadline;
   const auto go_on = [&] {
@@ -100,21 +100,18 @@ void ScanWorker::reconstruct(Engine& engine) {
     if (Clock::now() > deadline)
       throw Error("an image took longer than the server's --time-limit of {} s", shared_.options.solve_seconds);
   };
+  const auto reserve = [&](double bytes) { return shared_.budget.take(account_, bytes, go_on); };
+  ImageEncoder encoder(request_.bits, header_.encodings.front().limits.slices, journal, reserve,
+                       std::bind_front(&Replies::send, &replies_));
   const auto send = [&](const StreamedImage& image) {
-    replies_.send(encoder.encode(image));
+    encoder.add(image);
     field_map.add(image);
     deadline = seconds_from_now(shared_.options.solve_seconds);
   };
   Device& device = *engine.device;
   // On the host a scan's share also has to hold its readouts.
   const double room = (device.is_cpu() ? shared_.budget.share() : static_cast<double>(device.available_bytes())) / 2;
-  const StreamHost host{device,
-                        engine.plans,
-                        journal,
-                        room,
-                        [&](double bytes) { return shared_.budget.take(account_, bytes, go_on); },
-                        send,
-                        [&](double /*fraction*/) { go_on(); }};
+  const StreamHost host{device, engine.plans, journal, room, reserve, send, [&](double /*fraction*/) { go_on(); }};
   const auto consumer = consumer_for(header_, request_, inputs, host);
   std::set<std::string> said;
   while (const auto next = parts_.pop()) {
@@ -123,7 +120,14 @@ void ScanWorker::reconstruct(Engine& engine) {
     // Later scans need the noise even if this one's images fail.
     if (next->is_last && !next->part.noise.empty() && !header_.detail("measurementID").empty())
       shared_.dependencies.keep(peer_, {header_, next->part.noise, {}});
-    if (!request_.noise_only) consumer->take(next->part, next->is_last);
+    try {
+      if (!request_.noise_only) consumer->take(next->part, next->is_last);
+    } catch (const Error&) {
+      // The slices that wait for their volume are sound.
+      encoder.release(true);
+      throw;
+    }
+    encoder.release(next->is_last);
     for (const auto& warning : journal.warnings) {
       if (said.insert(warning.first).second) replies_.say("WARNING", warning.second);
     }

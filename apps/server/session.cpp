@@ -1,13 +1,11 @@
 #include "server/session.hpp"
 
-#include <fmt/chrono.h>
-
-#include <fstream>
-
+#include "console.hpp"
 #include "io/files.hpp"
 #include "io/mrd/message_writer.hpp"
 #include "io/mrd/xml_header.hpp"
 #include "io/report.hpp"
+#include "server/raw_copy.hpp"
 #include "server/scan_worker.hpp"
 
 namespace mrirecon {
@@ -30,31 +28,38 @@ class Session {
       replies_.fail(error.what());
     }
     worker_.reset();
-    if (raw_.is_open() && !raw_.flush()) {
-      replies_.say("WARNING", "the server could not save the raw data");
-      summary += "; the raw data could not be saved";
-    }
     replies_.close();
-    if (!closed_) drain(refusal ? 1 : raw_.is_open() ? shared_.options.idle_seconds : 5);
-    if (raw_.is_open()) raw_.flush();
+    if (!closed_) drain(refusal ? 1 : saves_raw() ? shared_.options.idle_seconds : 5);
     const auto failure = replies_.finish();
     return failure ? "failed: " + *failure : summary;
   }
 
  private:
+  /// A lost copy is told at once, to the client and to the log, whatever becomes of the scan.
   void save_raw(Index number) {
-    const auto name = fmt::format("{:%Y%m%dT%H%M%SZ}_{}.mrd", fmt::gmtime(std::time(nullptr)), number);
-    socket_.on_arrival = [this, path = shared_.options.raw_folder / name](std::string_view bytes) {
-      if (!raw_.is_open() && raw_) raw_.open(path, std::ios::binary);
-      raw_.write(bytes.data(), std::ssize(bytes));
+    raw_.emplace(shared_.options.raw_folder, number);
+    socket_.on_arrival = [this, number](std::string_view bytes) {
+      try {
+        raw_->add(bytes);
+      } catch (const std::runtime_error& error) {
+        print_error(fmt::format("connection {}: the raw data could not be saved: {}", number, error.what()));
+        if (header_) {
+          tell_of_lost_copy();
+        } else {
+          owes_news_of_copy_ = true;
+        }
+      }
     };
   }
+
+  void tell_of_lost_copy() { replies_.say("WARNING", "the server could not save the raw data"); }
+  [[nodiscard]] bool saves_raw() const { return raw_ && raw_->is_kept(); }
 
   void check_patience() const {
     if (Clock::now() > deadline_)
       throw Error("the client sent no data for longer than the server's --idle of {} s", shared_.options.idle_seconds);
     if (shared_.stopping && !header_) throw Error("the server is stopping");
-    if (replies_.has_failed() && !raw_.is_open()) throw Error("the connection has failed");
+    if (replies_.has_failed() && !saves_raw()) throw Error("the connection has failed");
   }
 
   void read(void* to, std::size_t bytes) {
@@ -128,6 +133,7 @@ class Session {
         break;
       case MessageId::header:
         if (header_) throw Error("a second header came; send each scan on a connection of its own");
+        if (owes_news_of_copy_) tell_of_lost_copy();
         header_ = parse_xml_header(std::move(message.text));
         break;
       case MessageId::query:
@@ -166,7 +172,9 @@ class Session {
 
   Shared& shared_;
   Socket socket_;
-  std::ofstream raw_;
+  std::optional<RawCopy> raw_;
+  /// Until its header has come, a client may be one that takes no text.
+  bool owes_news_of_copy_ = false;
   Replies replies_;
   Budget::Account account_;
   Clock::time_point deadline_;
@@ -179,8 +187,11 @@ class Session {
 
 }  // namespace
 
-std::string serve_connection(Shared& shared, Socket socket, Index number, const std::optional<std::string>& refusal) {
+std::string serve_connection(Shared& shared, Socket socket, Index number,
+                             const std::optional<std::string>& refusal) try {
   return Session(shared, std::move(socket)).serve(number, refusal);
+} catch (const std::exception& error) {
+  return fmt::format("failed: the server lacks the threads or the memory for it ({})", error.what());
 }
 
 }  // namespace mrirecon

@@ -124,6 +124,8 @@ Listener::~Listener() = default;
 
 int Listener::port() const { return handle_->acceptor.local_endpoint().port(); }
 
+bool Listener::is_loopback() const { return handle_->acceptor.local_endpoint().address().is_loopback(); }
+
 std::optional<Socket> Listener::accept() {
   if (!await(handle_->acceptor.native_handle(), POLLIN)) return std::nullopt;
   auto handle = std::make_unique<Socket::Handle>();

@@ -56,6 +56,7 @@ class Listener {
   ~Listener();
 
   [[nodiscard]] int port() const;
+  [[nodiscard]] bool is_loopback() const;
   /// Nothing if no client comes within a tenth of a second.
   std::optional<Socket> accept();
 

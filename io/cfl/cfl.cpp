@@ -47,7 +47,10 @@ Extents read_extents(const std::filesystem::path& array) {
   check_readable(path);
   std::ifstream file(path);
   std::string line;
-  while (std::getline(file, line) && (line.starts_with('#') || line.empty())) {
+  while (std::getline(file, line)) {
+    // Editors on Windows add a byte order mark, and a carriage return to each line.
+    line.erase(0, line.find_first_not_of("\xEF\xBB\xBF \t\r"));
+    if (!line.empty() && !line.starts_with('#')) break;
   }
   std::istringstream numbers(line);
   Extents extents;
@@ -61,6 +64,15 @@ Extents read_extents(const std::filesystem::path& array) {
   if (axis == 0 || !numbers.eof() || !numbers.fail())
     throw Error("{} does not list the extents of a BART array", path.string());
   return extents;
+}
+
+std::string read_creator(const std::filesystem::path& array) {
+  check_readable(header_file(array));
+  std::ifstream file(header_file(array));
+  std::string line;
+  while (std::getline(file, line) && line != "# Creator") {
+  }
+  return std::getline(file, line) ? line : "";
 }
 
 Reader::Reader(const std::filesystem::path& path) : file_(open_data(path)), extents_(read_extents(path)) {
@@ -86,12 +98,13 @@ Array read(const std::filesystem::path& path) {
   return {reader.extents(), reader.read_whole()};
 }
 
-void write_extents(const std::filesystem::path& array, const Extents& extents) {
-  write_file(header_file(array), fmt::format("# Dimensions\n{}\n", fmt::join(extents.begin(), extents.end(), " ")));
+void write_extents(const std::filesystem::path& array, const Extents& extents, Origin origin) {
+  write_file(header_file(array), fmt::format("# Dimensions\n{}\n# Creator\n{}\n",
+                                             fmt::join(extents.begin(), extents.end(), " "), creator_of(origin)));
 }
 
-void write(const std::filesystem::path& path, const Extents& extents, std::span<const Complex> values) {
-  write_extents(path, extents);
+void write(const std::filesystem::path& path, const Extents& extents, std::span<const Complex> values, Origin origin) {
+  write_extents(path, extents, origin);
   write_file(data_file(path), bytes_of(values));
 }
 

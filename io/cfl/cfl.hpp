@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "io/files.hpp"
+#include "io/origin.hpp"
 #include "primitives/core/complex.hpp"
 #include "primitives/core/host_memory.hpp"
 #include "primitives/core/shape.hpp"
@@ -51,8 +52,11 @@ std::filesystem::path data_file(const std::filesystem::path& path);
 std::filesystem::path header_file(const std::filesystem::path& path);
 
 Extents read_extents(const std::filesystem::path& array);
+/// The program that the header names as its maker, if any.
+std::string read_creator(const std::filesystem::path& array);
 Array read(const std::filesystem::path& path);
-void write_extents(const std::filesystem::path& array, const Extents& extents);
-void write(const std::filesystem::path& path, const Extents& extents, std::span<const Complex> values);
+void write_extents(const std::filesystem::path& array, const Extents& extents, Origin origin);
+void write(const std::filesystem::path& path, const Extents& extents, std::span<const Complex> values,
+           Origin origin = Origin::convert);
 
 }  // namespace mrirecon::cfl

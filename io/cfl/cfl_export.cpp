@@ -106,8 +106,9 @@ void export_cfl_scan(Outputs& outputs, const std::filesystem::path& path, ScanSo
   if (!layout.roles.calibration.empty() && !layout.roles.embedded_calibration) {
     journal.warn("export", "the separate calibration scan is not exported");
   }
-  cfl::write(outputs.stage(path), data.extents, data.values);
-  if (!layout.cartesian) cfl::write(outputs.stage(sibling(path, "_traj.cfl")), points.extents, points.values);
+  cfl::write(outputs.stage(path), data.extents, data.values, outputs.origin());
+  if (!layout.cartesian)
+    cfl::write(outputs.stage(sibling(path, "_traj.cfl")), points.extents, points.values, outputs.origin());
 }
 
 }  // namespace mrirecon

@@ -1,9 +1,10 @@
 #include "io/dicom/dicom.hpp"
 
 #include <algorithm>
-#include <fstream>
 
 #include "io/dicom/plane_module.hpp"
+#include "io/dicom/values.hpp"
+#include "io/report.hpp"
 #include "primitives/core/error.hpp"
 #include "primitives/core/modules.hpp"
 
@@ -15,6 +16,7 @@ using dicom::Tags;
 struct DicomSeries {
   const ImageSeries& series;
   const Stack& stack;
+  const Timeline& timeline;
   bool is_phase;
 
   /// What is shown of an image.
@@ -58,49 +60,53 @@ Tags intensity_tags(const DicomSeries& images) {
           // The default function takes half a unit off the centre, and a whole one off the width.
           {"0028|1056", std::max(-lowest, highest) < 100 ? "LINEAR_EXACT" : "LINEAR"},
           {"0028|1052", "0"},
-          {"0028|1053", dicom::decimal(slope)}};
+          {"0028|1053", dicom::decimal(slope)},
+          {"0028|1054", "US"}};
 }
 
-void write_plane(const std::filesystem::path& path, const Geometry& stack, const Tags& tags,
-                 std::span<const float> values) {
-  static const auto write =
-      reinterpret_cast<decltype(&mrirecon_write_dicom_plane)>(load_module("dicom", "mrirecon_write_dicom_plane"));
-  const bool written = write(path.c_str(), stack, tags, values.data());
-  // ITK does not check that the file closed. The pixels come last, after their tag and length.
-  const auto bytes = static_cast<std::streamoff>(2 * values.size());
-  std::string tag(4, ' ');
-  std::ifstream(path, std::ios::binary).seekg(-bytes - 8, std::ios::end).read(tag.data(), 4);
-  if (!written || tag != std::string_view("\xE0\x7F\x10\x00", 4))
-    throw Error("{} could not be written whole; check the free space", path.filename().string());
+void write_plane(const std::filesystem::path& path, const Tags& tags, std::span<const float> values) {
+  static const auto encode =
+      reinterpret_cast<decltype(&mrirecon_encode_dicom_plane)>(load_module("dicom", "mrirecon_encode_dicom_plane"));
+  const double slope = std::stod(tags.at("0028|1053"));
+  std::vector<std::int16_t> pixels(values.size());
+  std::ranges::transform(values, pixels.begin(),
+                         [slope](float value) { return static_cast<std::int16_t>(std::lround(value / slope)); });
+  std::string bytes;
+  if (!encode(tags, pixels, bytes)) throw Error("{} could not be encoded as DICOM", path.filename().string());
+  write_file(path, bytes);
 }
 
 void write_series(Outputs& outputs, const std::filesystem::path& folder, const DicomSeries& images, Tags tags,
                   Index number) {
   const ImageSeries& series = images.series;
   const Series& info = series.info();
+  const Shape& matrix = series.layout().grid.image;
+  const Triple<double>& voxel_mm = images.stack.geometry.voxel_mm;
   const std::string uid = dicom::fresh_uid();
   tags.merge(intensity_tags(images));
   tags.merge(Tags{{"0008|0008", images.is_phase               ? R"(ORIGINAL\PRIMARY\P)"
                                 : info.values == Values::real ? R"(DERIVED\PRIMARY\OTHER)"
                                                               : R"(ORIGINAL\PRIMARY\M)"},
                   {"0008|103e", "mrirecon " + info.description + (images.is_phase ? ", phase" : "")},
-                  {"0018|0088", dicom::decimal(images.stack.geometry.voxel_mm.z)},
+                  {"0018|0088", dicom::decimal(voxel_mm.z)},
                   {"0020|000e", uid},
                   {"0020|0011", std::to_string(number)},
-                  {"0020|0105", std::to_string(series.frames())}});
-  const Shape& matrix = series.layout().grid.image;
+                  {"0020|0105", std::to_string(series.frames())},
+                  {"0028|0010", std::to_string(matrix.y)},
+                  {"0028|0011", std::to_string(matrix.x)},
+                  {"0028|0030", dicom::decimal(voxel_mm.y) + "\\" + dicom::decimal(voxel_mm.x)}});
   Index instance = 0;
   for (Index frame = 0; frame < series.frames(); ++frame) {
     for (const Index slice : images.stack.slices) {
       const HostArray<float> values = images.values(slice, frame);
       for (Index plane = 0; plane < matrix.z; ++plane) {
-        Tags own = dicom::plane_tags(series.header(), series.label(slice, frame), plane);
+        Tags own = dicom::plane_tags(series.header(), images.timeline, series.label(slice, frame), plane);
         own.insert(tags.begin(), tags.end());
         own.merge(Tags{{"0008|0018", dicom::fresh_uid()},
                        {"0020|0013", std::to_string(++instance)},
                        {"0020|0100", std::to_string(frame + 1)}});
         const std::string name = fmt::format("{}_{}_{:05}.dcm", number, uid.substr(uid.size() - 8), instance);
-        write_plane(outputs.stage(folder / name), images.stack.geometry, own,
+        write_plane(outputs.stage(folder / name), own,
                     std::span(values).subspan(plane * matrix.x * matrix.y, matrix.x * matrix.y));
       }
     }
@@ -109,14 +115,22 @@ void write_series(Outputs& outputs, const std::filesystem::path& folder, const D
 
 }  // namespace
 
-void write_dicom(Outputs& outputs, const std::filesystem::path& folder, std::span<const ImageSeries> all) {
-  const Tags tags = dicom::scan_tags(all.front().header(), all.front().layout());
-  // Above the numbers that a scanner gives to its own series of the study.
-  Index number = 1000;
+void write_dicom(Outputs& outputs, const std::filesystem::path& folder, std::span<const ImageSeries> all,
+                 const Timeline& timeline, Journal& journal) {
+  const ScanHeader& header = all.front().header();
+  if (std::ranges::any_of(header.details,
+                          [](const auto& detail) { return valid_utf8(detail.second) != detail.second; })) {
+    journal.warn(
+        "text",
+        "the header has text that is not UTF-8 and declares no other encoding, so DICOM has U+FFFD for those letters");
+  }
+  const Tags tags = dicom::scan_tags(all.front().scan(), all.front().layout(), timeline);
+  // These lie above the numbers that a scanner gives to its own series of the study, and keep their order.
+  Index number = 1000 + 100 * std::llround(std::min(header.positive("initialSeriesNumber").value_or(0), 1e7));
   for (const Stack& stack : all.front().layout().stacks()) {
     for (const ImageSeries& series : all) {
-      write_series(outputs, folder, {series, stack, false}, tags, ++number);
-      if (series.is_complex()) write_series(outputs, folder, {series, stack, true}, tags, ++number);
+      write_series(outputs, folder, {series, stack, timeline, false}, tags, ++number);
+      if (series.is_complex()) write_series(outputs, folder, {series, stack, timeline, true}, tags, ++number);
     }
   }
 }

@@ -1,29 +1,43 @@
 #include "io/dicom/plane_module.hpp"
 
-#include "io/images/itk.hpp"
-// The line above must come first.
-#include <gdcmImageHelper.h>
-#include <itkGDCMImageIO.h>
-#include <itkMetaDataObject.h>
+#include <gdcmDicts.h>
+#include <gdcmGlobal.h>
+#include <gdcmWriter.h>
 
-bool mrirecon_write_dicom_plane(const char* path, const mrirecon::Geometry& stack, const mrirecon::dicom::Tags& tags,
-                                const float* values) {
-  // Without this, GDCM turns an MR image with a rescale slope into an incomplete enhanced one.
-  gdcm::ImageHelper::SetForceRescaleInterceptSlope(true);
-  const auto io = itk::GDCMImageIO::New();
-  io->SetKeepOriginalUID(true);
-  io->SetNumberOfDimensions(2);
-  for (int axis = 0; axis < 2; ++axis) {
-    io->SetDimensions(axis, stack.matrix[axis]);
-    io->SetSpacing(axis, stack.voxel_mm[axis]);
+#include <sstream>
+
+namespace {
+
+gdcm::DataElement element_of(const gdcm::Tag& tag, gdcm::VR representation, std::string_view bytes) {
+  gdcm::DataElement element(tag, 0, representation);
+  if (!bytes.empty()) element.SetByteValue(bytes.data(), static_cast<std::uint32_t>(bytes.size()));
+  return element;
+}
+
+}  // namespace
+
+bool mrirecon_encode_dicom_plane(const mrirecon::dicom::Tags& tags, std::span<const std::int16_t> pixels,
+                                 std::string& bytes) {
+  gdcm::Writer writer;
+  gdcm::DataSet& data = writer.GetFile().GetDataSet();
+  for (const auto& entry : tags) {
+    gdcm::Tag tag;
+    tag.ReadFromPipeSeparatedString(entry.first.c_str());
+    const gdcm::VR representation = gdcm::Global::GetInstance().GetDicts().GetDictEntry(tag).GetVR();
+    std::string value = entry.second;
+    if (representation == gdcm::VR::US) {
+      const int number = std::stoi(value);
+      value = {static_cast<char>(number & 0xFF), static_cast<char>(number >> 8)};
+    }
+    if (value.size() % 2 == 1) value += representation == gdcm::VR::UI ? '\0' : ' ';
+    data.Insert(element_of(tag, representation, value));
   }
-  io->SetComponentType(itk::IOComponentEnum::FLOAT);
-  for (const auto& tag : tags) itk::EncapsulateMetaData(io->GetMetaDataDictionary(), tag.first, tag.second);
-  io->SetFileName(path);
-  try {
-    io->Write(values);
-  } catch (const itk::ExceptionObject&) {
-    return false;
-  }
+  data.Insert(
+      element_of({0x7FE0, 0x0010}, gdcm::VR::OW, {reinterpret_cast<const char*>(pixels.data()), pixels.size_bytes()}));
+  writer.GetFile().GetHeader().SetDataSetTransferSyntax(gdcm::TransferSyntax::ImplicitVRLittleEndian);
+  std::ostringstream stream;
+  writer.SetStream(stream);
+  if (!writer.Write()) return false;
+  bytes = stream.str();
   return true;
 }

@@ -2,9 +2,9 @@
 
 #include "io/dicom/tags.hpp"
 
-/// Writes one plane of a stack through ITK, and returns whether that raised no error. GDCM takes longer to load than
-/// the rest of the program, so this is a module of its own.
-extern "C" [[gnu::visibility("default")]] bool mrirecon_write_dicom_plane(const char* path,
-                                                                          const mrirecon::Geometry& stack,
-                                                                          const mrirecon::dicom::Tags& tags,
-                                                                          const float* values);
+/// Makes the bytes of a DICOM file with these tags and pixels, and returns whether it could. GDCM takes longer to load
+/// than the rest of the program, so this is a module of its own. It touches no file, since GDCM aborts if a write
+/// fails.
+extern "C" [[gnu::visibility("default")]] bool mrirecon_encode_dicom_plane(const mrirecon::dicom::Tags& tags,
+                                                                           std::span<const std::int16_t> pixels,
+                                                                           std::string& bytes);

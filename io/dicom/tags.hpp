@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "recon/scan/timeline.hpp"
 #include "recon/series.hpp"
 
 /// The attributes of the MR Image IOD, as text by "group|element".
@@ -10,16 +11,10 @@ namespace mrirecon::dicom {
 
 using Tags = std::map<std::string, std::string>;
 
-/// Under the root 2.25, from a random UUID.
-std::string fresh_uid();
-
-/// A decimal string, which has at most 16 characters.
-std::string decimal(double value);
-
 /// Patient, study, equipment and sequence. What the header lacks, or holds in a form that DICOM forbids, is left empty.
-Tags scan_tags(const ScanHeader& header, const ScanLayout& layout);
+Tags scan_tags(const ScanSource& scan, const ScanLayout& layout, const Timeline& timeline);
 
 /// The place and the timing of one plane of an image.
-Tags plane_tags(const ScanHeader& header, const ImageLabel& label, Index plane);
+Tags plane_tags(const ScanHeader& header, const Timeline& timeline, const ImageLabel& label, Index plane);
 
 }  // namespace mrirecon::dicom

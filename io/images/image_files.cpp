@@ -1,12 +1,16 @@
 #include "io/images/image_files.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "io/cfl/cfl.hpp"
 #include "io/dicom/dicom.hpp"
+#include "io/images/diffusion_table.hpp"
 #include "io/images/nifti.hpp"
 #include "io/images/nrrd.hpp"
 #include "io/images/png.hpp"
+#include "io/images/sidecar.hpp"
 #include "io/mrd/mrd_writer.hpp"
 #include "io/output_file.hpp"
 #include "io/report.hpp"
@@ -28,22 +32,22 @@ void write_volumes(const Path& path, const std::string& header, const ImageSerie
 
 std::string caption_of(const Series& series) { return fmt::format("mrirecon {}: {}", version(), series.description); }
 
-void write_as_nifti(const Path& path, const ImageSeries& series, const Stack& stack) {
-  write_volumes(path,
-                nifti_header(path, stack.geometry, series.frames(), series.is_complex(), caption_of(series.info())),
-                series, stack);
+void write_as_nifti(const Path& path, const ImageSeries& series, const Stack& stack, const Timeline& timeline) {
+  const NiftiLabels labels{caption_of(series.info()), series.scan().fingerprint, series.layout().cartesian,
+                           timeline.frame_step_ms(series.info().frames)};
+  write_volumes(path, nifti_header(path, stack.geometry, series.frames(), series.is_complex(), labels), series, stack);
 }
 
-void write_as_nrrd(const Path& path, const ImageSeries& series, const Stack& stack) {
+void write_as_nrrd(const Path& path, const ImageSeries& series, const Stack& stack, const Timeline& /*timeline*/) {
   write_volumes(path, nrrd_header(stack.geometry, series.frames(), series.is_complex(), caption_of(series.info())),
                 series, stack);
 }
 
-void write_as_cfl(const Path& path, const ImageSeries& series, const Stack& /*stack*/) {
+void write_as_cfl(const Path& path, const ImageSeries& series, const Stack& /*stack*/, const Timeline& /*timeline*/) {
   const Shape& matrix = series.layout().grid.image;
   cfl::Extents extents{matrix.x, matrix.y, matrix.z * series.slices()};
   extents[cfl::time] = series.frames();
-  cfl::write_extents(path, extents);
+  cfl::write_extents(path, extents, Origin::derived);
   OutputFile file(path);
   HostArray<Complex> values(series.is_complex() ? 0 : voxels(matrix));
   for (Index image = 0; image < series.frames() * series.slices(); ++image) {
@@ -55,21 +59,23 @@ void write_as_cfl(const Path& path, const ImageSeries& series, const Stack& /*st
   file.close();
 }
 
-void write_as_mrd(const Path& path, const ImageSeries& series, const Stack& /*stack*/) {
+void write_as_mrd(const Path& path, const ImageSeries& series, const Stack& /*stack*/, const Timeline& /*timeline*/) {
   write_mrd_images(path, series);
 }
 
-void write_as_png(const Path& path, const ImageSeries& series, const Stack& /*stack*/) {
+void write_as_png(const Path& path, const ImageSeries& series, const Stack& /*stack*/, const Timeline& /*timeline*/) {
   write_png(path, make_montage(series));
 }
 
 struct Format {
   std::string_view ending;
-  void (*write)(const Path&, const ImageSeries&, const Stack&);
+  void (*write)(const Path&, const ImageSeries&, const Stack&, const Timeline&);
   /// Whether frames lie along a bare axis, and so need a sidecar that lists them.
   bool lists_frames = false;
   /// Whether a file has one geometry.
   bool holds_one_stack = false;
+
+  [[nodiscard]] bool is_nifti() const { return write == write_as_nifti; }
 };
 
 const Format& format_of(const Path& path) {
@@ -90,6 +96,29 @@ const Format& format_of(const Path& path) {
 
 bool is_dicom(const Path& path) { return !path.has_filename(); }
 
+/// The file of a series, and of a stack by its number from 1. A number of 0 is for the only stack.
+Path part_path(const Path& path, std::string_view series, std::size_t stack) {
+  return sibling(path, (series.empty() ? "" : fmt::format("_{}", series)) +
+                           (stack == 0 ? "" : fmt::format("_{}", stack)) + ending_of(path));
+}
+
+/// The files that any earlier run with this path can have left.
+std::vector<Path> earlier_images(const Path& path) {
+  std::vector<Path> found;
+  const auto look_for = [&](std::string_view series) {
+    for (std::size_t stack = 0;; ++stack) {
+      if (std::error_code ignored; exists(part_path(path, series, stack), ignored)) {
+        found.push_back(part_path(path, series, stack));
+      } else if (stack > 0) {
+        return;
+      }
+    }
+  };
+  look_for("");
+  std::ranges::for_each(companion_names, look_for);
+  return found;
+}
+
 }  // namespace
 
 void check_image_path(Outputs& outputs, const Path& path) {
@@ -98,53 +127,114 @@ void check_image_path(Outputs& outputs, const Path& path) {
   outputs.check(path);
 }
 
+bool holds_another_scan(const Path& path, const std::string& fingerprint) {
+  if (is_dicom(path)) {
+    std::error_code ignored;
+    const std::filesystem::directory_iterator files(path, ignored);
+    return std::any_of(begin(files), end(files), [](const Path& file) { return file.extension() == ".dcm"; });
+  }
+  return std::ranges::any_of(earlier_images(path), [&](const Path& file) {
+    return !format_of(path).is_nifti() || !is_regular_file(file) || read_nifti_fingerprint(file) != fingerprint;
+  });
+}
+
 ImageFiles::ImageFiles(Outputs& outputs, Path path, const ScanSource& scan, const ScanLayout& layout,
                        std::span<const Series> series, Journal& journal)
-    : outputs_(outputs), path_(std::move(path)) {
+    : outputs_(outputs), journal_(journal), path_(std::move(path)), timeline_(read_timeline(scan, layout)) {
   check_image_path(outputs, path_);
   for (const Series& each : series) series_.emplace_back(scan, layout, each, File::scratch(folder_of(path_)));
+  const bool can_hold_table =
+      !is_dicom(path_) && (format_of(path_).is_nifti() || format_of(path_).write == write_as_mrd);
+  if (!scan.header.diffusion.empty() && !can_hold_table)
+    journal.warn("diffusion", "this format does not hold the header's diffusion table; NIfTI and ISMRMRD do");
   if (is_dicom(path_)) return;
+  plan_parts(layout);
+  plan_sidecars();
+  warn_of_earlier_images();
+}
 
-  const std::vector<Stack> stacks = format_of(path_).holds_one_stack ? layout.stacks() : std::vector<Stack>(1);
+void ImageFiles::plan_parts(const ScanLayout& layout) {
+  const Format& format = format_of(path_);
+  const std::vector<Stack> stacks = format.holds_one_stack ? layout.stacks() : std::vector<Stack>(1);
   if (stacks.size() > 1) {
-    journal.warn("stacks", fmt::format("the slices are not parallel and evenly spaced, so they go to {} numbered files",
-                                       stacks.size()));
+    journal_.warn(
+        "stacks",
+        fmt::format("the slices are not parallel and evenly spaced, so they go to {} numbered files", stacks.size()));
   }
   for (const ImageSeries& each : series_) {
     for (std::size_t s = 0; s < stacks.size(); ++s) {
-      if (format_of(path_).write == write_as_nifti && std::max(stacks[s].geometry.matrix.z, each.frames()) > 32767) {
+      if (format.is_nifti() && std::max(stacks[s].geometry.matrix.z, each.frames()) > 32767)
         throw Error("NIfTI holds at most 32767 slices or frames; write to .nrrd or .h5");
+      const Path path = part_path(path_, each.info().name, stacks.size() > 1 ? s + 1 : 0);
+      parts_.push_back({path, &each, stacks[s]});
+      outputs_.reserve(path);
+      if (format.write == write_as_cfl) outputs_.reserve(cfl::header_file(path));
+      if (!format.is_nifti() || &each != &series_.front()) continue;
+      if (const auto table = diffusion_by_frame(each.header(), each.info(), journal_); !table.empty()) {
+        tables_[sibling(path, ".bval")] = format_bval(table);
+        tables_[sibling(path, ".bvec")] = format_bvec(table, stacks[s].geometry);
       }
-      const std::string name = each.info().name.empty() ? "" : "_" + each.info().name;
-      const std::string number = stacks.size() > 1 ? fmt::format("_{}", s + 1) : "";
-      const Part& part = parts_.emplace_back(Part{sibling(path_, name + number + ending_of(path_)), &each, stacks[s]});
-      outputs.reserve(part.path);
-      if (format_of(path_).write == write_as_cfl) outputs.reserve(cfl::header_file(part.path));
     }
   }
-  if (!format_of(path_).lists_frames) return;
-  const Path sidecar = sibling(path_, ".json");
-  std::error_code ignored;
-  if (series.front().frames.size() > 1) {
-    if (exists(sidecar, ignored) && !is_sidecar(sidecar)) {
-      throw Error("the list of frames would replace {}, which is something else; move it, or choose another output",
-                  sidecar.string());
+  for (const auto& table : tables_) outputs_.reserve(table.first);
+}
+
+void ImageFiles::plan_sidecars() {
+  const Format& format = format_of(path_);
+  if (!format.lists_frames) return;
+  const auto plan = [&](const Part& image, bool is_wanted) {
+    const Path sidecar = sibling(image.path, ".json");
+    const Index listed = frames_listed_in(sidecar);
+    // Images in several formats can share a name, and a single frame needs the list less than those others do.
+    std::error_code ignored;
+    if (listed > 1 && image.series->frames() == 1 && !exists(image.path, ignored)) {
+      journal_.warn("sidecar", fmt::format("{} lists the frames of another image", sidecar.filename().string()));
+    } else if (is_wanted || (listed > 0 && exists(image.path, ignored))) {
+      outputs_.reserve(sidecar);
+      sidecars_.push_back({sidecar, image.series, image.stack});
     }
-    outputs.reserve(sidecar_ = sidecar);
-  } else if (is_sidecar(sidecar)) {
-    if (exists(parts_.front().path, ignored)) {
-      sidecar_ = sidecar;
-    } else {
-      journal.warn("sidecar", fmt::format("{} lists the frames of another image", sidecar.filename().string()));
+  };
+  if (format.is_nifti()) {
+    for (const Part& part : parts_) plan(part, true);
+  }
+  // One list serves all the files of any other format, and it is also there for slices that go to numbered files.
+  if (!format.is_nifti() || parts_.front().path != path_)
+    plan({path_, &series_.front(), {}}, series_.front().frames() > 1);
+}
+
+void ImageFiles::warn_of_earlier_images() {
+  std::vector<Path> earlier = earlier_images(path_);
+  for (const Part& part : parts_) {
+    std::erase(earlier, part.path);
+    for (const char* ending : {".bval", ".bvec"}) {
+      const Path table = sibling(part.path, ending);
+      if (std::error_code ignored; format_of(path_).is_nifti() && !tables_.contains(table) && exists(table, ignored))
+        earlier.push_back(table);
     }
   }
+  if (earlier.empty()) return;
+  std::vector<std::string> names(earlier.size());
+  std::ranges::transform(earlier, names.begin(), [](const Path& file) { return file.filename().string(); });
+  journal_.warn("earlier files",
+                fmt::format("these files remain from earlier, and are not this run's: {}", fmt::join(names, ", ")));
+}
+
+bool ImageFiles::has_sidecar_at(const Path& path) const {
+  return std::ranges::any_of(sidecars_, [&](const Part& sidecar) {
+    return weakly_canonical(absolute(sidecar.path)) == weakly_canonical(absolute(path));
+  });
 }
 
 void ImageFiles::write() {
-  if (is_dicom(path_)) write_dicom(outputs_, path_, series_);
-  for (const Part& part : parts_) format_of(path_).write(outputs_.stage(part.path), *part.series, part.stack);
-  const ImageSeries& main = series_.front();
-  if (!sidecar_.empty()) write_file(outputs_.stage(sidecar_), format_sidecar(main.header(), main.info().frames));
+  if (is_dicom(path_)) write_dicom(outputs_, path_, series_, timeline_, journal_);
+  for (const Part& part : parts_)
+    format_of(path_).write(outputs_.stage(part.path), *part.series, part.stack, timeline_);
+  for (const auto& table : tables_) write_file(outputs_.stage(table.first), table.second);
+  for (const Part& sidecar : sidecars_) {
+    const std::string text = merge_into_sidecar(format_sidecar(*sidecar.series, sidecar.stack, timeline_), sidecar.path,
+                                                sidecar.series->header().is_anonymous, journal_);
+    if (!text.empty()) write_file(outputs_.stage(sidecar.path), text);
+  }
 }
 
 }  // namespace mrirecon

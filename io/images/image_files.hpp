@@ -2,18 +2,23 @@
 
 #include "io/images/series.hpp"
 #include "io/outputs.hpp"
+#include "recon/scan/timeline.hpp"
 
 namespace mrirecon {
 
-/// Throws unless the path names a format and can be written. A folder for DICOM is made.
+/// Throws unless the path names a format and can be written. Its folder is made.
 void check_image_path(Outputs& outputs, const std::filesystem::path& path);
+
+/// Whether writing to this path would replace, or mingle with, images that are not known to be of the scan with this
+/// fingerprint. Only a NIfTI tells its scan.
+bool holds_another_scan(const std::filesystem::path& path, const std::string& fingerprint);
 
 /// Takes the images of a job, and writes them in the format that a path's ending names. Series after the first, and
 /// slices that do not form one volume, go to files beside that path.
 class ImageFiles {
  public:
-  /// Throws now if the format cannot hold these images, and reserves every file that it needs. The outputs, the scan
-  /// and the layout must outlive this.
+  /// Throws now if the format cannot hold these images, and reserves every file that it needs. The outputs, the scan,
+  /// the layout and the journal must outlive this.
   ImageFiles(Outputs& outputs, std::filesystem::path path, const ScanSource& scan, const ScanLayout& layout,
              std::span<const Series> series, Journal& journal);
 
@@ -22,6 +27,8 @@ class ImageFiles {
   }
   void write();
 
+  [[nodiscard]] bool has_sidecar_at(const std::filesystem::path& path) const;
+
  private:
   struct Part {
     std::filesystem::path path;
@@ -29,13 +36,20 @@ class ImageFiles {
     Stack stack;
   };
 
+  void plan_parts(const ScanLayout& layout);
+  void plan_sidecars();
+  void warn_of_earlier_images();
+
   Outputs& outputs_;
+  Journal& journal_;
   std::filesystem::path path_;
+  Timeline timeline_;
   std::vector<ImageSeries> series_;
-  /// Empty for DICOM.
+  /// These are empty for DICOM.
   std::vector<Part> parts_;
-  /// Empty if no list of frames is written.
-  std::filesystem::path sidecar_;
+  std::vector<Part> sidecars_;
+  /// The files of diffusion tables, with their text.
+  std::map<std::filesystem::path, std::string> tables_;
 };
 
 }  // namespace mrirecon

@@ -15,6 +15,10 @@
 namespace mrirecon {
 namespace {
 
+/// NIfTI-1 leaves ANALYZE's `db_name` unused, which lies here and has room for 17 letters.
+constexpr std::size_t fingerprint_offset = 14;
+constexpr std::size_t longest_fingerprint = 17;
+
 /// The length of a .nii file, or of what a .nii.gz unpacks to, modulo 2^32 as gzip's trailer gives it. ITK does not
 /// report a short read.
 std::uint32_t unpacked_length(const std::filesystem::path& path) {
@@ -98,7 +102,7 @@ void restore_gaps(const std::filesystem::path& path, const itk::ImageIOBase& io,
 /// ITK writes only whole images from memory. So it writes one of a single voxel, whose header is the same but for the
 /// sizes.
 std::string nifti_header(const std::filesystem::path& beside, const Geometry& geometry, Index volumes, bool is_complex,
-                         const std::string& caption) {
+                         const NiftiLabels& labels) {
   const std::filesystem::path path = beside.native() + ".header.nii";
   const unsigned axes = volumes > 1 ? 4 : 3;
   const auto io = itk::NiftiImageIO::New();
@@ -128,11 +132,28 @@ std::string nifti_header(const std::filesystem::path& beside, const Geometry& ge
   if (!whole) throw Error("{} could not be written whole; check the free space", beside.filename().string());
   constexpr std::size_t caption_offset = 148;
   constexpr std::size_t longest_caption = 79;
-  caption.copy(header.data() + caption_offset, longest_caption);
+  labels.caption.copy(header.data() + caption_offset, longest_caption);
+  labels.fingerprint.copy(header.data() + fingerprint_offset, longest_fingerprint);
+  // In `dim_info`, two bits each number the axes of frequency, phase and slice.
+  constexpr std::size_t axes_offset = 39;
+  header[axes_offset] = static_cast<char>((labels.is_cartesian ? 1 | 2 << 2 : 0) | 3 << 4);
+  // In `xyzt_units`, 2 stands for millimetres and 8 for seconds.
+  constexpr std::size_t units_offset = 123;
+  header[units_offset] = static_cast<char>(labels.step_ms ? 2 | 8 : 2);
+  constexpr std::size_t step_offset = 92;
+  const std::array step{static_cast<float>(labels.step_ms.value_or(1000) / 1000)};
+  header.replace(step_offset, sizeof step, bytes_of(step));
   constexpr std::size_t sizes_offset = 42;
   const std::array sizes{static_cast<std::int16_t>(geometry.matrix.x), static_cast<std::int16_t>(geometry.matrix.y),
                          static_cast<std::int16_t>(geometry.matrix.z), static_cast<std::int16_t>(volumes)};
   return header.replace(sizes_offset, sizeof sizes, bytes_of(sizes));
+}
+
+std::string read_nifti_fingerprint(const std::filesystem::path& path) {
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
+  std::array<char, fingerprint_offset + longest_fingerprint + 1> header{};
+  if (file) gzread(file.get(), header.data(), header.size() - 1);
+  return header.data() + fingerprint_offset;
 }
 
 void write_nifti(const std::filesystem::path& path, const Geometry& geometry, std::span<const float> values,

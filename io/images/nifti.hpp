@@ -4,10 +4,23 @@
 
 namespace mrirecon {
 
+struct NiftiLabels {
+  std::string caption;
+  /// That of the scan.
+  std::string fingerprint;
+  /// Whether the first two axes are those of readout and phase encoding.
+  bool is_cartesian = false;
+  /// The time between frames, if the fourth axis is time.
+  std::optional<double> step_ms;
+};
+
 /// What precedes the floats, or complex pairs of them, of a NIfTI file. It needs to write beside that file for a
 /// moment.
 std::string nifti_header(const std::filesystem::path& beside, const Geometry& geometry, Index volumes, bool is_complex,
-                         const std::string& caption = "");
+                         const NiftiLabels& labels = {});
+
+/// The fingerprint in a file's header. It is of no scan if the file has none.
+std::string read_nifti_fingerprint(const std::filesystem::path& path);
 
 /// `values` holds whole volumes, which go along the fourth axis: floats, or complex pairs of them.
 void write_nifti(const std::filesystem::path& path, const Geometry& geometry, std::span<const float> values,

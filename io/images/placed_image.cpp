@@ -124,7 +124,8 @@ std::vector<float> voxel_for_voxel(const Image& image, const Shape& matrix, cons
 }
 
 PlacedImage place(const std::vector<Image::Pointer>& images, const std::string& file, ImageUse use, bool placed) {
-  const std::string name = fmt::format("{} {}", use == ImageUse::prior ? "--prior" : "--field-map", file);
+  const char* option = use == ImageUse::prior ? "--prior" : "--field-map";
+  const std::string name = fmt::format("{} {}", option, file);
   for (const Image::Pointer& image : images) {
     const std::span values(image->GetBufferPointer(), voxels(shape_of(*image)));
     if (use == ImageUse::field_map && !fill_gaps(values, shape_of(*image)))
@@ -140,12 +141,12 @@ PlacedImage place(const std::vector<Image::Pointer>& images, const std::string& 
       if (each.percent_covered > best.percent_covered) best = std::move(each);
     }
     const std::string shortfall =
-        fmt::format("{} covers only {}% of the field of view of a slice or slab", name, best.percent_covered);
+        fmt::format("covers only {}% of the field of view of a slice or slab", best.percent_covered);
     if (best.percent_covered < 25)
-      throw Error("{}; it must be registered to the scan, with that geometry in its header", shortfall);
+      throw Error("{} {}; it must be registered to the scan, with that geometry in its header", name, shortfall);
     if (best.percent_covered < 90)
       journal.warn(use == ImageUse::prior ? "coverage" : "field coverage",
-                   shortfall + "; its border is continued outward");
+                   fmt::format("the image of {} {}; its border is continued outward", option, shortfall));
     return best.values;
   };
 }

@@ -30,9 +30,10 @@ class ImageSeries {
   void set(Index slice, Index frame, std::span<const Complex> image);
   [[nodiscard]] HostArray<float> image(Index slice, Index frame) const;
   [[nodiscard]] ImageLabel label(Index slice, Index frame) const {
-    return label_of(scan_, layout_.slices[slice], info_.frames[frame]);
+    return label_of(scan_, layout_.slices[slice], info_, info_.frames[frame]);
   }
 
+  [[nodiscard]] const ScanSource& scan() const { return scan_; }
   [[nodiscard]] const ScanHeader& header() const { return scan_.header; }
   [[nodiscard]] const ScanLayout& layout() const { return layout_; }
   [[nodiscard]] const Series& info() const { return info_; }

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "io/isolation.hpp"
 #include "io/mrd/hdf5_reading.hpp"
 #include "io/mrd/xml_header.hpp"
 #include "recon/scan/limits.hpp"
@@ -19,6 +20,9 @@ class FastMri final : public ScanSource {
       throw Error("the file has 'kspace' but no 'ismrmrd_header', so it is neither ISMRMRD nor fastMRI");
     }
     header = parse_xml_header(hdf5::read_xml(file_, "ismrmrd_header"));
+    const std::uintmax_t file_bytes = std::filesystem::file_size(hdf5::file_name(kspace_));
+    allow_for_file(file_bytes);
+    hdf5::check_description(kspace_, file_bytes);
     const Id type(H5Dget_type(kspace_));
     const Id space(H5Dget_space(kspace_));
     const int rank = H5Sget_simple_extent_ndims(space);
@@ -38,6 +42,9 @@ class FastMri final : public ScanSource {
                   channels, samples, lines);
     }
     if (H5Dget_storage_size(kspace_) == 0) throw Error("the fastMRI file's 'kspace' holds no data");
+    // Skipped lines are zeros, which compress, but no scan skips so many.
+    if (extents_[0] * channels * samples * lines * sizeof(Complex) > 48 * file_bytes + (1U << 24U))
+      hdf5::refuse_damaged("its 'kspace' claims far more samples than the file can hold");
     // The array is already padded about its centre, whatever the header's limits say.
     header.encodings.front().centre_line = lines / 2;
     AcquisitionHeader readout{.samples = static_cast<std::uint16_t>(samples),

@@ -1,6 +1,7 @@
 #include "io/mrd/hdf5_reading.hpp"
 
 #include <atomic>
+#include <map>
 #include <vector>
 
 #include "io/mrd/hdf5_heap.hpp"
@@ -29,7 +30,49 @@ hid_t register_unshared_driver(const std::filesystem::path& path) {
   return check(H5FDregister(&driver));
 }
 
+void check_type(hid_t type, int depth) {
+  const std::size_t bytes = H5Tget_size(type);
+  bool is_sound = bytes > 0 && bytes <= 65536 && depth < 8;
+  const H5T_class_t kind = is_sound ? H5Tget_class(type) : H5T_NO_CLASS;
+  if (kind == H5T_INTEGER || kind == H5T_FLOAT) is_sound = standard_number(type) >= 0;
+  if (kind == H5T_VLEN || kind == H5T_ARRAY) check_type(Id(H5Tget_super(type)), depth + 1);
+  if (kind == H5T_ARRAY) {
+    std::vector<hsize_t> extents(check(H5Tget_array_ndims(type)));
+    check(H5Tget_array_dims2(type, extents.data()));
+    auto product = static_cast<double>(H5Tget_size(Id(H5Tget_super(type))));
+    for (const hsize_t extent : extents) product *= static_cast<double>(extent);
+    is_sound = product == static_cast<double>(bytes);
+  }
+  if (kind == H5T_COMPOUND) {
+    std::multimap<std::size_t, std::size_t> members;
+    for (int i = 0; i < check(H5Tget_nmembers(type)); ++i) {
+      const Id member(H5Tget_member_type(type, i));
+      check_type(member, depth + 1);
+      members.emplace(H5Tget_member_offset(type, i), H5Tget_size(member));
+    }
+    std::size_t end = 0;
+    for (const auto& member : members) {
+      is_sound = is_sound && member.first >= end && member.first <= bytes && member.second <= bytes - member.first;
+      end = member.first + member.second;
+    }
+  }
+  if (!is_sound) refuse_damaged("the description of its records is not consistent");
+}
+
 }  // namespace
+
+void check_description(hid_t dataset, std::uint64_t file_bytes) {
+  const Id type(H5Dget_type(dataset));
+  check_type(type, 0);
+  const Id creation(H5Dget_create_plist(dataset));
+  if (H5Pget_layout(creation) != H5D_CHUNKED) return;
+  std::array<hsize_t, H5S_MAX_RANK> extents{};
+  const int rank = check(H5Pget_chunk(creation, extents.size(), extents.data()));
+  auto chunk_bytes = static_cast<double>(H5Tget_size(type));
+  for (int axis = 0; axis < std::min(rank, H5S_MAX_RANK); ++axis) chunk_bytes *= static_cast<double>(extents[axis]);
+  if (chunk_bytes > 0x1p26 + 32 * static_cast<double>(file_bytes))
+    refuse_damaged("a chunk is far larger than the file");
+}
 
 Id open_file(const std::filesystem::path& path) {
   if (unshared_driver == H5I_INVALID_HID) unshared_driver = register_unshared_driver(path);
@@ -64,7 +107,7 @@ std::string read_xml(hid_t group, const char* name) {
     ArrayPlace place{};
     check(H5Dread(dataset, HeapReader::place_type(), H5S_ALL, H5S_ALL, H5P_DEFAULT, &place));
     check_size(HeapReader::length(place));
-    return HeapReader(dataset, type).read_text(place);
+    return HeapReader(file_name(dataset), heap_layout(dataset, type)).read_text(place);
   }
   check_size(H5Tget_size(type));
   std::vector<char> text(H5Tget_size(type) + 1);

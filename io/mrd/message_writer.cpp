@@ -45,17 +45,20 @@ std::string image_message(wire::Image header, std::string_view attributes, std::
   return joined(MessageId::image, header, std::uint64_t{attributes.size()}).append(attributes).append(pixels);
 }
 
-std::string image_attributes(const Series& series, const Geometry& geometry, const Attributes& more) {
+std::string image_attributes(const Series& series, const ImageLabel& label, const Attributes& more) {
   ISMRMRD::MetaContainer meta;
   meta.set("DataRole", series.is_quantitative() ? "Quantitative" : "Image");
   meta.set("SeriesDescriptionAdditional", series.description.c_str());
   meta.set("SequenceDescriptionAdditional", series.description.c_str());
   meta.set("ImageProcessingHistory", "MRIRECON");
+  if (series.is_quantitative()) meta.set("Units", series.units.c_str());
+  if (label.echo_time_ms) meta.set("EchoTime", *label.echo_time_ms);
+  if (label.inversion_time_ms) meta.set("InversionTime", *label.inversion_time_ms);
   for (const auto& attribute : more) meta.set(attribute.first.c_str(), attribute.second.c_str());
   meta.set("Keep_image_geometry", 1L);
   for (int axis = 0; axis < 3; ++axis) {
-    meta.append("ImageRowDir", geometry.directions.x[axis]);
-    meta.append("ImageColumnDir", geometry.directions.y[axis]);
+    meta.append("ImageRowDir", label.geometry.directions.x[axis]);
+    meta.append("ImageColumnDir", label.geometry.directions.y[axis]);
   }
   std::ostringstream text;
   ISMRMRD::serialize(meta, text);

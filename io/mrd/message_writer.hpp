@@ -17,7 +17,7 @@ std::string image_message(wire::Image header, std::string_view attributes, std::
 using Attributes = std::map<std::string, std::string>;
 
 /// The XML attributes of an image of a series, with some more.
-std::string image_attributes(const Series& series, const Geometry& geometry, const Attributes& more = {});
+std::string image_attributes(const Series& series, const ImageLabel& label, const Attributes& more = {});
 
 /// The first value of each attribute.
 Attributes parse_attributes(const std::string& xml);

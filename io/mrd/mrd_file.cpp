@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 
+#include "io/isolation.hpp"
 #include "io/mrd/fastmri.hpp"
 #include "io/mrd/hdf5_reading.hpp"
 #include "io/mrd/record_types.hpp"
@@ -50,41 +52,100 @@ Id open_scan_group(hid_t file, const GroupChoice& choice) {
   return Id(H5Gopen2(file, wanted.c_str(), H5P_DEFAULT));
 }
 
-/// HDF5 gives the headers and where the arrays lie, and is then done with.
+/// What is known of a file's records before they are read.
+struct RecordsLayout {
+  Index count;
+  hdf5::HeapLayout samples;
+  std::optional<hdf5::HeapLayout> trajectories;
+};
+
+std::vector<hdf5::Record> read_run(hid_t records, hid_t type, hsize_t first, hsize_t count) {
+  const Id selection(H5Dget_space(records));
+  check(H5Sselect_hyperslab(selection, H5S_SELECT_SET, &first, nullptr, &count, nullptr));
+  std::vector<hdf5::Record> run(count);
+  check(H5Dread(records, type, Id(H5Screate_simple(1, &count, nullptr)), selection, H5P_DEFAULT, run.data()));
+  return run;
+}
+
+/// This is all that HDF5 does for an ISMRMRD file. It sends the XML, the name of the file that holds the records, their
+/// RecordsLayout, and then runs of Records.
+void index_records(hid_t file, const GroupChoice& choice, const TakeBlock& send) {
+  const Id group = open_scan_group(file, choice);
+  const Id records(H5Dopen2(group, "data", H5P_DEFAULT));
+  send(hdf5::read_xml(group, "xml"));
+  const std::string holder = hdf5::file_name(records);
+  send(holder);
+  const std::uintmax_t file_bytes = std::filesystem::file_size(holder);
+  allow_for_file(file_bytes);
+  hdf5::check_description(records, file_bytes);
+  const Id stored(H5Dget_type(records));
+  const Id type = hdf5::record_type(stored);
+  const Id space(H5Dget_space(records));
+  RecordsLayout layout{check(H5Sget_simple_extent_npoints(space)),
+                       hdf5::heap_layout(records, hdf5::array_type(stored, "data").value())};
+  if (const auto array = hdf5::array_type(stored, "traj")) layout.trajectories = hdf5::heap_layout(records, *array);
+  if (H5Sget_simple_extent_ndims(space) != 1) throw Error("the file's 'data' is not a flat list of acquisitions");
+  // Each record has a payload, and those are never compressed, so the file's size bounds what it can truly hold.
+  if (layout.count > limits::acquisitions || static_cast<std::uintmax_t>(layout.count) > file_bytes / 8) {
+    throw Error("the file claims {} acquisitions, more than it can hold or than the limit of {}", layout.count,
+                limits::acquisitions);
+  }
+  send(bytes_of(std::span(&layout, 1)));
+  constexpr Index block_records = 256;
+  std::uintmax_t claimed = 0;
+  for (Index first = 0; first < layout.count; first += block_records) {
+    const auto run = read_run(records, type, first, std::min(block_records, layout.count - first));
+    for (Index i = 0; i < std::ssize(run); ++i) {
+      claimed += run[i].header.is_compressed() ? 0 : run[i].header.payload_bytes();
+      if (claimed > file_bytes) {
+        throw Error("the headers up to acquisition {} claim more samples than the file holds; convert it again",
+                    first + i);
+      }
+    }
+    send(bytes_of(run));
+  }
+}
+
+template <class Value>
+Value value_at(std::string_view bytes, std::size_t number) {
+  Value value;
+  std::memcpy(&value, bytes.data() + number * sizeof value, sizeof value);
+  return value;
+}
+
+/// Every use of HDF5 on a file from outside goes through here.
+void with_hdf5_file(const std::filesystem::path& path, const std::function<void(Id, const TakeBlock&)>& parse,
+                    const TakeBlock& take) {
+  const hdf5::Quiet quiet;
+  const auto open_and_parse = [&](const TakeBlock& send) { parse(hdf5::open_file(path), send); };
+  if (!parse_isolated(file_size(path), open_and_parse, take)) hdf5::refuse_damaged("HDF5 cannot follow its structure");
+}
+
+/// It reads the samples from where `index_records` says that they lie.
 class MrdFile final : public ScanSource {
  public:
-  MrdFile(hid_t file, const GroupChoice& choice) {
-    const Id group = open_scan_group(file, choice);
-    const Id records(H5Dopen2(group, "data", H5P_DEFAULT));
-    header = parse_xml_header(hdf5::read_xml(group, "xml"));
-    const Id stored(H5Dget_type(records));
-    const Id type = hdf5::record_type(stored);
-    samples_.emplace(records, hdf5::array_type(stored, "data").value());
-    if (const auto array = hdf5::array_type(stored, "traj")) trajectories_.emplace(records, *array);
-    const std::uintmax_t file_bytes = std::filesystem::file_size(hdf5::file_name(records));
-    const Id space(H5Dget_space(records));
-    const Index count = check(H5Sget_simple_extent_npoints(space));
-    if (H5Sget_simple_extent_ndims(space) != 1) throw Error("the file's 'data' is not a flat list of acquisitions");
-    // Each record has a payload, and those are never compressed, so the file's size bounds what it can truly hold.
-    if (count > limits::acquisitions || static_cast<std::uintmax_t>(count) > file_bytes / 8) {
-      throw Error("the file claims {} acquisitions, more than it can hold or than the limit of {}", count,
-                  limits::acquisitions);
-    }
-    index.reserve(count);
-    payloads_.reserve(count);
-    std::uintmax_t claimed = 0;
-    for (Index first = 0; first < count; first += block_records) {
-      for (const hdf5::Record& record : read_run(records, type, first, std::min(block_records, count - first))) {
-        claimed += record.header.is_compressed() ? 0 : record.header.payload_bytes();
-        if (claimed > file_bytes) {
-          throw Error("the headers up to acquisition {} claim more samples than the file holds; convert it again",
-                      index.size());
-        }
+  void take(std::string_view block) {
+    if (blocks_ == 0) {
+      header = parse_xml_header(std::string(block));
+    } else if (blocks_ == 1) {
+      path_ = block;
+    } else if (blocks_ == 2) {
+      const auto layout = value_at<RecordsLayout>(block, 0);
+      samples_.emplace(path_, layout.samples);
+      if (layout.trajectories) trajectories_.emplace(path_, *layout.trajectories);
+      index.reserve(layout.count);
+      payloads_.reserve(layout.count);
+    } else {
+      for (std::size_t i = 0; i < block.size() / sizeof(hdf5::Record); ++i) {
+        const auto record = value_at<hdf5::Record>(block, i);
         index.push_back(record.header);
         payloads_.push_back(record.payload);
       }
     }
+    ++blocks_;
   }
+
+  [[nodiscard]] bool is_indexed() const { return blocks_ > 0; }
 
   Acquisition fetch(Index i, ReadoutRoom& room) override {
     check_lengths(i);
@@ -95,16 +156,6 @@ class MrdFile final : public ScanSource {
   }
 
  private:
-  static constexpr Index block_records = 256;
-
-  static std::vector<hdf5::Record> read_run(hid_t records, hid_t type, hsize_t first, hsize_t count) {
-    const Id selection(H5Dget_space(records));
-    check(H5Sselect_hyperslab(selection, H5S_SELECT_SET, &first, nullptr, &count, nullptr));
-    std::vector<hdf5::Record> run(count);
-    check(H5Dread(records, type, Id(H5Screate_simple(1, &count, nullptr)), selection, H5P_DEFAULT, run.data()));
-    return run;
-  }
-
   void check_lengths(Index i) const {
     const AcquisitionHeader& head = index[i];
     if (const std::size_t length = hdf5::HeapReader::length(payloads_[i].samples); length != 2 * head.values()) {
@@ -122,6 +173,8 @@ class MrdFile final : public ScanSource {
     }
   }
 
+  Index blocks_ = 0;
+  std::filesystem::path path_;
   std::vector<hdf5::Payload> payloads_;
   std::optional<hdf5::HeapReader> trajectories_;
   std::optional<hdf5::HeapReader> samples_;
@@ -137,10 +190,35 @@ bool is_hdf5(const std::filesystem::path& path) {
 }
 
 std::unique_ptr<ScanSource> open_mrd_file(const std::filesystem::path& path, const GroupChoice& group) {
+  auto scan = std::make_unique<MrdFile>();
+  const auto parse = [&](Id file, const TakeBlock& send) {
+    if (!group.name.empty() || H5Lexists(file, "kspace", H5P_DEFAULT) <= 0) return index_records(file, group, send);
+    // A fastMRI file needs HDF5 for its samples too, so this is a rehearsal.
+    const auto rehearsal = open_fastmri(std::move(file));
+    if (!rehearsal->index.empty()) rehearsal->read({0}, [](const Acquisition& /*readout*/) {});
+  };
+  with_hdf5_file(path, parse, std::bind_front(&MrdFile::take, scan.get()));
+  if (scan->is_indexed()) return scan;
   const hdf5::Quiet quiet;
-  Id file = hdf5::open_file(path);
-  if (group.name.empty() && H5Lexists(file, "kspace", H5P_DEFAULT) > 0) return open_fastmri(std::move(file));
-  return std::make_unique<MrdFile>(file, group);
+  return open_fastmri(hdf5::open_file(path));
+}
+
+Hdf5Outline outline_of_hdf5(const std::filesystem::path& path) {
+  const auto parse = [](Id file, const TakeBlock& send) {
+    std::vector<std::string> links;
+    const auto visit = [](hid_t /*root*/, const char* name, const H5L_info_t* /*link*/, void* found) {
+      static_cast<std::vector<std::string>*>(found)->emplace_back(name);
+      return herr_t{0};
+    };
+    check(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, visit, &links));
+    for (const std::string& name : links) send(name);
+    send(std::ranges::count(links, "dataset/xml") > 0 ? hdf5::read_xml(file, "dataset/xml") : "");
+  };
+  Hdf5Outline outline;
+  with_hdf5_file(path, parse, [&](std::string_view block) { outline.links.emplace_back(block); });
+  outline.xml = std::move(outline.links.back());
+  outline.links.pop_back();
+  return outline;
 }
 
 }  // namespace mrirecon

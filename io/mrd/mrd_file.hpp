@@ -22,4 +22,13 @@ struct GroupChoice {
 /// Opens an ISMRMRD or fastMRI file, read-only and without locking it, and reads the headers of its acquisitions.
 std::unique_ptr<ScanSource> open_mrd_file(const std::filesystem::path& path, const GroupChoice& group = {});
 
+struct Hdf5Outline {
+  /// The path of every group and dataset.
+  std::vector<std::string> links;
+  /// The text of /dataset/xml, if there is one.
+  std::string xml;
+};
+
+Hdf5Outline outline_of_hdf5(const std::filesystem::path& path);
+
 }  // namespace mrirecon

@@ -52,7 +52,7 @@ void for_each_image(const ImageSeries& series, const Visit& visit) {
       const ImageLabel label = series.label(slice, frame);
       wire::Image header = wire::pack(label, series.info().values);
       header.image_index = ++number;
-      visit(header, image_attributes(series.info(), label.geometry), series.image(slice, frame));
+      visit(header, image_attributes(series.info(), label), series.image(slice, frame));
     }
   }
 }

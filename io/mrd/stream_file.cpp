@@ -3,6 +3,7 @@
 #include "io/mrd/message_reader.hpp"
 #include "io/mrd/xml_header.hpp"
 #include "primitives/core/error.hpp"
+#include "recon/scan/shortfall.hpp"
 
 namespace mrirecon {
 namespace {
@@ -17,16 +18,11 @@ class StreamFile final : public ScanSource {
     if (!MessageReader::can_begin(first))
       throw Error("the input is {}", first.empty() ? "empty" : "not an MRD v1 stream");
 
-    MessageReader reader([this](void* to, std::size_t bytes) { take(to, bytes); });
-    for (Message message = reader.next(); message.id != MessageId::close; message = reader.next()) {
-      if (message.id == MessageId::header) {
-        if (!header.xml.empty()) throw Error("the stream has two headers; convert one measurement to each file");
-        header = parse_xml_header(std::move(message.text));
-      } else if (message.id == MessageId::acquisition) {
-        index.push_back(message.readout);
-        offsets_.push_back(position_);
-      }
-      take(nullptr, message.payload_bytes);
+    try {
+      read_messages();
+    } catch (const Truncated&) {
+      keep_whole_repetitions();
+      return;
     }
     if (header.xml.empty()) throw Error("the stream has no XML header");
     if (pipe == nullptr && position_ < size_)
@@ -41,6 +37,49 @@ class StreamFile final : public ScanSource {
   }
 
  private:
+  struct Truncated {};
+
+  void read_messages() {
+    MessageReader reader([this](void* to, std::size_t bytes) { take(to, bytes); });
+    for (Message message = reader.next(); message.id != MessageId::close; message = reader.next()) {
+      const std::uint64_t payload = position_;
+      take(nullptr, message.payload_bytes);
+      if (message.id == MessageId::header) {
+        if (!header.xml.empty()) throw Error("the stream has two headers; convert one measurement to each file");
+        header = parse_xml_header(std::move(message.text));
+      } else if (message.id == MessageId::acquisition) {
+        index.push_back(message.readout);
+        offsets_.push_back(payload);
+      }
+    }
+  }
+
+  /// This is what the server saves of a connection that dropped.
+  void keep_whole_repetitions() {
+    const std::size_t arrived = index.size();
+    const std::set<std::uint16_t> whole = whole_repetitions(*this);
+    if (whole.empty()) {
+      throw Error(
+          "the stream is truncated: it ends at acquisition {}, without its close message and before its first "
+          "repetition "
+          "is whole; copy or convert it again",
+          arrived);
+    }
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < arrived; ++i) {
+      // Noise and reference scans may have repetition counters of their own.
+      if (is_imaging(index[i]) && !whole.contains(index[i].counters.repetition)) continue;
+      index[kept] = index[i];
+      offsets_[kept++] = offsets_[i];
+    }
+    index.resize(kept);
+    warnings["truncated"] = fmt::format(
+        "the stream is truncated: it ends at acquisition {}, without its close message. Its {} whole repetitions are "
+        "used, "
+        "and {} further readouts are left out",
+        arrived, whole.size(), arrived - kept);
+  }
+
   /// Copies from the pipe until the file has that size or the pipe ends, and returns the size.
   std::uint64_t fill_to(std::uint64_t wanted) {
     while (pipe_ != nullptr && size_ < wanted) {
@@ -54,11 +93,7 @@ class StreamFile final : public ScanSource {
   }
 
   void take(void* to, std::size_t bytes) {
-    if (fill_to(position_ + bytes) < position_ + bytes) {
-      throw Error(
-          "the stream is truncated: it ends at acquisition {}, without its close message; copy or convert it again",
-          index.size());
-    }
+    if (fill_to(position_ + bytes) < position_ + bytes) throw Truncated{};
     if (to != nullptr) file_.read(position_, to, bytes);
     position_ += bytes;
   }

@@ -1,50 +1,23 @@
 #include "io/mrd/xml_header.hpp"
 
-#include <algorithm>
-#include <charconv>
 #include <cmath>
-#include <pugixml.hpp>
 #include <sstream>
 
+#include "io/mrd/xml.hpp"
 #include "primitives/core/error.hpp"
 
 namespace mrirecon {
 namespace {
 
-std::string_view local_name(const pugi::xml_node& node) {
-  const std::string_view full = node.name();
-  return full.substr(full.find(':') + 1);
-}
-
-bool is_named(const pugi::xml_node& node, std::string_view name) { return local_name(node) == name; }
-
-std::vector<pugi::xml_node> children(const pugi::xml_node& parent, std::string_view name) {
-  std::vector<pugi::xml_node> found;
-  std::copy_if(parent.begin(), parent.end(), std::back_inserter(found),
-               [&](const auto& node) { return is_named(node, name); });
-  return found;
-}
-
-/// An empty node where the path ends early.
-pugi::xml_node find(pugi::xml_node node, std::initializer_list<std::string_view> path) {
-  for (const std::string_view name : path)
-    node = node.find_child([&](const auto& child) { return is_named(child, name); });
-  return node;
-}
-
-std::string word(const pugi::xml_node& node) {
-  std::string text = node.child_value();
-  std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return text;
-}
+using xml::children;
+using xml::find;
+using xml::is_named;
+using xml::word;
 
 std::optional<double> number(const pugi::xml_node& node) {
-  std::string_view text = node.child_value();
-  if (text.empty()) return std::nullopt;
-  if (text.front() == '+') text.remove_prefix(1);
-  double value = 0;
-  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (parsed.ec != std::errc{} || parsed.ptr != text.data() + text.size() || !(std::abs(value) < 1e15)) {
+  const std::string_view text = node.child_value();
+  const std::optional<double> value = parse_number(text);
+  if (!value && !text.empty()) {
     throw Error("the XML header has '{:.40}' in {:.40}/{:.40}, where a number belongs", text, node.parent().name(),
                 node.name());
   }
@@ -90,8 +63,13 @@ CounterLimits parse_limits(const pugi::xml_node& node) {
     return std::max<Index>(bound(counter, "maximum") - bound(counter, "minimum") + 1, 1);
   };
   const Index lines = count("kspace_encoding_step_1");
-  return {lines > 1 ? lines * count("kspace_encoding_step_2") : 0, bound("average", "maximum"),
-          bound("contrast", "maximum"), bound("phase", "maximum"), bound("set", "maximum")};
+  return {lines > 1 ? lines * count("kspace_encoding_step_2") : 0,
+          bound("average", "maximum"),
+          bound("contrast", "maximum"),
+          bound("phase", "maximum"),
+          bound("set", "maximum"),
+          bound("kspace_encoding_step_2", "maximum"),
+          find(node, {"slice"}).empty() ? 0 : count("slice")};
 }
 
 EncodingSpace parse_encoding(const pugi::xml_node& node) {
@@ -119,13 +97,11 @@ std::vector<double> parse_times(const pugi::xml_node& root, std::string_view nam
 }
 
 void parse_details(const pugi::xml_node& root, ScanHeader& header) {
-  header.details.clear();
   for (const char* section : {"subjectInformation", "studyInformation", "measurementInformation",
                               "acquisitionSystemInformation", "experimentalConditions", "sequenceParameters"}) {
     for (const pugi::xml_node& node : find(root, {section}))
-      header.details.emplace(local_name(node), node.child_value());
+      header.details.emplace(xml::local_name(node), node.child_value());
   }
-  header.coil_names.clear();
   for (const pugi::xml_node& label : children(find(root, {"acquisitionSystemInformation"}), "coilLabel")) {
     header.coil_names.emplace_back(find(label, {"coilName"}).child_value());
   }
@@ -135,23 +111,26 @@ void parse_details(const pugi::xml_node& root, ScanHeader& header) {
     if (type == "noise") header.noise_measurement = measurement;
     if (type == "fieldmap" || type == "b0map") header.field_measurement = measurement;
   }
-  header.user_parameters.clear();
   for (const pugi::xml_node& node : find(root, {"userParameters"})) {
     header.user_parameters.emplace(find(node, {"name"}).child_value(), find(node, {"value"}).child_value());
   }
 }
 
-pugi::xml_document load(const std::string& xml) {
-  pugi::xml_document document;
-  const auto parsed = document.load_buffer(xml.data(), xml.size(), pugi::parse_default | pugi::parse_trim_pcdata);
-  if (!parsed) throw Error("the XML header does not parse: {} at byte {}", parsed.description(), parsed.offset);
-  return document;
+/// For a value that only labels the images, and so does not refuse the scan if it is no number. It is then NaN.
+double label_number(const pugi::xml_node& node, std::initializer_list<std::string_view> path) {
+  return parse_number(find(node, path).child_value()).value_or(NAN);
 }
 
-void keep_only(pugi::xml_node parent, std::initializer_list<std::string_view> names) {
-  for (pugi::xml_node node = parent.first_child(); !node.empty();) {
-    const pugi::xml_node child = std::exchange(node, node.next_sibling());
-    if (std::ranges::count(names, local_name(child)) == 0) parent.remove_child(child);
+void parse_labels(const pugi::xml_node& root, ScanHeader& header) {
+  for (int axis = 0; axis < 3; ++axis) {
+    const double offset_mm = label_number(root, {"measurementInformation", "relativeTablePosition", axis_names[axis]});
+    header.table_offset_mm[axis] = std::isfinite(offset_mm) ? offset_mm : 0;
+  }
+  const pugi::xml_node sequence = find(root, {"sequenceParameters"});
+  header.diffusion_counter = word(find(sequence, {"diffusionDimension"}));
+  for (const pugi::xml_node& entry : children(sequence, "diffusion")) {
+    const auto along = [&](std::string_view name) { return label_number(entry, {"gradientDirection", name}); };
+    header.diffusion.push_back({label_number(entry, {"bvalue"}), {along("rl"), along("ap"), along("fh")}});
   }
 }
 
@@ -206,12 +185,12 @@ void put_encoding(pugi::xml_node node, const EncodingSpace& space) {
 
 }  // namespace
 
-ScanHeader parse_xml_header(std::string xml) {
-  const pugi::xml_document document = load(xml);
+ScanHeader parse_xml_header(std::string text) {
+  const pugi::xml_document document = xml::load(text);
   const pugi::xml_node root = document.document_element();
 
   ScanHeader header;
-  header.xml = std::move(xml);
+  header.xml = std::move(text);
   header.vendor = word(find(root, {"acquisitionSystemInformation", "systemVendor"}));
   const auto bandwidth = number(find(root, {"acquisitionSystemInformation", "relativeReceiverNoiseBandwidth"}));
   if (bandwidth.value_or(0) > 0) header.relative_noise_bandwidth = *bandwidth;
@@ -220,31 +199,14 @@ ScanHeader parse_xml_header(std::string xml) {
   header.echo_times_ms = parse_times(root, "TE");
   header.inversion_times_ms = parse_times(root, "TI");
   header.echo_spacing_ms = number(find(root, {"sequenceParameters", "echo_spacing"}));
-  // Before the schema had a place for it, converters wrote the factor as a user parameter.
-  for (const char* name : {"multibandfactor", "multiband_factor", "mb_factor", "sliceacceleration"}) {
+  for (const std::string_view name : xml::multiband_parameters) {
     const Index factor = std::llround(parameter(find(root, {"userParameters"}), name).value_or(1));
     for (EncodingSpace& space : header.encodings)
       space.simultaneous_slices = std::max(space.simultaneous_slices, factor);
   }
   parse_details(root, header);
+  parse_labels(root, header);
   return header;
-}
-
-void anonymize(ScanHeader& header) {
-  if (header.xml.empty()) return;
-  const pugi::xml_document document = load(header.xml);
-  const pugi::xml_node root = document.document_element();
-  keep_only(root, {"version", "measurementInformation", "acquisitionSystemInformation", "experimentalConditions",
-                   "encoding", "sequenceParameters"});
-  for (const pugi::xml_node& node : children(root, "measurementInformation")) keep_only(node, {"patientPosition"});
-  for (const pugi::xml_node& node : children(root, "acquisitionSystemInformation")) {
-    keep_only(node, {"systemVendor", "systemModel", "systemFieldStrength_T", "relativeReceiverNoiseBandwidth",
-                     "receiverChannels", "coilLabel"});
-  }
-  std::ostringstream text;
-  document.save(text, "  ");
-  header.xml = text.str();
-  parse_details(root, header);
 }
 
 std::string format_xml_header(const ScanHeader& header, Index channels) {

@@ -13,10 +13,9 @@ class ByParts final : public PartConsumer {
       : header_(header), options_(std::move(options)), inputs_(inputs), host_(host) {}
 
   void take(const Part& part, bool is_last) override {
-    if (part.repeats)
-      host_.journal.warn(
-          "late lines",
-          "lines came after their images had gone out, so those images are sent again; the later ones are whole");
+    for (const Held* readouts : {&part.noise, &part.readouts}) {
+      for (const auto& readout : *readouts) warn_of_damage(*readout, host_.journal);
+    }
     for (const auto& readout : part.readouts) slices_[readout->header.counters.slice].waiting.push_back(readout);
     if (!is_last) {
       Slice& slice = slices_[part.readouts.front()->header.counters.slice];
@@ -30,6 +29,8 @@ class ByParts final : public PartConsumer {
     run(fresh, part.noise, false);
     const auto imaged = std::ranges::count_if(slices_, [](const auto& slice) { return slice.second.imaged; });
     if (imaged == 0 && (!slices_.empty() || part.noise.empty())) throw Error("the scan has no imaging readouts");
+    if (imaged > 0 && !has_sent_)
+      throw Error("every image of the scan has samples that are not finite (NaN or infinity)");
     if (imaged > 0) refuse_collapsed_slices(std::ssize(slices_), imaged);
   }
 
@@ -42,6 +43,8 @@ class ByParts final : public PartConsumer {
     /// What the last part was calibrated from, with its navigators.
     Held reference;
     bool imaged = false;
+    /// How many readouts each image of the last part had.
+    std::map<FrameKey, std::size_t> sent;
   };
 
   /// Adds an earlier calibration as a separate scan, unless the part has its own.
@@ -102,6 +105,38 @@ class ByParts final : public PartConsumer {
     return true;
   }
 
+  /// The images of a job that are not to go out, by slice counter: those with a damaged readout, and those that went
+  /// out before and have gained nothing.
+  std::set<std::pair<std::uint16_t, FrameKey>> withheld(const HeldSource& source, const Job& job) {
+    std::set<std::pair<std::uint16_t, FrameKey>> images;
+    const auto withhold = [&](std::uint16_t slice, const FrameKey& key) {
+      images.emplace(slice, job.series.front().fits_contrasts ? key.but_contrast() : key);
+    };
+    for (std::size_t i = 0; i < source.held.size(); ++i) {
+      // The index has the counters as the survey left them, and flags an earlier part's readouts as a reference.
+      const AcquisitionHeader& readout = source.index[i];
+      if (source.held[i]->was_damaged && belongs_to_an_image(readout))
+        withhold(readout.counters.slice, FrameKey::of(readout.counters));
+    }
+    for (const mrirecon::Slice& slice : job.layout.slices) {
+      std::map<FrameKey, std::size_t>& sent = slices_[slice.counter].sent;
+      const std::map<FrameKey, std::size_t> before = std::exchange(sent, {});
+      for (const auto& image : slice.images) {
+        sent[image.first] = image.second.size();
+        const auto earlier = before.find(image.first);
+        if (earlier == before.end()) continue;
+        if (earlier->second == image.second.size()) {
+          withhold(slice.counter, image.first);
+        } else {
+          host_.journal.warn(
+              "late lines",
+              "lines came after their images had gone out, so those images are sent again; the later ones are whole");
+        }
+      }
+    }
+    return images;
+  }
+
   void solve(HeldSource& source, Job& job, const SideInputs& inputs, Journal& notes) {
     const bool on_gpu = !host_.device.is_cpu();
     if (!fit_memory(job, host_.room_bytes, on_gpu)) {
@@ -112,10 +147,13 @@ class ByParts final : public PartConsumer {
     job.spare_bytes /= 4;
     const auto reserved = host_.reserve(on_gpu ? predict_host_bytes(job) : predict_bytes(job, false));
     host_.device.choices().channel_batch = job.channel_batch;
-    const auto send = [&](Index series, Index slice, Index frame, std::span<const Complex> image) {
+    const auto unwanted = withheld(source, job);
+    const auto send = [&](Index number, Index slice, Index frame, std::span<const Complex> image) {
+      const Series& series = job.series[number];
+      if (unwanted.contains({job.layout.slices[slice].counter, series.frames[frame]})) return;
+      has_sent_ = true;
       host_.journal.warnings.insert(notes.warnings.begin(), notes.warnings.end());
-      host_.on_image({series, job.series[series],
-                      label_of(source, job.layout.slices[slice], job.series[series].frames[frame]), image});
+      host_.on_image({number, series, label_of(source, job.layout.slices[slice], series, series.frames[frame]), image});
     };
     reconstruct(
         source, job, inputs, [&]() -> Device& { return host_.device; }, notes, {send, host_.on_progress},
@@ -140,6 +178,7 @@ class ByParts final : public PartConsumer {
   const StreamHost& host_;
   std::map<std::uint16_t, Slice> slices_;
   ShortfallWatch shortfall_;
+  bool has_sent_ = false;
 };
 
 }  // namespace

@@ -4,9 +4,9 @@ namespace mrirecon {
 
 Cutter cutter_for(const ScanHeader& header, const StreamOptions& stream) {
   using enum Cutter::Mode;
-  const CounterLimits& limits = header.encodings.front().limits;
-  if (stream.is_live) return {limits, live, stream.readouts_per_frame};
-  return {limits, stream.waits || needs_whole_scan(stream.options) ? whole : by_repetition, 0};
+  const EncodingSpace& space = header.encodings.front();
+  if (stream.is_live) return {space, live, stream.readouts_per_frame};
+  return {space, stream.waits || needs_whole_scan(stream.options) ? whole : by_repetition, 0};
 }
 
 std::unique_ptr<PartConsumer> consumer_for(const ScanHeader& header, const StreamOptions& stream,

@@ -7,18 +7,13 @@
 
 namespace mrirecon {
 
-bool Cutter::is_last_image(const Counters& c) const {
-  return c.average >= limits_.average && c.contrast >= limits_.contrast && c.phase >= limits_.phase &&
-         c.set >= limits_.set;
-}
-
 bool Cutter::looks_complete(const Slice& slice, const Open& open, const AcquisitionHeader& readout) const {
   if (readouts_each_ > 0) return open.imaging == readouts_each_;
-  if (!trusts_hints_ || !is_last_image(readout.counters)) return false;
-  const double promised = static_cast<double>(limits_.lines * (limits_.average + 1)) *
-                          static_cast<double>((limits_.contrast + 1) * (limits_.phase + 1) * (limits_.set + 1));
-  return readout.has_any(Flag::last_in_slice, Flag::last_in_repetition) || open.imaging == slice.longest ||
-         (open.imaging > slice.longest && static_cast<double>(open.imaging) == promised);
+  if (!trusts_hints_ || !limits_.is_last_image(readout.counters)) return false;
+  // Some converters flag the end of every partition.
+  const bool is_flagged = !is_volume_ && readout.has_any(Flag::last_in_slice, Flag::last_in_repetition);
+  return is_flagged || open.imaging == slice.longest ||
+         (open.imaging > slice.longest && static_cast<double>(open.imaging) == limits_.readouts());
 }
 
 bool Cutter::is_straggler(const Slice& slice, const AcquisitionHeader& readout) const {
@@ -43,7 +38,6 @@ Cutter::Open& Cutter::open_for(Slice& slice, const AcquisitionHeader& readout) {
   Open& open = slice.open[repetition];
   merge_into(slice.last.readouts, open.readouts);
   open = std::move(slice.last);
-  open.repeats = true;
   slice.last = {};
   return open;
 }
@@ -59,12 +53,13 @@ Part Cutter::cut(Slice& slice, std::uint16_t repetition) {
   slice.last_repetition = repetition;
   slice.longest = std::max(slice.longest, slice.last.imaging);
   slice.done.insert(repetition);
-  return {slice.last.readouts, noise_, slice.last.repeats};
+  return {slice.last.readouts, noise_};
 }
 
 std::vector<Part> Cutter::add(HeldReadout readout) {
   readout.number = arrived_++;
   if (!has_role(readout.header)) return {};
+  mend_samples(readout);
   if (readout.header.has_any(Flag::noise)) {
     noise_.push_back(std::make_shared<HeldReadout>(std::move(readout)));
     return {};
@@ -92,7 +87,7 @@ std::vector<Part> Cutter::add(HeldReadout readout) {
   if (!is_imaging(header)) return parts;
   ++open.imaging;
   ++slice.imaging;
-  open.has_last_counters = open.has_last_counters || is_last_image(header.counters);
+  open.has_last_counters = open.has_last_counters || limits_.is_last_image(header.counters);
   if (mode_ != Mode::whole && looks_complete(slice, open, header)) parts.push_back(cut(slice, repetition));
   return parts;
 }
@@ -102,7 +97,6 @@ Part Cutter::finish() {
   for (const auto& slice : slices_) {
     for (const auto& open : slice.second.open) {
       rest.readouts.insert(rest.readouts.end(), open.second.readouts.begin(), open.second.readouts.end());
-      rest.repeats = rest.repeats || open.second.repeats;
     }
   }
   merge_into(rest.readouts, {});

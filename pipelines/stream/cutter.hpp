@@ -12,14 +12,12 @@ struct Part {
   Held readouts;
   /// All of the scan's so far.
   Held noise = {};
-  /// Whether some of its images went out before, without lines that came late.
-  bool repeats = false;
 };
 
 /// Cuts a stream into parts, each one repetition of one slice. A stream cannot be looked ahead in, so a part is taken
 /// to be complete once it has reached the header's last average, contrast, phase and set, and
 ///
-/// - a readout is flagged last in its slice or repetition, or
+/// - it is not a volume, and a readout is flagged last in its slice or repetition, or
 /// - it has as many imaging readouts as the slice's longest part, or more, and then as the header's limits, or
 /// - the slice goes on to a later repetition.
 ///
@@ -37,8 +35,11 @@ class Cutter {
 
   /// If `readouts_each` is not 0, a part is instead that many imaging readouts of a slice, and gets the next repetition
   /// number.
-  Cutter(const CounterLimits& limits, Mode mode, Index readouts_each)
-      : limits_(limits), mode_(mode), readouts_each_(readouts_each) {}
+  Cutter(const EncodingSpace& space, Mode mode, Index readouts_each)
+      : limits_(space.limits),
+        is_volume_(space.limits.partition > 1 || space.encoded.matrix.z > 2),
+        mode_(mode),
+        readouts_each_(readouts_each) {}
 
   /// Returns the parts that this readout completes.
   std::vector<Part> add(HeldReadout readout);
@@ -50,7 +51,6 @@ class Cutter {
     Held readouts;
     Index imaging = 0;
     bool has_last_counters = false;
-    bool repeats = false;
   };
   struct Slice {
     std::map<std::uint16_t, Open> open;
@@ -64,11 +64,11 @@ class Cutter {
 
   [[nodiscard]] bool is_straggler(const Slice& slice, const AcquisitionHeader& readout) const;
   Open& open_for(Slice& slice, const AcquisitionHeader& readout);
-  [[nodiscard]] bool is_last_image(const Counters& counters) const;
   [[nodiscard]] bool looks_complete(const Slice& slice, const Open& open, const AcquisitionHeader& readout) const;
   Part cut(Slice& slice, std::uint16_t repetition);
 
   CounterLimits limits_;
+  bool is_volume_;
   Mode mode_;
   Index readouts_each_;
   bool trusts_hints_ = true;

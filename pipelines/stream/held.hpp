@@ -16,9 +16,21 @@ struct HeldReadout {
   std::vector<Complex> samples = {};
   /// Whatever accounts for its memory.
   std::shared_ptr<void> charge = {};
+  /// Whether it came with samples that are not finite.
+  bool was_damaged = false;
 };
 
 using Held = std::vector<std::shared_ptr<const HeldReadout>>;
+
+/// Gives each sample that is not finite the mean of its neighbours, and marks the readout. Its own image is not to be
+/// trusted after that, but later images can still calibrate from it.
+void mend_samples(HeldReadout& readout);
+
+/// Names a damaged readout and what it costs.
+void warn_of_damage(const HeldReadout& readout, Journal& journal);
+
+/// Whether damage to a readout costs an image. Noise and reference scans belong to none.
+bool belongs_to_an_image(const AcquisitionHeader& readout);
 
 /// Adds readouts to others, in the order of arrival and each once.
 void merge_into(Held& held, const Held& more);

@@ -29,13 +29,20 @@ class Live final : public PartConsumer {
       const Counters& counters = readout->header.counters;
       if (is_imaging(readout->header)) images[{FrameKey::of(counters), counters.slice}].push_back(readout);
     }
-    for (const auto& image : images) solve(image.second, part.noise);
-    if (is_last && slices_.empty() && part.noise.empty()) throw Error("the scan has no imaging readouts");
+    for (const auto& readout : part.noise) warn_of_damage(*readout, host_.journal);
+    for (const auto& image : images) {
+      const auto damaged = std::ranges::find_if(image.second, &HeldReadout::was_damaged);
+      damaged == image.second.end() ? solve(image.second, part.noise) : warn_of_damage(**damaged, host_.journal);
+    }
+    if (is_last && slices_.empty() && part.noise.empty())
+      throw Error("the scan has no imaging readouts that can be used");
   }
 
  private:
   struct Slice {
     ScanLayout layout;
+    /// All of the header that a frame needs.
+    ScanHeader times;
     std::shared_ptr<void> reserved;
     std::optional<LiveSolver> solver;
     /// The first readout since the solver last started.
@@ -47,6 +54,10 @@ class Live final : public PartConsumer {
     HeldSource source(header_, readouts);
     source.append(noise);
     const ScanLayout& layout = slice.layout = survey_scan(source, options_.reading, host_.journal);
+    slice.times = {.echo_times_ms = source.header.echo_times_ms,
+                   .inversion_times_ms = source.header.inversion_times_ms,
+                   .echoes_follow = source.header.echoes_follow,
+                   .inversions_follow = source.header.inversions_follow};
     if (layout.cartesian || layout.solved.z > 1)
       throw Error("real time needs radial or spiral slices; this scan can go to auto");
     const Index channels = layout.roles.channels;
@@ -86,7 +97,7 @@ class Live final : public PartConsumer {
       slice.solver->restart();
       slice.anchor = first;
     }
-    HeldSource source({}, readouts);
+    HeldSource source(slice.times, readouts);
     mrirecon::Slice place{first.counters.slice, layout.slices.front().geometry, {}, {}, true};
     Readouts& all = place.images[FrameKey::of(first.counters)];
     for (const AcquisitionHeader& readout : source.index) {
@@ -96,7 +107,7 @@ class Live final : public PartConsumer {
     }
     const std::vector<Complex> image =
         slice.solver->solve(gather_trajectory(*cpu_, source, layout, all, false, host_.journal));
-    host_.on_image({0, series_, label_of(source, place, FrameKey::of(first.counters)),
+    host_.on_image({0, series_, label_of(source, place, series_, FrameKey::of(first.counters)),
                     resize_about_centre(image, layout.solved, layout.grid.image)});
   }
 

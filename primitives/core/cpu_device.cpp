@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "primitives/core/control_group.hpp"
 #include "primitives/core/device.hpp"
 #include "primitives/core/error.hpp"
 #include "primitives/core/host_memory.hpp"
@@ -12,22 +13,6 @@
 
 namespace mrirecon {
 namespace {
-
-/// The limit that a container or a batch system sets, through this process's control group (version 2) or one above it.
-std::size_t control_group_bytes() {
-  std::ifstream groups("/proc/self/cgroup");
-  std::string line;
-  while (std::getline(groups, line) && !line.starts_with("0::/")) {
-  }
-  std::size_t least = std::numeric_limits<std::size_t>::max();
-  for (std::string group = groups ? line.substr(3) + "/" : ""; !group.empty();
-       group.erase(group.rfind('/', group.size() - 2) + 1)) {
-    std::size_t bytes = 0;
-    if (std::ifstream("/sys/fs/cgroup" + group + "memory.max") >> bytes) least = std::min(least, bytes);
-    if (group == "/") break;
-  }
-  return least;
-}
 
 class CpuDevice final : public Device {
  public:
@@ -41,7 +26,8 @@ class CpuDevice final : public Device {
     return fmt::format("{}, {} cores, {}-bit vectors", model, omp_get_num_procs(), 32 * simd::widest_lanes());
   }
   [[nodiscard]] std::size_t available_bytes() const override {
-    return std::min(static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE), control_group_bytes());
+    return std::min(static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE),
+                    control_group_bytes("/"));
   }
   [[nodiscard]] const Catalog* catalog() const override { return nullptr; }
 

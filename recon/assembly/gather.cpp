@@ -46,8 +46,14 @@ std::vector<float> PlacedLines::line_noise(const ScanSource& source) const {
   return counts;
 }
 
-void check_finite(const Acquisition& acquisition) {
+std::string name_of_image(const Counters& counters) {
+  return fmt::format("slice {}, contrast {}, phase {}, repetition {} and set {}", counters.slice, counters.contrast,
+                     counters.phase, counters.repetition, counters.set);
+}
+
+bool has_finite_samples(const Acquisition& acquisition) {
   const AcquisitionHeader& header = acquisition.header;
+  if (header.kept_samples() <= 0) return true;
   int faults = 0;
   for (Index channel = 0; channel < header.channels; ++channel) {
     const auto* values =
@@ -56,12 +62,17 @@ void check_finite(const Acquisition& acquisition) {
       faults |= std::abs(values[i]) <= std::numeric_limits<float>::max() ? 0 : 1;
     }
   }
-  if (faults != 0) {
-    throw Error(
-        "the readout of line {} in slice {} holds samples that are not finite (NaN or infinity); convert the "
-        "scan again",
-        header.counters.line, header.counters.slice);
-  }
+  return faults == 0;
+}
+
+void check_finite(const Acquisition& acquisition) {
+  if (has_finite_samples(acquisition)) return;
+  const Counters& counters = acquisition.header.counters;
+  const std::string readout =
+      acquisition.header.has_any(Flag::noise)
+          ? "a noise readout"
+          : fmt::format("line {} of partition {} in {}", counters.line, counters.partition, name_of_image(counters));
+  throw Error("{} holds samples that are not finite (NaN or infinity); convert the scan again", readout);
 }
 
 }  // namespace mrirecon

@@ -35,7 +35,12 @@ class PlacedLines {
   Shape shape_;
 };
 
-/// Throws if a kept sample is NaN or infinite.
+/// Its counters in words, for messages.
+std::string name_of_image(const Counters& counters);
+
+/// Whether no kept sample is NaN or infinite.
+bool has_finite_samples(const Acquisition& acquisition);
+/// Throws otherwise, and names the readout.
 void check_finite(const Acquisition& acquisition);
 
 }  // namespace mrirecon

@@ -9,9 +9,7 @@ namespace mrirecon {
 namespace {
 
 double echo_spacing_seconds(const ScanHeader& header, const AcquisitionHeader& readout) {
-  const Trapezoid& gradient = header.encodings[readout.encoding_space].trapezoid;
-  const double stated_ms = header.echo_spacing_ms.value_or(0);
-  const double spacing = stated_ms > 0 ? stated_ms / 1e3 : gradient.flat_top_us > 0 ? gradient.length_us() / 1e6 : 0;
+  const double spacing = header.line_spacing_ms(readout.encoding_space) / 1e3;
   if (spacing < 0.9 * dwell_seconds(readout) * readout.samples) {
     throw Error(
         "the scan's echo spacing is missing or shorter than a readout, and field correction needs it; give "

@@ -65,6 +65,7 @@ std::optional<Whitening> measure_noise(ScanSource& scan, const ScanLayout& layou
   const NoiseScan noise =
       other != nullptr ? match(scan.header, *other, in_order, journal) : NoiseScan{scan, layout.roles.noise, in_order};
   if (noise.readouts.empty()) {
+    if (dwell_us) journal.warn("noise-dwell", "--noise-dwell has no effect without a noise scan");
     if (!scan.header.noise_measurement.empty()) {
       journal.warn("noise",
                    "the scan's noise lies in another measurement, so channels are not whitened; give it with --noise, "

@@ -61,7 +61,7 @@ struct AcquisitionHeader {
   Triple<float> position_mm;
   Triple<Triple<float>> directions;
   Counters counters;
-  /// These are only passed on to the images.
+  /// These only label the images.
   std::uint32_t measurement;
   std::uint32_t time_stamp;
   std::array<std::uint32_t, 3> physiology_stamps;

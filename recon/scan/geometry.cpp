@@ -6,10 +6,6 @@
 namespace mrirecon {
 namespace {
 
-Vector cross(const Vector& a, const Vector& b) {
-  return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
-}
-
 Vector unit(const Vector& v) { return step({}, 1 / std::sqrt(dot(v, v)), v); }
 
 }  // namespace

@@ -13,6 +13,10 @@ using Vector = Triple<double>;
 
 inline double dot(const Vector& a, const Vector& b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 
+inline Vector cross(const Vector& a, const Vector& b) {
+  return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
 /// a + scale * b
 inline Vector step(const Vector& a, double scale, const Vector& b) {
   return {a.x + scale * b.x, a.y + scale * b.y, a.z + scale * b.z};

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "recon/options.hpp"
+#include "recon/scan/acquisition.hpp"
 
 namespace mrirecon {
 
@@ -44,7 +45,31 @@ struct CounterLimits {
   Index contrast = 0;
   Index phase = 0;
   Index set = 0;
+  Index partition = 0;
+  /// The number of slices, or 0.
+  Index slices = 0;
+
+  /// Those of one repetition of one slice, if no line is skipped.
+  [[nodiscard]] double readouts() const {
+    return static_cast<double>(lines * (average + 1)) * static_cast<double>((contrast + 1) * (phase + 1) * (set + 1));
+  }
+  [[nodiscard]] bool is_last_image(const Counters& c) const {
+    return c.average >= average && c.contrast >= contrast && c.phase >= phase && c.set >= set;
+  }
 };
+
+/// Which counter picks an image's entry from a list of times. With `scan`, the first entry serves every image.
+enum class TimesFollow { nothing, scan, contrast, set };
+
+struct DiffusionWeighting {
+  /// In s/mm^2.
+  double b_value;
+  /// In the patient's LPS coordinates.
+  Triple<double> direction;
+};
+
+/// The value of a text that is one finite number and nothing else.
+std::optional<double> parse_number(std::string_view text);
 
 struct EncodingSpace {
   Space encoded;
@@ -79,7 +104,16 @@ struct ScanHeader {
   TrajectoryUnits trajectory_units = TrajectoryUnits::automatic;
   std::vector<double> echo_times_ms;
   std::vector<double> inversion_times_ms;
+  /// The survey settles these two.
+  TimesFollow echoes_follow = TimesFollow::contrast;
+  TimesFollow inversions_follow = TimesFollow::nothing;
   std::optional<double> echo_spacing_ms;
+  /// The diffusion table, and the name of the counter that numbers its entries.
+  std::vector<DiffusionWeighting> diffusion;
+  std::string diffusion_counter;
+  /// How far the table has moved from the landmark. The readouts' positions count from the isocentre wherever it is.
+  Triple<double> table_offset_mm{};
+  bool is_anonymous = false;
   /// By channel.
   std::vector<std::string> coil_names;
   /// The measurement that holds this one's noise scan, if the header names one.
@@ -95,6 +129,10 @@ struct ScanHeader {
     const auto found = details.find(name);
     return found == details.end() ? "" : found->second;
   }
+  /// A detail that is a number above 0.
+  [[nodiscard]] std::optional<double> positive(std::string_view name) const;
+  /// The time between the lines of EPI, as stated or else by the gradient's length. It is 0 if neither is known.
+  [[nodiscard]] double line_spacing_ms(Index encoding_space) const;
   [[nodiscard]] bool is_siemens() const { return vendor.find("siemens") != std::string::npos; }
 };
 

@@ -7,6 +7,7 @@
 #include "recon/scan/limits.hpp"
 #include "recon/scan/regroup.hpp"
 #include "recon/scan/slices.hpp"
+#include "recon/scan/timeline.hpp"
 #include "recon/scan/trajectory.hpp"
 
 namespace mrirecon {
@@ -75,6 +76,43 @@ void list_frames(ScanLayout& layout, Journal& journal) {
   }
 }
 
+/// A header can claim any matrix, and counters any number of images. What the data could never fill is refused here,
+/// before anything of that size is allocated or written.
+void check_claims(const ScanSource& source, const ScanLayout& layout, bool frames_are_the_files) {
+  double samples = 0;
+  for (const Index i : layout.roles.imaging) samples += static_cast<double>(source.index[i].kept_samples());
+  const auto slices = static_cast<double>(layout.slices.size());
+  const Shape& matrix =
+      voxels(layout.grid.transform) > voxels(layout.grid.image) ? layout.grid.transform : layout.grid.image;
+  const auto size = static_cast<double>(voxels(matrix));
+  if (size * static_cast<double>(layout.roles.channels) > limits::unquestioned_voxels &&
+      size > limits::voxels_per_sample * samples / slices) {
+    throw Error(
+        "the header's matrix of {} x {} x {} is too large for the {:.0f} samples that a slice has: the limit is {} "
+        "voxels "
+        "for each; correct the header",
+        matrix.x, matrix.y, matrix.z, samples / slices, limits::voxels_per_sample);
+  }
+  const double images = slices * static_cast<double>(layout.frames.size());
+  if (frames_are_the_files &&
+      images * size > 16 * std::max<double>(limits::unquestioned_voxels, limits::voxels_per_sample * samples)) {
+    throw Error(
+        "the counters ask for {:.0f} images of {} x {} x {}, too many for the scan's {:.0f} samples; correct them",
+        images, matrix.x, matrix.y, matrix.z, samples);
+  }
+}
+
+/// The options that override what the survey of another kind of scan would infer.
+void warn_of_idle_overrides(const ScanLayout& layout, const ReadingOptions& options, Journal& journal) {
+  const auto warn_if = [&](bool idle, const char* option, const char* when) {
+    if (idle) journal.warn(option, fmt::format("--{} has no effect {}", option, when));
+  };
+  warn_if(options.centre_line && !layout.cartesian, "centre-line", "on a scan that its trajectory places");
+  warn_if(options.centre_partition && !layout.placement.centre_partition, "centre-partition", "without partitions");
+  warn_if(options.trajectory_units != TrajectoryUnits::automatic && layout.cartesian, "trajectory-units",
+          "on a scan that its counters place");
+}
+
 std::vector<Geometry> geometries_of(const std::vector<Slice>& slices) {
   std::vector<Geometry> parts(slices.size());
   std::ranges::transform(slices, parts.begin(), &Slice::geometry);
@@ -116,6 +154,7 @@ std::optional<Geometry> ScanLayout::volume() const { return stack(geometries_of(
 std::vector<Stack> ScanLayout::stacks() const { return split_into_stacks(geometries_of(slices)); }
 
 ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journal& journal) {
+  journal.warnings.insert(source.warnings.begin(), source.warnings.end());
   override_timing(source, options);
   ScanLayout layout;
   layout.roles = assign_roles(source, journal);
@@ -171,6 +210,9 @@ ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journa
   if (options.spokes_per_frame) regroup_spokes(source, layout, *options.spokes_per_frame, journal);
   layout.slices = sort_into_slices(source, layout.roles, layout.grid, journal);
   list_frames(layout, journal);
+  check_claims(source, layout, !options.spokes_per_frame);
+  assign_contrast_times(source.header, layout, !options.inversion_times_ms.empty());
+  warn_of_idle_overrides(layout, options, journal);
   if (!layout.cartesian && options.gradient_delays == DelayCorrection::automatic)
     layout.delays = find_delays(source, layout, journal);
   note_layout(layout, journal);

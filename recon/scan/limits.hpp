@@ -7,6 +7,10 @@ namespace mrirecon::limits {
 
 inline constexpr Index matrix_axis = 8192;
 inline constexpr Index matrix_voxels = Index{1} << 30;
+/// A slice's matrix may have this many voxels for each of its samples, and all images together 16 times as many. Scans
+/// are interpolated and accelerated by far less. Small claims, in voxels times channels, are not questioned.
+inline constexpr Index voxels_per_sample = 256;
+inline constexpr Index unquestioned_voxels = Index{1} << 22;
 inline constexpr Index channels = 256;
 inline constexpr Index trajectory_columns = 16;
 inline constexpr Index epi_samples = 4096;

@@ -30,4 +30,37 @@ void ShortfallWatch::add(const ScanSource& source, const ScanLayout& layout, Jou
   }
 }
 
+std::set<std::uint16_t> whole_repetitions(const ScanSource& source) {
+  std::map<std::uint16_t, Index> counts;
+  std::set<std::uint16_t> slices;
+  Index highest_partition = 0;
+  const AcquisitionHeader* last = nullptr;
+  for (const AcquisitionHeader& readout : source.index) {
+    if (!is_imaging(readout)) continue;
+    ++counts[readout.counters.repetition];
+    slices.insert(readout.counters.slice);
+    highest_partition = std::max<Index>(highest_partition, readout.counters.partition);
+    last = &readout;
+  }
+  if (last == nullptr || last->encoding_space >= source.header.encodings.size()) return {};
+
+  // Only the repetition in which the scan broke off is in doubt. It is held against the others, or else the header.
+  const Counters& end = last->counters;
+  const Index count = counts.extract(end.repetition).mapped();
+  const CounterLimits& promised = source.header.encodings[last->encoding_space].limits;
+  const bool is_flagged =
+      last->has_any(Flag::last_in_repetition) && promised.is_last_image(end) && highest_partition >= promised.partition;
+  const bool has_every_slice = std::ssize(slices) >= promised.slices;
+  std::set<std::uint16_t> whole;
+  Index fewest = std::numeric_limits<Index>::max();
+  for (const auto& other : counts) {
+    whole.insert(other.first);
+    fewest = std::min(fewest, other.second);
+  }
+  const bool has_every_line = static_cast<double>(count) == promised.readouts() * static_cast<double>(slices.size());
+  if (counts.empty() ? has_every_slice && (is_flagged || has_every_line) : count >= fewest)
+    whole.insert(end.repetition);
+  return whole;
+}
+
 }  // namespace mrirecon

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "recon/scan/layout.hpp"
 
 namespace mrirecon {
@@ -14,5 +16,8 @@ class ShortfallWatch {
   /// By slice counter, and the image's other counters but the repetition.
   std::map<std::pair<std::uint16_t, FrameKey>, Index> fewest_;
 };
+
+/// The repetitions that are whole in a scan which is known to have been cut off.
+std::set<std::uint16_t> whole_repetitions(const ScanSource& source);
 
 }  // namespace mrirecon

@@ -49,6 +49,10 @@ class ScanSource {
 
   ScanHeader header;
   std::vector<AcquisitionHeader> index;
+  /// What the reader has to say of the file, by topic. The survey passes it on.
+  std::map<std::string, std::string> warnings;
+  /// What tells its images from another scan's. It is empty until a run that writes files has set it.
+  std::string fingerprint;
 };
 
 /// A scan held in memory.

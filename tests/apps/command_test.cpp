@@ -176,7 +176,7 @@ TEST_F(CommandTest, AnImageSaysWhatMadeItAndItsUnits) {
   }
 }
 
-TEST_F(CommandTest, TheListOfFramesIsNeverStaleAndReplacesNothingElse) {
+TEST_F(CommandTest, TheListOfFramesIsNeverStaleAndCanShareAFileWithTheReport) {
   simulate_scan("--te 10,40 -o echoes.h5");
   simulate_scan("-o one.h5");
   ASSERT_EQ(mrirecon("echoes.h5 -o out.nii"), 0) << said_;
@@ -186,11 +186,7 @@ TEST_F(CommandTest, TheListOfFramesIsNeverStaleAndReplacesNothingElse) {
   ASSERT_EQ(mrirecon("one.h5 -o out.nii"), 0) << said_;
   EXPECT_EQ(nlohmann::json::parse(contents("out.json"))["frames"].size(), 1);
   ASSERT_EQ(mrirecon("one.h5 -o out.nii --report out.json"), 0) << said_;
-  const std::string report = contents("out.json");
-  EXPECT_THAT(report, HasSubstr("stage_seconds"));
-  expect_refusal("echoes.h5 -o out.nii", "out.json, which is something else");
-  ASSERT_EQ(mrirecon("one.h5 -o out.nii"), 0) << said_;
-  EXPECT_EQ(contents("out.json"), report);
+  EXPECT_THAT(contents("out.json"), testing::AllOf(HasSubstr("stage_seconds"), HasSubstr("frames")));
 }
 
 TEST_F(CommandTest, SimulatedMapsGiveTheTruthInEitherFormat) {
@@ -236,8 +232,8 @@ TEST_F(CommandTest, OutputsThatCannotServeAreRefused) {
   simulate_scan("--repetitions 2 -o scan.h5");
   expect_refusal("scan.h5 -o ./scan.h5", "is an input");
   expect_refusal("scan.h5 --report scan.h5", "is an input");
-  expect_refusal("scan.h5 -o out.nii --report out.json", "two outputs");
-  expect_refusal("scan.h5 -o missing/out.nii", "No such file");
+  expect_refusal("scan.h5 -o out.nii --report out.nii", "two outputs");
+  expect_refusal("scan.h5 -o scan.h5/out.nii", "cannot make the folder");
   expect_refusal("scan.h5 -o out.jpg", "must end in");
   expect_refusal("scan.h5 --device cuda:99", "--device cuda:99 cannot be used");
 }

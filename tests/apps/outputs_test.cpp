@@ -35,6 +35,7 @@ TEST_F(OutputsTest, AFullDiskLeavesTheOldFileAndNothingElse) {
   simulate_scan();
   for (const std::string name : {"out.nii", "out.nrrd", "out.h5", "out.mrd", "out.cfl", "out.nii.gz", "out/"}) {
     if (name != "out/") write_file(at(name), "old");
+    if (name == "out.cfl") write_file(at("out.hdr"), "# Creator\nmrirecon\n");
     // In blocks of 512 bytes. The images fill exactly 15, so with that limit it is the output itself that fails.
     for (const int blocks : {1, name == "out.nii.gz" || name == "out/" ? 7 : 15}) {
       expect_refusal("scan.h5 --report r.json -o " + name, "writ", 1, fmt::format("ulimit -f {};", blocks));
@@ -96,6 +97,9 @@ TEST_F(OutputsTest, AnonymizeLeavesThePatientOutOfEveryFormat) {
       "<userParameters><userParameterString><name>a</name><value>SECRET</value></userParameterString></"
       "userParameters>");
   xml.insert(xml.find("<systemVendor>"), "<institutionName>SECRET</institutionName>");
+  xml.insert(xml.find("</encoding>"),
+             "<trajectoryDescription><identifier>ConventionalEPI</identifier><comment>SECRET</comment>"
+             "</trajectoryDescription><note by='SECRET'>SECRET</note>");
   write_mrd_scan(at("SECRET.h5"), *simulation.scan);
   for (const std::string name : {"out/a.h5", "out/a.mrd", "out/", "out/a.nii", "out/a.nrrd"}) {
     const bool has_header = !name.ends_with("nii") && !name.ends_with("nrrd");

@@ -74,7 +74,7 @@ TEST_F(RanksTest, AFailedRankFailsTheJobAndLeavesNothing) {
   expect_refusal("bad.mrd -o dicom/", "rank 2: ", 1, mpirun(3));
   EXPECT_THAT(said_, HasSubstr("not finite"));
   expect_refusal("none.mrd", "cannot read", 1, mpirun(3));
-  expect_refusal("scan.mrd -o none/image.nii", "cannot write", 1, mpirun(2));
+  expect_refusal("scan.mrd -o scan.mrd/image.nii", "cannot make the folder", 1, mpirun(2));
   expect_refusal("scan.mrd --memory 1K --device cpu", "of memory", 1, mpirun(2));
   expect_refusal("- < scan.mrd", "standard input", 1, mpirun(2));
 
@@ -122,7 +122,8 @@ TEST_F(SeveralScansTest, NoOutputReplacesAnotherOrAnInput) {
   simulate_scan("-o a.h5");
   ASSERT_EQ(shell("mkdir sub && cp a.h5 sub/ && cp a.h5 a_x.h5 && cp a.h5 a_gfactor.h5"), 0);
   expect_refusal("a.h5 a_x.h5 -o one.nii", "need {}", 2);
-  expect_refusal("a.h5 sub/a.h5", "two scans are named a");
+  ASSERT_EQ(mrirecon("a.h5 sub/a.h5"), 0) << said_;
+  EXPECT_THAT(listing(), testing::IsSupersetOf({"a_sense.nii.gz", "sub_a_sense.nii.gz"}));
   EXPECT_EQ(mrirecon("a.h5 a_x.h5 -o {}_x.h5"), 1);
   EXPECT_EQ(contents("a_x.h5"), contents("a.h5"));
   EXPECT_EQ(mrirecon("a.h5 a_gfactor.h5 --pipeline direct --g-factor -o {}.nii"), 1);

@@ -81,9 +81,9 @@ TEST_F(ContainerTest, AStreamIsToldByItsContentAndMayHoldEveryKindOfMessage) {
   EXPECT_EQ(exact(run(*open(bytes)).images), exact(run(*simulation_.scan).images));
 }
 
-TEST_F(ContainerTest, AStreamCutAnywhereIsRefused) {
+TEST_F(ContainerTest, AStreamCutAnywhereInItsFirstRepetitionIsRefused) {
   const std::string whole = stream();
-  for (std::size_t size = whole.size() - 2; size > 37; size -= 37)
+  for (std::size_t size = whole.size() - 3; size > 37; size -= 37)
     ASSERT_THAT(message_for(whole.substr(0, size)), HasSubstr("truncated")) << size;
 }
 

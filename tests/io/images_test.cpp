@@ -90,7 +90,7 @@ TEST_F(ImagesTest, ComplexNiftiAndCflKeepThePhase) {
   EXPECT_EQ(maps.volumes.values.at(157).im, 157);
   EXPECT_LT(distance(maps.geometry.value().centre_mm, {11, -22, 33}), 1e-3);
   write("out.cfl");
-  EXPECT_EQ(contents("out.hdr"), "# Dimensions\n6 5 3 1 1 1 1 1 1 1 2 1 1 1 1 1\n");
+  EXPECT_EQ(contents("out.hdr"), "# Dimensions\n6 5 3 1 1 1 1 1 1 1 2 1 1 1 1 1\n# Creator\nmrirecon\n");
   EXPECT_EQ(exact(cfl::read(at("out")).values), exact(maps.volumes.values));
 }
 
@@ -200,7 +200,8 @@ TEST_F(ImagesTest, SlicesThatFormNoVolumeGoToSeparateFiles) {
   scan(axial);
   layout_.slices[1].geometry.directions = {{0, 1, 0}, {0, 0, 1}, {1, 0, 0}};
   write("crossed.nii");
-  EXPECT_EQ(listing(), (std::set<std::string>{"crossed.json", "crossed_1.nii", "crossed_2.nii"}));
+  EXPECT_EQ(listing(), (std::set<std::string>{"crossed.json", "crossed_1.json", "crossed_1.nii", "crossed_2.json",
+                                              "crossed_2.nii"}));
   EXPECT_EQ(NiftiFile(at("crossed_1.nii")).extents(), (std::vector{6, 5, 2, 2}));
   EXPECT_EQ(NiftiFile(at("crossed_1.nii")).values().at(30), 60);
   EXPECT_NEAR(NiftiFile(at("crossed_1.nii")).position({3, 2, 1}).z, 38, 1e-3);

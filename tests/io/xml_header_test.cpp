@@ -30,6 +30,18 @@ TEST(XmlHeader, TakesPrefixesAnyOrderAndMissingParts) {
   EXPECT_EQ(header.echo_times_ms, (std::vector{0.25, 7.0}));
 }
 
+TEST(XmlHeader, IsDecodedAsItDeclares) {
+  const auto name_in = [](const std::string& encoding, const std::string& name) {
+    return parse_xml_header("<?xml version=\"1.0\" encoding=\"" + encoding + "\"?><h><encoding/><subjectInformation>" +
+                            "<patientName>" + name + "</patientName></subjectInformation></h>")
+        .detail("patientName");
+  };
+  EXPECT_EQ(name_in("UTF-8", "\u00FC"), "\u00FC");
+  EXPECT_EQ(name_in("ISO-8859-1", "\xFC"), "\u00FC");
+  EXPECT_EQ(name_in("windows-1252", "\x8A"), "\u0160");
+  EXPECT_THAT(refusal([&] { name_in("runes", ""); }), HasSubstr("unknown encoding"));
+}
+
 TEST(XmlHeader, GivesEpiTimingCoilsNoiseAndAMultibandFactorInUserParameters) {
   const ScanHeader header =
       parse_xml_header(R"(<h><measurementInformation><measurementDependency><dependencyType>Noise</dependencyType>
