@@ -27,10 +27,10 @@ std::string summary_of(const Job& job, const Device& device, const Journal& jour
   return text;
 }
 
-InputFiles inputs_for(InputFiles files, const fs::path& scan) {
+InputFiles inputs_for(InputFiles files, const fs::path& scan, const std::string& name) {
   files.scan = scan;
   for (fs::path* side : {&files.trajectory, &files.coil_maps, &files.prior, &files.field_map, &files.noise})
-    *side = fill_in(*side, scan.stem());
+    *side = fill_in(*side, name);
   return files;
 }
 
@@ -95,17 +95,20 @@ void run_reconstruct(const Arguments& given) {
   };
 
   std::vector<std::string> names;
+  // The names of side inputs are the scans' own, also under --anonymize.
+  std::vector<std::string> own_names;
   std::vector<fs::path> kept;
   attempt("", [&] {
     take_seat(*world, arguments);
     open_together(*world, {}, [&] { check_scans(arguments.scans); });
+    own_names = names_of(arguments.scans, false);
     names = names_of(arguments.scans, arguments.anonymize);
   });
-  for (const std::string& scan : arguments.scans)
-    std::ranges::copy(inputs_for(given.inputs, scan).all(), std::back_inserter(kept));
+  for (std::size_t i = 0; i < names.size(); ++i)
+    std::ranges::copy(inputs_for(given.inputs, arguments.scans[i], own_names[i]).all(), std::back_inserter(kept));
   arguments.placement.scans = std::ssize(names);
   for (std::size_t i = 0; i < names.size(); ++i) {
-    arguments.inputs = inputs_for(given.inputs, arguments.scans[i]);
+    arguments.inputs = inputs_for(given.inputs, arguments.scans[i], own_names[i]);
     attempt(names.size() > 1 ? arguments.scans[i] + ": " : "",
             [&] { reconstruct_scan(*world, arguments, names[i], kept); });
   }

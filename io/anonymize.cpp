@@ -80,6 +80,16 @@ void anonymize_header(ScanHeader& header) {
   header.user_parameters = std::move(kept.user_parameters);
 }
 
+/// A stamp of 0 on the first imaging readout is a time, and not the lack of one, if the next follows within a minute of
+/// Siemens' ticks or within the length of the scan.
+bool counts_from_zero(const ScanSource& scan, Index next_stamp) {
+  constexpr Index minute = 24000;
+  const auto first = std::ranges::find_if(scan.index, is_imaging);
+  if (first == scan.index.end() || first->time_stamp > 0) return false;
+  const Index last = std::ranges::max(scan.index, {}, &AcquisitionHeader::time_stamp).time_stamp;
+  return next_stamp <= std::max(minute, last - next_stamp);
+}
+
 }  // namespace
 
 void anonymize(ScanSource& scan) {
@@ -88,9 +98,11 @@ void anonymize(ScanSource& scan) {
   const auto first = std::ranges::find_if(
       scan.index, [](const AcquisitionHeader& readout) { return is_imaging(readout) && readout.time_stamp > 0; });
   const std::uint32_t origin = first == scan.index.end() ? 0 : first->time_stamp;
+  const bool is_relative = counts_from_zero(scan, origin);
   for (AcquisitionHeader& readout : scan.index) {
     const bool is_timed = origin > 0 && readout.time_stamp > 0;
-    readout.time_stamp = is_timed ? std::max<Index>(ticks_between(scan.header, origin, readout.time_stamp), 0) : 0;
+    if (!is_relative || !is_timed)
+      readout.time_stamp = is_timed ? std::max<Index>(ticks_between(scan.header, origin, readout.time_stamp), 0) : 0;
     readout.measurement = 0;
   }
 }

@@ -198,8 +198,9 @@ void ImageFiles::plan_sidecars() {
     for (const Part& part : parts_) plan(part, true);
   }
   // One list serves all the files of any other format, and it is also there for slices that go to numbered files.
-  if (!format.is_nifti() || parts_.front().path != path_)
-    plan({path_, &series_.front(), {}}, series_.front().frames() > 1);
+  if (format.is_nifti() && parts_.front().path == path_) return;
+  const std::vector<Stack> stacks = series_.front().layout().stacks();
+  plan({path_, &series_.front(), stacks.size() == 1 ? stacks.front() : Stack{}}, series_.front().frames() > 1);
 }
 
 void ImageFiles::warn_of_earlier_images() {

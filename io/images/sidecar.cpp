@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <fstream>
+#include <set>
 
 #include "io/json.hpp"
 #include "io/report.hpp"
+#include "primitives/core/error.hpp"
 
 namespace mrirecon {
 namespace {
@@ -64,8 +66,13 @@ void add_timing(const ImageSeries& series, const Stack& stack, const Timeline& t
   const std::optional<double> tr_ms = series.header().positive("TR");
   // In BIDS this is the time from volume to volume of a time series, and otherwise the sequence's.
   const bool is_time_series = frames.front().repetition != frames.back().repetition && timeline.repetition_ms;
-  const std::optional<double> repetition_ms =
-      is_time_series ? timeline.frame_step_ms(frames).value_or(*timeline.repetition_ms) : tr_ms;
+  std::optional<double> repetition_ms = tr_ms;
+  if (is_time_series) {
+    // A series with a repetition missing has none: a reader would misplace every later volume.
+    std::set<FrameKey> volumes;
+    for (const FrameKey& key : frames) volumes.insert({0, key.repetition, 0, 0});
+    repetition_ms = timeline.frame_step_ms(std::vector(volumes.begin(), volumes.end()));
+  }
   if (repetition_ms) json["RepetitionTime"] = seconds(*repetition_ms);
   if (tr_ms && repetition_ms != tr_ms) json["RepetitionTimeExcitation"] = seconds(*tr_ms);
   if (Json echoes = seconds_by_frame(json["frames"], "echo_time_ms"); !echoes.is_null()) json["EchoTime"] = echoes;
@@ -134,6 +141,10 @@ std::string merge_into_sidecar(const std::string& sidecar, const std::filesystem
     others.erase(own_entries);
   }
   if (others.empty()) return sidecar;
+  if (is_anonymous)
+    throw Error(
+        "{} has entries from elsewhere, which --anonymize cannot vouch for; move it away, or name another output",
+        name);
 
   Json json = Json::parse(sidecar);
   std::vector<std::string> disputed;
@@ -149,9 +160,9 @@ std::string merge_into_sidecar(const std::string& sidecar, const std::filesystem
   if (!disputed.empty()) {
     journal.warn(name, fmt::format("{} had other values than the scan for {}; they are now under \"replaced\"", name,
                                    fmt::join(disputed, ", ")));
-  } else if (!was_own || is_anonymous) {
-    journal.warn(name, fmt::format("{} keeps {} entries that it had before, which may not be true of this image{}",
-                                   name, others.size(), is_anonymous ? ", and are not anonymized" : ""));
+  } else if (!was_own) {
+    journal.warn(name, fmt::format("{} keeps {} entries that it had before, which may not be true of this image", name,
+                                   others.size()));
   }
   return text_of(json);
 }
@@ -159,7 +170,11 @@ std::string merge_into_sidecar(const std::string& sidecar, const std::filesystem
 std::string join_report(const std::filesystem::path& sidecar, const std::string& report) {
   Json json = read_object(sidecar);
   if (!json.is_object()) return report;
-  json.update(Json::parse(report));
+  const Json added = Json::parse(report);
+  json.update(added);
+  for (const auto& entry : added.items()) {
+    if (is_own(json)) json[own_entries].push_back(entry.key());
+  }
   return text_of(json);
 }
 

@@ -10,7 +10,8 @@ namespace mrirecon {
 std::string format_sidecar(const ImageSeries& series, const Stack& stack, const Timeline& timeline);
 
 /// The text for a sidecar that takes the place of the file at `path`. It keeps the entries there that this program did
-/// not write. It is empty if that file is no JSON object, and must be left alone.
+/// not write. It is empty if that file is no JSON object, and must be left alone. An anonymous image refuses
+/// such entries.
 std::string merge_into_sidecar(const std::string& sidecar, const std::filesystem::path& path, bool is_anonymous,
                                Journal& journal);
 

@@ -120,11 +120,9 @@ Timeline read_timeline(const ScanSource& source, const ScanLayout& layout) {
   if (timeline.tick_ms && repetition_ticks) {
     const double step_ms = *repetition_ticks * *timeline.tick_ms;
     timeline.repetition_ms = tr_ms && std::abs(step_ms - *tr_ms) <= *timeline.tick_ms ? *tr_ms : step_ms;
-  } else if (tr_ms && !repetition_ticks) {
-    // Without time stamps the TR is all that there is. It cannot be the step if an image takes longer to sample.
-    double sampling_ms = 0;
-    for (const Index i : lines) sampling_ms += source.index[i].samples * double{source.index[i].dwell_us} / 1000;
-    if (sampling_ms <= *tr_ms) timeline.repetition_ms = tr_ms;
+  } else if (!repetition_ticks && (layout.epi || lines.size() == 1)) {
+    // Without time stamps the TR is all that there is, and it is the step only where one shot makes an image.
+    timeline.repetition_ms = tr_ms;
   }
   return timeline;
 }

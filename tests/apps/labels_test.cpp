@@ -221,5 +221,35 @@ TEST_F(LabelsTest, AnonymizingKeepsTheStepsOfTimeAndNeitherItsOriginNorTheMeasur
   EXPECT_EQ(json_in("out.json")["SliceTiming"], (std::vector{0.0, 1.0, 0.5}));
 }
 
+TEST_F(LabelsTest, AnonymizingKeepsTimesThatCountFromZero) {
+  const Simulation series = time_series();
+  for (AcquisitionHeader& readout : series.scan->index) readout.time_stamp -= std::min(readout.time_stamp, morning);
+  save("scan.h5", *series.scan, {"SIEMENS", "<TR>2000</TR>"});
+  succeed("scan.h5 -o out.nii --anonymize");
+  EXPECT_EQ(json_in("out.json")["SliceTiming"], (std::vector{0.0, 1.0, 0.5}));
+  EXPECT_EQ(json_in("out.json")["RepetitionTime"], 2);
+}
+
+TEST_F(LabelsTest, NothingOfAnEarlierRunOrOfAnotherProgramStaysInAnAnonymousSidecar) {
+  save("smith.h5", *time_series().scan, {"SIEMENS", "<TR>2000</TR>"});
+  succeed("smith.h5 -o out.nii --report out.json");
+  succeed("smith.h5 -o out.nii --anonymize");
+  EXPECT_THAT(contents("out.json"), testing::Not(testing::HasSubstr("smith")));
+  ASSERT_EQ(shell(R"(echo '{"PatientName": "Smith"}' > other.json)"), 0);
+  expect_refusal("smith.h5 -o other.nii --anonymize", "cannot vouch");
+}
+
+TEST_F(LabelsTest, ASeriesWithARepetitionMissingHasNoRepetitionTime) {
+  const Simulation series = time_series();
+  for (AcquisitionHeader& readout : series.scan->index) {
+    if (readout.counters.repetition < 2) continue;
+    ++readout.counters.repetition;
+    readout.time_stamp += 800;
+  }
+  save("scan.h5", *series.scan, {"SIEMENS", "<TR>2000</TR>"});
+  succeed("scan.h5 -o out.nii");
+  EXPECT_FALSE(json_in("out.json").contains("RepetitionTime"));
+}
+
 }  // namespace
 }  // namespace mrirecon::test

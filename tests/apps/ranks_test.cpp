@@ -124,6 +124,9 @@ TEST_F(SeveralScansTest, NoOutputReplacesAnotherOrAnInput) {
   expect_refusal("a.h5 a_x.h5 -o one.nii", "need {}", 2);
   ASSERT_EQ(mrirecon("a.h5 sub/a.h5"), 0) << said_;
   EXPECT_THAT(listing(), testing::IsSupersetOf({"a_sense.nii.gz", "sub_a_sense.nii.gz"}));
+  ASSERT_EQ(shell("cp a.h5 a_noise.h5"), 0);
+  EXPECT_EQ(mrirecon("a.h5 sub/a.h5 --noise {}_noise.h5"), 1);
+  EXPECT_THAT(said_, HasSubstr("sub_a_noise.h5"));
   EXPECT_EQ(mrirecon("a.h5 a_x.h5 -o {}_x.h5"), 1);
   EXPECT_EQ(contents("a_x.h5"), contents("a.h5"));
   EXPECT_EQ(mrirecon("a.h5 a_gfactor.h5 --pipeline direct --g-factor -o {}.nii"), 1);
