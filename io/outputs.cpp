@@ -42,7 +42,7 @@ void Outputs::discard() const {
     rename(entry.second, hidden, ignored);
     remove_all(ignored ? entry.second : hidden, ignored);
   }
-  for (auto folder = made_folders_.rbegin(); folder != made_folders_.rend(); ++folder) remove(*folder, ignored);
+  std::for_each(made_folders_.rbegin(), made_folders_.rend(), [&](const fs::path& folder) { remove(folder, ignored); });
 }
 
 void Outputs::abandon_all() {

@@ -20,7 +20,7 @@ class ImageEncoder {
   ImageEncoder(int bits, Index slices, Journal& journal, Reserve reserve, Send send)
       : bits_(bits), slices_(slices), journal_(journal), reserve_(std::move(reserve)), send_(std::move(send)) {}
 
-  void add(const StreamedImage& image);
+  void add(const StreamedImage& made);
   /// For the end of each part. It sends the first volume if that is whole, or if no more is to come.
   void release(bool is_last);
 
