@@ -1,5 +1,6 @@
 #include "signals.hpp"
 
+#include <atomic>
 #include <csignal>
 #include <thread>
 
@@ -20,9 +21,14 @@ void on_termination(std::function<void(int)> handler) {
     if (inherited.sa_handler != SIG_IGN) sigaddset(&wanted, signal);
   }
   pthread_sigmask(SIG_BLOCK, &wanted, nullptr);
+  static std::atomic_flag has_started;
   std::thread([wanted, handler = std::move(handler)] {
+    has_started.test_and_set();
+    has_started.notify_all();
     for (int signal = 0; sigwait(&wanted, &signal) == 0;) handler(signal);
   }).detach();
+  // A thread that is still starting may hold a lock of the allocator, which a parser's child process could inherit.
+  has_started.wait(false);
 }
 
 void abandon_and_die(int signal) {
