@@ -3,7 +3,7 @@
 #include "io/report.hpp"
 #include "primitives/tuning/timings.hpp"
 #include "recon/scan/limits.hpp"
-#include "runs/run_options.hpp"
+#include "engine/run_options.hpp"
 
 namespace mrirecon {
 namespace {

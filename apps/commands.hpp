@@ -1,7 +1,7 @@
 #pragma once
 
 #include "data/protocol.hpp"
-#include "runs/file_run.hpp"
+#include "engine/file_run.hpp"
 #include "server/settings.hpp"
 
 namespace mrirecon {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "recon/journal.hpp"
+#include "recon/base/journal.hpp"
 
 /// All that the program says goes to standard error, one line at a time, but for the text that `info` was asked for.
 namespace mrirecon {

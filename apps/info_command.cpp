@@ -5,7 +5,7 @@
 
 #include "commands.hpp"
 #include "console.hpp"
-#include "pipelines/memory.hpp"
+#include "engine/memory.hpp"
 
 namespace mrirecon {
 namespace {

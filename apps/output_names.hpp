@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "io/outputs.hpp"
-#include "recon/journal.hpp"
+#include "recon/base/journal.hpp"
 
 namespace mrirecon {
 

@@ -51,7 +51,7 @@ void reconstruct_scan(World& world, const Arguments& arguments, const std::strin
   std::optional<FileRun> run;
   Outputs outputs(kept);
   std::optional<ImageFiles> images;
-  open_together(world, arguments.inputs.all(), [&] {
+  open_on_all_ranks(world, arguments.inputs.all(), [&] {
     run.emplace(arguments, world.rank, world.size);
     if (world.rank > 0) return;
     const bool is_default = arguments.output.empty();
@@ -61,10 +61,10 @@ void reconstruct_scan(World& world, const Arguments& arguments, const std::strin
     report = fill_in(arguments.report, output->name());
     if (!report.empty() && !images->has_sidecar_at(report)) outputs.reserve(report);
   });
-  if (world.rank > 0) return solve_together(world, *run, {});
+  if (world.rank > 0) return solve_on_all_ranks(world, *run, {});
   {
     ProgressBar bar(run->job().pipeline.name, arguments.quiet);
-    solve_together(world, *run,
+    solve_on_all_ranks(world, *run,
                    {std::bind_front(&ImageFiles::set, &*images), std::bind_front(&ProgressBar::show, &bar)});
     run->journal().timed("write", [&] { images->write(); });
   }
@@ -99,8 +99,8 @@ void run_reconstruct(const Arguments& given) {
   std::vector<std::string> own_names;
   std::vector<fs::path> kept;
   attempt("", [&] {
-    take_seat(*world, arguments);
-    open_together(*world, {}, [&] { check_scans(arguments.scans); });
+    set_up_rank(*world, arguments);
+    open_on_all_ranks(*world, {}, [&] { check_scans(arguments.scans); });
     own_names = names_of(arguments.scans, false);
     names = names_of(arguments.scans, arguments.anonymize);
   });

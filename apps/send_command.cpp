@@ -8,7 +8,7 @@
 #include "io/images/image_files.hpp"
 #include "io/mrd/xml_header.hpp"
 #include "output_names.hpp"
-#include "runs/method_options.hpp"
+#include "engine/method_options.hpp"
 #include "server/received_images.hpp"
 #include "server/request.hpp"
 #include "server/socket.hpp"

@@ -13,8 +13,8 @@
 #include "io/mrd/mrd_writer.hpp"
 #include "io/outputs.hpp"
 #include "io/tuning_cache.hpp"
-#include "pipelines/cost.hpp"
-#include "pipelines/reconstruct.hpp"
+#include "engine/cost.hpp"
+#include "engine/driver.hpp"
 #include "primitives/tuning/timings.hpp"
 
 namespace mrirecon {

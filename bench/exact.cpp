@@ -8,7 +8,7 @@
 #include "data/simulate.hpp"
 #include "data/trajectories.hpp"
 #include "harness.hpp"
-#include "pipelines/job.hpp"
+#include "engine/job.hpp"
 #include "primitives/exact_sum/exact_sum.hpp"
 #include "recon/assembly/assembler.hpp"
 
@@ -109,12 +109,12 @@ void whole(benchmark::State& state, Device& device) {
   Journal journal;
   const Job job = plan_job(*simulation.scan, {.iterations = 60, .tolerance = 0}, inputs, journal);
   Assembler assembler(*simulation.scan, job.layout, inputs, job.options, journal);
-  const WorkUnit unit = assembler.assemble(job.units.front(), false);
+  const Batch batch = assembler.assemble(job.batches.front(), false);
 
   measure(state, device, [&] {
     journal.stage_seconds.clear();
     Context context{device, job.options, journal};
-    job.pipeline.run(unit, context);
+    job.pipeline.run(batch, context);
   });
   for (const auto& stage : journal.stage_seconds) state.counters[stage.first + "_ms"] = 1000 * stage.second;
 }

@@ -2,7 +2,7 @@
 
 #include "data/simulate.hpp"
 #include "finufft.hpp"
-#include "pipelines/job.hpp"
+#include "engine/job.hpp"
 #include "recon/assembly/assembler.hpp"
 
 namespace mrirecon::bench {
@@ -19,12 +19,12 @@ void solve(benchmark::State& state, Device& device) {
   Journal journal;
   const Job job = plan_job(*simulation.scan, {.iterations = iterations, .tolerance = 0}, inputs, journal);
   Assembler assembler(*simulation.scan, job.layout, inputs, job.options, journal);
-  const WorkUnit unit = assembler.assemble(job.units.front(), false);
+  const Batch batch = assembler.assemble(job.batches.front(), false);
   const auto pair_part = [&](bool is_adjoint) {
-    const Trajectory& points = unit.frames.front().sampling->trajectory();
-    auto images = random_complexes(device, unit.channels * voxels(unit.shape));
-    auto samples = random_complexes(device, unit.channels * std::ssize(points));
-    return finufft_seconds(device, is_adjoint, unit.shape, points, static_cast<float>(job.options.accuracy), images,
+    const Trajectory& points = batch.frames.front().sampling->trajectory();
+    auto images = random_complexes(device, batch.channels * voxels(batch.shape));
+    auto samples = random_complexes(device, batch.channels * std::ssize(points));
+    return finufft_seconds(device, is_adjoint, batch.shape, points, static_cast<float>(job.options.accuracy), images,
                            samples);
   };
   const auto adjoint = pair_part(true);
@@ -32,7 +32,7 @@ void solve(benchmark::State& state, Device& device) {
   const double seconds = measure(state, device, [&] {
     journal.stage_seconds.clear();
     Context context{device, job.options, journal};
-    job.pipeline.run(unit, context);
+    job.pipeline.run(batch, context);
   });
   if (journal.choices.contains("fourier_reason")) throw Error("the Toeplitz form was not used");
   for (const auto& stage : journal.stage_seconds) state.counters[stage.first + "_ms"] = 1000 * stage.second;

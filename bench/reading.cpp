@@ -35,11 +35,11 @@ void read(benchmark::State& state, Device& device, Index channels) {
   const TemporaryScan file(readouts, channels);
   const double seconds = measure(state, device, [&] {
     const auto scan = open_mrd_file(file.path);
-    in_parallel<ReadoutRoom>(readouts, [&](ReadoutRoom& room, Index i) { scan->fetch(i, room); });
+    in_parallel<ReadoutBuffer>(readouts, [&](ReadoutBuffer& room, Index i) { scan->fetch(i, room); });
   });
   const auto on_one_thread = [&] {
     const auto scan = open_mrd_file(file.path);
-    ReadoutRoom room;
+    ReadoutBuffer room;
     for (Index i = 0; i < readouts; ++i) scan->fetch(i, room);
   };
   const auto by_peer = [&] {

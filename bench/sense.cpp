@@ -3,8 +3,8 @@
 #include "data/phantom.hpp"
 #include "data/trajectories.hpp"
 #include "harness.hpp"
-#include "primitives/cg/cg.hpp"
-#include "recon/encoding/encoding.hpp"
+#include "primitives/solvers/cg.hpp"
+#include "recon/operators/coils.hpp"
 
 namespace mrirecon::bench {
 namespace {

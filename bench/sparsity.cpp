@@ -2,7 +2,7 @@
 
 #include "harness.hpp"
 #include "primitives/shrinkage/shrinkage.hpp"
-#include "recon/relaxometry/relaxation.hpp"
+#include "recon/fitting/relaxation.hpp"
 
 namespace mrirecon::bench {
 namespace {

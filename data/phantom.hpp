@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recon/volume.hpp"
+#include "recon/base/volume.hpp"
 
 namespace mrirecon {
 

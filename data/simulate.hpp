@@ -6,7 +6,7 @@
 #include "primitives/core/device.hpp"
 #include "recon/scan/geometry.hpp"
 #include "recon/scan/source.hpp"
-#include "recon/volume.hpp"
+#include "recon/base/volume.hpp"
 
 namespace mrirecon {
 

@@ -36,7 +36,7 @@ void read_scan(std::string_view bytes) {
   journal.note("echo train", read_echo_train(*scan, layout).has_value());
   if (voxels(layout.grid.transform) > 4096 || layout.solved.x > 128) return;
   Assembler assembler(*scan, layout, {}, {}, journal);
-  for (const UnitPlan& plan : plan_units(*scan, layout)) assembler.assemble(plan, true);
+  for (const BatchPlan& plan : plan_batches(*scan, layout)) assembler.assemble(plan, true);
 }
 
 }  // namespace

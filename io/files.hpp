@@ -26,7 +26,7 @@ std::filesystem::path folder_of(const std::filesystem::path& path);
 /// What errno stands for.
 std::string system_reason();
 
-/// Held while a temporary file or folder gets or loses its name. A process that is interrupted takes it for good before
+/// ReceivedReadouts while a temporary file or folder gets or loses its name. A process that is interrupted takes it for good before
 /// it cleans up, so that no name appears afterwards.
 std::mutex& temporary_names();
 

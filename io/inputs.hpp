@@ -6,7 +6,7 @@
 
 #include "recon/scan/geometry.hpp"
 #include "recon/scan/source.hpp"
-#include "recon/side_inputs.hpp"
+#include "recon/scan/side_inputs.hpp"
 
 namespace mrirecon {
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "primitives/core/device.hpp"
-#include "recon/journal.hpp"
+#include "recon/base/journal.hpp"
 
 namespace mrirecon {
 

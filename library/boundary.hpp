@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "mrirecon/base.hpp"
-#include "runs/parameters.hpp"
+#include "engine/option.hpp"
 
 /// For a handle's state, which would be exported with it.
 #define MRIRECON_HIDDEN [[gnu::visibility("hidden")]]

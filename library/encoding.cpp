@@ -1,12 +1,12 @@
-#include "recon/encoding/encoding.hpp"
+#include "recon/operators/coils.hpp"
 
 #include <algorithm>
 
 #include "operator_state.hpp"
 #include "primitives/vector/dot.hpp"
-#include "recon/encoding/density.hpp"
-#include "recon/field/off_resonance.hpp"
-#include "runs/method_options.hpp"
+#include "recon/operators/density.hpp"
+#include "recon/operators/off_resonance.hpp"
+#include "engine/method_options.hpp"
 
 namespace mrirecon::v1 {
 
@@ -140,7 +140,7 @@ class EncodingOperator final : public OperatorState {
   bool is_bare_;
   bool to_embed_ = false;
   Buffer<Value> maps_;
-  WorkUnit unit_;
+  Batch unit_;
   std::optional<OffResonance> field_;
   std::shared_ptr<Fourier> fourier_;
   std::optional<Encoding> encoding_;

@@ -2,7 +2,7 @@
 
 #include "boundary.hpp"
 #include "mrirecon/image.hpp"
-#include "recon/series.hpp"
+#include "recon/scan/series.hpp"
 
 namespace mrirecon::v1 {
 

@@ -4,7 +4,7 @@
 
 #include "io/tuning_cache.hpp"
 #include "recon/scan/limits.hpp"
-#include "runs/run_options.hpp"
+#include "engine/run_options.hpp"
 
 namespace mrirecon::v1 {
 

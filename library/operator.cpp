@@ -1,6 +1,6 @@
 #include "operator_state.hpp"
-#include "primitives/cg/cg.hpp"
-#include "runs/method_options.hpp"
+#include "primitives/solvers/cg.hpp"
+#include "engine/method_options.hpp"
 
 namespace mrirecon::v1 {
 namespace {

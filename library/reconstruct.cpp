@@ -1,9 +1,9 @@
 #include "mrirecon/reconstruct.hpp"
 
 #include "image_state.hpp"
-#include "pipelines/memory.hpp"
-#include "runs/file_run.hpp"
-#include "runs/run_options.hpp"
+#include "engine/memory.hpp"
+#include "engine/file_run.hpp"
+#include "engine/run_options.hpp"
 
 namespace mrirecon::v1 {
 namespace {

@@ -9,20 +9,20 @@
 #include "io/report.hpp"
 #include "io/tuning_cache.hpp"
 #include "recon/scan/limits.hpp"
-#include "runs/file_run.hpp"
-#include "runs/run_options.hpp"
-#include "runs/stream_options.hpp"
+#include "engine/file_run.hpp"
+#include "engine/run_options.hpp"
+#include "engine/stream_options.hpp"
 
 namespace mrirecon::v1 {
 namespace {
 
-HeldReadout hold(std::span<const std::byte> header, std::span<const Complex> samples, std::span<const float> trajectory,
+ReceivedReadout hold(std::span<const std::byte> header, std::span<const Complex> samples, std::span<const float> trajectory,
                  Index number) {
   wire::Readout packed;
   if (header.size() != sizeof packed)
     throw Error(fmt::format("an acquisition's header has {} bytes, and this one has {}", sizeof packed, header.size()));
   std::memcpy(&packed, header.data(), sizeof packed);
-  HeldReadout readout{.header = wire::unpack_checked(packed, number)};
+  ReceivedReadout readout{.header = wire::unpack_checked(packed, number)};
   const AcquisitionHeader& stated = readout.header;
   if (samples.size() != stated.values() || trajectory.size() != stated.trajectory_floats()) {
     throw Error(fmt::format(
@@ -145,7 +145,7 @@ void Reconstructor::push(std::span<const std::byte> header, std::span<const Comp
                          std::span<const float> trajectory) {
   State& state = Access::state(*this);
   Call::run(!state.device->is_cpu(), [&](const Call& call) {
-    HeldReadout readout = hold(header, samples, trajectory, state.pushed);
+    ReceivedReadout readout = hold(header, samples, trajectory, state.pushed);
     state.work(call, State::Phase::ready, [&] {
       ++state.pushed;
       for (const Part& part : state.cutter->add(std::move(readout))) state.consumer->take(part, false);

@@ -4,7 +4,7 @@ namespace mrirecon {
 
 Pipeline direct_pipeline() {
   return {"direct", "FFT or density-compensated gridding, then coil combination",
-          [](const WorkUnit& unit, Context& context) { return combine_coil_images(unit, context); },
+          [](const Batch& batch, Context& context) { return combine_coil_images(batch, context); },
           combination_uses_maps, false};
 }
 

@@ -1,5 +1,5 @@
-#include "pipelines/contrasts.hpp"
-#include "recon/field/smoothing.hpp"
+#include "recon/imaging/contrasts.hpp"
+#include "recon/fitting/smoothing.hpp"
 
 namespace mrirecon {
 namespace {
@@ -9,14 +9,14 @@ std::vector<Series> series(const ScanHeader& header, const ScanLayout& layout) {
   return {{"", "field map, Hz", Values::real, "Hz"}, {"magnitude", "field map's magnitude"}};
 }
 
-std::vector<Images> run_fieldmap(const WorkUnit& unit, Context& context) {
-  Images echoes = contrast_images(unit, context, Strength::own);
+std::vector<Images> run_fieldmap(const Batch& batch, Context& context) {
+  Images echoes = contrast_images(batch, context, Strength::own);
   const std::vector<float> hertz = context.timed("fit", [&] {
-    return smooth_field(context.device, unit.shape, fit_echo_phases(unit, echoes.values, context.journal),
+    return smooth_field(context.device, batch.shape, fit_echo_phases(batch, echoes.values, context.journal),
                         context.options.smoothing, context.journal);
   });
   echoes.values.resize(hertz.size());
-  return {real_images(hertz, unit.field_factor), std::move(echoes)};
+  return {real_images(hertz, batch.field_factor), std::move(echoes)};
 }
 
 }  // namespace

@@ -1,13 +1,13 @@
-#include "recon/grappa/grappa.hpp"
+#include "recon/calibration/grappa.hpp"
 
 #include "pipelines/coil_images.hpp"
 
 namespace mrirecon {
 namespace {
 
-std::vector<Images> run_grappa(const WorkUnit& unit, Context& context) {
-  Grappa grappa(context.device, unit.calibration(), context.options.lambda, context.journal);
-  return combine_coil_images(unit, context, [&](const Frame& frame) { return grappa.fill(frame); });
+std::vector<Images> run_grappa(const Batch& batch, Context& context) {
+  Grappa grappa(context.device, batch.calibration(), context.options.lambda, context.journal);
+  return combine_coil_images(batch, context, [&](const Frame& frame) { return grappa.fill(frame); });
 }
 
 }  // namespace

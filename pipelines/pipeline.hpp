@@ -2,17 +2,17 @@
 
 #include <span>
 
-#include "recon/assembly/work_unit.hpp"
-#include "recon/context.hpp"
-#include "recon/series.hpp"
+#include "recon/assembly/batch.hpp"
+#include "recon/operators/context.hpp"
+#include "recon/scan/series.hpp"
 
 namespace mrirecon {
 
 struct Pipeline {
   const char* name;
   const char* summary;
-  /// Returns the unit's part of each of the job's series.
-  std::vector<Images> (*run)(const WorkUnit&, Context&);
+  /// Returns the batch's part of each of the job's series.
+  std::vector<Images> (*run)(const Batch&, Context&);
   bool (*uses_coil_maps)(const Options&, bool maps_supplied);
   bool iterative;
   /// Whether it fills in skipped lines, and so holds all of a frame's k-space on the device.

@@ -1,5 +1,5 @@
-#include "pipelines/contrasts.hpp"
-#include "recon/relaxometry/relaxation.hpp"
+#include "recon/imaging/contrasts.hpp"
+#include "recon/fitting/relaxation.hpp"
 
 namespace mrirecon {
 namespace {
@@ -12,8 +12,8 @@ std::vector<Series> series_of(const std::string& name) {
 }
 
 /// Voxels count by their power, so that the doubtful ones at the edge of the air do not.
-void judge(const WorkUnit& unit, std::span<const Complex> contrasts, std::span<const float> maps, Journal& journal) {
-  const Index size = voxels(unit.shape);
+void judge(const Batch& batch, std::span<const Complex> contrasts, std::span<const float> maps, Journal& journal) {
+  const Index size = voxels(batch.shape);
   double fitted = 0;
   double doubtful = 0;
   for (Index i = 0; i < std::ssize(contrasts); ++i) {
@@ -22,35 +22,35 @@ void judge(const WorkUnit& unit, std::span<const Complex> contrasts, std::span<c
     if (error > maps[i % size] / 4) doubtful += power(contrasts[i]);
   }
   if (fitted == 0) {
-    journal.warn("empty map", fmt::format("nothing in slice {} rises above the noise, so its map is 0", unit.slice));
+    journal.warn("empty map", fmt::format("nothing in slice {} rises above the noise, so its map is 0", batch.slice));
   } else if (doubtful > 0.1 * fitted) {
     journal.warn("doubtful map",
                  fmt::format("for {:.0f}% of the signal of slice {} the time is in doubt by over a quarter; see the "
                              "error map. The scan's times may be too few, out of order or unsuited to the tissue",
-                             100 * doubtful / fitted, unit.slice));
+                             100 * doubtful / fitted, batch.slice));
   }
 }
 
-std::vector<Images> run(const WorkUnit& unit, Context& context, Relaxation relaxation) {
-  const Images contrasts = contrast_images(unit, context, Strength::alike);
-  const std::vector<double>& times_ms = relaxation == Relaxation::decay ? unit.echo_times_ms : unit.inversion_times_ms;
+std::vector<Images> run(const Batch& batch, Context& context, Relaxation relaxation) {
+  const Images contrasts = contrast_images(batch, context, Strength::alike);
+  const std::vector<double>& times_ms = relaxation == Relaxation::decay ? batch.echo_times_ms : batch.inversion_times_ms;
   if (std::ranges::max(times_ms) < (relaxation == Relaxation::decay ? 0.5 : 20)) {
     context.journal.warn("time units",
                          fmt::format("the longest time of the scan is {} ms; if that is in seconds, so is "
                                      "the map",
                                      std::ranges::max(times_ms)));
   }
-  const float noise = context.timed("check", [&] { return image_noise(unit, context.planner); });
+  const float noise = context.timed("check", [&] { return image_noise(batch, context.planner); });
   context.journal.note("image_noise", double{noise} * contrasts.scale);
   // Spokes and spirals leave streaks in the air.
-  const float artefacts = unit.frames.front().sampling->cartesian() != nullptr ? 0.01F : 0.05F;
+  const float artefacts = batch.frames.front().sampling->cartesian() != nullptr ? 0.01F : 0.05F;
   const std::vector<float> maps = context.timed("fit", [&] {
     return fit_relaxation(context.device, relaxation, times_ms, noise, to_device(context.device, contrasts.values),
                           artefacts)
         .to_host();
   });
-  judge(unit, contrasts.values, maps, context.journal);
-  const Index size = voxels(unit.shape);
+  judge(batch, contrasts.values, maps, context.journal);
+  const Index size = voxels(batch.shape);
   const auto map = [&](Index number, float scale) {
     return real_images(std::span(maps).subspan(number * size, size), scale);
   };
@@ -59,11 +59,11 @@ std::vector<Images> run(const WorkUnit& unit, Context& context, Relaxation relax
   return made;
 }
 
-std::vector<Images> run_decay(const WorkUnit& unit, Context& context) { return run(unit, context, Relaxation::decay); }
+std::vector<Images> run_decay(const Batch& batch, Context& context) { return run(batch, context, Relaxation::decay); }
 
-std::vector<Images> run_recovery(const WorkUnit& unit, Context& context) {
+std::vector<Images> run_recovery(const Batch& batch, Context& context) {
   context.journal.note("look_locker", context.options.look_locker);
-  return run(unit, context, context.options.look_locker ? Relaxation::look_locker : Relaxation::recovery);
+  return run(batch, context, context.options.look_locker ? Relaxation::look_locker : Relaxation::recovery);
 }
 
 }  // namespace

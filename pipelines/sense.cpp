@@ -5,7 +5,7 @@ namespace {
 
 /// These differ only in what their job requires and takes by default.
 Pipeline unfolding(const char* name, const char* summary) {
-  return {name, summary, [](const WorkUnit& unit, Context& context) { return unfold(unit, context); }, always_uses_maps,
+  return {name, summary, [](const Batch& batch, Context& context) { return unfold(batch, context); }, always_uses_maps,
           true};
 }
 

@@ -17,7 +17,7 @@ class Alone final : public World {
  public:
   std::vector<std::string> exchange(const std::string& own) override { return {own}; }
   void send(int /*to*/, int /*kind*/, const std::string& /*bytes*/) override { throw Error("there is no other rank"); }
-  std::optional<Letter> poll() override { return std::nullopt; }
+  std::optional<RankMessage> poll() override { return std::nullopt; }
 };
 
 bool counts_several(const char* variable) {
@@ -59,7 +59,7 @@ std::unique_ptr<World> join_world(bool alone) try {
   throw Error("{}; give --no-mpi if each process is to work alone", error.what());
 }
 
-void take_seat(World& world, Arguments& arguments) {
+void set_up_rank(World& world, Arguments& arguments) {
   if (world.size == 1) return;
   const std::string command =
       std::to_string(std::hash<std::string>{}(fmt::format("{}", fmt::join(arguments.words, "\n"))));

@@ -11,6 +11,6 @@ namespace mrirecon {
 std::unique_ptr<World> join_world(bool alone);
 
 /// Gives this rank its part of the machine's cores, memory and GPUs. Throws on every rank if they cannot work together.
-void take_seat(World& world, Arguments& arguments);
+void set_up_rank(World& world, Arguments& arguments);
 
 }  // namespace mrirecon

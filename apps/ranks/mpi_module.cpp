@@ -42,12 +42,12 @@ class MpiWorld final : public mrirecon::World {
     }
   }
 
-  std::optional<Letter> poll() override {
+  std::optional<RankMessage> poll() override {
     int waiting = 0;
     MPI_Status status{};
     MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &waiting, &status);
     if (waiting == 0) return std::nullopt;
-    Letter letter{status.MPI_SOURCE, status.MPI_TAG, {}};
+    RankMessage letter{status.MPI_SOURCE, status.MPI_TAG, {}};
     for (int length = piece_bytes; length == piece_bytes;) {
       MPI_Probe(letter.from, letter.kind, MPI_COMM_WORLD, &status);
       MPI_Get_count(&status, MPI_BYTE, &length);

@@ -21,9 +21,9 @@ enum Kind { image, journal, failure, over };
 using Place = std::array<Index, 3>;
 
 /// Waiting inside MPI would keep a core busy.
-void doze() { std::this_thread::sleep_for(std::chrono::microseconds(200)); }
+void back_off() { std::this_thread::sleep_for(std::chrono::microseconds(200)); }
 
-std::string blame(int rank, const std::string& cause) {
+std::string name_rank(int rank, const std::string& cause) {
   return rank == 0 ? cause : fmt::format("rank {}: {}", rank, cause);
 }
 
@@ -103,11 +103,11 @@ class Collector {
       if (failed_) tell();
       auto letter = world_.poll();
       if (!letter) {
-        doze();
+        back_off();
       } else if (letter->kind == image) {
         if (!failed_) deliver(letter->bytes);
       } else {
-        letter->kind == failure ? fail(blame(letter->from, letter->bytes))
+        letter->kind == failure ? fail(name_rank(letter->from, letter->bytes))
                                 : void(journals_[letter->from] = std::move(letter->bytes));
         --working;
       }
@@ -138,12 +138,12 @@ void help(World& world, FileRun& run) {
   } catch (const std::exception& error) {
     world.send(0, failure, cause_of(error));
   }
-  while (!is_over && !world.poll()) doze();
+  while (!is_over && !world.poll()) back_off();
 }
 
 }  // namespace
 
-void open_together(World& world, const std::vector<std::filesystem::path>& inputs, const std::function<void()>& open) {
+void open_on_all_ranks(World& world, const std::vector<std::filesystem::path>& inputs, const std::function<void()>& open) {
   if (world.size == 1) return open();
   std::string scan;
   std::string cause;
@@ -156,13 +156,13 @@ void open_together(World& world, const std::vector<std::filesystem::path>& input
   const std::vector<std::string> causes = world.exchange(cause);
   const std::vector<std::string> scans = world.exchange(scan);
   for (int rank = 0; rank < world.size; ++rank) {
-    if (scans[rank].empty()) throw Error("{}", blame(rank, causes[rank]));
+    if (scans[rank].empty()) throw Error("{}", name_rank(rank, causes[rank]));
     if (scans[rank] != scans.front())
       throw Error("rank {} finds other files under the inputs' names; put them where every machine sees them", rank);
   }
 }
 
-void solve_together(World& world, FileRun& run, const Sink& sink) {
+void solve_on_all_ranks(World& world, FileRun& run, const Sink& sink) {
   if (world.size == 1) return run.solve(sink);
   if (world.rank > 0) return help(world, run);
   run.journal().note("ranks", Index{world.size});

@@ -10,7 +10,7 @@ namespace mrirecon {
 /// all.
 class World {
  public:
-  struct Letter {
+  struct RankMessage {
     int from;
     int kind;
     std::string bytes;
@@ -25,7 +25,7 @@ class World {
   virtual std::vector<std::string> exchange(const std::string& own) = 0;
   /// May wait until the letter is taken. A rank's letters arrive in order.
   virtual void send(int to, int kind, const std::string& bytes) = 0;
-  virtual std::optional<Letter> poll() = 0;
+  virtual std::optional<RankMessage> poll() = 0;
 
   int rank = 0;
   int size = 1;

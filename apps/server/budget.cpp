@@ -1,6 +1,6 @@
 #include "server/budget.hpp"
 
-#include "pipelines/memory.hpp"
+#include "engine/memory.hpp"
 
 namespace mrirecon {
 

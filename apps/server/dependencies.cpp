@@ -25,12 +25,12 @@ bool is_measurement(const Dependencies::Entry& entry, const ScanHeader& asking, 
 
 void Dependencies::keep(const std::string& peer, Entry entry) {
   std::size_t bytes = 3 * entry.header.xml.size();
-  for (const auto& readout : entry.noise) bytes += readout->header.payload_bytes() + sizeof(HeldReadout);
+  for (const auto& readout : entry.noise) bytes += readout->header.payload_bytes() + sizeof(ReceivedReadout);
   for (const PlacedVolume& volume : entry.field_map) bytes += volume.values.size() * sizeof(float);
   if (bytes > most_bytes / 4) return;
   for (auto& readout : entry.noise)
-    readout = std::make_shared<HeldReadout>(
-        HeldReadout{readout->number, readout->header, readout->trajectory, readout->samples});
+    readout = std::make_shared<ReceivedReadout>(
+        ReceivedReadout{readout->number, readout->header, readout->trajectory, readout->samples});
   std::vector<std::string> owner = owner_of(peer, entry.header);
   const std::lock_guard lock(mutex_);
   kept_.push_front(

@@ -3,8 +3,8 @@
 #include <deque>
 #include <mutex>
 
-#include "pipelines/stream/held.hpp"
-#include "recon/side_inputs.hpp"
+#include "engine/stream/received.hpp"
+#include "recon/scan/side_inputs.hpp"
 #include "server/socket.hpp"
 
 namespace mrirecon {
@@ -15,7 +15,7 @@ class Dependencies {
  public:
   struct Entry {
     ScanHeader header;
-    Held noise;
+    ReceivedReadouts noise;
     std::vector<PlacedVolume> field_map;
   };
 

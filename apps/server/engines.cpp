@@ -1,8 +1,8 @@
 #include "server/engines.hpp"
 
 #include "data/simulate.hpp"
-#include "pipelines/device_choice.hpp"
-#include "pipelines/reconstruct.hpp"
+#include "engine/device_choice.hpp"
+#include "engine/driver.hpp"
 
 namespace mrirecon {
 

@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "primitives/tuning/tuning.hpp"
-#include "recon/encoding/fourier.hpp"
+#include "recon/operators/fourier.hpp"
 
 namespace mrirecon {
 

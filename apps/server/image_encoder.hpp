@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "pipelines/stream/consumer.hpp"
+#include "engine/stream/scan_stream.hpp"
 
 namespace mrirecon {
 

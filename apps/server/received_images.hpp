@@ -3,7 +3,7 @@
 #include "io/files.hpp"
 #include "io/mrd/message_writer.hpp"
 #include "io/outputs.hpp"
-#include "recon/journal.hpp"
+#include "recon/base/journal.hpp"
 
 namespace mrirecon {
 

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "runs/method_options.hpp"
+#include "engine/method_options.hpp"
 
 namespace mrirecon {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runs/stream_options.hpp"
+#include "engine/stream_options.hpp"
 
 namespace mrirecon {
 

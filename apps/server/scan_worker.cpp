@@ -1,7 +1,7 @@
 #include "server/scan_worker.hpp"
 
 #include "io/images/placed_image.hpp"
-#include "pipelines/stream/consumer.hpp"
+#include "engine/stream/scan_stream.hpp"
 #include "server/image_encoder.hpp"
 #include "server/threads.hpp"
 
@@ -43,7 +43,7 @@ ScanWorker::ScanWorker(Shared& shared, std::string peer, ScanHeader header, Requ
   thread_ = std::jthread([this] { work(); });
 }
 
-void ScanWorker::add(HeldReadout readout) {
+void ScanWorker::add(ReceivedReadout readout) {
   if (request_.noise_only && !readout.header.has_any(Flag::noise)) return;
   for (Part& part : cutter_.add(std::move(readout))) {
     if (request_.skips && request_.is_live) {
@@ -78,7 +78,7 @@ void ScanWorker::work() {
 void ScanWorker::reconstruct(Engine& engine) {
   Journal journal;
   SideInputs inputs;
-  std::optional<HeldSource> noise;
+  std::optional<ReceivedScan> noise;
   if (const auto kept = shared_.dependencies.noise_for(peer_, header_))
     inputs.noise = &noise.emplace(kept->header, kept->noise);
   const std::string& pipeline = request_.options.pipeline;

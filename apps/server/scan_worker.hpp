@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipelines/stream/cutter.hpp"
+#include "engine/stream/cutter.hpp"
 #include "server/replies.hpp"
 #include "server/shared.hpp"
 
@@ -17,7 +17,7 @@ class ScanWorker {
   ~ScanWorker() { parts_.close(); }
 
   /// Waits while the reconstruction lags, unless the request is to skip frames.
-  void add(HeldReadout readout);
+  void add(ReceivedReadout readout);
   /// Waits for the last image, and returns a line for the log.
   std::string finish();
 

@@ -155,7 +155,7 @@ class Session {
   }
 
   void take_readout(const AcquisitionHeader& header) {
-    HeldReadout readout{.header = header};
+    ReceivedReadout readout{.header = header};
     attempt([&] {
       // The rest is for the readout's place in lists and indices.
       readout.charge = shared_.budget.take(account_, static_cast<double>(header.payload_bytes() + 1024), [this] {

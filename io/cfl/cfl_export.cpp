@@ -82,25 +82,25 @@ void export_cfl_scan(Outputs& outputs, const std::filesystem::path& path, ScanSo
   cfl::Array data;
   cfl::Array points;
   Assembler assembler(source, layout, inputs, options, journal);
-  for (const UnitPlan& plan : plan_units(source, layout)) {
-    const WorkUnit unit = assembler.assemble(plan, false);
-    for (std::size_t f = 0; f < unit.frames.size(); ++f) {
-      const Frame& frame = unit.frames[f];
-      const auto image_in = [&](cfl::Array& array) { return axes.image_in(array, unit.slice, unit.keys[f]); };
+  for (const BatchPlan& plan : plan_batches(source, layout)) {
+    const Batch batch = assembler.assemble(plan, false);
+    for (std::size_t f = 0; f < batch.frames.size(); ++f) {
+      const Frame& frame = batch.frames[f];
+      const auto image_in = [&](cfl::Array& array) { return axes.image_in(array, batch.slice, batch.keys[f]); };
       if (layout.cartesian) {
-        if (data.values.empty()) data = axes.blank({shape.x, shape.y, shape.z, unit.channels});
-        place_lines(frame, unit.image_scale, image_in(data));
+        if (data.values.empty()) data = axes.blank({shape.x, shape.y, shape.z, batch.channels});
+        place_lines(frame, batch.image_scale, image_in(data));
         continue;
       }
       if (data.values.empty()) {
         const Index length = frame.size() % spoke == 0 ? spoke : frame.size();
-        data = axes.blank({1, length, frame.size() / length, unit.channels});
+        data = axes.blank({1, length, frame.size() / length, batch.channels});
         points = axes.blank({3, length, frame.size() / length});
       }
       if (frame.size() != data.extents.stride(cfl::coil)) {
         throw Error("the images have different numbers of samples, which one .cfl array cannot hold");
       }
-      place_spokes(frame, unit.image_scale, image_in(data), image_in(points));
+      place_spokes(frame, batch.image_scale, image_in(data), image_in(points));
     }
   }
   if (!layout.roles.calibration.empty() && !layout.roles.embedded_calibration) {

@@ -2,7 +2,7 @@
 
 #include "io/outputs.hpp"
 #include "recon/scan/layout.hpp"
-#include "recon/side_inputs.hpp"
+#include "recon/scan/side_inputs.hpp"
 
 namespace mrirecon {
 

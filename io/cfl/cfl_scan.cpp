@@ -76,7 +76,7 @@ class CflScan final : public ScanSource {
     for (Index first = 0; first < extents.elements(); first += extents.stride(cfl::coil + 1)) add_image(first, size);
   }
 
-  Acquisition fetch(Index i, ReadoutRoom& room) override {
+  Acquisition fetch(Index i, ReadoutBuffer& room) override {
     const Acquisition readout = room.fit(index[i]);
     const Index length = index[i].samples;
     for (Index channel = 0; channel < index[i].channels; ++channel)

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "recon/scan/timeline.hpp"
-#include "recon/series.hpp"
+#include "recon/scan/series.hpp"
 
 /// The attributes of the MR Image IOD, as text by "group|element".
 namespace mrirecon::dicom {

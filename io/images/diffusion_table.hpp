@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recon/series.hpp"
+#include "recon/scan/series.hpp"
 
 /// The diffusion weighting of a NIfTI's frames, as FSL's .bval and .bvec files hold it.
 namespace mrirecon {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "recon/side_inputs.hpp"
+#include "recon/scan/side_inputs.hpp"
 
 namespace mrirecon {
 

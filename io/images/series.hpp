@@ -4,7 +4,7 @@
 
 #include "io/files.hpp"
 #include "primitives/core/host_memory.hpp"
-#include "recon/series.hpp"
+#include "recon/scan/series.hpp"
 
 namespace mrirecon {
 

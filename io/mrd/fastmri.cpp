@@ -54,7 +54,7 @@ class FastMri final : public ScanSource {
     }
   }
 
-  Acquisition fetch(Index i, ReadoutRoom& room) override {
+  Acquisition fetch(Index i, ReadoutBuffer& room) override {
     const Acquisition readout = room.fit(index[i]);
     const std::scoped_lock lock(mutex_);
     load(index[i].counters.slice);

@@ -147,7 +147,7 @@ class MrdFile final : public ScanSource {
 
   [[nodiscard]] bool is_indexed() const { return blocks_ > 0; }
 
-  Acquisition fetch(Index i, ReadoutRoom& room) override {
+  Acquisition fetch(Index i, ReadoutBuffer& room) override {
     check_lengths(i);
     const Acquisition readout = room.fit(index[i]);
     if (trajectories_) trajectories_->read(payloads_[i].trajectory, room.trajectory);

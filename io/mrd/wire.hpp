@@ -2,7 +2,7 @@
 
 #include <ismrmrd/ismrmrd.h>
 
-#include "recon/series.hpp"
+#include "recon/scan/series.hpp"
 
 /// To and from ISMRMRD's packed headers, which files and streams share.
 namespace mrirecon::wire {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "primitives/cg/recurrence.hpp"
+#include "primitives/solvers/recurrence.hpp"
 #include "primitives/convolution/convolution.hpp"
 #include "primitives/eigenpairs/eigenpairs.hpp"
 #include "primitives/exact_sum/exact_sum.hpp"
@@ -21,9 +21,9 @@ using Clock = std::chrono::steady_clock;
 
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
-class Contest {
+class VariantTrial {
  public:
-  explicit Contest(Device& device) : device_(device) {}
+  explicit VariantTrial(Device& device) : device_(device) {}
 
   /// Runs `trial(size)` for each size, until one takes too long.
   template <class Trial>
@@ -147,7 +147,7 @@ double median_seconds(Device& device, const std::function<void()>& work, double 
 
 std::vector<Timing> time_variants(Device& device) {
   using enum Coupling;
-  Contest contest(device);
+  VariantTrial contest(device);
   for (const Triple<Coupling> coupling : {Triple<Coupling>{padded, padded, padded}, {none, circular, circular}}) {
     contest.series({64, 160, 384}, [&](Index n) { contest.toeplitz({{n, n, 1}, coupling, 8}); });
     contest.series({32, 64, 128}, [&](Index n) { contest.toeplitz({{n, n, n}, coupling, 4}); });

@@ -27,25 +27,25 @@ void multiply(Complex* values, Index size, float gain, bool conjugate) {
   for (Index i = 0; i < size; ++i) values[i] = {values[i].re * gain, values[i].im * imaginary_gain};
 }
 
-void mix(const ChannelMixer& mixer, WorkUnit& unit) {
+void mix(const ChannelMixer& mixer, Batch& batch) {
   const auto mix_frame = [&](Frame& frame) {
     mixer.apply(frame.samples.data(), frame.samples.data(), frame.size());
     frame.channels = mixer.outputs;
   };
-  std::ranges::for_each(unit.frames, mix_frame);
-  if (unit.other_calibration) mix_frame(*unit.other_calibration);
-  if (!unit.supplied_maps.empty()) {
-    // Maps that the unit owns already are mixed in place.
-    if (unit.own_maps.empty()) unit.own_maps.resize(mixer.outputs * voxels(unit.shape));
-    mixer.apply(unit.supplied_maps.data(), unit.own_maps.data(), voxels(unit.shape));
-    unit.supplied_maps = std::span(unit.own_maps).first(mixer.outputs * voxels(unit.shape));
+  std::ranges::for_each(batch.frames, mix_frame);
+  if (batch.other_calibration) mix_frame(*batch.other_calibration);
+  if (!batch.supplied_maps.empty()) {
+    // Maps that the batch owns already are mixed in place.
+    if (batch.own_maps.empty()) batch.own_maps.resize(mixer.outputs * voxels(batch.shape));
+    mixer.apply(batch.supplied_maps.data(), batch.own_maps.data(), voxels(batch.shape));
+    batch.supplied_maps = std::span(batch.own_maps).first(mixer.outputs * voxels(batch.shape));
   }
-  unit.channels = mixer.outputs;
+  batch.channels = mixer.outputs;
 }
 
 /// Brings the mean of sum |S|^2 to 1 where the maps are not zero, so that lambda means what it does for estimated maps.
-void normalise_maps(WorkUnit& unit) {
-  const Index size = voxels(unit.shape);
+void normalise_maps(Batch& batch) {
+  const Index size = voxels(batch.shape);
   double total = 0;
   Index covered = 0;
   constexpr Index block = 1024;
@@ -54,8 +54,8 @@ void normalise_maps(WorkUnit& unit) {
     const Index count = std::min(block, size - first);
     double sums[block] = {};
     simd::dispatch([&]<int Lanes>() {
-      for (Index channel = 0; channel < unit.channels; ++channel) {
-        const Complex* values = unit.supplied_maps.data() + channel * size + first;
+      for (Index channel = 0; channel < batch.channels; ++channel) {
+        const Complex* values = batch.supplied_maps.data() + channel * size + first;
         for (Index i = 0; i < count; ++i)
           sums[i] += double{values[i].re} * values[i].re + double{values[i].im} * values[i].im;
       }
@@ -67,8 +67,8 @@ void normalise_maps(WorkUnit& unit) {
   }
   if (!std::isfinite(total)) throw Error("the coil maps hold values that are not finite");
   if (covered == 0) return;
-  unit.map_gain = static_cast<float>(std::sqrt(static_cast<double>(covered) / total));
-  unit.image_scale *= unit.map_gain;
+  batch.map_gain = static_cast<float>(std::sqrt(static_cast<double>(covered) / total));
+  batch.image_scale *= batch.map_gain;
 }
 
 void warn_of_empty_directions(const Sampling& trajectory, Journal& journal) {
@@ -125,18 +125,18 @@ Shape Assembler::slice_of_maps() const {
   return {coil_maps_->shape.x, coil_maps_->shape.y, coil_maps_->shape.z / std::ssize(layout_.slices)};
 }
 
-void Assembler::supply_maps(WorkUnit& unit) const {
-  unit.supplied_maps = coil_maps_->values;
+void Assembler::supply_maps(Batch& batch) const {
+  batch.supplied_maps = coil_maps_->values;
   const Shape shape = slice_of_maps();
   if (layout_.slices.size() == 1 && shape == layout_.solved) return;
   for (Index channel = 0; channel < coil_maps_->count; ++channel) {
     const auto map =
-        unit.supplied_maps.subspan(channel * voxels(coil_maps_->shape) + unit.slice * voxels(shape), voxels(shape));
+        batch.supplied_maps.subspan(channel * voxels(coil_maps_->shape) + batch.slice * voxels(shape), voxels(shape));
     const std::vector<Complex> padded = resize_about_centre(map, shape, layout_.solved);
-    unit.own_maps.resize(coil_maps_->count * padded.size());
-    std::ranges::copy(padded, unit.own_maps.begin() + channel * std::ssize(padded));
+    batch.own_maps.resize(coil_maps_->count * padded.size());
+    std::ranges::copy(padded, batch.own_maps.begin() + channel * std::ssize(padded));
   }
-  unit.supplied_maps = unit.own_maps;
+  batch.supplied_maps = batch.own_maps;
 }
 
 Frame Assembler::gather(const Readouts& readouts) {
@@ -148,15 +148,15 @@ Frame Assembler::gather(const Readouts& readouts) {
   return frame;
 }
 
-void Assembler::place_images(const Slice& slice, WorkUnit& unit) {
+void Assembler::place_images(const Slice& slice, Batch& batch) {
   Geometry grid = slice.geometry;
-  grid.matrix = unit.shape;
-  if (anatomy_) unit.anatomy = anatomy_(grid, slice.geometry.matrix, journal_);
-  unit.field_factor = layout_.field_factor;
+  grid.matrix = batch.shape;
+  if (anatomy_) batch.anatomy = anatomy_(grid, slice.geometry.matrix, journal_);
+  batch.field_factor = layout_.field_factor;
   if (!field_map_) return;
-  unit.off_resonance_hz = field_map_(grid, slice.geometry.matrix, journal_);
+  batch.off_resonance_hz = field_map_(grid, slice.geometry.matrix, journal_);
   float largest = 0;
-  for (float& value : unit.off_resonance_hz)
+  for (float& value : batch.off_resonance_hz)
     largest = std::max(largest, std::abs(value *= to_hertz_ * layout_.field_factor));
   if (largest > 1500 || (largest > 0 && largest < 6.3F)) {
     journal_.warn(
@@ -168,47 +168,47 @@ void Assembler::place_images(const Slice& slice, WorkUnit& unit) {
   }
 }
 
-WorkUnit Assembler::assemble(const UnitPlan& plan, bool with_calibration) {
+Batch Assembler::assemble(const BatchPlan& plan, bool with_calibration) {
   const Slice& slice = layout_.slices[plan.slice];
-  WorkUnit unit;
-  unit.shape = layout_.solved;
-  unit.channels = layout_.roles.channels;
-  unit.slice = plan.slice;
-  unit.keys = plan.images;
-  place_images(slice, unit);
+  Batch batch;
+  batch.shape = layout_.solved;
+  batch.channels = layout_.roles.channels;
+  batch.slice = plan.slice;
+  batch.keys = plan.images;
+  place_images(slice, batch);
   float largest = 0;
   for (const FrameKey& key : plan.images) {
-    const Frame& frame = unit.frames.emplace_back(gather(slice.images.at(key)));
+    const Frame& frame = batch.frames.emplace_back(gather(slice.images.at(key)));
     if (!layout_.cartesian && frames_stand_alone_) warn_of_empty_directions(*frame.sampling, journal_);
-    unit.frame_numbers.push_back(std::ranges::lower_bound(layout_.frames, key) - layout_.frames.begin());
+    batch.frame_numbers.push_back(std::ranges::lower_bound(layout_.frames, key) - layout_.frames.begin());
     const auto add_time = [&](const std::vector<double>& by_contrast, std::vector<double>& times) {
       if (key.contrast < by_contrast.size()) times.push_back(by_contrast[key.contrast]);
     };
-    add_time(source_.header.echo_times_ms, unit.echo_times_ms);
-    add_time(source_.header.inversion_times_ms, unit.inversion_times_ms);
+    add_time(source_.header.echo_times_ms, batch.echo_times_ms);
+    add_time(source_.header.inversion_times_ms, batch.inversion_times_ms);
     largest = std::max(largest, largest_part(frame.samples.data(), frame.size() * frame.channels));
   }
   if (!std::isfinite(largest)) throw Error("the samples are too large for single precision; scale them down");
   if (largest == 0) journal_.warn("blank", fmt::format("the samples of slice {} are all zero", slice.counter));
   const float gain = unit_gain(largest);
-  unit.image_scale = 1 / gain;
-  for (Frame& frame : unit.frames)
+  batch.image_scale = 1 / gain;
+  for (Frame& frame : batch.frames)
     multiply(frame.samples.data(), frame.size() * frame.channels, gain, layout_.conjugate);
 
-  const bool compress = channels_ < unit.channels;
+  const bool compress = channels_ < batch.channels;
   if ((with_calibration || compress) && plan.calibration != slice.images.at(plan.images.front())) {
-    Frame& frame = unit.other_calibration.emplace(gather(plan.calibration));
+    Frame& frame = batch.other_calibration.emplace(gather(plan.calibration));
     const Index size = frame.size() * frame.channels;
     multiply(frame.samples.data(), size, unit_gain(largest_part(frame.samples.data(), size)), layout_.conjugate);
   }
-  if (coil_maps_ != nullptr) supply_maps(unit);
+  if (coil_maps_ != nullptr) supply_maps(batch);
   if (whitening_) {
-    mix(whitening_->mixer, unit);
-    unit.noise_variance = whitening_->noise_variance * gain * gain;
+    mix(whitening_->mixer, batch);
+    batch.noise_variance = whitening_->noise_variance * gain * gain;
   }
-  if (compress) mix(principal_channels(unit.calibration(), channels_, journal_), unit);
-  if (coil_maps_ != nullptr) normalise_maps(unit);
-  return unit;
+  if (compress) mix(principal_channels(batch.calibration(), channels_, journal_), batch);
+  if (coil_maps_ != nullptr) normalise_maps(batch);
+  return batch;
 }
 
 }  // namespace mrirecon

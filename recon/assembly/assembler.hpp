@@ -1,27 +1,27 @@
 #pragma once
 
 #include "recon/assembly/epi_lines.hpp"
-#include "recon/assembly/units.hpp"
+#include "recon/assembly/batch_plan.hpp"
 #include "recon/assembly/whitening.hpp"
-#include "recon/assembly/work_unit.hpp"
-#include "recon/side_inputs.hpp"
+#include "recon/assembly/batch.hpp"
+#include "recon/scan/side_inputs.hpp"
 
 namespace mrirecon {
 
-/// Reads the readouts of one unit at a time, so that a long series never has to fit in memory.
+/// Reads the readouts of one batch at a time, so that a long series never has to fit in memory.
 class Assembler {
  public:
   /// All that the arguments refer to must outlive the assembler, and it must outlive its units.
   Assembler(ScanSource& source, const ScanLayout& layout, const SideInputs& inputs, const Options& options,
             Journal& journal);
 
-  WorkUnit assemble(const UnitPlan& plan, bool with_calibration);
+  Batch assemble(const BatchPlan& plan, bool with_calibration);
 
  private:
   Frame gather(const Readouts& readouts);
-  void place_images(const Slice& slice, WorkUnit& unit);
+  void place_images(const Slice& slice, Batch& batch);
   [[nodiscard]] Shape slice_of_maps() const;
-  void supply_maps(WorkUnit& unit) const;
+  void supply_maps(Batch& batch) const;
 
   ScanSource& source_;
   const ScanLayout& layout_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "primitives/core/parallel.hpp"
-#include "recon/matrix.hpp"
+#include "recon/base/matrix.hpp"
 
 namespace mrirecon {
 namespace {

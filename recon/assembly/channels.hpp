@@ -1,7 +1,7 @@
 #pragma once
 
 #include "recon/assembly/frame.hpp"
-#include "recon/journal.hpp"
+#include "recon/base/journal.hpp"
 
 namespace mrirecon {
 

@@ -7,7 +7,7 @@
 #include "primitives/fft/fft.hpp"
 #include "recon/assembly/epi_readout.hpp"
 #include "recon/assembly/timing.hpp"
-#include "recon/matrix.hpp"
+#include "recon/base/matrix.hpp"
 
 namespace mrirecon {
 

@@ -4,7 +4,7 @@
 
 #include "primitives/core/error.hpp"
 #include "recon/assembly/frame.hpp"
-#include "recon/matrix.hpp"
+#include "recon/base/matrix.hpp"
 #include "recon/scan/limits.hpp"
 
 namespace mrirecon {

@@ -16,7 +16,7 @@ struct LineScratch {
     Index count;
   };
 
-  ReadoutRoom room;
+  ReadoutBuffer room;
   std::vector<Run> runs;
 };
 

@@ -43,7 +43,7 @@ void close_up(const std::vector<Stretch>& stretches, const T* from, T* to) {
 }
 
 struct Scratch {
-  ReadoutRoom room;
+  ReadoutBuffer room;
   std::vector<Index> kept;
 };
 

@@ -6,7 +6,7 @@
 
 #include "primitives/core/error.hpp"
 #include "recon/assembly/gather.hpp"
-#include "recon/matrix.hpp"
+#include "recon/base/matrix.hpp"
 
 namespace mrirecon {
 namespace {

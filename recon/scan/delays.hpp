@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "recon/journal.hpp"
+#include "recon/base/journal.hpp"
 #include "recon/scan/geometry.hpp"
 #include "recon/scan/source.hpp"
 

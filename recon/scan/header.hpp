@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "recon/options.hpp"
+#include "recon/imaging/options.hpp"
 #include "recon/scan/acquisition.hpp"
 
 namespace mrirecon {

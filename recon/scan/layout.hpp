@@ -4,7 +4,7 @@
 #include <map>
 #include <optional>
 
-#include "recon/options.hpp"
+#include "recon/imaging/options.hpp"
 #include "recon/scan/delays.hpp"
 #include "recon/scan/geometry.hpp"
 #include "recon/scan/grid.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recon/journal.hpp"
+#include "recon/base/journal.hpp"
 #include "recon/scan/source.hpp"
 
 namespace mrirecon {

@@ -15,7 +15,7 @@ using Readouts = std::vector<Index>;
 Readouts spread_over(const Readouts& all, std::size_t count);
 
 /// Room for a readout that is not in memory.
-struct ReadoutRoom {
+struct ReadoutBuffer {
   std::vector<float> trajectory;
   std::vector<Complex> samples;
 
@@ -39,11 +39,11 @@ class ScanSource {
 
   /// One readout, which lasts until the room is used again. Its arrays have the lengths that its header states. Several
   /// threads may fetch at once.
-  virtual Acquisition fetch(Index readout, ReadoutRoom& room) = 0;
+  virtual Acquisition fetch(Index readout, ReadoutBuffer& room) = 0;
 
   /// Visits the readouts in the order given.
   void read(const Readouts& readouts, const Visitor& visit) {
-    ReadoutRoom room;
+    ReadoutBuffer room;
     for (const Index i : readouts) visit(fetch(i, room));
   }
 
@@ -58,7 +58,7 @@ class ScanSource {
 /// A scan held in memory.
 class MemorySource final : public ScanSource {
  public:
-  Acquisition fetch(Index i, ReadoutRoom& /*room*/) override { return {index[i], trajectories[i], samples[i]}; }
+  Acquisition fetch(Index i, ReadoutBuffer& /*room*/) override { return {index[i], trajectories[i], samples[i]}; }
 
   void append(const AcquisitionHeader& acquisition, std::vector<float> trajectory, std::vector<Complex> values) {
     index.push_back(acquisition);

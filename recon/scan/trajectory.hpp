@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "recon/options.hpp"
+#include "recon/imaging/options.hpp"
 #include "recon/scan/grid.hpp"
 #include "recon/scan/source.hpp"
 

@@ -70,7 +70,7 @@ class MrdFileTest : public InFolder {
   }
 
   void expect_samples(ScanSource& scan) const {
-    ReadoutRoom room;
+    ReadoutBuffer room;
     ASSERT_EQ(scan.index.size(), simulation_.scan->index.size());
     for (Index i = 0; i < std::ssize(scan.index); ++i)
       EXPECT_EQ(exact(scan.fetch(i, room).samples), exact(simulation_.scan->samples[i])) << i;

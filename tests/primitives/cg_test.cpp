@@ -1,4 +1,4 @@
-#include "primitives/cg/cg.hpp"
+#include "primitives/solvers/cg.hpp"
 
 #include "support/on_device.hpp"
 #include "support/reference.hpp"

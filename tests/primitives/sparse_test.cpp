@@ -1,6 +1,6 @@
 #include "primitives/sparse/sparse.hpp"
 
-#include "primitives/cg/cg.hpp"
+#include "primitives/solvers/cg.hpp"
 #include "support/on_device.hpp"
 #include "support/reference.hpp"
 

@@ -1,8 +1,8 @@
-#include "recon/encoding/encoding.hpp"
+#include "recon/operators/coils.hpp"
 
 #include <numeric>
 
-#include "recon/encoding/density.hpp"
+#include "recon/operators/density.hpp"
 #include "support/on_device.hpp"
 #include "support/reference.hpp"
 

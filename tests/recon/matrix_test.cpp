@@ -1,4 +1,4 @@
-#include "recon/matrix.hpp"
+#include "recon/base/matrix.hpp"
 
 #include <gtest/gtest.h>
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "pipelines/reconstruct.hpp"
+#include "engine/driver.hpp"
 #include "support/reference.hpp"
 
 namespace mrirecon::test {

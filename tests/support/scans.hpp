@@ -4,7 +4,7 @@
 #include <string>
 
 #include "data/simulate.hpp"
-#include "pipelines/job.hpp"
+#include "engine/job.hpp"
 
 namespace mrirecon::test {
 

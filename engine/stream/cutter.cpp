@@ -1,0 +1,107 @@
+#include "engine/stream/cutter.hpp"
+
+#include <algorithm>
+
+#include "primitives/core/error.hpp"
+#include "recon/scan/roles.hpp"
+
+namespace mrirecon {
+
+bool Cutter::looks_complete(const Slice& slice, const Open& open, const AcquisitionHeader& readout) const {
+  if (readouts_each_ > 0) return open.imaging == readouts_each_;
+  if (!trusts_hints_ || !limits_.is_last_image(readout.counters)) return false;
+  // Some converters flag the end of every partition.
+  const bool is_flagged = !is_volume_ && readout.has_any(Flag::last_in_slice, Flag::last_in_repetition);
+  return is_flagged || open.imaging == slice.longest ||
+         (open.imaging > slice.longest && static_cast<double>(open.imaging) == limits_.readouts());
+}
+
+bool Cutter::is_straggler(const Slice& slice, const AcquisitionHeader& readout) const {
+  if (mode_ != Mode::live || readouts_each_ > 0 || slice.last.readouts.empty() ||
+      readout.counters.repetition != slice.last_repetition || slice.open.contains(slice.last_repetition))
+    return false;
+  return !slice.last.readouts.back()->header.has_any(Flag::last_in_slice, Flag::last_in_repetition) &&
+         std::ranges::none_of(slice.last.readouts, [&](const auto& earlier) {
+           return earlier->header.counters.line == readout.counters.line;
+         });
+}
+
+Cutter::Open& Cutter::open_for(Slice& slice, const AcquisitionHeader& readout) {
+  const std::uint16_t repetition = readout.counters.repetition;
+  if (mode_ == Mode::live || !is_imaging(readout) || slice.done.erase(repetition) == 0) return slice.open[repetition];
+  if (repetition != slice.last_repetition) {
+    throw Error(
+        "a line of repetition {} came after its images had gone out; set the parameter wait to true for this scan",
+        repetition);
+  }
+  trusts_hints_ = false;
+  Open& open = slice.open[repetition];
+  merge_into(slice.last.readouts, open.readouts);
+  open = std::move(slice.last);
+  slice.last = {};
+  return open;
+}
+
+Part Cutter::cut(Slice& slice, std::uint16_t repetition) {
+  slice.last = std::move(slice.open.extract(repetition).mapped());
+  // A reference scan may have had a repetition to itself.
+  std::erase_if(slice.open, [&](const auto& other) {
+    if (other.second.imaging > 0 || other.first > repetition) return false;
+    merge_into(slice.last.readouts, other.second.readouts);
+    return true;
+  });
+  slice.last_repetition = repetition;
+  slice.longest = std::max(slice.longest, slice.last.imaging);
+  slice.done.insert(repetition);
+  return {slice.last.readouts, noise_};
+}
+
+std::vector<Part> Cutter::add(ReceivedReadout readout) {
+  readout.number = arrived_++;
+  if (!has_role(readout.header)) return {};
+  mend_samples(readout);
+  if (readout.header.has_any(Flag::noise)) {
+    noise_.push_back(std::make_shared<ReceivedReadout>(std::move(readout)));
+    return {};
+  }
+  Slice& slice = slices_[readout.header.counters.slice];
+  if (is_imaging(readout.header) && is_straggler(slice, readout.header)) {
+    slice.longest = std::max(slice.longest, ++slice.last.imaging);
+    return {};
+  }
+  if (readouts_each_ > 0)
+    readout.header.counters.repetition = static_cast<std::uint16_t>(slice.imaging / readouts_each_);
+  const AcquisitionHeader header = readout.header;
+  const std::uint16_t repetition = header.counters.repetition;
+  std::vector<Part> parts;
+  if (mode_ != Mode::whole) {
+    std::vector<std::uint16_t> passed;
+    for (auto open = slice.open.begin(); open != slice.open.lower_bound(repetition); ++open) {
+      if (open->second.has_last_counters) passed.push_back(open->first);
+    }
+    for (const std::uint16_t earlier : passed) parts.push_back(cut(slice, earlier));
+  }
+
+  Open& open = open_for(slice, header);
+  open.readouts.push_back(std::make_shared<ReceivedReadout>(std::move(readout)));
+  if (!is_imaging(header)) return parts;
+  ++open.imaging;
+  ++slice.imaging;
+  open.has_last_counters = open.has_last_counters || limits_.is_last_image(header.counters);
+  if (mode_ != Mode::whole && looks_complete(slice, open, header)) parts.push_back(cut(slice, repetition));
+  return parts;
+}
+
+Part Cutter::finish() {
+  Part rest{{}, noise_};
+  for (const auto& slice : slices_) {
+    for (const auto& open : slice.second.open) {
+      rest.readouts.insert(rest.readouts.end(), open.second.readouts.begin(), open.second.readouts.end());
+    }
+  }
+  merge_into(rest.readouts, {});
+  slices_.clear();
+  return rest;
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,177 @@
+#include "recon/calibration/acs.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "primitives/core/error.hpp"
+#include "recon/calibration/regrid.hpp"
+#include "recon/base/matrix.hpp"
+#include "recon/scan/lines.hpp"
+
+namespace mrirecon {
+namespace {
+
+/// The most cells along an axis. A volume has so many more patches that it needs fewer.
+Index largest_side(const Shape& shape) { return std::min({shape.x, shape.y, shape.z}) > 1 ? 20 : 24; }
+
+/// Fewer lines than this cannot tell the coils' variation from the object's.
+constexpr Index fewest_lines = 6;
+
+std::vector<float> power_over_channels(const Frame& frame) {
+  constexpr Index block = 4096;
+  std::vector<float> sums = large_vector<float>(frame.size());
+#pragma omp parallel for
+  for (Index first = 0; first < frame.size(); first += block) {
+    const Index end = std::min(first + block, frame.size());
+    for (Index channel = 0; channel < frame.channels; ++channel) {
+      const Complex* samples = frame.samples.data() + channel * frame.size();
+      for (Index i = first; i < end; ++i) sums[i] += power(samples[i]);
+    }
+  }
+  return sums;
+}
+
+/// The box of acquired samples around the echo, or around the nominal centre if that is larger.
+Box acquired_box(const Sampling& sampling, const Shape& echo, Index most_samples, Index most) {
+  const Shape& shape = sampling.shape;
+  const CartesianSampling& pattern = *sampling.cartesian();
+  const auto box_at = [&](const Shape& centre, Index width) {
+    width = std::min(width, shape.x);
+    const Index first_x = std::clamp(centre.x - width / 2, -(shape.x / 2), shape.x - shape.x / 2 - width);
+    LineSet lines(shape);
+    for (Index line = 0; line < std::ssize(pattern.lines); ++line) {
+      Index x = first_x;
+      while (x < first_x + width && pattern.acquired[line * shape.x + wrap(x, shape.x)] != 0) ++x;
+      if (x < first_x + width) continue;
+      lines.add(signed_frequency(pattern.lines[line] % shape.y, shape.y),
+                signed_frequency(pattern.lines[line] / shape.y, shape.z));
+    }
+    Box box = lines.full_box(centre.y, centre.z, most);
+    box.first.x = first_x;
+    box.size.x = width;
+    return box;
+  };
+  Box best = box_at(echo, most_samples);
+  for (Index width = std::min(most_samples, shape.x); width >= fewest_lines; width -= 2 + width / 32 * 6) {
+    for (const Shape& centre : {echo, Shape{echo.x, 0, 0}}) {
+      const Box box = box_at(centre, width);
+      if (voxels(box.size) > voxels(best.size)) best = box;
+    }
+  }
+  return best;
+}
+
+/// Nothing if the acquired box is too small.
+std::optional<Volumes> cut_from_lines(const Frame& frame, const Shape& echo, Index most_samples, Index most_lines) {
+  const Shape& shape = frame.sampling->shape;
+  const std::vector<std::int32_t>& lines = frame.sampling->cartesian()->lines;
+  const Box box = acquired_box(*frame.sampling, echo, most_samples, most_lines);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (box.size[axis] < std::min(fewest_lines, shape[axis] - shape[axis] / 2)) return std::nullopt;
+  }
+  Volumes block{box.size, frame.channels, {}};
+  for (Index channel = 0; channel < frame.channels; ++channel) {
+    for (Index kz = box.first.z; kz < box.first.z + box.size.z; ++kz) {
+      for (Index ky = box.first.y; ky < box.first.y + box.size.y; ++ky) {
+        const Index line =
+            std::ranges::lower_bound(lines, wrap(ky, shape.y) + shape.y * wrap(kz, shape.z)) - lines.begin();
+        const Complex* row = frame.samples.data() + channel * frame.size() + line * shape.x;
+        for (Index kx = box.first.x; kx < box.first.x + box.size.x; ++kx)
+          block.values.push_back(row[wrap(kx, shape.x)]);
+      }
+    }
+  }
+  return block;
+}
+
+/// Where the signal really peaks, in whole cycles per field of view. Gradient errors and a sloping field move it.
+Shape find_echo(const Frame& frame) {
+  // The centroid of the strongest samples near the peak, which a null at the very centre does not upset.
+  const std::vector<float> powers = power_over_channels(frame);
+  const auto peak = std::ranges::max_element(powers);
+  // A slice of nothing but noise has no echo.
+  if (*peak < 20 * std::accumulate(powers.begin(), powers.end(), 0.0) / static_cast<double>(powers.size())) return {};
+  const Triple<double> at_peak = frame.sampling->cycles(peak - powers.begin());
+  Triple<double> moment{};
+  double total = 0;
+  for (Index i = 0; i < frame.size(); ++i) {
+    if (powers[i] <= 0.25F * *peak) continue;
+    const Triple<double> k = frame.sampling->cycles(i);
+    if (std::hypot(k.x - at_peak.x, k.y - at_peak.y, k.z - at_peak.z) > 12) continue;
+    for (int axis = 0; axis < 3; ++axis) moment[axis] += powers[i] * k[axis];
+    total += powers[i];
+  }
+  if (total == 0) return {};
+  return {std::llround(moment.x / total), std::llround(moment.y / total), std::llround(moment.z / total)};
+}
+
+std::optional<Volumes> block_of(Device& device, const Frame& frame, Journal& journal) {
+  Shape echo = find_echo(frame);
+  journal.note("echo_offset_cycles", echo);
+  const Index offset = std::max({std::abs(echo.x), std::abs(echo.y), std::abs(echo.z)});
+  if (offset > 4) {
+    journal.warn(
+        "echo",
+        fmt::format(
+            "the calibration's echo lies at ({}, {}, {}) cycles from the centre of k-space; coil maps are taken from "
+            "there, but the header's centre, the trajectory or the shim may be off, and the phase then has a ramp",
+            echo.x, echo.y, echo.z));
+  }
+  const Index side = largest_side(frame.sampling->shape);
+  if (frame.sampling->cartesian() != nullptr) return cut_from_lines(frame, echo, side, side);
+  // A trajectory is densest at its own centre, which is worth more than a cell or two of centring.
+  RegriddedCentre centre = regrid_centre(device, frame, offset <= 2 ? Shape{} : echo, side);
+  if (centre.coverage < 0.75) {
+    journal.warn("calibration", fmt::format("the trajectory covers only {:.0f}% of the centre of k-space, so the coil "
+                                            "maps may be wrong; give --coil-maps",
+                                            100 * centre.coverage));
+  }
+  return std::move(centre.block);
+}
+
+/// Appends what the other blocks hold that the first does not, as a few principal components. Any sum of blocks is
+/// calibration data too, since all are seen by the same coils.
+void add_differences(std::vector<Volumes>& blocks, const std::vector<Volumes>& others) {
+  constexpr Index most = 3;
+  constexpr double noticeable = 0.02;
+  const Index size = std::ssize(blocks.front().values);
+  const Eigen::VectorXcf first = as_matrix(blocks.front().values.data(), size, 1);
+  Matrix rest(size, std::ssize(others));
+  for (Index i = 0; i < rest.cols(); ++i) rest.col(i) = as_matrix(others[i].values.data(), size, 1).normalized();
+  rest -= first.normalized() * (first.normalized().adjoint() * rest);
+  const Spectrum spectrum(Matrix(rest.adjoint() * rest).cast<std::complex<double>>());
+  for (Index i = 0; i < std::min(most, rest.cols()) && spectrum.values[i] > noticeable * noticeable; ++i) {
+    Volumes& block = blocks.emplace_back(Volumes(blocks.front()));
+    as_matrix(block.values.data(), size, 1) = rest * spectrum.vectors.col(i) * first.norm();
+  }
+}
+
+}  // namespace
+
+std::optional<Volumes> central_block(const Frame& frame, Index most_samples, Index most_lines) {
+  return cut_from_lines(frame, find_echo(frame), most_samples, most_lines);
+}
+
+std::vector<Volumes> calibration_blocks(Device& device, const Batch& batch, Journal& journal) {
+  const Frame& calibration = batch.calibration();
+  std::optional<Volumes> first = block_of(device, calibration, journal);
+  if (!first)
+    throw Error(
+        "the scan has no fully sampled centre to estimate coil maps from; give --coil-maps, or use --pipeline direct");
+  journal.note("calibration_block", first->shape);
+  std::vector<Volumes> blocks{std::move(*first)};
+
+  std::vector<Volumes> others;
+  for (const Frame& frame : batch.frames) {
+    // A frame much sparser than the calibration was pooled into it, and has no block of its own.
+    if (&frame == &calibration || 3 * frame.size() < 2 * calibration.size()) continue;
+    Journal unheard;
+    std::optional<Volumes> block = block_of(device, frame, unheard);
+    if (block && block->shape == blocks.front().shape && !unheard.warnings.contains("calibration"))
+      others.push_back(std::move(*block));
+  }
+  if (!others.empty()) add_differences(blocks, others);
+  return blocks;
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,192 @@
+#include <algorithm>
+
+#include "primitives/core/for_each.hpp"
+#include "primitives/eigenpairs/eigenpairs.hpp"
+#include "primitives/vector/channels.hpp"
+#include "recon/calibration/coil_maps.hpp"
+#include "recon/calibration/espirit_bodies.hpp"
+#include "recon/calibration/sets_bodies.hpp"
+#include "recon/calibration/subspace.hpp"
+
+namespace mrirecon {
+namespace {
+
+/// The place of a voxel, in fields of view from the centre.
+double place(Index voxel, Index size) {
+  const Index offset = voxel - size / 2;
+  return static_cast<double>(offset) / static_cast<double>(size);
+}
+
+Buffer<Complex> waves_along(Device& device, Index points, Index terms) {
+  std::vector<Complex> waves;
+  for (Index point = 0; point < points; ++point) {
+    for (Index offset = -(terms / 2); offset <= terms / 2; ++offset) {
+      waves.push_back(phasor(static_cast<double>(offset) * place(point, points)));
+    }
+  }
+  return to_device(device, waves);
+}
+
+/// For each pair: [channel][voxel] on the coarse grid, and the eigenvalue after them. The matrices exist a plane at a
+/// time.
+Buffer<Complex> eigenvectors(Device& device, const EspiritSeries& series, const Shape& grid, int pairs) {
+  const Index channels = std::ssize(series.principal_channel);
+  const Index matrix = channels * channels;
+  const Index plane = grid.x * grid.y;
+  const Shape& terms = series.offsets;
+  const auto coefficients = to_device(device, series.coefficients);
+  const auto principal = to_device(device, series.principal_channel);
+  const Triple<Buffer<Complex>> waves{waves_along(device, grid.x, terms.x), waves_along(device, grid.y, terms.y),
+                                      waves_along(device, grid.z, terms.z)};
+  const auto solver = plan_eigenpairs(device, {static_cast<int>(channels), pairs});
+  Buffer<Complex> in_plane(device, terms.y * terms.x * matrix);
+  Buffer<Complex> in_rows(device, grid.y * terms.x * matrix);
+  Buffer<Complex> matrices(device, plane * matrix);
+  Buffer<Complex> vectors(device, plane * pairs * channels);
+  Buffer<float> values(device, plane * pairs);
+  Buffer<Complex> maps(device, pairs * (channels + 1) * voxels(grid));
+  for (Index z = 0; z < grid.z; ++z) {
+    for_each(device, in_plane.size(), 1,
+             espirit::SumSeries{coefficients.data(), waves.z.data() + z * terms.z, terms.z, in_plane.size(),
+                                in_plane.data()});
+    for_each(device, {terms.x * matrix, grid.y, 1}, 1,
+             espirit::SumSeries{in_plane.data(), waves.y.data(), terms.y, terms.x * matrix, in_rows.data()});
+    for_each(device, {matrix, grid.x, grid.y}, 1,
+             espirit::SumSeries{in_rows.data(), waves.x.data(), terms.x, matrix, matrices.data()});
+    solver->solve(matrices.data(), plane, values.data(), vectors.data());
+    for_each(device, plane, pairs,
+             espirit::AlignPhase{vectors.data(), values.data(), principal.data(), pairs, channels, voxels(grid),
+                                 maps.data() + z * plane});
+  }
+  return maps;
+}
+
+/// Catmull-Rom interpolation along one axis, periodic like the maps.
+template <int Axis>
+void refine(Device& device, Buffer<Complex>& maps, Shape& shape, Index size) {
+  const Index coarse = shape[Axis];
+  if (coarse == size) return;
+  std::vector<espirit::CubicTaps> taps(size);
+  for (Index voxel = 0; voxel < size; ++voxel) {
+    const double at = (place(voxel, size) - place(0, coarse)) * static_cast<double>(coarse);
+    const auto t = static_cast<float>(at - std::floor(at));
+    taps[voxel] = {
+        {},
+        {t * (t * (2 - t) - 1) / 2, (t * t * (3 * t - 5) + 2) / 2, t * (t * (4 - 3 * t) + 1) / 2, t * t * (t - 1) / 2}};
+    for (int i = 0; i < 4; ++i)
+      taps[voxel].index[i] = static_cast<int>(wrap(static_cast<Index>(std::floor(at)) + i - 1, coarse));
+  }
+  const Index channels = maps.size() / voxels(shape);
+  const Shape before = shape;
+  shape[Axis] = size;
+  Buffer<Complex> fine(device, channels * voxels(shape));
+  for_each(device, shape, channels,
+           espirit::Refine<Axis>{maps.data(), before, to_device(device, taps).data(), fine.data()});
+  maps = std::move(fine);
+}
+
+/// The power of the calibration's image at a voxel of a grid, over its mean power.
+double brightness(const Volumes& block, const Shape& grid, const Shape& at) {
+  const Shape& shape = block.shape;
+  std::vector<Complex> waves(voxels(shape));
+  for (Index cell = 0; cell < voxels(shape); ++cell) {
+    double turns = 0;
+    double taper = 1;
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto k = static_cast<double>(position_in(shape, cell)[axis]);
+      turns += k * place(at[axis], grid[axis]);
+      taper *= std::sin(std::numbers::pi * (k + 0.5) / static_cast<double>(shape[axis]));
+    }
+    waves[cell] = phasor(turns) * static_cast<float>(taper);
+  }
+  double here = 0;
+  double mean = 0;
+  for (auto channel = block.values.begin(); channel != block.values.end(); channel += voxels(shape)) {
+    Complex sum{0, 0};
+    for (Index cell = 0; cell < voxels(shape); ++cell) {
+      sum += channel[cell] * waves[cell];
+      mean += power(channel[cell] * waves[cell]);
+    }
+    here += power(sum);
+  }
+  return here / mean;
+}
+
+/// Whether the object crosses the border of a phase-encoded axis, with a second eigenvalue near 1 there. If that is so
+/// high nearly everywhere, the calibration holds noise or motion and says nothing.
+bool folds_over(Device& device, const EspiritSeries& series, const Volumes& block, const Shape& shape) {
+  const Index side = shape.z > 1 ? 8 : 16;
+  const Shape grid{std::min(shape.x, side), std::min(shape.y, side), std::min(shape.z, side)};
+  const std::vector<Complex> pairs = eigenvectors(device, series, grid, 2).to_host();
+  const auto second = std::span(pairs).last(voxels(grid));
+  Index anywhere = 0;
+  bool crosses = false;
+  for (Index voxel = 0; voxel < voxels(grid); ++voxel) {
+    if (second[voxel].re < 0.97F) continue;
+    const Shape at = position_in(grid, voxel);
+    ++anywhere;
+    const bool at_border = (at.y == 0 && grid.y > 1) || (at.z == 0 && grid.z > 1);
+    crosses = crosses || (at_border && brightness(block, grid, at) > 0.4);
+  }
+  return crosses && 4 * anywhere < 3 * voxels(grid);
+}
+
+/// Where two eigenvalues are equal, the eigenvectors mix at random from voxel to voxel. The operator that they make up
+/// is smooth, so that is what is interpolated.
+CoilMaps two_sets(Device& device, const EspiritSeries& series, const Shape& shape) {
+  const Index channels = std::ssize(series.principal_channel);
+  const Shape grid = coarse_grid(shape);
+  CoilMaps maps{Buffer<Complex>(device, 2 * channels * voxels(shape)), Buffer<float>(device, 2 * voxels(shape)), 2,
+                to_device(device, series.principal_channel)};
+  for_each(device, shape, 1,
+           espirit::BlendPairs{eigenvectors(device, series, grid, 2).data(), grid, shape, channels,
+                               maps.sensitivities.data(), maps.background.data()});
+  return maps;
+}
+
+}  // namespace
+
+Buffer<Complex> join_sets(Device& device, const CoilMaps& maps, Index size, Buffer<Complex> images) {
+  if (maps.sets == 1) return images;
+  Buffer<Complex> joined(device, images.size() / 2);
+  for_each(device, size, joined.size() / size,
+           espirit::JoinSets{images.data(), maps.sensitivities.data(), maps.principal.data(), maps.principal.size(),
+                             size, joined.data()});
+  return joined;
+}
+
+Shape coarse_grid(const Shape& shape) {
+  const Index side = std::min({shape.x, shape.y, shape.z}) > 1 ? 32 : 64;
+  return {std::min(shape.x, side), std::min(shape.y, side), std::min(shape.z, side)};
+}
+
+CoilMaps espirit_maps(Device& device, std::span<const Volumes> calibration, const Shape& shape,
+                      std::optional<Index> sets, bool may_fold, Journal& journal) {
+  const EspiritSeries series = espirit_series(calibration, shape);
+  journal.note("calibration_rank", series.rank);
+  const bool folds =
+      may_fold && sets != 2 && calibration.front().count > 2 && folds_over(device, series, calibration.front(), shape);
+  if (sets.value_or(folds ? 2 : 1) == 2) {
+    journal.choices["map_sets"] = Index{2};
+    return two_sets(device, series, shape);
+  }
+  journal.note("map_sets", Index{1});
+  if (folds) {
+    journal.warn("fold-over",
+                 "the object folds over, which one set of coil maps cannot describe, so the image may be wrong there; "
+                 "sense with "
+                 "--map-sets 2, and grappa's magnitude, are not affected");
+  }
+  Shape grid = coarse_grid(shape);
+  CoilMaps maps{eigenvectors(device, series, grid, 1), Buffer<float>(device, voxels(shape))};
+  refine<0>(device, maps.sensitivities, grid, shape.x);
+  refine<1>(device, maps.sensitivities, grid, shape.y);
+  refine<2>(device, maps.sensitivities, grid, shape.z);
+  const Index channels = calibration.front().count;
+  normalise_channels(device, maps.sensitivities.data(), voxels(shape), channels);
+  for_each(device, voxels(shape), 1,
+           espirit::Background{maps.sensitivities.data() + channels * voxels(shape), maps.background.data()});
+  return maps;
+}
+
+}  // namespace mrirecon

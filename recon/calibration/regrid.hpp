@@ -1,0 +1,18 @@
+#pragma once
+
+#include "recon/assembly/frame.hpp"
+#include "recon/base/volume.hpp"
+
+namespace mrirecon {
+
+struct RegriddedCentre {
+  Volumes block;
+  /// The fraction of the block that the trajectory samples densely enough.
+  double coverage;
+};
+
+/// The Cartesian k-space around the echo of a non-Cartesian frame, by least squares: the largest block that is well
+/// covered, from `largest_side` cells down to 12.
+RegriddedCentre regrid_centre(Device& device, const Frame& frame, const Shape& echo, Index largest_side);
+
+}  // namespace mrirecon

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "recon/base/volume.hpp"
+
+namespace mrirecon {
+
+/// ESPIRiT's operator in the image domain is a channel-by-channel matrix G(x), and a short Fourier series:
+///
+///     G(x) = sum over offsets d of  coefficients[d] exp(2 pi i d . x),   x in fields of view.
+struct EspiritSeries {
+  /// 2 K - 1 offsets along each axis for patches of K cells, from -(K - 1).
+  Shape offsets{};
+  /// [offset][column][row]
+  std::vector<Complex> coefficients;
+  /// The combination of channels that holds the most signal.
+  std::vector<Complex> principal_channel;
+  Index rank = 0;
+};
+
+/// Finds the subspace that the patches of calibration blocks span, and projects onto it. The blocks are cut from the
+/// k-space of an image of that shape.
+EspiritSeries espirit_series(std::span<const Volumes> blocks, const Shape& image);
+
+}  // namespace mrirecon

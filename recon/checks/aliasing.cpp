@@ -1,0 +1,88 @@
+#include "recon/checks/aliasing.hpp"
+
+#include <algorithm>
+
+#include "recon/operators/density.hpp"
+#include "recon/calibration/lattice.hpp"
+
+namespace mrirecon {
+namespace {
+
+constexpr const char* topic = "aliasing";
+
+/// Those of a stack of spokes or spirals, as one line each.
+LineSet partitions_of(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts) {
+  LineSet partitions({1, 1, layout.solved.z});
+  for (const Index i : readouts) partitions.add(0, layout.placement.kz(source.index[i].counters));
+  return partitions;
+}
+
+double outer_acceleration(const LineSet& lines) {
+  constexpr Index largest_centre = 64;
+  const Box centre = lines.full_box(0, 0, largest_centre);
+  const Index inner = centre.size.y * centre.size.z;
+  return static_cast<double>(lines.hull().count() - inner) / static_cast<double>(lines.count() - inner);
+}
+
+}  // namespace
+
+Gaps find_gaps(const ScanSource& source, const ScanLayout& layout, bool sparse) {
+  Gaps gaps;
+  const bool stack = !layout.cartesian && layout.trajectory_scale.z == 0 && layout.solved.z > 1;
+  if (!layout.cartesian && !stack) return gaps;
+  for (const Slice& slice : layout.slices) {
+    for (const auto& image : slice.images) {
+      const LineSet lines = stack ? partitions_of(source, layout, image.second) : layout.lines_of(source, image.second);
+      gaps.net_acceleration =
+          std::max(gaps.net_acceleration, static_cast<double>(lines.grid().y * lines.grid().z) /
+                                              static_cast<double>(std::max<Index>(lines.count(), 1)));
+      if (!lines.has_gaps()) continue;
+      gaps.any = true;
+      gaps.regular = gaps.regular && (!sparse || find_lattice(lines));
+      gaps.outer_acceleration = std::max(gaps.outer_acceleration, outer_acceleration(lines));
+    }
+  }
+  return gaps;
+}
+
+void warn_of_gaps(const Job& job, const Gaps& gaps, Journal& journal) {
+  if (!gaps.any) return;
+  const char* skipped = job.layout.cartesian ? "lines" : "partitions";
+  if (!job.pipeline.iterative && !job.pipeline.fills_lines) {
+    return journal.warn(
+        topic, fmt::format("the scan skips {} and the {} pipeline leaves them zero, so the image is aliased", skipped,
+                           job.pipeline.name));
+  }
+  if (!job.options.sparsity.empty() && !gaps.regular) return;
+  if (job.channels == 1) {
+    return journal.warn(
+        topic, fmt::format("the scan skips {}, which one channel cannot fill, so the image is aliased", skipped));
+  }
+  // Where the centre and the edges fall between the lines, a whole factor is missed by a little.
+  if (gaps.outer_acceleration > static_cast<double>(job.channels) + 0.25) {
+    journal.warn(topic,
+                 fmt::format("{} channels cannot undo an acceleration of {:.1f}, so the image is aliased or noisy",
+                             job.channels, gaps.outer_acceleration));
+  }
+}
+
+void warn_of_thin_trajectories(std::span<const std::shared_ptr<Fourier>> transforms, Index unfolding_channels,
+                               Journal& journal) {
+  // Gridded spokes of the phantom are about 4% wrong at this, and half of a spiral's interleaves cover 0.6.
+  constexpr double enough = 0.9;
+  const Fourier* last = nullptr;
+  for (const auto& fourier : transforms) {
+    if (fourier->sampling().cartesian() != nullptr || journal.warnings.contains(topic)) return;
+    if (std::exchange(last, fourier.get()) == fourier.get()) continue;
+    const double covered = inner_coverage(fourier->sampling(), fourier->weights());
+    if (covered * static_cast<double>(unfolding_channels) >= enough) continue;
+    journal.warn(topic, fmt::format("the trajectory covers only {:.0f}% of inner k-space, so the image is aliased or "
+                                    "streaked; {}",
+                                    100 * covered,
+                                    unfolding_channels == 1
+                                        ? "the sense pipeline fills the gaps if there are several channels"
+                                        : fmt::format("{} channels cannot fill the gaps", unfolding_channels)));
+  }
+}
+
+}  // namespace mrirecon

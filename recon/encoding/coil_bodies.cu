@@ -1,8 +1,0 @@
-#include "primitives/core/cuda.cuh"
-#include "recon/encoding/coil_bodies.hpp"
-
-namespace mrirecon::encoding {
-
-[[maybe_unused]] const bool coil_added = cuda::add_bodies<ApplyMaps, SquareRoot, TakePhase, DivideByPower>();
-
-}  // namespace mrirecon::encoding

@@ -1,0 +1,8 @@
+#include "primitives/core/cuda.cuh"
+#include "recon/imaging/combination_bodies.hpp"
+
+namespace mrirecon::encoding {
+
+[[maybe_unused]] const bool coil_added = cuda::add_bodies<ApplyMaps, SquareRoot, TakePhase, DivideByPower>();
+
+}  // namespace mrirecon::encoding

@@ -1,0 +1,102 @@
+#include "recon/operators/density.hpp"
+
+#include <algorithm>
+
+#include "primitives/core/for_each.hpp"
+#include "primitives/nufft/gridder.hpp"
+#include "primitives/vector/vector_bodies.hpp"
+#include "recon/operators/fourier_bodies.hpp"
+
+namespace mrirecon {
+namespace {
+
+std::vector<float> iterate(Device& device, const Shape& shape, const Trajectory& points) {
+  constexpr Window window{5};
+  // On radial and spiral scans the gridded image stops improving by about here.
+  constexpr int iterations = 12;
+  // Exactly twice the image, so that the window spans the same share of a Nyquist cell at every size.
+  Shape grid = shape;
+  // The density that weights of one Nyquist cell each give.
+  double uniform = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (shape[axis] == 1) continue;
+    grid[axis] *= 2;
+    uniform *= std::pow(window.transform(0), 2) / 2;
+  }
+  const auto gridder = plan_gridder(device, {grid, points, window});
+
+  const Index count = std::ssize(points);
+  Buffer<Complex> weights(device, count);
+  for_each(device, count, 1, vector::Fill{{1, 0}, weights.data()});
+  Buffer<Complex> density(device, count);
+  Buffer<Complex> cells(device, voxels(grid));
+  for (int iteration = 0; iteration < iterations; ++iteration) {
+    gridder->spread(weights.data(), cells.data(), 1);
+    gridder->interpolate(cells.data(), density.data(), 1);
+    for_each(device, count, 1, encoding::DivideByDensity{weights.data(), density.data(), static_cast<float>(uniform)});
+  }
+  Buffer<float> shares(device, count);
+  for_each(device, count, 1, vector::RealPart{weights.data(), shares.data(), 1 / static_cast<float>(voxels(shape))});
+  return shares.to_host();
+}
+
+}  // namespace
+
+Shape density_periods(const Shape& shape) {
+  Shape periods{};
+  for (int axis = 0; axis < 3; ++axis)
+    periods[axis] = shape[axis] == 1 ? 1 : ceil_div(Index{Window::max_width}, shape[axis]);
+  return periods;
+}
+
+std::vector<float> density_weights(Device& device, const Shape& shape, const Trajectory& points) {
+  const Shape periods = density_periods(shape);
+  const Index copies = voxels(periods);
+  if (copies == 1) return iterate(device, shape, points);
+  Trajectory repeated;
+  repeated.reserve(copies * points.size());
+  for (Index copy = 0; copy < copies; ++copy) {
+    const Shape period = position_in(periods, copy);
+    for (KPoint k : points) {
+      for (int axis = 0; axis < 3; ++axis)
+        k[axis] = (k[axis] + 0.5F + static_cast<float>(period[axis])) / static_cast<float>(periods[axis]) - 0.5F;
+      repeated.push_back(k);
+    }
+  }
+  std::vector<float> shares =
+      iterate(device, {shape.x * periods.x, shape.y * periods.y, shape.z * periods.z}, repeated);
+  shares.resize(points.size());
+  for (float& share : shares) share *= static_cast<float>(copies);
+  return shares;
+}
+
+double inner_coverage(const Sampling& sampling, std::span<const float> weights) {
+  const Trajectory& points = sampling.trajectory();
+  const Index count = std::ssize(points);
+  constexpr Index worth_threads = Index{1} << 18;
+  float reach[3] = {};
+#pragma omp parallel for reduction(max : reach) if (count > worth_threads)
+  for (Index i = 0; i < count; ++i) {
+    reach[0] = std::max(reach[0], std::abs(points[i].x));
+    reach[1] = std::max(reach[1], std::abs(points[i].y));
+    reach[2] = std::max(reach[2], std::abs(points[i].z));
+  }
+  // A tent of whole cells sums to its half-width over any grid of them, however that is shifted.
+  KPoint slope{};
+  double whole = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto extent = static_cast<float>(sampling.shape[axis]);
+    const float cells = std::max(1.0F, std::floor(0.6F * reach[axis] * extent));
+    slope[axis] = extent / cells;
+    whole *= cells / extent;
+  }
+  double covered = 0;
+#pragma omp parallel for reduction(+ : covered) if (count > worth_threads)
+  for (Index i = 0; i < count; ++i) {
+    const auto tent = [](float k) { return std::max(0.0F, 1 - std::abs(k)); };
+    covered += weights[i] * tent(points[i].x * slope.x) * tent(points[i].y * slope.y) * tent(points[i].z * slope.z);
+  }
+  return covered / whole;
+}
+
+}  // namespace mrirecon

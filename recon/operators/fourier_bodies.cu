@@ -1,0 +1,10 @@
+#include "primitives/core/cuda.cuh"
+#include "recon/operators/fourier_bodies.hpp"
+
+namespace mrirecon::encoding {
+
+[[maybe_unused]] const bool fourier_added =
+    cuda::add_bodies<Recentre<true>, Recentre<false>, CopyLines<true>, CopyLines<false>, DivideByDensity,
+                     ShiftedWeights, PlaceSpread>();
+
+}  // namespace mrirecon::encoding

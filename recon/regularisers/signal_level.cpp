@@ -1,0 +1,69 @@
+#include "recon/regularisers/signal_level.hpp"
+
+#include <algorithm>
+
+#include "recon/assembly/channels.hpp"
+
+namespace mrirecon {
+namespace {
+
+bool skips_centre(const Sampling& sampling) {
+  if (sampling.cartesian() == nullptr) return false;
+  const Shape filled = sampling.line_set().full_box(0, 0, 4).size;
+  return filled.y < std::min<Index>(sampling.shape.y, 4) || filled.z < std::min<Index>(sampling.shape.z, 4);
+}
+
+}  // namespace
+
+std::vector<SignalLevel> measure_signal(const Batch& batch, const Encoding& encoding) {
+  std::vector<SignalLevel> levels;
+  for (Index f = 0; f < encoding.frames(); ++f) {
+    const Frame& frame = batch.frames[f];
+    const std::vector<float>& weights = encoding.fourier(f).weights();
+    const Index size = frame.size();
+    double data = 0;
+    double sum = 0;
+    double squares = 0;
+    constexpr Index block = 1024;
+#pragma omp parallel for reduction(+ : data, sum, squares)
+    for (Index first = 0; first < size; first += block) {
+      const Index count = std::min(block, size - first);
+      float powers[block] = {};
+      for (Index channel = 0; channel < frame.channels; ++channel) {
+        const Complex* samples = frame.samples.data() + channel * size + first;
+        for (Index i = 0; i < count; ++i) powers[i] += power(samples[i]);
+      }
+      for (Index i = 0; i < count; ++i) {
+        const double weight = weights[first + i];
+        data += weight * powers[i];
+        sum += weight;
+        squares += weight * weight;
+      }
+    }
+    const double variance =
+        batch.noise_variance ? *batch.noise_variance * frame.noise_gain : estimate_noise_variance(frame);
+    const double noise = variance * sum * static_cast<double>(frame.channels);
+    const double signal = std::max(data - noise, 0.05 * data);
+    const double voxel_noise = variance * squares / sum;
+    levels.push_back({data, noise, signal > 0 ? voxel_noise * static_cast<double>(voxels(batch.shape)) / signal : 0,
+                      skips_centre(*frame.sampling) ? sum : 1, voxel_noise});
+  }
+  return levels;
+}
+
+std::vector<float> choose_lambdas(std::span<const SignalLevel> levels, const Options& options, bool with_prior) {
+  std::vector<float> lambdas;
+  for (const SignalLevel& level : levels) {
+    // Wiener's ratio would suit an image as strong at every frequency as on average. What undersampling leaves in doubt
+    // is the weaker fine detail: 8 times the ratio gave the least error on scans from an SNR of 15 to 200.
+    // Where the centre is undersampled too, the strong coarse image is in doubt, and the ratio itself serves.
+    const double factor = level.centre_density < 1 ? level.centre_density : 8;
+    // A prior spares the edges, and so can smooth the rest far harder.
+    const double automatic = with_prior ? std::clamp(100 * level.noise_to_signal, 0.01, 1.0)
+                                        : std::clamp(factor * level.noise_to_signal, 1e-4, 0.1);
+    lambdas.push_back(options.lambda.value_or(static_cast<float>(automatic)));
+  }
+  return lambdas;
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "recon/assembly/batch.hpp"
+#include "recon/operators/coils.hpp"
+#include "recon/imaging/options.hpp"
+
+namespace mrirecon {
+
+/// The energies of a frame's data and of the noise in them, in the weighted norm d^H W d.
+struct SignalLevel {
+  double data;
+  double noise;
+  /// The power per voxel that noise would have, over that of the signal, in a full scan with these samples' noise.
+  double noise_to_signal;
+  /// 1 where the centre of k-space is sampled in full, and else the share of the grid that is.
+  double centre_density;
+  /// That power of the noise itself.
+  double voxel_noise;
+};
+
+std::vector<SignalLevel> measure_signal(const Batch& batch, const Encoding& encoding);
+
+/// For each frame: the user's lambda, or one that follows the noise.
+std::vector<float> choose_lambdas(std::span<const SignalLevel> levels, const Options& options, bool with_prior);
+
+}  // namespace mrirecon

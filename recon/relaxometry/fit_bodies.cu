@@ -1,8 +1,0 @@
-#include "primitives/core/cuda.cuh"
-#include "recon/relaxometry/fit_bodies.hpp"
-
-namespace mrirecon::relaxometry {
-
-[[maybe_unused]] const bool fit_added = cuda::add_bodies<Fit<Decay>, Fit<Recovery>>();
-
-}  // namespace mrirecon::relaxometry

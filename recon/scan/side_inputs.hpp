@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+
+#include "recon/base/journal.hpp"
+#include "recon/scan/geometry.hpp"
+#include "recon/scan/source.hpp"
+#include "recon/base/volume.hpp"
+
+namespace mrirecon {
+
+struct PlacedVolume {
+  Geometry geometry;
+  std::vector<float> values;
+};
+
+/// The volumes that some slices or slabs form.
+inline std::vector<PlacedVolume> stack_slices(std::span<const Geometry> places,
+                                              std::span<const std::vector<float>> slices) {
+  std::vector<PlacedVolume> volumes;
+  for (const Stack& stack : split_into_stacks(places)) {
+    std::vector<float>& values = volumes.emplace_back(PlacedVolume{stack.geometry, {}}).values;
+    for (const Index slice : stack.slices) values.insert(values.end(), slices[slice].begin(), slices[slice].end());
+  }
+  return volumes;
+}
+
+/// A real image somewhere in the patient, which gives its values at the voxels of any grid. It must cover the middle
+/// `core` voxels, and is continued past its border.
+using PlacedImage = std::function<std::vector<float>(const Geometry& grid, const Shape& core, Journal&)>;
+
+/// What the user gives beside the scan. Each may be null.
+struct SideInputs {
+  /// For every slice, on the output's matrix or the solved one.
+  const Volumes* coil_maps = nullptr;
+  PlacedImage anatomy = {};
+  /// A noise scan, which takes the place of the scan's own.
+  ScanSource* noise = nullptr;
+  /// In the units that the options name.
+  PlacedImage field_map = {};
+};
+
+}  // namespace mrirecon

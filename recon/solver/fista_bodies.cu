@@ -1,8 +1,0 @@
-#include "primitives/core/cuda.cuh"
-#include "recon/solver/fista_bodies.hpp"
-
-namespace mrirecon::fista {
-
-[[maybe_unused]] const bool fista_added = cuda::add_bodies<Disturb, Descend, Advance, Subtract, HandOver>();
-
-}  // namespace mrirecon::fista

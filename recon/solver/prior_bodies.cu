@@ -1,8 +1,0 @@
-#include "primitives/core/cuda.cuh"
-#include "recon/solver/prior_bodies.hpp"
-
-namespace mrirecon::prior {
-
-[[maybe_unused]] const bool prior_added = cuda::add_bodies<Pick, FillRow>();
-
-}  // namespace mrirecon::prior
