@@ -35,12 +35,12 @@ void read(benchmark::State& state, Device& device, Index channels) {
   const TemporaryScan file(readouts, channels);
   const double seconds = measure(state, device, [&] {
     const auto scan = open_mrd_file(file.path);
-    in_parallel<ReadoutBuffer>(readouts, [&](ReadoutBuffer& room, Index i) { scan->fetch(i, room); });
+    in_parallel<ReadoutBuffer>(readouts, [&](ReadoutBuffer& buffer, Index i) { scan->fetch(i, buffer); });
   });
   const auto on_one_thread = [&] {
     const auto scan = open_mrd_file(file.path);
-    ReadoutBuffer room;
-    for (Index i = 0; i < readouts; ++i) scan->fetch(i, room);
+    ReadoutBuffer buffer;
+    for (Index i = 0; i < readouts; ++i) scan->fetch(i, buffer);
   };
   const auto by_peer = [&] {
     ISMRMRD::Dataset dataset(file.path.c_str(), "dataset", false);

@@ -8,7 +8,7 @@
 
 namespace {
 
-/// MPI counts in ints, so a letter goes in pieces of this size and one shorter piece.
+/// MPI counts in ints, so a message goes in pieces of this size and one shorter piece.
 constexpr std::size_t piece_bytes = std::size_t{1} << 30;
 
 class MpiWorld final : public mrirecon::World {
@@ -47,15 +47,15 @@ class MpiWorld final : public mrirecon::World {
     MPI_Status status{};
     MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &waiting, &status);
     if (waiting == 0) return std::nullopt;
-    RankMessage letter{status.MPI_SOURCE, status.MPI_TAG, {}};
+    RankMessage message{status.MPI_SOURCE, status.MPI_TAG, {}};
     for (int length = piece_bytes; length == piece_bytes;) {
-      MPI_Probe(letter.from, letter.kind, MPI_COMM_WORLD, &status);
+      MPI_Probe(message.from, message.kind, MPI_COMM_WORLD, &status);
       MPI_Get_count(&status, MPI_BYTE, &length);
-      letter.bytes.resize(letter.bytes.size() + length);
-      MPI_Recv(letter.bytes.data() + letter.bytes.size() - length, length, MPI_BYTE, letter.from, letter.kind,
+      message.bytes.resize(message.bytes.size() + length);
+      MPI_Recv(message.bytes.data() + message.bytes.size() - length, length, MPI_BYTE, message.from, message.kind,
                MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     }
-    return letter;
+    return message;
   }
 };
 

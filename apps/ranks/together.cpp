@@ -13,7 +13,7 @@
 namespace mrirecon {
 namespace {
 
-/// A helper sends images, and then its journal or its failure. The first rank sends each helper one letter, to say that
+/// A helper sends images, and then its journal or its failure. The first rank sends each helper one message, to say that
 /// the scan is over: early, if any rank has failed.
 enum Kind { image, journal, failure, over };
 
@@ -101,14 +101,14 @@ class Collector {
     };
     for (int working = world_.size - 1; working > 0;) {
       if (failed_) tell();
-      auto letter = world_.poll();
-      if (!letter) {
+      auto message = world_.poll();
+      if (!message) {
         back_off();
-      } else if (letter->kind == image) {
-        if (!failed_) deliver(letter->bytes);
+      } else if (message->kind == image) {
+        if (!failed_) deliver(message->bytes);
       } else {
-        letter->kind == failure ? fail(name_rank(letter->from, letter->bytes))
-                                : void(journals_[letter->from] = std::move(letter->bytes));
+        message->kind == failure ? fail(name_rank(message->from, message->bytes))
+                                : void(journals_[message->from] = std::move(message->bytes));
         --working;
       }
     }

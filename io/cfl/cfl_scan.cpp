@@ -76,13 +76,13 @@ class CflScan final : public ScanSource {
     for (Index first = 0; first < extents.elements(); first += extents.stride(cfl::coil + 1)) add_image(first, size);
   }
 
-  Acquisition fetch(Index i, ReadoutBuffer& room) override {
-    const Acquisition readout = room.fit(index[i]);
+  Acquisition fetch(Index i, ReadoutBuffer& buffer) override {
+    const Acquisition readout = buffer.fit(index[i]);
     const Index length = index[i].samples;
     for (Index channel = 0; channel < index[i].channels; ++channel)
-      read_line(starts_[i].sample, channel, std::span(room.samples).subspan(channel * length, length));
-    for (Index j = 0; j < std::ssize(room.trajectory); ++j)
-      room.trajectory[j] = points_->values[starts_[i].point + j].re;
+      read_line(starts_[i].sample, channel, std::span(buffer.samples).subspan(channel * length, length));
+    for (Index j = 0; j < std::ssize(buffer.trajectory); ++j)
+      buffer.trajectory[j] = points_->values[starts_[i].point + j].re;
     return readout;
   }
 

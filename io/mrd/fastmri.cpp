@@ -54,12 +54,12 @@ class FastMri final : public ScanSource {
     }
   }
 
-  Acquisition fetch(Index i, ReadoutBuffer& room) override {
-    const Acquisition readout = room.fit(index[i]);
+  Acquisition fetch(Index i, ReadoutBuffer& buffer) override {
+    const Acquisition readout = buffer.fit(index[i]);
     const std::scoped_lock lock(mutex_);
     load(index[i].counters.slice);
-    for (std::size_t n = 0; n < room.samples.size(); ++n)
-      room.samples[n] = values_[n * extents_.back() + index[i].counters.line];
+    for (std::size_t n = 0; n < buffer.samples.size(); ++n)
+      buffer.samples[n] = values_[n * extents_.back() + index[i].counters.line];
     return readout;
   }
 

@@ -147,11 +147,11 @@ class MrdFile final : public ScanSource {
 
   [[nodiscard]] bool is_indexed() const { return blocks_ > 0; }
 
-  Acquisition fetch(Index i, ReadoutBuffer& room) override {
+  Acquisition fetch(Index i, ReadoutBuffer& buffer) override {
     check_lengths(i);
-    const Acquisition readout = room.fit(index[i]);
-    if (trajectories_) trajectories_->read(payloads_[i].trajectory, room.trajectory);
-    samples_->read(payloads_[i].samples, {reinterpret_cast<float*>(room.samples.data()), 2 * room.samples.size()});
+    const Acquisition readout = buffer.fit(index[i]);
+    if (trajectories_) trajectories_->read(payloads_[i].trajectory, buffer.trajectory);
+    samples_->read(payloads_[i].samples, {reinterpret_cast<float*>(buffer.samples.data()), 2 * buffer.samples.size()});
     return readout;
   }
 

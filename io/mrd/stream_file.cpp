@@ -29,10 +29,10 @@ class StreamFile final : public ScanSource {
       throw Error("the stream goes on after its close message; convert one measurement to each file");
   }
 
-  Acquisition fetch(Index i, ReadoutBuffer& room) override {
-    const Acquisition readout = room.fit(index[i]);
-    file_.read(offsets_[i], room.trajectory.data(), readout.trajectory.size_bytes());
-    file_.read(offsets_[i] + readout.trajectory.size_bytes(), room.samples.data(), readout.samples.size_bytes());
+  Acquisition fetch(Index i, ReadoutBuffer& buffer) override {
+    const Acquisition readout = buffer.fit(index[i]);
+    file_.read(offsets_[i], buffer.trajectory.data(), readout.trajectory.size_bytes());
+    file_.read(offsets_[i] + readout.trajectory.size_bytes(), buffer.samples.data(), readout.samples.size_bytes());
     return readout;
   }
 

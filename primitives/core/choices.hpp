@@ -1,6 +1,5 @@
 #pragma once
 
-#include <limits>
 #include <map>
 #include <set>
 #include <string>
@@ -31,8 +30,6 @@ struct Choices {
   /// The variants that could have served each primitive's latest plan.
   std::map<std::string, std::vector<std::string>> offered;
   std::vector<Timing> timings;
-  /// The most channels that a plan takes workspace for. Fewer need less memory and more launches.
-  Index channel_batch = std::numeric_limits<std::int32_t>::max();
 };
 
 }  // namespace mrirecon

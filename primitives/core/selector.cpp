@@ -42,7 +42,7 @@ std::size_t fastest(const Choices& choices, const std::string& primitive, const 
 
 std::size_t pick_variant(Device& device, const std::string& primitive, const Problem& problem,
                          const std::vector<std::string>& names, std::size_t untuned) {
-  Choices& choices = device.choices();
+  const Choices& choices = device.choices();
   const auto forced = choices.forced.find(primitive);
   if (names.empty()) throw Error("no variant of {} on {} takes this problem", primitive, device.name());
   const std::size_t picked = forced == choices.forced.end() ? fastest(choices, primitive, problem, names, untuned)
@@ -51,9 +51,13 @@ std::size_t pick_variant(Device& device, const std::string& primitive, const Pro
     throw Error("{} on {} has no variant '{}' that takes this problem; it has {}", primitive, device.name(),
                 forced->second, fmt::join(names, ", "));
   }
-  choices.offered[primitive] = names;
-  choices.used[primitive].insert(names[picked]);
   return picked;
+}
+
+void note_variant(Device& device, const std::string& primitive, const std::vector<std::string>& names,
+                  std::size_t picked) {
+  device.choices().offered[primitive] = names;
+  device.choices().used[primitive].insert(names[picked]);
 }
 
 }  // namespace mrirecon

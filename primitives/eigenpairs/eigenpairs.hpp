@@ -29,5 +29,6 @@ class Eigenpairs : public Plan {
 };
 
 std::unique_ptr<Eigenpairs> plan_eigenpairs(Device& device, const Eigenpairs::Spec& spec);
+Footprint eigenpairs_footprint(Device& device, const Eigenpairs::Spec& spec);
 
 }  // namespace mrirecon

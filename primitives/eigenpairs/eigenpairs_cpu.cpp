@@ -87,13 +87,18 @@ class PowerOnCpu final : public Eigenpairs {
   PowerOnCpu(Device& device, const Spec& spec)
       : spec_(spec),
         threads_(omp_get_max_threads()),
-        scratch_floats_(32 * ceil_div(spec.order, 16) * (spec.order + 2)),
+        scratch_floats_(floats_for(spec)),
         scratch_(device, scratch_floats_ * threads_) {
     for (int pair = 0; pair < spec.pairs; ++pair) {
       for (int row = 0; row < spec.order; ++row) {
         starts_.push_back(start(row, pair) * (1 / std::sqrt(static_cast<float>(spec.order))));
       }
     }
+  }
+
+  static Index floats_for(const Spec& spec) { return 32 * ceil_div(spec.order, 16) * (spec.order + 2); }
+  static Footprint outline(Device& /*device*/, const Spec& spec) {
+    return held<float>(floats_for(spec) * omp_get_max_threads());
   }
 
   void solve(const Complex* matrices, Index count, float* values, Complex* vectors) override {
@@ -124,6 +129,10 @@ class PowerOnCpu final : public Eigenpairs {
 
 std::unique_ptr<Eigenpairs> plan_eigenpairs(Device& device, const Eigenpairs::Spec& spec) {
   return select<Eigenpairs>(device, spec, {{"power", construct<Eigenpairs, PowerOnCpu>}});
+}
+
+Footprint eigenpairs_footprint(Device& device, const Eigenpairs::Spec& spec) {
+  return outline_of<Eigenpairs>(device, spec, {{"power", construct<Eigenpairs, PowerOnCpu>}});
 }
 
 }  // namespace mrirecon

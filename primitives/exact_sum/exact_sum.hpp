@@ -37,4 +37,7 @@ class ExactSum : public Plan {
 
 std::unique_ptr<ExactSum> plan_exact_sum(Device& device, const ExactSum::Spec& spec);
 
+/// For a sum in either direction, applied to one channel.
+Footprint exact_sum_footprint(const Device& device, const Shape& shape, Index samples);
+
 }  // namespace mrirecon

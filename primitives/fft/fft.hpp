@@ -27,6 +27,7 @@ class Fft : public Plan {
 };
 
 std::unique_ptr<Fft> plan_fft(Device& device, const Fft::Spec& spec);
+Footprint fft_footprint(Device& device, const Fft::Spec& spec);
 
 /// All three axes of each of `count` volumes.
 inline Fft::Spec volume_transform(const Shape& shape, Index count) {

@@ -31,11 +31,14 @@ class AxisPass {
       : inner_(inner),
         length_(length),
         outer_(outer),
-        pitch_(ceil_div(length, 8) * 8 + 8),
+        pitch_(pitch_for(length)),
         threads_(omp_get_max_threads()),
-        scratch_(device, 2 * bundle * pitch_ * threads_),
+        scratch_(device, scratch_for(length)),
         forward_(plan(FFTW_FORWARD)),
         inverse_(plan(FFTW_BACKWARD)) {}
+
+  static Index pitch_for(Index length) { return ceil_div(length, 8) * 8 + 8; }
+  static Index scratch_for(Index length) { return 2 * bundle * pitch_for(length) * omp_get_max_threads(); }
 
   void execute(Complex* data, Direction direction) {
     fftwf_plan plan = direction == Direction::forward ? forward_.get() : inverse_.get();
@@ -110,6 +113,14 @@ class FftwFft final : public Fft {
     }
   }
 
+  static Footprint outline(Device& /*device*/, const Spec& spec) {
+    Footprint passes;
+    for (const Axis& axis : spec) {
+      if (axis.transformed && axis.size > 1) passes += held<Complex>(AxisPass::scratch_for(axis.size));
+    }
+    return passes;
+  }
+
   void execute(Complex* data, Direction direction) override {
     for (AxisPass& pass : passes_) pass.execute(data, direction);
   }
@@ -122,6 +133,10 @@ class FftwFft final : public Fft {
 
 std::unique_ptr<Fft> plan_fft(Device& device, const Fft::Spec& spec) {
   return select<Fft>(device, spec, {{"fftw", construct<Fft, FftwFft>}});
+}
+
+Footprint fft_footprint(Device& device, const Fft::Spec& spec) {
+  return outline_of<Fft>(device, spec, {{"fftw", construct<Fft, FftwFft>}});
 }
 
 }  // namespace mrirecon

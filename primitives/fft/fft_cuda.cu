@@ -1,6 +1,8 @@
 #include <cufft.h>
 
 #include <list>
+#include <mutex>
+#include <numeric>
 
 #include "primitives/core/buffer.hpp"
 #include "primitives/core/cuda.cuh"
@@ -22,23 +24,60 @@ struct CufftHandle {
   cufftHandle id = 0;
 };
 
-/// The transform of up to three adjacent axes in [outer][axes][inner]. cuFFT batches over one index only, so an array
-/// with both an inner and an outer part takes a call for each outer index.
+/// The transform of up to three adjacent axes in [outer][axes][inner].
+struct PassShape {
+  Index inner;
+  std::vector<long long> lengths;
+  Index outer;
+
+  [[nodiscard]] long long volume() const {
+    return std::accumulate(lengths.begin(), lengths.end(), 1LL, std::multiplies<>());
+  }
+  bool operator<(const PassShape& other) const {
+    return std::tie(inner, lengths, outer) < std::tie(other.inner, other.lengths, other.outer);
+  }
+
+  /// Calls cufftMakePlanMany64, or cufftGetSizeMany64, which takes the same. Returns the bytes of the work area.
+  template <class Planner>
+  [[nodiscard]] Index pass_to(Planner planner, cufftHandle plan) const {
+    std::vector<long long> sizes = lengths;
+    const long long distance = inner > 1 ? 1 : volume();
+    std::size_t work_bytes = 0;
+    check_cufft(planner(plan, static_cast<int>(sizes.size()), sizes.data(), sizes.data(), inner, distance, sizes.data(),
+                        inner, distance, CUFFT_C2C, inner > 1 ? inner : outer, &work_bytes));
+    return static_cast<Index>(work_bytes);
+  }
+};
+
+std::vector<PassShape> passes_of(Fft::Spec spec) {
+  std::erase_if(spec, [](const Fft::Axis& axis) { return axis.size == 1; });
+  Index total = 1;
+  for (const Fft::Axis& axis : spec) total *= axis.size;
+  std::vector<PassShape> passes;
+  Index done = 1;
+  for (auto axis = spec.begin(); axis != spec.end();) {
+    const Index inner = done;
+    std::vector<long long> lengths;
+    for (; axis != spec.end() && axis->transformed && lengths.size() < 3; ++axis) {
+      lengths.insert(lengths.begin(), axis->size);
+      done *= axis->size;
+    }
+    if (lengths.empty()) {
+      done *= (axis++)->size;
+    } else {
+      passes.push_back({inner, lengths, total / done});
+    }
+  }
+  return passes;
+}
+
+/// cuFFT batches over one index only, so an array with both an inner and an outer part takes a call for each outer index.
 class Pass {
  public:
-  Pass(Device& device, Index inner, std::vector<long long> lengths, Index outer) {
-    long long volume = 1;
-    for (const long long length : lengths) volume *= length;
-    const bool strided = inner > 1;
-    calls_ = strided ? outer : 1;
-    call_stride_ = volume * inner;
-    const long long distance = strided ? 1 : volume;
-    std::size_t work_bytes = 0;
+  Pass(Device& device, const PassShape& shape)
+      : calls_(shape.inner > 1 ? shape.outer : 1), call_stride_(shape.volume() * shape.inner) {
     check_cufft(cufftSetAutoAllocation(plan_.id, 0));
-    check_cufft(cufftMakePlanMany64(plan_.id, static_cast<int>(lengths.size()), lengths.data(), lengths.data(), inner,
-                                    distance, lengths.data(), inner, distance, CUFFT_C2C, strided ? inner : outer,
-                                    &work_bytes));
-    work_ = Buffer<char>(device, static_cast<Index>(work_bytes));
+    work_ = Buffer<char>(device, shape.pass_to(cufftMakePlanMany64, plan_.id));
     check_cufft(cufftSetWorkArea(plan_.id, work_.data()));
     check_cufft(cufftSetStream(plan_.id, stream_of(device)));
   }
@@ -59,25 +98,24 @@ class Pass {
 
 class CufftFft final : public Fft {
  public:
-  CufftFft(Device& device, Spec spec) : device_(device) {
-    std::erase_if(spec, [](const Axis& axis) { return axis.size == 1; });
-    Index total = 1;
-    for (const Axis& axis : spec) total *= axis.size;
-    Index done = 1;
-    for (auto axis = spec.begin(); axis != spec.end();) {
-      const Index inner = done;
-      std::vector<long long> lengths;
-      for (; axis != spec.end() && axis->transformed && lengths.size() < 3; ++axis) {
-        lengths.insert(lengths.begin(), axis->size);
-        done *= axis->size;
-      }
-      if (lengths.empty()) {
-        done *= (axis++)->size;
-      } else {
-        passes_.emplace_back(device, inner, lengths, total / done);
-      }
-    }
+  CufftFft(Device& device, const Spec& spec) : device_(device) {
+    for (const PassShape& shape : passes_of(spec)) passes_.emplace_back(device, shape);
   }
+
+  /// Asking cuFFT takes nearly as long as planning, so its answers are kept.
+  static Footprint outline(Device& device, const Spec& spec) {
+    static std::mutex mutex;
+    static std::map<PassShape, Index> work_bytes;
+    stream_of(device);
+    const std::scoped_lock lock(mutex);
+    Footprint passes;
+    for (const PassShape& shape : passes_of(spec)) {
+      if (!work_bytes.contains(shape)) work_bytes.emplace(shape, shape.pass_to(cufftGetSizeMany64, CufftHandle().id));
+      passes += held<char>(work_bytes.at(shape));
+    }
+    return passes;
+  }
+
   // A plan's tables are freed at once, not in queue order.
   ~CufftFft() override { cudaStreamSynchronize(stream_); }
 

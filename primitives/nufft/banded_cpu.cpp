@@ -65,13 +65,18 @@ class BandedNufft final : public Nufft {
         polynomials_(window_),
         x_(spec.shape.x, oversampled_grid(spec.shape).x, window_),
         y_(spec.shape.y, oversampled_grid(spec.shape).y, window_),
-        width_(ceil_div(x_.size, 16) * 16),
-        pitch_(ceil_div(x_.extent + Window::max_width, 16) * 16 + 8),
-        each_(width_ * (y_.extent + 1) + 16 * x_.extent + ring_rows * pitch_),
-        threads_(static_cast<int>(channels_at_once(
-            spec.shape, std::min<Index>({spec.channels, device.choices().channel_batch, omp_get_max_threads()})))) {
+        width_(width_for(spec.shape)),
+        pitch_(pitch_for(spec.shape)),
+        each_(scratch_for(spec.shape)),
+        threads_(threads_for(spec)) {
     move_points(spec.points);
     scratch_ = Buffer<Complex>(device, threads_ * each_);
+  }
+
+  static Footprint outline(Device& /*device*/, const Spec& spec) {
+    const Shape grid = oversampled_grid(spec.shape);
+    return binning_footprint({.grid = grid, .window = {}, .count = spec.count}, {grid.x, 1, 1}) +
+           held<Complex>(threads_for(spec) * scratch_for(spec.shape));
   }
 
   static bool supports(const Spec& spec) {
@@ -110,6 +115,18 @@ class BandedNufft final : public Nufft {
  private:
   /// Holds a band of the widest vectors and the rest of a window.
   static constexpr Index ring_rows = 32;
+
+  static Index width_for(const Shape& shape) { return ceil_div(shape.x, 16) * 16; }
+  static Index pitch_for(const Shape& shape) {
+    return ceil_div(oversampled_grid(shape).x + Window::max_width, 16) * 16 + 8;
+  }
+  static Index scratch_for(const Shape& shape) {
+    const Shape grid = oversampled_grid(shape);
+    return width_for(shape) * (grid.y + 1) + 16 * grid.x + ring_rows * pitch_for(shape);
+  }
+  static int threads_for(const Spec& spec) {
+    return static_cast<int>(channels_at_once(spec.shape, std::min<Index>(spec.channels, omp_get_max_threads())));
+  }
 
   template <int Lanes>
   struct Work {

@@ -54,4 +54,10 @@ BinnedSamples sort_into_bins(Device& device, const Gridder::Spec& spec, const Sh
   return sorted;
 }
 
+Footprint binning_footprint(const Gridder::Spec& spec, const Shape& box) {
+  const Index boxes = ceil_div(spec.grid.x, box.x) * ceil_div(spec.grid.y, box.y) * ceil_div(spec.grid.z, box.z);
+  const Footprint sorting = held<KPoint>(spec.count) + held<Triple<float>>(spec.count) + held<std::uint32_t>(boxes);
+  return held<PlacedSample>(spec.count) + sorting.released() + on_host<Bin>(std::min(boxes, spec.count));
+}
+
 }  // namespace mrirecon

@@ -34,9 +34,10 @@ struct BinnedSamples {
 /// A counting sort into boxes of extent `box`. `order` lists the axes, from that along which bins follow each other.
 BinnedSamples sort_into_bins(Device& device, const Gridder::Spec& spec, const Shape& box,
                              const Triple<int>& order = {0, 1, 2});
+Footprint binning_footprint(const Gridder::Spec& spec, const Shape& box);
 
 /// The taps of the window along each axis.
-inline Shape footprint(const Gridder::Spec& spec) {
+inline Shape window_taps(const Gridder::Spec& spec) {
   const auto taps = [&](Index extent) { return extent == 1 ? Index{1} : spec.window.width; };
   return {taps(spec.grid.x), taps(spec.grid.y), taps(spec.grid.z)};
 }

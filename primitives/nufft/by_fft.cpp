@@ -14,6 +14,13 @@ class NufftByFft final : public GriddedNufft {
         single_fft_(plan_fft(device, volume_transform(grid_, 1))),
         run_fft_(run_ > 1 ? plan_fft(device, volume_transform(grid_, run_)) : nullptr) {}
 
+  static Footprint outline(Device& device, const Spec& spec) {
+    const Shape grid = oversampled_grid(spec.shape);
+    const Index grids = channels_at_once(spec.shape, spec.channels);
+    return base_footprint(device, spec, grid) + fft_footprint(device, volume_transform(grid, 1)) +
+           (grids > 1 ? fft_footprint(device, volume_transform(grid, grids)) : Footprint{});
+  }
+
  private:
   void to_grids(const Complex* images, Index channels) override {
     device_.zero(grids_.data(), channels * voxels(grid_) * sizeof(Complex));

@@ -14,6 +14,7 @@ class GriddedNufft : public Nufft {
 
  protected:
   GriddedNufft(Device& device, const Spec& spec, const Shape& grid);
+  static Footprint base_footprint(Device& device, const Spec& spec, const Shape& grid);
 
   /// Corrects, pads and transforms images into `grids_`. The adjoint may overwrite those.
   virtual void to_grids(const Complex* images, Index channels) = 0;

@@ -21,8 +21,10 @@ class Gridder : public Plan {
     Window window;
     /// Whether to store the windows as a sparse matrix, rather than compute them each time.
     bool stored = false;
+    /// For a footprint, the number of points takes their place.
+    Index count = std::ssize(points);
 
-    [[nodiscard]] Problem problem() const { return {grid.z > 1 ? "3D" : "2D", static_cast<double>(points.size())}; }
+    [[nodiscard]] Problem problem() const { return {grid.z > 1 ? "3D" : "2D", static_cast<double>(count)}; }
   };
   static constexpr const char* primitive_name = "gridding";
 
@@ -33,6 +35,7 @@ class Gridder : public Plan {
 };
 
 std::unique_ptr<Gridder> plan_gridder(Device& device, const Gridder::Spec& spec);
+Footprint gridder_footprint(Device& device, const Gridder::Spec& spec);
 
 inline bool computes_windows(const Gridder::Spec& spec) { return !spec.stored; }
 

@@ -254,6 +254,13 @@ class ColumnGridder final : public Gridder {
 
 }  // namespace
 
+Footprint column_gridder_footprint(Device& /*device*/, const Gridder::Spec& spec) {
+  const Shape box{column_x, tile_y + 1 - spec.window.width, 1};
+  const Index pieces =
+      std::min(voxels(spec.grid) / (voxels(box) * interpolation_depth), spec.count) + spec.count / Index{batch};
+  return binning_footprint(spec, box) + held<Piece>(2 * pieces);
+}
+
 std::unique_ptr<Gridder> make_column_gridder(Device& device, const Gridder::Spec& spec) {
   return std::make_unique<ColumnGridder>(device, spec);
 }

@@ -24,24 +24,24 @@ class TiledGridder final : public Gridder {
   TiledGridder(Device& device, const Spec& spec)
       : device_(device),
         grid_(spec.grid),
-        taps_(footprint(spec)),
+        taps_(window_taps(spec)),
         polynomials_(spec.window),
         threads_(omp_get_max_threads()) {
-    const Index edge = grid_.x > 1 && grid_.y > 1 && grid_.z > 1 ? 8 : 16;
-    Shape box{};
-    for (int axis = 0; axis < 3; ++axis) {
-      box[axis] = std::min(edge, grid_[axis]);
-      tile_[axis] = box[axis] + taps_[axis] - 1;
-    }
+    const Shape box = box_for(spec);
+    tile_ = tile_for(spec);
     sorted_ = sort_into_bins(device, spec, box);
     for (const Bin& bin : sorted_.bins) {
       int colour = 0;
       for (int axis = 0; axis < 3; ++axis) colour = 4 * colour + colour_along(bin.corner[axis], box[axis], grid_[axis]);
       colours_[colour].push_back(bin);
     }
-    tile_floats_ = ceil_div(2 * max_group * voxels(tile_) + max_row, 16) * 16;
+    tile_floats_ = floats_for(tile_);
     tiles_ = Buffer<float>(device, tile_floats_ * threads_);
     tiles_.zero();
+  }
+
+  static Footprint outline(Device& /*device*/, const Spec& spec) {
+    return binning_footprint(spec, box_for(spec)) + held<float>(floats_for(tile_for(spec)) * omp_get_max_threads());
   }
 
   void spread(const Complex* samples, Complex* grids, Index channels) override {
@@ -65,6 +65,20 @@ class TiledGridder final : public Gridder {
   }
 
  private:
+  static Shape box_for(const Spec& spec) {
+    const Shape& grid = spec.grid;
+    const Index edge = grid.x > 1 && grid.y > 1 && grid.z > 1 ? 8 : 16;
+    return {std::min(edge, grid.x), std::min(edge, grid.y), std::min(edge, grid.z)};
+  }
+
+  static Shape tile_for(const Spec& spec) {
+    Shape tile = box_for(spec);
+    for (int axis = 0; axis < 3; ++axis) tile[axis] += window_taps(spec)[axis] - 1;
+    return tile;
+  }
+
+  static Index floats_for(const Shape& tile) { return ceil_div(2 * max_group * voxels(tile) + max_row, 16) * 16; }
+
   /// Bins alternate between two colours. Where that fails across the periodic edge, the last two get their own.
   static int colour_along(Index corner, Index box, Index extent) {
     const Index from_end = ceil_div(extent, box) - 1 - corner / box;

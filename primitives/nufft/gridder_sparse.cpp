@@ -8,7 +8,7 @@ namespace {
 
 CsrMatrix interpolation_matrix(Device& device, const Gridder::Spec& spec) {
   const Buffer<KPoint> points(device, spec.points);
-  const Shape taps = footprint(spec);
+  const Shape taps = window_taps(spec);
   CsrMatrix matrix(device, points.size(), voxels(spec.grid), points.size() * voxels(taps));
   matrix.row_starts.zero();
   for_each(
@@ -24,6 +24,12 @@ class SparseGridder final : public Gridder {
         transpose_(transposed(device, matrix_)),
         interpolation_(plan_sparse_product(device, {&matrix_})),
         spreading_(plan_sparse_product(device, {&transpose_, true})) {}
+
+  static Footprint outline(Device& /*device*/, const Spec& spec) {
+    const Index entries = spec.count * voxels(window_taps(spec));
+    return CsrMatrix::footprint(spec.count, entries) + CsrMatrix::footprint(voxels(spec.grid), entries) +
+           on_host<float>(4 * entries);
+  }
 
   void spread(const Complex* samples, Complex* grids, Index channels) override {
     spreading_->multiply(samples, grids, channels, 1, false);

@@ -126,7 +126,7 @@ class TiledGridder final : public Gridder {
     for (int axis = 0; axis < 3; ++axis) {
       box[axis] = std::min<Index>(volume ? 8 : 16, spec.grid[axis]);
       geometry_.grid[axis] = static_cast<int>(spec.grid[axis]);
-      geometry_.taps[axis] = static_cast<int>(footprint(spec)[axis]);
+      geometry_.taps[axis] = static_cast<int>(window_taps(spec)[axis]);
       geometry_.tile[axis] = static_cast<int>(box[axis]) + geometry_.taps[axis] - 1;
     }
     BinnedSamples sorted = sort_into_bins(device, spec, box);
@@ -173,6 +173,12 @@ class TiledGridder final : public Gridder {
 };
 
 }  // namespace
+
+Footprint tiled_gridder_footprint(Device& /*device*/, const Gridder::Spec& spec) {
+  // A box has at least 64 cells, and a full piece at least 64 samples.
+  const Index pieces = std::min(voxels(spec.grid) / 64, spec.count) + spec.count / 64;
+  return binning_footprint(spec, {8, 8, 8}) + held<Bin>(pieces);
+}
 
 std::unique_ptr<Gridder> make_tiled_gridder(Device& device, const Gridder::Spec& spec, std::uint32_t piece) {
   return std::make_unique<TiledGridder>(device, spec, piece);

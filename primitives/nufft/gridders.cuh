@@ -7,8 +7,10 @@ namespace mrirecon::cuda {
 
 /// `piece` is the most samples that a warp takes in 2D.
 std::unique_ptr<Gridder> make_tiled_gridder(Device& device, const Gridder::Spec& spec, std::uint32_t piece);
+Footprint tiled_gridder_footprint(Device& device, const Gridder::Spec& spec);
 
 std::unique_ptr<Gridder> make_column_gridder(Device& device, const Gridder::Spec& spec);
+Footprint column_gridder_footprint(Device& device, const Gridder::Spec& spec);
 bool fits_columns(const Gridder::Spec& spec);
 
 __device__ inline int fold(int cell, int extent) { return cell >= extent ? cell - extent : cell; }

@@ -13,4 +13,8 @@ std::unique_ptr<Nufft> plan_nufft(Device& device, const Nufft::Spec& spec) {
   return select<Nufft>(device, spec, {banded_nufft_on_cpu()}, {nufft_by_fft()});
 }
 
+Footprint nufft_footprint(Device& device, const Nufft::Spec& spec) {
+  return outline_of<Nufft>(device, spec, {banded_nufft_on_cpu()}, {nufft_by_fft()});
+}
+
 }  // namespace mrirecon

@@ -16,10 +16,12 @@ class Nufft : public Plan {
     /// On the host, and read only while planning.
     std::span<const KPoint> points;
     double accuracy;
-    /// How many the caller usually passes at once. Any other number works too.
+    /// The most to take workspace for. The caller may pass any number at once.
     Index channels = 1;
     /// Whether to keep the interpolation as a sparse matrix.
     bool stored = false;
+    /// For a footprint, the number of points takes their place.
+    Index count = std::ssize(points);
 
     [[nodiscard]] Problem problem() const { return {shape.z > 1 ? "3D" : "2D", static_cast<double>(voxels(shape))}; }
   };
@@ -36,5 +38,6 @@ class Nufft : public Plan {
 };
 
 std::unique_ptr<Nufft> plan_nufft(Device& device, const Nufft::Spec& spec);
+Footprint nufft_footprint(Device& device, const Nufft::Spec& spec);
 
 }  // namespace mrirecon

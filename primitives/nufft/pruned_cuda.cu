@@ -148,7 +148,14 @@ class PrunedNufft final : public GriddedNufft {
     }
   }
 
-  /// A grid much larger than it need be would lose the gain, and outgrow the memory that is predicted.
+  static Footprint outline(Device& device, const Spec& spec) {
+    const Shape grid = grid_for(spec.shape);
+    const int last = spec.shape.z > 1 ? 2 : 1;
+    const Index half = channels_at_once(spec.shape, spec.channels) * voxels(grid) / grid[last] * spec.shape[last];
+    return base_footprint(device, spec, grid) + held<Complex>(half + grid.x + grid.y + grid.z);
+  }
+
+  /// A grid much larger than it need be would lose the gain.
   static bool supports(const Spec& spec) {
     const Shape& shape = spec.shape;
     return shape.x > 1 && shape.y > 1 && length_for(std::max({shape.x, shape.y, shape.z})) != nullptr &&

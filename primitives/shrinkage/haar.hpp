@@ -82,6 +82,10 @@ class Haar final : public WaveletShrinkage {
       means_.emplace_back(device, spec.levels > 1 ? batch_ * voxels(shape_) : 0);
   }
 
+  static Footprint outline(Device& /*device*/, const Spec& spec) {
+    return held<Complex>(spec.levels > 1 ? spec.levels * spec.batch * voxels(spec.shape) : 0);
+  }
+
   void apply(const Complex* in, const Thresholds& thresholds, Complex* out) override {
     axes_ == 3 ? run<3>(in, thresholds, out) : axes_ == 2 ? run<2>(in, thresholds, out) : run<1>(in, thresholds, out);
   }

@@ -64,4 +64,8 @@ std::unique_ptr<WaveletShrinkage> plan_wavelet_shrinkage(Device& device, const W
 std::unique_ptr<LowRankShrinkage> plan_low_rank_shrinkage(Device& device, const LowRankShrinkage::Spec& spec);
 std::unique_ptr<VariationShrinkage> plan_variation_shrinkage(Device& device, const VariationShrinkage::Spec& spec);
 
+/// Low-rank shrinkage allocates nothing.
+Footprint wavelet_footprint(Device& device, const WaveletShrinkage::Spec& spec);
+Footprint variation_footprint(const VariationShrinkage::Spec& spec);
+
 }  // namespace mrirecon

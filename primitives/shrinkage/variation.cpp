@@ -5,13 +5,18 @@
 namespace mrirecon {
 namespace {
 
+std::vector<int> varying_axes(const VariationShrinkage::Spec& spec) {
+  std::vector<int> axes;
+  for (int axis = spec.first_axis; axis < 3; ++axis) {
+    if (spec.shape[axis] > 1) axes.push_back(axis);
+  }
+  return axes.empty() ? std::vector{2} : axes;
+}
+
 class ByDualSteps final : public VariationShrinkage {
  public:
   ByDualSteps(Device& device, const Spec& spec) : device_(device), spec_(spec) {
-    for (int axis = spec.first_axis; axis < 3; ++axis) {
-      if (spec.shape[axis] > 1) axes_.push_back(axis);
-    }
-    if (axes_.empty()) axes_.push_back(2);
+    axes_ = varying_axes(spec);
     dual_ = Buffer<Complex>(device, std::ssize(axes_) * spec.batch * voxels(spec.shape));
     dual_.zero();
   }
@@ -46,6 +51,10 @@ class ByDualSteps final : public VariationShrinkage {
 
 std::unique_ptr<VariationShrinkage> plan_variation_shrinkage(Device& device, const VariationShrinkage::Spec& spec) {
   return std::make_unique<ByDualSteps>(device, spec);
+}
+
+Footprint variation_footprint(const VariationShrinkage::Spec& spec) {
+  return held<Complex>(std::ssize(varying_axes(spec)) * spec.batch * voxels(spec.shape));
 }
 
 }  // namespace mrirecon

@@ -42,4 +42,8 @@ std::unique_ptr<WaveletShrinkage> plan_wavelet_shrinkage(Device& device, const W
   return select<WaveletShrinkage>(device, spec, {{"rows", construct<WaveletShrinkage, shrinkage::Haar<ByRows>>}});
 }
 
+Footprint wavelet_footprint(Device& device, const WaveletShrinkage::Spec& spec) {
+  return outline_of<WaveletShrinkage>(device, spec, {{"rows", construct<WaveletShrinkage, shrinkage::Haar<ByRows>>}});
+}
+
 }  // namespace mrirecon

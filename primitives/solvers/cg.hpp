@@ -1,56 +1,54 @@
 #pragma once
 
-#include <functional>
-#include <span>
-#include <vector>
-
 #include "primitives/solvers/recurrence.hpp"
-#include "primitives/core/buffer.hpp"
+#include "primitives/solvers/solver.hpp"
 
 namespace mrirecon {
 
-/// y = A x for a whole batch, on device arrays.
-using LinearMap = std::function<void(const Complex* x, Complex* y)>;
-
-struct StopRule {
-  int iterations;
-  /// The residual relative to the right-hand side. 0 runs every iteration.
-  float tolerance;
-};
-
-struct CgOutcome {
-  /// The relative residual after each iteration that the item ran.
-  std::vector<float> residuals;
-  bool indefinite;
-};
-
-/// Solves (A + shift) x = b from x = 0 for a batch of Hermitian positive systems. Each item stops by itself, so its
-/// result does not depend on the others.
+/// Solves (A + shift) x = b for Hermitian positive A, by conjugate gradients. Each problem stops by itself.
 class ConjugateGradient {
  public:
-  ConjugateGradient(Device& device, Index size, Index batch, const StopRule& stop);
+  struct Settings {
+    Index batch = 1;
+    StopRule stop;
+    /// One for each problem, or none for zeros. They cost nothing, unlike a term of the operator.
+    std::vector<float> shifts = {};
+    /// A lower limit on the iterations of each problem, or none.
+    std::vector<int> iterations = {};
+    /// A factor P of the preconditioner P P^H, which should be near the inverse of A + shift. The solver then works on
+    /// P^H (A + shift) P, and residuals are measured after P^H.
+    std::optional<LinearOperator> preconditioner = {};
+  };
 
-  /// `shifts` has a value for each item. `on_iteration` gets the number queued so far.
-  std::vector<CgOutcome> solve(const LinearMap& apply, std::span<const float> shifts, const Complex* b, Complex* x,
-                               const std::function<void(int)>& on_iteration = {});
+  ConjugateGradient(const LinearOperator& a, Settings settings);
 
-  /// The same in parts, for work that is replayed: `queue` runs every iteration, and never touches the host.
-  void set_shifts(std::span<const float> shifts);
-  void queue(const LinearMap& apply, const Complex* b, Complex* x);
+  /// Of the solver's own arrays, without the operators.
+  static Footprint footprint(const Axes& domain, const Settings& settings);
+
+  std::vector<SolveOutcome> solve(const Complex* b, Complex* x, Start start = Start::zero,
+                                  const OnIteration& on_iteration = {});
+
+  /// The same for work that is replayed: it queues every iteration, and never touches the host.
+  void queue(const Complex* b, Complex* x, Start start);
 
  private:
-  void start(const Complex* b, Complex* x);
-  void step(const LinearMap& apply, int done, Complex* x);
+  void begin(const Complex* b, Complex* x, Start start);
+  void step(int done, Complex* x);
+  void end(Complex* x, Start start);
   std::vector<CgState> fetch_states(Index first, Index count);
 
+  LinearOperator a_;
+  Settings settings_;
   Device& device_;
-  Index batch_;
-  StopRule stop_;
+  Index size_;
   std::unique_ptr<CgRecurrence> recurrence_;
+  Buffer<float> shifts_;
   Buffer<Complex> residual_;
   Buffer<Complex> direction_;
   Buffer<Complex> product_;
-  /// [iteration][item]
+  /// With a preconditioner: the unknowns before P, and the two arrays between P and P^H.
+  Buffer<Complex> transformed_;
+  /// [iteration][problem], and a last row for |b|^2.
   Buffer<CgState> states_;
 };
 

@@ -1,28 +1,31 @@
 #pragma once
 
-#include "primitives/solvers/cg.hpp"
+#include "primitives/solvers/proximal.hpp"
+#include "primitives/solvers/solver.hpp"
 
 namespace mrirecon {
 
 /// Minimises x^H H x / 2 - Re x^H b + R(x) by accelerated proximal gradient steps (Beck and Teboulle, SIAM J. Imaging
-/// Sci. 2:183, 2009). The items of a batch share their step size, and stop together.
+/// Sci. 2:183, 2009). H is Hermitian and not negative. A residual is the length of a step, over that of the first step
+/// from zero without R.
 struct Fista {
-  Device& device;
-  Index size;
-  Index batch;
-  /// H, which is Hermitian and not negative.
-  LinearMap normal;
-  /// The proximal step of `factor` times R, between distinct arrays. It may change `in`.
-  std::function<void(Complex* in, float factor, Complex* out)> shrink;
-  /// A residual is the length of a step, over that of the first step without R.
+  const LinearOperator& h;
+  ProximalMap& proximal;
+  /// The unknowns are this many rows, each with its own residuals.
+  Index rows;
+  /// Whether the rows are one problem, with one step size and one stop. Otherwise each is a problem of its own.
+  bool coupled;
   StopRule stop;
-  std::function<void(int done)> on_iteration = {};
 
-  /// From x = 0. `largest` is a guess at the norm of H, and is raised if the iteration grows.
-  std::vector<CgOutcome> solve(const Complex* b, float largest, Complex* x) const;
+  /// Of the solver's own arrays, without the operator and the proximal map.
+  static Footprint footprint(const Axes& domain, Index rows, Start start = Start::zero);
 
-  /// By a few power iterations, so it errs low.
-  [[nodiscard]] float estimate_norm(const Complex* b) const;
+  /// The norm of H for each row, by a few power iterations, so it errs low.
+  [[nodiscard]] std::vector<float> estimate_norms(const Complex* b) const;
+
+  /// Each row's step is the inverse of its entry of `norms`, which is raised if the iteration grows.
+  std::vector<SolveOutcome> solve(const Complex* b, std::vector<float> norms, Complex* x, Start start = Start::zero,
+                                  const OnIteration& on_iteration = {}) const;
 };
 
 }  // namespace mrirecon

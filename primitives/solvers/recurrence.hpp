@@ -8,7 +8,7 @@ namespace mrirecon {
 
 /// The scalars of one system of a batch after some iteration. The rules that move them on serve both twins.
 struct CgState {
-  /// |r|^2 now, and at the start.
+  /// |r|^2, and |b|^2, which it starts from unless there is a first guess.
   double residual;
   double first_residual;
   /// The relative residual to stop at, and the multiple of the identity added to the operator.
@@ -18,6 +18,7 @@ struct CgState {
   bool running;
   /// The operator curved the wrong way along a direction, or gave values that are not finite.
   bool indefinite;
+  int most_iterations;
 
   /// Past the relative residual of 1e-12 a step would only stir rounding errors and denormals.
   [[nodiscard]] MRIRECON_HD bool can_move() const { return running && residual > 1e-24 * first_residual; }
@@ -33,7 +34,7 @@ struct CgState {
     next.indefinite = can_move() && !(curvature > 0 && new_residual < 1e300);
     next.iterations += next.indefinite ? 0 : 1;
     if (step_length(curvature) > 0) next.residual = new_residual;
-    next.running = !next.indefinite && (tolerance == 0 || next.residual > first_residual * tolerance * tolerance);
+    next.running = !next.indefinite && next.iterations < most_iterations && (tolerance == 0 || next.residual > first_residual * tolerance * tolerance);
     return next;
   }
 

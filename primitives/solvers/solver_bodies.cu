@@ -1,8 +1,9 @@
 #include "primitives/core/cuda.cuh"
 #include "primitives/solvers/solver_bodies.hpp"
 
-namespace mrirecon::fista {
+namespace mrirecon::solvers {
 
-[[maybe_unused]] const bool fista_added = cuda::add_bodies<Disturb, Descend, Advance, Subtract, HandOver>();
+[[maybe_unused]] const bool solvers_added =
+    cuda::add_bodies<AddShifted, TakeFirstResidual, ScaleAndAddNoise, GradientStep, MomentumStep, DykstraStep>();
 
-}  // namespace mrirecon::fista
+}  // namespace mrirecon::solvers

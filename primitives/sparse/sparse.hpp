@@ -17,6 +17,10 @@ struct CsrMatrix {
   CsrMatrix(Device& device, Index column_count, std::span<const std::int32_t> starts,
             std::span<const std::int32_t> indices, std::span<const float> numbers);
 
+  static Footprint footprint(Index row_count, Index entries) {
+    return held<std::int32_t>(row_count + 1 + entries) + held<float>(entries);
+  }
+
   Index rows = 0;
   Index columns = 0;
   /// One more than there are rows.

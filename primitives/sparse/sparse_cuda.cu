@@ -55,7 +55,7 @@ Variant<SparseProduct> by_rows(const char* name) {
 }
 
 [[maybe_unused]] const bool added = add_variants<SparseProduct>(
-    {by_rows<1>("rows-1"), by_rows<4>("rows-4"), by_rows<32>("rows-32"), {"cusparse", plan_with_cusparse}});
+    {by_rows<1>("rows-1"), by_rows<4>("rows-4"), by_rows<32>("rows-32"), {"cusparse", {plan_with_cusparse}}});
 
 }  // namespace
 }  // namespace mrirecon::cuda

@@ -12,53 +12,76 @@ namespace {
 /// The most workspace to take, unless a single padded volume is larger.
 constexpr Index workspace_elements = Index{1} << 26;
 
-class ToeplitzByFft final : public Toeplitz {
- public:
-  ToeplitzByFft(Device& device, const Spec& spec) : device_(device), spec_(spec) {
-    Fft::Spec axes;
+/// How the workspace of a problem is laid out.
+struct PaddedLayout {
+  explicit PaddedLayout(const Toeplitz::Spec& spec) {
     for (int axis = 0; axis < 3; ++axis) {
       const Coupling coupling = spec.coupling_of(axis);
-      padded_[axis] = coupling == Coupling::padded ? 2 * next_smooth(spec.shape[axis]) : spec.shape[axis];
-      grid_[axis] = coupling == Coupling::none ? 1 : padded_[axis];
-      axes.push_back({padded_[axis], coupling != Coupling::none});
+      padded[axis] = coupling == Coupling::padded ? 2 * next_smooth(spec.shape[axis]) : spec.shape[axis];
+      kernel_grid[axis] = coupling == Coupling::none ? 1 : padded[axis];
+      axes.push_back({padded[axis], coupling != Coupling::none});
     }
-    // A run divides the pairs evenly, so that one FFT plan serves every run.
+
+    // The pairs are divided evenly, so that one FFT plan serves them all.
     const Index pairs = spec.channels * spec.terms;
-    run_ = std::clamp<Index>(workspace_elements / voxels(padded_), 1, std::min(pairs, device.choices().channel_batch));
-    while (pairs % run_ != 0) --run_;
+    at_once = std::clamp<Index>(workspace_elements / voxels(padded), 1, std::min(pairs, spec.pairs_at_once));
+    while (pairs % at_once != 0) --at_once;
+
     // Where x is not transformed the pairs lie next to it, so that both make one batch of strided transforms.
     if (spec.coupling_of(0) == Coupling::none) {
-      stride_ = {1, padded_.x * run_, padded_.x * run_ * padded_.y};
-      pair_stride_ = padded_.x;
-      axes.insert(axes.begin() + 1, {run_, false});
+      stride = {1, padded.x * at_once, padded.x * at_once * padded.y};
+      pair_stride = padded.x;
+      axes.insert(axes.begin() + 1, {at_once, false});
     } else {
-      stride_ = {1, padded_.x, padded_.x * padded_.y};
-      pair_stride_ = voxels(padded_);
-      axes.push_back({run_, false});
+      stride = {1, padded.x, padded.x * padded.y};
+      pair_stride = voxels(padded);
+      axes.push_back({at_once, false});
     }
-    fft_ = plan_fft(device, axes);
-    work_ = Buffer<Complex>(device, run_ * voxels(padded_));
-    kernels_ = Buffer<float>(device, spec.kernels() * voxels(grid_));
   }
 
-  [[nodiscard]] Shape grid() const override { return grid_; }
+  Shape padded{};
+  Shape kernel_grid{};
+  Shape stride{};
+  Index pair_stride = 0;
+  Index at_once = 1;
+  Fft::Spec axes;
+};
+
+class ToeplitzByFft final : public Toeplitz, PaddedLayout {
+ public:
+  ToeplitzByFft(Device& device, const Spec& spec)
+      : PaddedLayout(spec),
+        device_(device),
+        spec_(spec),
+        fft_(plan_fft(device, axes)),
+        work_(device, at_once * voxels(padded)),
+        kernels_(device, spec.kernels() * voxels(kernel_grid)) {}
+
+  static Outline outline(Device& device, const Spec& spec) {
+    const PaddedLayout layout(spec);
+    return {fft_footprint(device, layout.axes) + held<Complex>(layout.at_once * voxels(layout.padded)) +
+                held<float>(spec.kernels() * voxels(layout.kernel_grid)),
+            layout.kernel_grid};
+  }
+
+  [[nodiscard]] Shape grid() const override { return kernel_grid; }
 
   void set_kernel(Index index, const float* kernel) override {
-    device_.copy(kernels_.data() + index * voxels(grid_), kernel, voxels(grid_) * sizeof(float));
+    device_.copy(kernels_.data() + index * voxels(kernel_grid), kernel, voxels(kernel_grid) * sizeof(float));
   }
 
   void apply(const Factors& factors, const Complex* x, Complex* y) override {
-    const Shape kernel_stride{grid_.x > 1 ? 1 : 0, grid_.y > 1 ? grid_.x : 0, grid_.z > 1 ? grid_.x * grid_.y : 0};
-    const float scale = 1.0F / static_cast<float>(voxels(grid_));
-    const auto run = static_cast<int>(run_);
+    const Shape kernel_stride{kernel_grid.x > 1 ? 1 : 0, kernel_grid.y > 1 ? kernel_grid.x : 0, kernel_grid.z > 1 ? kernel_grid.x * kernel_grid.y : 0};
+    const float scale = 1.0F / static_cast<float>(voxels(kernel_grid));
+    const auto run = static_cast<int>(at_once);
     for (Index item = 0; item < spec_.batch; ++item) {
       const Index offset = item * voxels(spec_.shape);
       for (int first = 0; first < spec_.channels * spec_.terms; first += run) {
-        const toeplitz::Workspace work{work_.data(), stride_, pair_stride_, {spec_, factors}, item, first};
-        for_each(device_, padded_, run, toeplitz::WeightAndPad{work, spec_.shape, x + offset});
+        const toeplitz::Workspace work{work_.data(), stride, pair_stride, {spec_, factors}, item, first};
+        for_each(device_, padded, run, toeplitz::WeightAndPad{work, spec_.shape, x + offset});
         fft_->execute(work_.data(), Direction::forward);
-        for_each(device_, padded_, run,
-                 toeplitz::MultiplyByKernel{work, kernels_.data(), kernel_stride, voxels(grid_)});
+        for_each(device_, padded, run,
+                 toeplitz::MultiplyByKernel{work, kernels_.data(), kernel_stride, voxels(kernel_grid)});
         fft_->execute(work_.data(), Direction::inverse);
         for_each(device_, spec_.shape, 1, toeplitz::CropAndCombine{work, run, scale, y + offset});
       }
@@ -68,11 +91,6 @@ class ToeplitzByFft final : public Toeplitz {
  private:
   Device& device_;
   Spec spec_;
-  Shape padded_{};
-  Shape grid_{};
-  Shape stride_{};
-  Index pair_stride_ = 0;
-  Index run_ = 1;
   std::unique_ptr<Fft> fft_;
   Buffer<Complex> work_;
   Buffer<float> kernels_;

@@ -175,27 +175,38 @@ const Chain::Kernel* kernel_for(int half_length) {
 
 bool Chain::supports(int half_length) { return kernel_for(half_length) != nullptr; }
 
-Chain::Chain(Device& device, int half_length, Index most_units) : device_(device), kernel_(*kernel_for(half_length)) {
-  for (auto* run : {kernel_.run, kernel_.run_filled}) line_stages::allow_shared(run, kernel_.shared_bytes);
-  cuda::check(
-      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_, kernel_.run, kernel_.threads, kernel_.shared_bytes));
-  blocks_ *= cuda::multiprocessors(device);
+Chain::Sizes::Sizes(Device& device, int half_length, Index most_units) {
+  const Kernel& kernel = *kernel_for(half_length);
+  cuda::stream_of(device);
+  for (auto* run : {kernel.run, kernel.run_filled}) line_stages::allow_shared(run, kernel.shared_bytes);
+  cuda::check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel.run, kernel.threads, kernel.shared_bytes));
+  blocks *= cuda::multiprocessors(device);
   // Nearly twice the units that the blocks hold at once. With less they wait for each other, and with more the ring
   // outgrows the cache: on an H100, half as much again cost 12%.
-  lag_ = static_cast<int>(ceil_div(Index{7} * blocks_, Index{4} * (4 * half_length / lines)));
-  slots_ = static_cast<int>(std::min(Index{3} * lag_, most_units));
-  ring_ = Buffer<Complex>(device, Index{2} * half_length * half_length * slots_);
-  counters_ = Buffer<unsigned>(device, most_units + 1);
+  lag = static_cast<int>(ceil_div(Index{7} * blocks, Index{4} * (4 * half_length / lines)));
+  slots = static_cast<int>(std::min(Index{3} * lag, most_units));
+  ring = Index{2} * half_length * half_length * slots;
+}
+
+Chain::Chain(Device& device, int half_length, Index most_units)
+    : device_(device),
+      kernel_(*kernel_for(half_length)),
+      sizes_(device, half_length, most_units),
+      ring_(device, sizes_.ring),
+      counters_(device, most_units + 1) {}
+
+Footprint Chain::footprint(Device& device, int half_length, Index most_units) {
+  return held<Complex>(Sizes(device, half_length, most_units).ring) + held<unsigned>(most_units + 1);
 }
 
 void Chain::launch(ChainPass pass) {
-  pass.lag = std::min(lag_, pass.units);
-  pass.slots = slots_;
+  pass.lag = std::min(sizes_.lag, pass.units);
+  pass.slots = sizes_.slots;
   pass.ring = ring_.data();
   pass.counters = counters_.data();
   counters_.zero();
   const bool filled = std::min(pass.width, pass.height) == kernel_.half_length;
-  cuda::launch(filled ? kernel_.run_filled : kernel_.run, blocks_, kernel_.threads, kernel_.shared_bytes,
+  cuda::launch(filled ? kernel_.run_filled : kernel_.run, sizes_.blocks, kernel_.threads, kernel_.shared_bytes,
                cuda::stream_of(device_), pass);
 }
 

@@ -32,17 +32,25 @@ class Chain {
   static bool supports(int half_length);
 
   Chain(Device& device, int half_length, Index most_units);
+  static Footprint footprint(Device& device, int half_length, Index most_units);
 
   void launch(ChainPass pass);
 
   struct Kernel;
 
  private:
+  struct Sizes {
+    Sizes(Device& device, int half_length, Index most_units);
+
+    int blocks = 0;
+    int lag = 0;
+    int slots = 0;
+    Index ring = 0;
+  };
+
   Device& device_;
   const Kernel& kernel_;
-  int blocks_;
-  int lag_;
-  int slots_;
+  Sizes sizes_;
   Buffer<Complex> ring_;
   Buffer<unsigned> counters_;
 };

@@ -16,15 +16,11 @@ class FusedOnCpu final : public Toeplitz {
  public:
   FusedOnCpu(Device& device, const Spec& spec)
       : spec_(spec),
-        along_{{spec.shape.x, spec.coupling_of(0)},
-               {spec.shape.y, spec.coupling_of(1)},
-               {spec.shape.z, spec.coupling_of(2)}},
+        along_(transforms_for(spec)),
         x_coupled_(spec.coupling_of(0) != Coupling::none),
         pairs_(static_cast<int>(spec.channels * spec.terms)),
         threads_(omp_get_max_threads()) {
-    const Index lanes = simd::widest_lanes();
-    plane_kernel_size_ = x_coupled_ ? ceil_div(along_.y.entries(), lanes) * lanes * along_.x.entries()  //
-                                    : along_.y.entries();
+    plane_kernel_size_ = plane_kernel_size(spec, along_);
     kernels_ = Buffer<float>(device, spec.kernels() * along_.z.entries() * plane_kernel_size_);
     kernels_.zero();
     for (int thread = 0; thread < threads_; ++thread) {
@@ -32,8 +28,16 @@ class FusedOnCpu final : public Toeplitz {
     }
 #pragma omp parallel for schedule(static, 1) num_threads(threads_)
     for (int thread = 0; thread < threads_; ++thread) sheets_[thread].clear();
-    groups_ = std::min<Index>(pairs_, ceil_div(threads_, spec.batch));
-    work_ = Buffer<Complex>(device, plane() * (spec.shape.z > 1 ? along_.z.entries() : (groups_ - 1) * spec.batch));
+    groups_ = groups_for(spec);
+    work_ = Buffer<Complex>(device, work_for(spec, along_));
+  }
+
+  static Outline outline(Device& /*device*/, const Spec& spec) {
+    const Triple<LineTransform> along = transforms_for(spec);
+    Footprint all = held<float>(spec.kernels() * along.z.entries() * plane_kernel_size(spec, along));
+    for (int thread = 0; thread < omp_get_max_threads(); ++thread)
+      all += Sheet::footprint(spec.shape.x, std::max(along.y.entries(), along.z.entries()), along.x.entries());
+    return {all + held<Complex>(work_for(spec, along)), grid_for(spec, along)};
   }
 
   static bool supports(const Spec& spec) {
@@ -43,13 +47,7 @@ class FusedOnCpu final : public Toeplitz {
     return true;
   }
 
-  [[nodiscard]] Shape grid() const override {
-    Shape grid{};
-    for (int axis = 0; axis < 3; ++axis) {
-      grid[axis] = spec_.coupling_of(axis) == Coupling::none ? 1 : along_[axis].entries();
-    }
-    return grid;
-  }
+  [[nodiscard]] Shape grid() const override { return grid_for(spec_, along_); }
 
   void set_kernel(Index index, const float* kernel) override {
     const Shape extents = grid();
@@ -84,6 +82,30 @@ class FusedOnCpu final : public Toeplitz {
   }
 
  private:
+  static Triple<LineTransform> transforms_for(const Spec& spec) {
+    return {{spec.shape.x, spec.coupling_of(0)}, {spec.shape.y, spec.coupling_of(1)}, {spec.shape.z, spec.coupling_of(2)}};
+  }
+
+  static Shape grid_for(const Spec& spec, const Triple<LineTransform>& along) {
+    Shape grid{};
+    for (int axis = 0; axis < 3; ++axis) grid[axis] = spec.coupling_of(axis) == Coupling::none ? 1 : along[axis].entries();
+    return grid;
+  }
+
+  static Index plane_kernel_size(const Spec& spec, const Triple<LineTransform>& along) {
+    const Index lanes = simd::widest_lanes();
+    return spec.coupling_of(0) == Coupling::none ? along.y.entries()
+                                                 : ceil_div(along.y.entries(), lanes) * lanes * along.x.entries();
+  }
+
+  static Index groups_for(const Spec& spec) {
+    return std::min(spec.channels * spec.terms, ceil_div(omp_get_max_threads(), spec.batch));
+  }
+
+  static Index work_for(const Spec& spec, const Triple<LineTransform>& along) {
+    return spec.shape.x * spec.shape.y * (spec.shape.z > 1 ? along.z.entries() : (groups_for(spec) - 1) * spec.batch);
+  }
+
   [[nodiscard]] Index plane() const { return spec_.shape.x * spec_.shape.y; }
 
   float* plane_kernel(Index index, Index z) {

@@ -51,6 +51,42 @@ __global__ void sum_groups(const Complex* __restrict__ parts, int groups, Index 
   y[i] = sum;
 }
 
+/// How much of a problem one launch takes, and the workspace for that, in elements.
+struct Launches {
+  Launches(Device& device, const Toeplitz::Spec& spec, Index plane_run_elements) {
+    const bool volume = spec.shape.z > 1;
+    for (int axis = 0; axis < (volume ? 3 : 2); ++axis) grid[axis] = Index{2} * passes_for(spec.shape[axis]).half_length();
+    const int outermost = volume ? 2 : 1;
+    const Index columns = voxels(spec.shape) / spec.shape[outermost];
+    const Index all_pairs = spec.channels * spec.terms;
+    const Index pair_elements = grid[outermost] * columns;
+    const Index at_once = std::clamp<Index>(spectrum_elements / pair_elements, 1, spec.pairs_at_once);
+    pairs = ceil_div(all_pairs, ceil_div(all_pairs, at_once));
+    items = volume ? 1 : std::min<Index>({at_once / pairs, spec.batch, 65535});
+    spectrum = items * pairs * pair_elements;
+
+    const Index tiles = ceil_div(columns, passes_for(spec.shape[outermost]).columns) * items;
+    groups = std::clamp<Index>(2 * cuda::multiprocessors(device) / tiles, 1, pairs);
+    groups = ceil_div(pairs, ceil_div(pairs, groups));
+    if (groups > 1) parts = groups * items * voxels(spec.shape);
+
+    if (!volume || plane_run_elements == 0) return;
+    const Index plane_elements = pairs * grid.y * spec.shape.x;
+    planes = std::clamp<Index>(plane_run_elements / plane_elements, 1, grid.z);
+    plane_work = planes * plane_elements;
+  }
+
+  Shape grid{1, 1, 1};
+  Index pairs = 1;
+  Index items = 1;
+  Index planes = 1;
+  /// Where an image has too few tiles to fill the GPU, groups of pairs are combined apart, into parts.
+  Index groups = 1;
+  Index spectrum = 0;
+  Index parts = 0;
+  Index plane_work = 0;
+};
+
 /// Three launches in 2D and five in 3D, for a run of pairs at a time. The outermost axis is transformed into
 /// `spectrum_`. In 3D its planes then go through the inner three passes a few at a time, so that their doubled form
 /// stays in the L2 cache, on two streams, so that one fills the gaps between the other's launches. With
@@ -65,26 +101,22 @@ class FusedOnCuda final : public Toeplitz {
         y_(device, spec.shape.y),
         z_(device, spec.shape.z),
         columns_(volume_ ? spec.shape.x * spec.shape.y : spec.shape.x),
-        pairs_(spec.channels * spec.terms) {
-    kernels_ = Buffer<float>(device, spec.kernels() * voxels(grid()));
-    const Index pair_elements = outermost().padded * columns_;
-    const Index at_once = std::clamp<Index>(spectrum_elements / pair_elements, 1, device.choices().channel_batch);
-    run_ = ceil_div(pairs_, ceil_div(pairs_, at_once));
-    items_ = volume_ ? 1 : std::min<Index>({at_once / run_, spec.batch, 65535});
-    spectrum_ = Buffer<Complex>(device, items_ * run_ * pair_elements);
+        pairs_(spec.channels * spec.terms),
+        launches_(device, spec, plane_run_elements),
+        kernels_(device, spec.kernels() * voxels(launches_.grid)),
+        spectrum_(device, launches_.spectrum),
+        parts_(device, launches_.parts) {
+    if (plane_run_elements == 0) chain_.emplace(device, x_.passes.half_length(), launches_.pairs * z_.padded);
+    for (Buffer<Complex>& work : plane_work_) work = Buffer<Complex>(device, launches_.plane_work);
+  }
 
-    const Index tiles = ceil_div(columns_, outermost().passes.columns) * items_;
-    groups_ = std::clamp<Index>(2 * cuda::multiprocessors(device) / tiles, 1, run_);
-    groups_ = ceil_div(run_, ceil_div(run_, groups_));
-    if (groups_ > 1) parts_ = Buffer<Complex>(device, groups_ * items_ * voxels(spec.shape));
-
-    if (plane_run_elements == 0) {
-      chain_.emplace(device, x_.passes.half_length(), run_ * z_.padded);
-    } else if (volume_) {
-      const Index plane_elements = run_ * y_.padded * spec.shape.x;
-      planes_ = std::clamp<Index>(plane_run_elements / plane_elements, 1, z_.padded);
-      for (Buffer<Complex>& work : plane_work_) work = Buffer<Complex>(device, planes_ * plane_elements);
-    }
+  static Outline outline(Device& device, const Spec& spec, Index plane_run_elements) {
+    const Launches launches(device, spec, plane_run_elements);
+    const Shape& grid = launches.grid;
+    Footprint all = held<Complex>(grid.x + grid.y + grid.z) + held<float>(spec.kernels() * voxels(grid)) +
+                    held<Complex>(launches.spectrum + launches.parts + 2 * launches.plane_work);
+    if (plane_run_elements == 0) all += Chain::footprint(device, static_cast<int>(grid.x / 2), launches.pairs * grid.z);
+    return {all, grid};
   }
 
   static bool supports(const Spec& spec) {
@@ -95,7 +127,7 @@ class FusedOnCuda final : public Toeplitz {
     return true;
   }
 
-  [[nodiscard]] Shape grid() const override { return {x_.padded, y_.padded, volume_ ? z_.padded : 1}; }
+  [[nodiscard]] Shape grid() const override { return launches_.grid; }
 
   void set_kernel(Index index, const float* kernel) override {
     device_.copy(kernels_.data() + index * voxels(grid()), kernel, voxels(grid()) * sizeof(float));
@@ -106,17 +138,17 @@ class FusedOnCuda final : public Toeplitz {
     const Index volume = voxels(spec_.shape);
     const FusedAxis& axis = outermost();
     StridedPass pass{};
-    pass.spectrum = {spectrum_.data(), columns_, axis.padded * columns_, run_ * axis.padded * columns_};
+    pass.spectrum = {spectrum_.data(), columns_, axis.padded * columns_, launches_.pairs * axis.padded * columns_};
     pass.size = static_cast<int>(volume / columns_);
     pass.columns = static_cast<int>(columns_);
     pass.twiddles = axis.twiddles.data();
     pass.weighting = {spec_, factors};
-    for (Index item = 0; item < spec_.batch; item += items_) {
-      const Index items = std::min(items_, spec_.batch - item);
+    for (Index item = 0; item < spec_.batch; item += launches_.items) {
+      const Index items = std::min(launches_.items, spec_.batch - item);
       pass.first_item = item;
-      for (Index first = 0; first < pairs_; first += run_) {
+      for (Index first = 0; first < pairs_; first += launches_.pairs) {
         pass.first_pair = static_cast<int>(first);
-        pass.pairs = static_cast<int>(std::min(run_, pairs_ - first));
+        pass.pairs = static_cast<int>(std::min(launches_.pairs, pairs_ - first));
         pass.add = first > 0;
         pass.signal = {const_cast<Complex*>(x) + item * volume, columns_, 0, volume};
         axis.launch(axis.passes.expand, pass, pass.pairs, items, stream);
@@ -127,13 +159,13 @@ class FusedOnCuda final : public Toeplitz {
         } else {
           convolve_rows(pass, pass.spectrum, 0, items, stream);
         }
-        pass.signal = {groups_ > 1 ? parts_.data() : y + item * volume, columns_, items * volume, volume};
-        axis.launch(axis.passes.combine, pass, groups_, items, stream);
+        pass.signal = {launches_.groups > 1 ? parts_.data() : y + item * volume, columns_, items * volume, volume};
+        axis.launch(axis.passes.combine, pass, launches_.groups, items, stream);
       }
-      if (groups_ > 1) {
+      if (launches_.groups > 1) {
         constexpr int threads = 256;
         cuda::launch(sum_groups, ceil_div(items * volume, threads), threads, 0, stream, parts_.data(),
-                     static_cast<int>(groups_), items * volume, y + item * volume);
+                     static_cast<int>(launches_.groups), items * volume, y + item * volume);
       }
     }
   }
@@ -182,11 +214,11 @@ class FusedOnCuda final : public Toeplitz {
     pass.columns = static_cast<int>(width);
     pass.twiddles = y_.twiddles.data();
     order(main, streams[1]);
-    for (Index plane = 0; plane < z_.padded; plane += planes_) {
-      const Index turn = plane / planes_ % 2;
-      const Index planes = std::min(planes_, z_.padded - plane);
+    for (Index plane = 0; plane < z_.padded; plane += launches_.planes) {
+      const Index turn = plane / launches_.planes % 2;
+      const Index planes = std::min(launches_.planes, z_.padded - plane);
       pass.signal = {spectrum_.data() + plane * columns_, width, outer.spectrum.pair_stride, columns_};
-      pass.spectrum = {plane_work_[turn].data(), width, y_.padded * width, run_ * y_.padded * width};
+      pass.spectrum = {plane_work_[turn].data(), width, y_.padded * width, launches_.pairs * y_.padded * width};
       y_.launch(y_.passes.expand, pass, outer.pairs, planes, streams[turn]);
       convolve_rows(outer, pass.spectrum, plane, planes, streams[turn]);
       y_.launch(y_.passes.contract, pass, outer.pairs, planes, streams[turn]);
@@ -209,12 +241,7 @@ class FusedOnCuda final : public Toeplitz {
   /// The lines of the outermost pass.
   Index columns_;
   Index pairs_;
-  /// How many pairs, items and planes one launch takes.
-  Index run_ = 1;
-  Index items_ = 1;
-  Index planes_ = 1;
-  /// Where an image has too few tiles to fill the GPU, groups of pairs are combined apart, into `parts_`.
-  Index groups_ = 1;
+  Launches launches_;
   Buffer<float> kernels_;
   Buffer<Complex> spectrum_;
   Buffer<Complex> parts_;

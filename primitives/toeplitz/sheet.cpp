@@ -50,6 +50,13 @@ Sheet::Sheet(Device& device, Index width, Index height, Index row_entries)
       plane_(device, 2 * lanes_ * pitch_ * columns_),
       row_(device, 2 * lanes_ * std::max(row_entries, columns_ * lanes_)) {}
 
+Footprint Sheet::footprint(Index width, Index height, Index row_entries) {
+  const Index lanes = simd::widest_lanes();
+  const Index padded_width = ceil_div(width, lanes) * lanes;
+  return held<Complex>(padded_width * (ceil_div(height, lanes) * lanes + 1) +
+                       lanes * std::max(row_entries, padded_width));
+}
+
 // Lanes past the end of an axis are computed and ignored. They must not hold NaN or denormals, which are slow.
 void Sheet::clear() {
   plane_.zero();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "primitives/core/buffer.hpp"
+#include "primitives/core/footprint.hpp"
 #include "primitives/fft/line_transform.hpp"
 
 namespace mrirecon::toeplitz {
@@ -19,6 +20,7 @@ class Sheet {
  public:
   /// `height` is the most entries that a column will hold, `row_entries` the same for the transform along x.
   Sheet(Device& device, Index width, Index height, Index row_entries);
+  static Footprint footprint(Index width, Index height, Index row_entries);
 
   /// Before the first use, and best by the thread that will use it.
   void clear();

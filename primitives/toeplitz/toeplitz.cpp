@@ -8,4 +8,11 @@ std::unique_ptr<Toeplitz> plan_toeplitz(Device& device, const Toeplitz::Spec& sp
   return select<Toeplitz>(device, spec, {fused_toeplitz_on_cpu()}, {toeplitz_by_fft()});
 }
 
+Toeplitz::Outline outline_toeplitz(Device& device, const Toeplitz::Spec& spec) {
+  Toeplitz::Outline outline = outline_of<Toeplitz>(device, spec, {fused_toeplitz_on_cpu()}, {toeplitz_by_fft()});
+  const double per_voxel = spec.coupling.y != Coupling::padded ? 8 : spec.shape.z > 1 ? 40 : 12;
+  outline.footprint += work_each(per_voxel, spec.batch * spec.channels * spec.terms * voxels(spec.shape));
+  return outline;
+}
+
 }  // namespace mrirecon

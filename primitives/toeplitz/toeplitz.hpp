@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+
 #include "primitives/core/complex.hpp"
 #include "primitives/core/selector.hpp"
 #include "primitives/core/shape.hpp"
@@ -23,6 +25,8 @@ class Toeplitz : public Plan {
     /// Whether each item has its own maps and phases (slices), or all share one set (frames).
     bool maps_per_item = false;
     bool kernels_per_item = false;
+    /// The most pairs of a channel and a term to take workspace for. Fewer need less memory and more launches.
+    Index pairs_at_once = std::numeric_limits<std::int32_t>::max();
 
     [[nodiscard]] Problem problem() const {
       return {fmt::format("{}, {}", coupling.y == Coupling::padded ? "padded" : "unpadded", shape.z > 1 ? "3D" : "2D"),
@@ -38,6 +42,11 @@ class Toeplitz : public Plan {
     const Complex* phases = nullptr;
   };
 
+  struct Outline {
+    Footprint footprint;
+    Shape grid;
+  };
+
   static constexpr const char* primitive_name = "toeplitz";
 
   /// The extents of a kernel, which the variant chooses: 1 along an axis without coupling.
@@ -51,5 +60,6 @@ class Toeplitz : public Plan {
 };
 
 std::unique_ptr<Toeplitz> plan_toeplitz(Device& device, const Toeplitz::Spec& spec);
+Toeplitz::Outline outline_toeplitz(Device& device, const Toeplitz::Spec& spec);
 
 }  // namespace mrirecon

@@ -147,19 +147,19 @@ double median_seconds(Device& device, const std::function<void()>& work, double 
 
 std::vector<Timing> time_variants(Device& device) {
   using enum Coupling;
-  VariantTrial contest(device);
+  VariantTrial trial(device);
   for (const Triple<Coupling> coupling : {Triple<Coupling>{padded, padded, padded}, {none, circular, circular}}) {
-    contest.series({64, 160, 384}, [&](Index n) { contest.toeplitz({{n, n, 1}, coupling, 8}); });
-    contest.series({32, 64, 128}, [&](Index n) { contest.toeplitz({{n, n, n}, coupling, 4}); });
+    trial.series({64, 160, 384}, [&](Index n) { trial.toeplitz({{n, n, 1}, coupling, 8}); });
+    trial.series({32, 64, 128}, [&](Index n) { trial.toeplitz({{n, n, n}, coupling, 4}); });
   }
-  contest.series({64, 256}, [&](Index n) { contest.gridding({n, n, 1}); });
-  contest.series({48, 128}, [&](Index n) { contest.gridding({n, n, n}); });
-  contest.series({32, 128}, [&](Index n) { contest.sparse(n); });
+  trial.series({64, 256}, [&](Index n) { trial.gridding({n, n, 1}); });
+  trial.series({48, 128}, [&](Index n) { trial.gridding({n, n, n}); });
+  trial.series({32, 128}, [&](Index n) { trial.sparse(n); });
   for (const bool flag : {false, true}) {
-    contest.series({32, 128, 512, 1024}, [&](Index n) { contest.exact_sum(n, flag); });
-    contest.series({3, 5, 9, 13}, [&](Index n) { contest.convolution(n, flag); });
+    trial.series({32, 128, 512, 1024}, [&](Index n) { trial.exact_sum(n, flag); });
+    trial.series({3, 5, 9, 13}, [&](Index n) { trial.convolution(n, flag); });
   }
-  return contest.timings;
+  return trial.timings;
 }
 
 }  // namespace mrirecon

@@ -8,8 +8,16 @@
 
 namespace mrirecon {
 
+namespace {
+
+Index partial_sums(Index size) { return std::clamp<Index>(size / 16, 1, 65536); }
+
+}  // namespace
+
+Footprint dot_footprint(Index size) { return held<double>(partial_sums(size)).released(); }
+
 double real_dot(Device& device, const Complex* a, const Complex* b, Index size) {
-  const Index sites = std::clamp<Index>(size / 16, 1, 65536);
+  const Index sites = partial_sums(size);
   const Index count = ceil_div(size, sites);
   Buffer<double> parts(device, sites);
   // A CPU thread wants consecutive elements; consecutive GPU threads do.

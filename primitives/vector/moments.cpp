@@ -8,8 +8,12 @@ MomentLog::MomentLog(Device& device, Index size, Index batch, Index capacity)
     : device_(device),
       size_(size),
       batch_(batch),
-      sites_(std::clamp<Index>(size / 64, 1, 32768)),
+      sites_(sites_for(size)),
       parts_(device, capacity * batch * sites_) {}
+
+Footprint MomentLog::footprint(Index size, Index batch, Index capacity) {
+  return held<vector::Moments>(capacity * batch * sites_for(size));
+}
 
 void MomentLog::add(const Complex* values) {
   const Index count = ceil_div(size_, sites_);

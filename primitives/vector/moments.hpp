@@ -1,6 +1,7 @@
 #pragma once
 
 #include "primitives/core/buffer.hpp"
+#include "primitives/core/footprint.hpp"
 #include "primitives/vector/moments_bodies.hpp"
 
 namespace mrirecon {
@@ -9,6 +10,7 @@ namespace mrirecon {
 class MomentLog {
  public:
   MomentLog(Device& device, Index size, Index batch, Index capacity = 1);
+  static Footprint footprint(Index size, Index batch, Index capacity = 1);
 
   /// Only queues work. At most `capacity` may be added between two calls of `take`.
   void add(const Complex* values);
@@ -16,6 +18,8 @@ class MomentLog {
   std::vector<vector::Moments> take();
 
  private:
+  static Index sites_for(Index size) { return std::clamp<Index>(size / 64, 1, 32768); }
+
   Device& device_;
   Index size_;
   Index batch_;

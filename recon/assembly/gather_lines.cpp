@@ -16,7 +16,7 @@ struct LineScratch {
     Index count;
   };
 
-  ReadoutBuffer room;
+  ReadoutBuffer buffer;
   std::vector<Run> runs;
 };
 
@@ -136,7 +136,7 @@ Frame gather_lines(Device& host, ScanSource& source, const ScanLayout& layout, c
   in_parallel<LineScratch>(std::ssize(by_line), [&](LineScratch& scratch, Index line) {
     sums.clear(line);
     for (const Index i : by_line[line]) {
-      const Acquisition readout = source.fetch(i, scratch.room);
+      const Acquisition readout = source.fetch(i, scratch.buffer);
       check_finite(readout);
       sums.add(readout, line, layout, scratch.runs);
     }

@@ -43,7 +43,7 @@ void close_up(const std::vector<Stretch>& stretches, const T* from, T* to) {
 }
 
 struct Scratch {
-  ReadoutBuffer room;
+  ReadoutBuffer buffer;
   std::vector<Index> kept;
 };
 
@@ -68,7 +68,7 @@ Frame gather_trajectory(Device& host, ScanSource& source, const ScanLayout& layo
   std::vector<float> times = large_vector<float>(timed ? most : 0);
   std::vector<ReadoutPath> paths(timed ? readouts.size() : 0);
   in_parallel<Scratch>(std::ssize(readouts), [&](Scratch& scratch, Index r) {
-    const Acquisition readout = source.fetch(readouts[r], scratch.room);
+    const Acquisition readout = source.fetch(readouts[r], scratch.buffer);
     check_finite(readout);
     const AcquisitionHeader& header = source.index[readouts[r]];
     const Index first = stretches[r].first;

@@ -14,7 +14,7 @@ using Readouts = std::vector<Index>;
 /// About `count` of the readouts and both ends, picked by the golden ratio so that no period of the scan hides.
 Readouts spread_over(const Readouts& all, std::size_t count);
 
-/// Room for a readout that is not in memory.
+/// Holds a readout that is not in memory.
 struct ReadoutBuffer {
   std::vector<float> trajectory;
   std::vector<Complex> samples;
@@ -37,14 +37,14 @@ class ScanSource {
   ScanSource& operator=(const ScanSource&) = delete;
   virtual ~ScanSource() = default;
 
-  /// One readout, which lasts until the room is used again. Its arrays have the lengths that its header states. Several
+  /// One readout, which lasts until the buffer is used again. Its arrays have the lengths that its header states. Several
   /// threads may fetch at once.
-  virtual Acquisition fetch(Index readout, ReadoutBuffer& room) = 0;
+  virtual Acquisition fetch(Index readout, ReadoutBuffer& buffer) = 0;
 
   /// Visits the readouts in the order given.
   void read(const Readouts& readouts, const Visitor& visit) {
-    ReadoutBuffer room;
-    for (const Index i : readouts) visit(fetch(i, room));
+    ReadoutBuffer buffer;
+    for (const Index i : readouts) visit(fetch(i, buffer));
   }
 
   ScanHeader header;
@@ -58,7 +58,7 @@ class ScanSource {
 /// A scan held in memory.
 class MemorySource final : public ScanSource {
  public:
-  Acquisition fetch(Index i, ReadoutBuffer& /*room*/) override { return {index[i], trajectories[i], samples[i]}; }
+  Acquisition fetch(Index i, ReadoutBuffer& /*buffer*/) override { return {index[i], trajectories[i], samples[i]}; }
 
   void append(const AcquisitionHeader& acquisition, std::vector<float> trajectory, std::vector<Complex> values) {
     index.push_back(acquisition);

@@ -1,0 +1,9 @@
+#include "primitives/algebra/algebra_bodies.hpp"
+#include "primitives/core/cuda.cuh"
+
+namespace mrirecon::algebra {
+
+[[maybe_unused]] const bool algebra_added =
+    cuda::add_bodies<MultiplyByWeights<false>, MultiplyByWeights<true>, AddRoughness>();
+
+}  // namespace mrirecon::algebra

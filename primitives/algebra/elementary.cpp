@@ -1,0 +1,146 @@
+#include "primitives/algebra/elementary.hpp"
+
+#include "primitives/algebra/algebra_bodies.hpp"
+#include "primitives/algebra/node.hpp"
+#include "primitives/core/for_each.hpp"
+#include "primitives/fft/fft.hpp"
+
+namespace mrirecon {
+namespace {
+
+class DiagonalNode final : public OperatorNode {
+ public:
+  DiagonalNode(Device& on, const Axes& axes, const float* weights, Index period, float gain)
+      : OperatorNode(on, axes, axes), weights_(weights), period_(period), gain_(gain) {}
+
+  void apply(const Application& a) const override {
+    const Index items = domain.elements() / period_;
+    a.add ? for_each(device, period_, items, algebra::MultiplyByWeights<true>{weights_, gain_, a.in, a.out})
+          : for_each(device, period_, items, algebra::MultiplyByWeights<false>{weights_, gain_, a.in, a.out});
+  }
+
+  [[nodiscard]] bool adds(Side /*side*/) const override { return true; }
+
+ private:
+  const float* weights_;
+  Index period_;
+  float gain_;
+};
+
+class RoughnessNode final : public OperatorNode {
+ public:
+  RoughnessNode(Device& on, const Axes& axes, const Shape& shape, std::vector<float> strengths)
+      : OperatorNode(on, axes, axes), shape_(shape), strengths_(std::make_shared<Uploaded<float>>(on, std::move(strengths))) {
+    resources = {strengths_};
+  }
+
+  void apply(const Application& a) const override {
+    if (!a.add) device.zero(a.out, domain.elements() * sizeof(Complex));
+    for_each(device, shape_, domain.elements() / voxels(shape_),
+             algebra::AddRoughness{shape_, strengths_->data(), a.in, a.out});
+  }
+
+  [[nodiscard]] bool adds(Side /*side*/) const override { return true; }
+
+ private:
+  Shape shape_;
+  std::shared_ptr<Uploaded<float>> strengths_;
+};
+
+class FftNode final : public OperatorNode {
+ public:
+  FftNode(Device& on, const Shape& shape)
+      : OperatorNode(on, Axes::of(shape), Axes::of(shape)), plan_(std::make_shared<Transform>(on, shape)) {
+    resources = {plan_};
+  }
+
+  void apply(const Application& a) const override {
+    device.copy(a.out, a.in, domain.elements() * sizeof(Complex));
+    plan_->fft->execute(a.out, a.side == Side::forward ? Direction::forward : Direction::inverse);
+  }
+
+ private:
+  struct Transform final : Resource {
+    Transform(Device& on, const Shape& shape) : device(on), spec(volume_transform(shape, 1)) {}
+    [[nodiscard]] Footprint footprint() const override { return fft_footprint(device, spec); }
+    void build() override { fft = plan_fft(device, spec); }
+
+    Device& device;
+    Fft::Spec spec;
+    std::unique_ptr<Fft> fft;
+  };
+
+  std::shared_ptr<Transform> plan_;
+};
+
+/// The kernel turned about its centre and conjugated. An even extent grows by one, to keep the centre where it is.
+Convolution::Spec adjoint_of(const Convolution::Spec& spec) {
+  const Shape kernel{spec.kernel.x | 1, spec.kernel.y | 1, spec.kernel.z | 1};
+  std::vector<Complex> taps(voxels(kernel));
+  for (Index i = 0; i < voxels(spec.kernel); ++i) {
+    const Shape at = position_in(spec.kernel, i);
+    taps[taps.size() - 1 - flat_index(kernel, at.x, at.y, at.z)] = {spec.taps[i].re, -spec.taps[i].im};
+  }
+  return {spec.shape, true, kernel, std::move(taps)};
+}
+
+/// This and the sparse product are made from the caller's arrays, and so are planned at once.
+class ConvolutionNode final : public OperatorNode {
+ public:
+  ConvolutionNode(Device& on, const Convolution::Spec& spec)
+      : OperatorNode(on, Axes::of(spec.shape), Axes::of(spec.shape)),
+        forward_(plan_convolution(on, spec)),
+        adjoint_(plan_convolution(on, adjoint_of(spec))) {}
+
+  void apply(const Application& a) const override {
+    (a.side == Side::forward ? forward_ : adjoint_)->apply(&a.in->re, &a.out->re);
+  }
+
+ private:
+  std::unique_ptr<Convolution> forward_;
+  std::unique_ptr<Convolution> adjoint_;
+};
+
+class SparseNode final : public OperatorNode {
+ public:
+  SparseNode(Device& on, CsrMatrix matrix)
+      : OperatorNode(on, {{"column", matrix.columns}}, {{"row", matrix.rows}}),
+        matrix_(std::move(matrix)),
+        transposed_(transposed(on, matrix_)),
+        forward_(plan_sparse_product(on, {&matrix_})),
+        adjoint_(plan_sparse_product(on, {&transposed_})) {}
+
+  void apply(const Application& a) const override {
+    (a.side == Side::forward ? forward_ : adjoint_)->multiply(a.in, a.out, 1, 1, a.add);
+  }
+
+  [[nodiscard]] bool adds(Side /*side*/) const override { return true; }
+
+ private:
+  CsrMatrix matrix_;
+  CsrMatrix transposed_;
+  std::unique_ptr<SparseProduct> forward_;
+  std::unique_ptr<SparseProduct> adjoint_;
+};
+
+}  // namespace
+
+LinearOperator diagonal(Device& device, const Axes& axes, const float* weights, Index period, float gain) {
+  return make_operator<DiagonalNode>(device, axes, weights, period, gain);
+}
+
+LinearOperator roughness(Device& device, const Axes& axes, const Shape& shape, std::vector<float> strengths) {
+  return make_operator<RoughnessNode>(device, axes, shape, std::move(strengths));
+}
+
+LinearOperator fft_operator(Device& device, const Shape& shape) { return make_operator<FftNode>(device, shape); }
+
+LinearOperator convolution_operator(Device& device, const Convolution::Spec& spec) {
+  return make_operator<ConvolutionNode>(device, spec);
+}
+
+LinearOperator sparse_operator(Device& device, CsrMatrix matrix) {
+  return make_operator<SparseNode>(device, std::move(matrix));
+}
+
+}  // namespace mrirecon
