@@ -24,7 +24,7 @@ add_subdirectory(primitives)
 add_subdirectory(recon)
 add_subdirectory(pipelines)
 add_subdirectory(io)
-add_subdirectory(runs)
+add_subdirectory(engine)
 
 include(cmake/cuda_module.cmake)
 add_subdirectory(library)

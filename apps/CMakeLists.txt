@@ -1,10 +1,15 @@
+find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 add_executable(mrirecon)
-mrirecon_sources(mrirecon *.cpp EXCEPT mpi_module)
+mrirecon_sources(mrirecon *.cpp EXCEPT "mpi_module|command_line")
+# This file parses options and has no loop that matters, and CLI11 is slow to optimise.
+mrirecon_batches(parser apps/command_line.cpp)
+set_source_files_properties(${parser} PROPERTIES COMPILE_OPTIONS "-O1;-Wno-maybe-uninitialized")
+target_sources(mrirecon PRIVATE ${parser})
 target_include_directories(mrirecon PRIVATE ${mrirecon_views}/apps/apps)
-target_link_libraries(mrirecon PRIVATE mrirecon_runs mrirecon_data nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(mrirecon PRIVATE mrirecon_engine CLI11::CLI11 mrirecon_data nlohmann_json::nlohmann_json Threads::Threads)
 if(TARGET mrirecon_cuda)
   add_dependencies(mrirecon mrirecon_cuda)
 endif()

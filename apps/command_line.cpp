@@ -1,9 +1,12 @@
+#include <CLI/CLI.hpp>
+
 #include "commands.hpp"
 #include "console.hpp"
+#include "engine/method_options.hpp"
+#include "engine/run_options.hpp"
 #include "io/report.hpp"
 #include "primitives/tuning/timings.hpp"
 #include "recon/scan/limits.hpp"
-#include "engine/run_options.hpp"
 
 namespace mrirecon {
 namespace {
@@ -23,7 +26,7 @@ constexpr const char* examples = R"(Examples:
   mrirecon info scan.h5
   mrirecon simulate --trajectory radial -o scan.h5
 
-Exit status: 0 done, 1 the inputs or the machine cannot serve, 2 the command line does not parse.
+Exit status: 0 done, 1 the inputs or the machine are at fault, 2 the command line does not parse.
 This is research software, not a medical device.)";
 
 constexpr const char* simulate_examples = R"(Examples:
@@ -31,111 +34,133 @@ constexpr const char* simulate_examples = R"(Examples:
   mrirecon simulate --trajectory spiral --matrix 128x128x32 --coils 12 -o scan.h5
   mrirecon simulate --workload radial2d --write-coil-maps -o ksp.cfl)";
 
+/// Offers the rows of a table as the options of a command, in their order.
+void add(CLI::App& app, const OptionTable& table) {
+  for (const Option& row : table) {
+    const auto take = [row](const CLI::results_t& values) {
+      try {
+        row.take(fmt::format("{}", fmt::join(values, ",")));
+      } catch (const Error& error) {
+        throw CLI::ValidationError(error.what());
+      }
+      return true;
+    };
+    const std::string name = "--" + row.name;
+    CLI::Option* option =
+        row.value_name.empty()
+            ? app.add_flag(name, row.help)
+                  ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
+                  ->each([take](const std::string& value) { take({value}); })
+            : app.add_option(name, take, row.help)->type_name(row.value_name)->default_str(row.default_text);
+    if (row.is_list) option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    if (!row.needs.empty()) option->needs("--" + row.needs);
+    if (!row.group.empty()) option->group(row.group);
+  }
+}
+
+CLI::Option* add_path(CLI::App& app, const char* name, std::filesystem::path& path, const char* help) {
+  return app
+      .add_option_function<std::string>(
+          name, [&path](const std::string& text) { path = text; }, help)
+      ->type_name("FILE");
+}
+
 void add_running(CLI::App& app, Arguments& arguments, bool with_device) {
   app.option_defaults()->group("Running");
-  if (with_device) add_device(app, arguments.placement);
-  add_threads(app, arguments.threads);
+  if (with_device) add(app, {device_option(arguments.placement)});
+  add(app, {threads_option(arguments.threads)});
   app.add_flag("-q,--quiet", arguments.quiet, "Say only warnings and errors");
 }
 
-void add_address(CLI::App& app, Address& address, const char* help) {
-  app.add_option("--host", address.host, help)->type_name("H")->capture_default_str();
-  add_number(app, "--port", address.port, 0, 65535, "The TCP port");
+void add_connection(CLI::App& app, Arguments& arguments, const char* host_help, const char* parameter_help) {
+  add(app, {text_option("host", arguments.address.host, "H", host_help),
+            number_option("port", arguments.address.port, 0, 65535, "The TCP port")});
+  app.add_option("--parameter", arguments.parameters, parameter_help)->allow_extra_args(false)->type_name("NAME=VALUE");
 }
 
 void add_serving(CLI::App& app, Arguments& arguments) {
   ServerOptions& server = arguments.server;
-  add_address(app, arguments.address, "The address to listen on. The protocol has no authentication");
+  add_connection(app, arguments, "The address to listen on. The protocol has no authentication",
+                 "A default for every scan, such as pixels=uint16. May be repeated");
   add_path(app, "--save-raw", server.raw_folder, "Keep what each client sends, as an MRD stream in this folder")
       ->type_name("DIR");
-  app.add_option("--parameter", arguments.parameters,
-                 "A default for every scan, such as pixels=uint16. May be repeated")
-      ->allow_extra_args(false)
-      ->type_name("NAME=VALUE");
-  add_number(app, "--connections", server.connections, 1, 1024, "The most at once");
-  add_size(app, server.memory_bytes, "For all scans together; one may have half (default: half of the machine's)");
-  add_number(app, "--idle", server.idle_seconds, 0.01, 1e6, "Seconds that a client may send no data, or take none");
-  add_number(app, "--time-limit", server.solve_seconds, 0.01, 1e7, "Seconds that one image may take");
+  add(app,
+      {number_option("connections", server.connections, 1, 1024, "The most at once"),
+       memory_option(server.memory_bytes, "For all scans together; one may have half (default: half of the machine's)"),
+       number_option("idle", server.idle_seconds, 0.01, 1e6, "Seconds that a client may send no data, or take none"),
+       number_option("time-limit", server.solve_seconds, 0.01, 1e7, "Seconds that one image may take")});
   add_running(app, arguments, true);
 }
 
 void add_sending(CLI::App& app, Arguments& arguments) {
+  SendOptions& sending = arguments.sending;
   add_path(app, "-o,--output", arguments.output,
            "In any format that reconstruction writes (default: SCAN_served.nii.gz)");
-  app.add_flag("--anonymize", arguments.anonymize,
-               "Leave the patient, the study and the site out of what is sent and written");
-  add_address(app, arguments.address, "The server");
-  app.add_option("--config", arguments.config, "A pipeline, realtime, or a config name of Gadgetron's")
-      ->type_name("NAME")
-      ->capture_default_str();
-  app.add_option("--parameter", arguments.parameters, "Such as lambda=0.01. May be repeated")
-      ->allow_extra_args(false)
-      ->type_name("NAME=VALUE");
-  app.add_flag("--paced", arguments.paced,
-               "Send at the scanner's pace: by the readouts' time stamps, or else the header's TR");
-  add_number(app, "--readout-ms", arguments.readout_ms, 0.0, 1e5, "Send a readout every so many milliseconds");
-  add_number(app, "--idle", arguments.server.idle_seconds, 0.01, 1e6,
-             "Seconds to wait for a server that takes and sends nothing");
-  add_scan_files(app, arguments.inputs);
+  add_connection(app, arguments, "The server", "Such as lambda=0.01. May be repeated");
+  add(app, {flag_option("anonymize", arguments.anonymize,
+                        "Leave the patient, the study and the site out of what is sent and written"),
+            text_option("config", sending.config, "NAME", "A pipeline, or a config name of Gadgetron's"),
+            flag_option("paced", sending.paced,
+                        "Send at the scanner's pace: by the readouts' time stamps, or else the header's TR"),
+            number_option("readout-ms", sending.readout_ms, 0.0, 1e5, "Send a readout every so many milliseconds"),
+            number_option("idle", sending.idle_seconds, 0.01, 1e6,
+                          "Seconds to wait for a server that takes and sends nothing")});
+  add(app, scan_file_options(arguments.inputs));
   add_running(app, arguments, false);
 }
 
-void add_selector(CLI::App& app, DeviceOptions& placement) {
-  add_memory(app, placement);
-  const auto set_variants = [&placement](const std::vector<std::string>& settings) {
+Option variant_option(DeviceOptions& placement) {
+  const auto set = [&placement](const std::string& text) {
     const std::vector<std::string> primitives = primitive_names();
-    for (const std::string& setting : settings) {
-      const std::string primitive = setting.substr(0, setting.find('='));
-      if (primitive == setting || std::ranges::count(primitives, primitive) == 0) {
-        throw CLI::ValidationError(
-            "--variant", fmt::format("must be PRIMITIVE=VARIANT, for one of {}", fmt::join(primitives, ", ")));
-      }
-      placement.variants[primitive] = setting.substr(primitive.size() + 1);
+    for (const std::string& setting : split(text, ',')) {
+      const std::vector<std::string> parts = split(setting, '=');
+      if (parts.size() != 2 || std::ranges::count(primitives, parts.front()) == 0)
+        throw Error("must be PRIMITIVE=VARIANT, for one of {}", fmt::join(primitives, ", "));
+      placement.variants[parts.front()] = parts.back();
     }
   };
-  app.add_option_function<std::vector<std::string>>("--variant", set_variants,
-                                                    "Force a variant, such as toeplitz=fft. May be repeated")
-      ->allow_extra_args(false)
-      ->type_name("PRIMITIVE=NAME");
+  return {.name = "variant",
+          .value_name = "PRIMITIVE=NAME",
+          .help = "Force a variant, such as toeplitz=fft. May be repeated",
+          .set = set,
+          .is_list = true};
 }
 
-void add_simulation(CLI::App& app, Arguments& arguments) {
-  Protocol& protocol = arguments.protocol;
-  add_path(app, "-o,--output", arguments.output, "The scan: .h5, .mrd or .cfl. NAME_truth goes beside it")->required();
-  app.add_flag("--write-coil-maps", arguments.write_coil_maps, "Write NAME_maps too");
-  app.add_flag("--write-prior", arguments.write_prior, "Write NAME_prior.nii.gz too: the anatomy in another contrast");
-  // Options take effect in the order that they are defined, so the others modify a workload.
-  app.add_option_function<std::string>(
-         "--workload", [&protocol](const std::string& name) { protocol = workloads().at(name); },
-         "Start from a benchmark's problem")
-      ->check(CLI::IsMember(workloads()))
-      ->type_name("");
-  add_choice(app, "--trajectory", protocol.trajectory, "In 3D, radial fills a ball and spirals are stacked");
-  add_matrix(
-      app, [&protocol](const Shape& matrix) { protocol.matrix = matrix; }, "The image matrix (default: 192x192)");
-  add_number(app, "--coils", protocol.coils, Index{1}, limits::channels, "Receive coils");
-  add_number(app, "--acceleration", protocol.acceleration, Index{1}, Index{64},
-             "Undersampling; along both y and z in Cartesian 3D");
-  add_number(app, "--calibration", protocol.calibration_lines, Index{0}, limits::matrix_axis,
-             "Width of the fully sampled centre");
-  add_number(app, "--readouts", protocol.readouts, Index{0}, Index{1} << 22,
-             "Spokes or interleaves; 0 follows the matrix");
-  add_number(app, "--samples", protocol.samples, Index{0}, Index{65535},
-             "Samples in each of those; 0 follows the matrix");
-  add_number(app, "--slices", protocol.slices, Index{1}, Index{1024}, "Slices of a 2D scan");
-  add_number(app, "--repetitions", protocol.repetitions, Index{1}, Index{32767},
-             "Repetitions, each with its own noise and spokes");
-  add_number(app, "--off-resonance", protocol.off_resonance_hz, 0.0F, 2000.0F,
-             "The field's reach in Hz either way. NAME_field.nii.gz is its map");
-  add_number(app, "--dwell", protocol.dwell_us, 0.01F, 1000.0F, "Microseconds between samples");
-  add_times(app, "--te", protocol.echo_times_ms, "A contrast for each of these echo times");
-  add_times(app, "--ti", protocol.inversion_times_ms,
-            "Or for each of these inversion times. NAME_t1.nii.gz is the truth");
-  app.add_flag("--decay", protocol.decays, "Let the echoes decay. NAME_t2.nii.gz is the truth");
-  add_number(app, "--snr", protocol.snr, 0.0, 1e9, "Of the brightest tissue, if fully sampled; 0 adds no noise");
-  add_number(app, "--seed", protocol.seed, 0U, ~0U, "Of the noise");
-  add_running(app, arguments, true);
-  app.footer(simulate_examples);
+/// Options take effect in the order of their table, so the others modify a workload.
+OptionTable simulation_options(SimulateOptions& simulation) {
+  Protocol& protocol = simulation.protocol;
+  std::vector<std::string> names;
+  for (const auto& workload : workloads()) names.push_back(workload.first);
+  return {flag_option("write-coil-maps", simulation.write_coil_maps, "Write NAME_maps too"),
+          flag_option("write-prior", simulation.write_prior,
+                      "Write NAME_prior.nii.gz too: the anatomy in another contrast"),
+          word_option(
+              "workload", names, [&protocol](const std::string& name) { protocol = workloads().at(name); },
+              "Start from a benchmark's problem"),
+          choice_option("trajectory", protocol.trajectory, "In 3D, radial fills a ball and spirals are stacked"),
+          matrix_option([&protocol](const Shape& matrix) { protocol.matrix = matrix; },
+                        "The image matrix (default: 192x192)"),
+          number_option("coils", protocol.coils, Index{1}, limits::channels, "Receive coils"),
+          number_option("acceleration", protocol.acceleration, Index{1}, Index{64},
+                        "Undersampling; along both y and z in Cartesian 3D"),
+          number_option("calibration", protocol.calibration_lines, Index{0}, limits::matrix_axis,
+                        "Width of the fully sampled centre"),
+          number_option("readouts", protocol.readouts, Index{0}, Index{1} << 22,
+                        "Spokes or interleaves; 0 follows the matrix"),
+          number_option("samples", protocol.samples, Index{0}, Index{65535},
+                        "Samples in each of those; 0 follows the matrix"),
+          number_option("slices", protocol.slices, Index{1}, Index{1024}, "Slices of a 2D scan"),
+          number_option("repetitions", protocol.repetitions, Index{1}, Index{32767},
+                        "Repetitions, each with its own noise and spokes"),
+          number_option("off-resonance", protocol.off_resonance_hz, 0.0F, 2000.0F,
+                        "The field's reach in Hz either way. NAME_field.nii.gz is its map"),
+          number_option("dwell", protocol.dwell_us, 0.01, 1000.0, "Microseconds between samples"),
+          times_option("te", protocol.echo_times_ms, "A contrast for each of these echo times"),
+          times_option("ti", protocol.inversion_times_ms,
+                       "Or for each of these inversion times. NAME_t1.nii.gz is the truth"),
+          flag_option("decay", protocol.decays, "Let the echoes decay. NAME_t2.nii.gz is the truth"),
+          number_option("snr", protocol.snr, 0.0, 1e9, "Of the brightest tissue, if fully sampled; 0 adds no noise"),
+          number_option("seed", protocol.seed, 0U, ~0U, "Of the noise")};
 }
 
 }  // namespace
@@ -150,19 +175,23 @@ Arguments parse_command_line(int count, char** words) {
 
   CLI::App* info = app.add_subcommand("info", "Show what a scan holds, how it will be read, and the memory it needs");
   add_path(*info, "SCAN", arguments.inputs.scan, scan_help)->required();
-  add_scan_files(*info, arguments.inputs);
-  add_side_files(*info, arguments.inputs);
-  add_method(*info, arguments.options);
+  add(*info, scan_file_options(arguments.inputs));
+  add(*info, side_file_options(arguments.inputs));
+  add(*info, method_options(arguments.options));
 
   CLI::App* simulate = app.add_subcommand("simulate", "Write a sample scan and its ground truth");
-  add_simulation(*simulate, arguments);
+  add_path(*simulate, "-o,--output", arguments.output, "The scan: .h5, .mrd or .cfl. NAME_truth goes beside it")
+      ->required();
+  add(*simulate, simulation_options(arguments.simulation));
+  add_running(*simulate, arguments, true);
+  simulate->footer(simulate_examples);
 
   CLI::App* convert = app.add_subcommand("convert", "Write a scan's k-space and trajectory for BART");
   add_path(*convert, "SCAN", arguments.inputs.scan, scan_help)->required();
   add_path(*convert, "-o,--output", arguments.output, "NAME.cfl. A trajectory goes to NAME_traj.cfl")->required();
-  add_scan_files(*convert, arguments.inputs);
-  add_noise_file(*convert, arguments.inputs);
-  add_reading(*convert, arguments.options.reading);
+  add(*convert, scan_file_options(arguments.inputs));
+  add(*convert, noise_file_options(arguments.inputs));
+  add(*convert, reading_options(arguments.options.reading));
   add_running(*convert, arguments, false);
 
   CLI::App* serve = app.add_subcommand("serve", "Reconstruct the scans that clients stream over the MRD protocol");
@@ -181,11 +210,11 @@ Arguments parse_command_line(int count, char** words) {
            "for the scan's name, here and in the other files' names");
   app.add_flag("--anonymize", arguments.anonymize, "Leave the patient, the study and the site out of every output");
   add_path(app, "--report", arguments.report, "Write every choice, time, residual and warning as JSON");
-  add_scan_files(app, arguments.inputs);
-  add_side_files(app, arguments.inputs);
-  add_method(app, arguments.options);
+  add(app, scan_file_options(arguments.inputs));
+  add(app, side_file_options(arguments.inputs));
+  add(app, method_options(arguments.options));
   add_running(app, arguments, true);
-  add_selector(app, arguments.placement);
+  add(app, {device_memory_option(arguments.placement), variant_option(arguments.placement)});
   app.add_flag("--no-mpi", arguments.alone, "Work alone, although an MPI launcher started this or its parent");
   app.footer(examples);
 

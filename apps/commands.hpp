@@ -6,6 +6,19 @@
 
 namespace mrirecon {
 
+struct SimulateOptions {
+  Protocol protocol;
+  bool write_coil_maps = false;
+  bool write_prior = false;
+};
+
+struct SendOptions {
+  std::string config = "auto";
+  bool paced = false;
+  std::optional<double> readout_ms;
+  double idle_seconds = 300;
+};
+
 /// The command line, parsed. Each subcommand uses some of it.
 struct Arguments : RunSettings {
   /// To reconstruct. A subcommand has its one scan among the inputs.
@@ -16,16 +29,12 @@ struct Arguments : RunSettings {
   bool alone = false;
   /// As they were given.
   std::vector<std::string> words;
-  Protocol protocol;
-  bool write_coil_maps = false;
-  bool write_prior = false;
+  SimulateOptions simulation;
+  /// These two are for `serve` and `send`. A parameter is NAME=VALUE.
   Address address;
-  ServerOptions server;
-  std::string config = "auto";
-  /// NAME=VALUE
   std::vector<std::string> parameters;
-  bool paced = false;
-  std::optional<double> readout_ms;
+  ServerOptions server;
+  SendOptions sending;
 
   /// Null if parsing has answered by itself, with `exit_status`.
   void (*command)(const Arguments&) = nullptr;

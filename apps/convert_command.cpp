@@ -10,10 +10,16 @@ void run_convert(const Arguments& arguments) {
   if (ending_of(arguments.output) != ".cfl") throw Error("the output {} must end in .cfl", arguments.output.string());
   Journal journal;
   const Inputs inputs = open_inputs(arguments.inputs);
-  const ScanLayout layout = survey_scan(*inputs.scan, arguments.options.reading, journal);
+  const ReadingOptions& reading = arguments.options.reading;
+  ScanLayout layout = survey_scan(*inputs.scan, reading, journal);
+  if (!layout.cartesian && reading.gradient_delays == DelayCorrection::automatic) {
+    std::vector<SliceDelays> none;
+    correct_delays(*inputs.scan, layout, std::vector<std::uint16_t>(layout.slices.size(), UINT16_MAX), none, journal);
+  }
   Outputs outputs(arguments.inputs.all(), Origin::convert);
   outputs.reserve(arguments.output);
-  export_cfl_scan(outputs, arguments.output, *inputs.scan, layout, inputs.side(), arguments.options, journal);
+  export_cfl_scan(outputs, arguments.output, *inputs.scan, layout, {inputs.side().noise, reading.noise_dwell_us},
+                  journal);
   print_outcome(journal, fmt::format("the matrix is {} x {} x {}", layout.solved.x, layout.solved.y, layout.solved.z),
                 outputs.commit(), arguments.quiet);
 }

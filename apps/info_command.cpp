@@ -65,9 +65,13 @@ void run_info(const Arguments& arguments) {
     row(choice.first, std::visit([](const auto& value) { return text_of(value); }, choice.second));
   }
   fmt::print("It needs about\n");
-  row("memory, on the CPU", format_bytes(predict_bytes(job, false)));
-  row("memory, with a GPU", fmt::format("{} there and {} on the host", format_bytes(predict_device_bytes(job, true)),
-                                        format_bytes(predict_host_bytes(job))));
+  row("memory, on the CPU", format_bytes(fit_memory(job, *open_cpu()).bytes));
+  // A GPU's own kernels say what they take, so only a machine that has one can tell.
+  if (const auto device = open_device("auto", {}); !device->is_cpu()) {
+    const Footprint on_gpu = fit_memory(job, *device).footprint;
+    row("memory, with the GPU",
+        fmt::format("{} there and {} on the host", format_bytes(on_gpu.peak), format_bytes(on_gpu.host)));
+  }
   std::fflush(stdout);
   print_outcome(journal, "", {}, true);
 }

@@ -13,7 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string summary_of(const Job& job, const Device& device, const Journal& journal) {
-  std::string text = fmt::format("{} on {}", job.pipeline.name, device.name());
+  std::string text = fmt::format("{} on {}", job.pipeline->name, device.name());
   if (!job.reason.empty()) text += ", because " + job.reason;
   if (!job.layout.cartesian) {
     text +=
@@ -55,7 +55,7 @@ void reconstruct_scan(World& world, const Arguments& arguments, const std::strin
     run.emplace(arguments, world.rank, world.size);
     if (world.rank > 0) return;
     const bool is_default = arguments.output.empty();
-    output.emplace(is_default ? fmt::format("{{}}_{}.nii.gz", run->job().pipeline.name) : arguments.output.string(),
+    output.emplace(is_default ? fmt::format("{{}}_{}.nii.gz", run->job().pipeline->name) : arguments.output.string(),
                    name, is_default || arguments.anonymize, run->scan().fingerprint, run->journal());
     images.emplace(run->files_at(outputs, output->path()));
     report = fill_in(arguments.report, output->name());
@@ -63,9 +63,9 @@ void reconstruct_scan(World& world, const Arguments& arguments, const std::strin
   });
   if (world.rank > 0) return solve_on_all_ranks(world, *run, {});
   {
-    ProgressBar bar(run->job().pipeline.name, arguments.quiet);
+    ProgressBar bar(run->job().pipeline->name, arguments.quiet);
     solve_on_all_ranks(world, *run,
-                   {std::bind_front(&ImageFiles::set, &*images), std::bind_front(&ProgressBar::show, &bar)});
+                       {std::bind_front(&ImageFiles::set, &*images), std::bind_front(&ProgressBar::show, &bar)});
     run->journal().timed("write", [&] { images->write(); });
   }
   if (!report.empty()) {

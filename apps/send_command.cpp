@@ -3,12 +3,12 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "engine/method_options.hpp"
 #include "io/anonymize.hpp"
 #include "io/fingerprint.hpp"
 #include "io/images/image_files.hpp"
 #include "io/mrd/xml_header.hpp"
 #include "output_names.hpp"
-#include "engine/method_options.hpp"
 #include "server/received_images.hpp"
 #include "server/request.hpp"
 #include "server/socket.hpp"
@@ -20,9 +20,10 @@ namespace {
 std::vector<double> schedule(const Arguments& arguments, const ScanSource& scan) {
   std::vector<double> times(scan.index.size());
   const bool stamped = !scan.index.empty() && scan.index.back().time_stamp > scan.index.front().time_stamp;
-  const double step_ms = arguments.readout_ms.value_or(arguments.paced ? scan.header.positive("TR").value_or(0) : 0);
-  const bool by_stamps = arguments.paced && stamped && !arguments.readout_ms;
-  if (arguments.paced && !by_stamps && !(step_ms > 0 && step_ms < 1e5))
+  const double step_ms =
+      arguments.sending.readout_ms.value_or(arguments.sending.paced ? scan.header.positive("TR").value_or(0) : 0);
+  const bool by_stamps = arguments.sending.paced && stamped && !arguments.sending.readout_ms;
+  if (arguments.sending.paced && !by_stamps && !(step_ms > 0 && step_ms < 1e5))
     throw Error("the scan has neither time stamps nor a TR to pace it by; give --readout-ms");
   for (std::size_t i = 1; i < times.size(); ++i) {
     // A noise scan may have been made long before.
@@ -64,8 +65,8 @@ class Client {
  private:
   void be_patient() const {
     if (over_) throw Error("the server has closed");
-    if (Clock::now() - heard_.load() > std::chrono::duration<double>(arguments_.server.idle_seconds)) {
-      throw Error("the server took and sent nothing for {} s; raise --idle", arguments_.server.idle_seconds);
+    if (Clock::now() - heard_.load() > std::chrono::duration<double>(arguments_.sending.idle_seconds)) {
+      throw Error("the server took and sent nothing for {} s; raise --idle", arguments_.sending.idle_seconds);
     }
   }
 
@@ -77,7 +78,7 @@ class Client {
   }
 
   void send(ScanSource& scan, const std::vector<double>& due) {
-    write(config_name_message(arguments_.config));
+    write(config_name_message(arguments_.sending.config));
     write(text_message(MessageId::header,
                        format_xml_header(scan.header, scan.index.empty() ? 0 : scan.index.front().channels)));
     if (!parameters_.empty()) write(text_message(MessageId::text, format_parameters(parameters_)));
@@ -165,17 +166,16 @@ void run_send(const Arguments& arguments) {
   scan.fingerprint = fingerprint_of(scan);
   if (arguments.anonymize) anonymize_for_server(scan, parameters, journal);
   // The output takes its labels from the scan, as the server will read it.
-  ReadingOptions reading;
+  Options as_served;
   Parameters asked = parameters;
   asked.merge(parameters_of(scan.header));
-  apply_parameters(asked, [&](CLI::App& app) {
-    add_times(app, "--te", reading.echo_times_ms, "");
-    add_times(app, "--ti", reading.inversion_times_ms, "");
-    add_number(app, "--dwell", reading.dwell_us, 1e-3, 1e5, "");
-    add_number(app, "--echo-spacing", reading.echo_spacing_ms, 1e-3, 1e3, "");
-    add_reading(app, reading);
+  // Any other server has parameters of its own, whose values are not checked here.
+  OptionTable table = method_options(as_served);
+  std::erase_if(table, [](const Option& row) {
+    return row.group != "Reading" && row.name != "te" && row.name != "ti" && row.name != "dwell" &&
+           row.name != "echo-spacing";
   });
-  reading.gradient_delays = DelayCorrection::none;
+  apply_parameters(asked, table);
   const std::vector<double> due = schedule(arguments, scan);
   const bool is_default = arguments.output.empty();
   const ImagePath output(is_default ? "{}_served.nii.gz" : arguments.output.string(),
@@ -187,7 +187,7 @@ void run_send(const Arguments& arguments) {
   const Clock::time_point start = Clock::now();
   const std::vector<double> latencies = Client(arguments, std::move(parameters)).exchange(scan, due, images);
   const std::chrono::duration<double> elapsed = Clock::now() - start;
-  if (!images.empty()) images.write(outputs, output.path(), scan, reading, journal);
+  if (!images.empty()) images.write(outputs, output.path(), scan, as_served.reading, journal);
   print_outcome(journal, summary_of(latencies, elapsed.count()), output.commit(outputs), arguments.quiet);
 }
 

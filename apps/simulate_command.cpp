@@ -18,7 +18,7 @@ using Path = std::filesystem::path;
 
 void write_for_bart(Outputs& outputs, const Path& path, const Simulation& simulation, bool with_maps,
                     Journal& journal) {
-  export_cfl_scan(outputs, path, *simulation.scan, survey_scan(*simulation.scan, {}, journal), {}, {}, journal);
+  export_cfl_scan(outputs, path, *simulation.scan, survey_scan(*simulation.scan, {}, journal), {}, journal);
   const auto write = [&](const char* suffix, const Volumes& volumes) {
     cfl::write(outputs.stage(sibling(path, suffix)), {volumes.shape.x, volumes.shape.y, volumes.shape.z, volumes.count},
                volumes.values, outputs.origin());
@@ -49,15 +49,15 @@ void run_simulate(const Arguments& arguments) {
   outputs.reserve(path);
 
   // A .cfl cannot hold a noise scan, and whitening by one would part the data from the maps written beside them.
-  Protocol protocol = arguments.protocol;
+  Protocol protocol = arguments.simulation.protocol;
   protocol.noise_scan = !for_bart;
   Journal journal;
   DeviceChoice device(arguments.placement);
   const Simulation simulation = simulate(device.get(), protocol);
   if (for_bart) {
-    write_for_bart(outputs, path, simulation, arguments.write_coil_maps, journal);
+    write_for_bart(outputs, path, simulation, arguments.simulation.write_coil_maps, journal);
   } else {
-    write_as_mrd(outputs, path, simulation, arguments.write_coil_maps);
+    write_as_mrd(outputs, path, simulation, arguments.simulation.write_coil_maps);
   }
   if (protocol.off_resonance_hz > 0)
     write_nifti(outputs.stage(sibling(path, "_field.nii.gz")), simulation.geometry, simulation.off_resonance_hz, false);
@@ -65,7 +65,7 @@ void run_simulate(const Arguments& arguments) {
     write_nifti(outputs.stage(sibling(path, protocol.decays ? "_t2.nii.gz" : "_t1.nii.gz")), simulation.geometry,
                 simulation.relaxation_ms, false);
   }
-  if (arguments.write_prior) {
+  if (arguments.simulation.write_prior) {
     write_nifti(outputs.stage(sibling(path, "_prior.nii.gz")), simulation.geometry,
                 make_anatomy(simulation.geometry.matrix), false);
   }

@@ -9,12 +9,12 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "data/simulate.hpp"
+#include "engine/cost.hpp"
+#include "engine/driver.hpp"
 #include "io/files.hpp"
 #include "io/mrd/mrd_writer.hpp"
 #include "io/outputs.hpp"
 #include "io/tuning_cache.hpp"
-#include "engine/cost.hpp"
-#include "engine/driver.hpp"
 #include "primitives/tuning/timings.hpp"
 
 namespace mrirecon {
@@ -71,16 +71,16 @@ void measure_slowness(Device& device, DeviceTuning& tuning) {
       double fastest = INFINITY;
       for (int trial = 0; trial < 2; ++trial) {
         journal.stage_seconds.clear();
-        reconstruct(*simulation.scan, job, inputs, [&]() -> Device& { return device; }, journal,
-                    {[](Index, Index, Index, auto) {}});
+        reconstruct(*simulation.scan, job, inputs, device, journal, {[](Index, Index, Index, auto) {}});
         double seconds = 0;
         for (const char* stage : {"coil_maps", "plan", "adjoint", "solve", "check"})
           seconds += journal.stage_seconds[stage];
         fastest = std::min(fastest, seconds);
       }
       const DeviceTuning plain;
+      const double work = fit_memory(job, *open_cpu()).footprint.seconds;
       tuning.slowness[kind_of(job)] =
-          fastest / (device.is_cpu() ? predict_cpu_seconds(job, &plain) : predict_gpu_seconds(job, &plain));
+          fastest / (device.is_cpu() ? predict_cpu_seconds(job, work, &plain) : predict_gpu_seconds(job, work, &plain));
     }
   }
 }

@@ -7,8 +7,9 @@
 #include "data/phantom.hpp"
 #include "data/simulate.hpp"
 #include "data/trajectories.hpp"
-#include "harness.hpp"
 #include "engine/job.hpp"
+#include "harness.hpp"
+#include "prepared_scan.hpp"
 #include "primitives/exact_sum/exact_sum.hpp"
 #include "recon/assembly/assembler.hpp"
 
@@ -70,10 +71,12 @@ void kernel(benchmark::State& state, Device& device, const char* variant) {
   const Shape shape = workloads().at("exact3d").matrix;
   const auto sampling = std::make_shared<Sampling>(Sampling{shape, exact3d_points(device)});
   device.choices().forced[ExactSum::primitive_name] = variant;
-  const auto fourier = plan_nonuniform_fourier(device, sampling, 1, {1e-4, FourierMethod::exact});
+  const auto fourier = make_nonuniform_fourier(device, sampling, 1, {1e-4, FourierMethod::exact});
+  fourier->prepare();
   const auto toeplitz = plan_toeplitz(device, {shape, fourier->coupling()});
-  report_rate(state, 4 * voxels(shape) * sampling->size(),
-              measure(state, device, [&] { fourier->set_kernels(*toeplitz, 0, 1, {}); }));
+  report_rate(state, 4 * voxels(shape) * sampling->size(), measure(state, device, [&] {
+                toeplitz->set_kernel(0, fourier->kernel_maker(toeplitz->grid())(nullptr));
+              }));
 }
 
 /// The plain loop that the CPU twin is measured against, on one core.
@@ -108,14 +111,8 @@ void whole(benchmark::State& state, Device& device) {
   }};
   Journal journal;
   const Job job = plan_job(*simulation.scan, {.iterations = 60, .tolerance = 0}, inputs, journal);
-  Assembler assembler(*simulation.scan, job.layout, inputs, job.options, journal);
-  const Batch batch = assembler.assemble(job.batches.front(), false);
-
-  measure(state, device, [&] {
-    journal.stage_seconds.clear();
-    Context context{device, job.options, journal};
-    job.pipeline.run(batch, context);
-  });
+  PreparedScan scan(*simulation.scan, job, inputs, journal);
+  measure(state, device, [&] { scan.solve(device); });
   for (const auto& stage : journal.stage_seconds) state.counters[stage.first + "_ms"] = 1000 * stage.second;
 }
 

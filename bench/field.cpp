@@ -1,8 +1,9 @@
 // Field-corrected SENSE on the spiral-b0 workload, with the true coil maps and 30 iterations.
 
 #include "data/simulate.hpp"
-#include "finufft.hpp"
 #include "engine/job.hpp"
+#include "finufft.hpp"
+#include "prepared_scan.hpp"
 #include "recon/assembly/assembler.hpp"
 
 namespace mrirecon::bench {
@@ -18,22 +19,18 @@ void solve(benchmark::State& state, Device& device) {
                           }};
   Journal journal;
   const Job job = plan_job(*simulation.scan, {.iterations = iterations, .tolerance = 0}, inputs, journal);
-  Assembler assembler(*simulation.scan, job.layout, inputs, job.options, journal);
-  const Batch batch = assembler.assemble(job.batches.front(), false);
+  PreparedScan scan(*simulation.scan, job, inputs, journal);
+  const Batch& batch = scan.batch();
   const auto pair_part = [&](bool is_adjoint) {
     const Trajectory& points = batch.frames.front().sampling->trajectory();
     auto images = random_complexes(device, batch.channels * voxels(batch.shape));
     auto samples = random_complexes(device, batch.channels * std::ssize(points));
-    return finufft_seconds(device, is_adjoint, batch.shape, points, static_cast<float>(job.options.accuracy), images,
-                           samples);
+    return finufft_seconds(device, is_adjoint, batch.shape, points,
+                           static_cast<float>(job.method.needs.fourier.accuracy), images, samples);
   };
   const auto adjoint = pair_part(true);
   const auto forward = pair_part(false);
-  const double seconds = measure(state, device, [&] {
-    journal.stage_seconds.clear();
-    Context context{device, job.options, journal};
-    job.pipeline.run(batch, context);
-  });
+  const double seconds = measure(state, device, [&] { scan.solve(device); });
   if (journal.choices.contains("fourier_reason")) throw Error("the Toeplitz form was not used");
   for (const auto& stage : journal.stage_seconds) state.counters[stage.first + "_ms"] = 1000 * stage.second;
   state.counters["iteration_ms"] = 1000 * journal.stage_seconds["solve"] / iterations;

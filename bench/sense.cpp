@@ -15,16 +15,14 @@ void iteration(benchmark::State& state, Device& device, const Protocol& protocol
   const Index size = voxels(protocol.matrix);
   const auto maps = to_device(device, make_coil_maps(protocol.matrix, protocol.coils).values);
   const auto sampling = std::make_shared<Sampling>(Sampling{protocol.matrix, make_sequence(protocol).points});
-  Encoding encoding(device, {plan_nonuniform_fourier(device, sampling, protocol.coils, {Options{}.accuracy})},
-                    maps.data(), protocol.coils);
-  encoding.embed_toeplitz();
+  const auto transform = make_nonuniform_fourier(device, sampling, protocol.coils, {});
+  const LinearOperator encoding =
+      fourier(transform, protocol.coils, Weighted::yes) * coils(device, protocol.matrix, maps.data(), protocol.coils);
   const auto b = random_complexes(device, size);
   Buffer<Complex> x(device, size);
-  ConjugateGradient solver(device, size, 1, {iterations, 0});
-  const std::vector lambda{0.001F};
-  const auto normal = [&](const Complex* in, Complex* out) { encoding.normal(in, out); };
+  ConjugateGradient solver(encoding.normal(), {1, {iterations, 0}, {0.001F}});
   const double seconds = measure(
-      state, device, [&] { solver.solve(normal, lambda, b.data(), x.data()); }, iterations);
+      state, device, [&] { solver.solve(b.data(), x.data()); }, iterations);
   compare_with_copy(state, device, seconds, maps.bytes() + 12 * b.bytes());
   state.counters["ns_per_voxel"] = 1e9 * seconds / static_cast<double>(size);
 }

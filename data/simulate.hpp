@@ -4,9 +4,9 @@
 
 #include "data/protocol.hpp"
 #include "primitives/core/device.hpp"
+#include "recon/base/volume.hpp"
 #include "recon/scan/geometry.hpp"
 #include "recon/scan/source.hpp"
-#include "recon/base/volume.hpp"
 
 namespace mrirecon {
 

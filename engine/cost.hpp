@@ -9,8 +9,9 @@ namespace mrirecon {
 const char* kind_of(const Job& job);
 
 /// The time that a job takes on a device, start-up and transfers included, less the work on the host, which is the same
-/// for either. `tuning` may be null. A GPU starts once for all `scans`.
-double predict_cpu_seconds(const Job& job, const DeviceTuning* tuning);
-double predict_gpu_seconds(const Job& job, const DeviceTuning* tuning, Index scans = 1);
+/// for either. `core_seconds` is the work in its footprint, and `tuning` may be null. A GPU starts once for all
+/// `scans`.
+double predict_cpu_seconds(const Job& job, double core_seconds, const DeviceTuning* tuning);
+double predict_gpu_seconds(const Job& job, double core_seconds, const DeviceTuning* tuning, Index scans = 1);
 
 }  // namespace mrirecon

@@ -6,7 +6,7 @@
 namespace mrirecon {
 namespace {
 
-double room_on(const Device& device, int sharers, std::optional<double> limit = {}) {
+double bytes_on(const Device& device, int sharers, std::optional<double> limit = {}) {
   return std::min(static_cast<double>(device.available_bytes()) / sharers, limit.value_or(INFINITY));
 }
 
@@ -14,8 +14,8 @@ std::optional<int> ordinal_in(const std::string& name) {
   return name.starts_with("cuda:") ? std::optional(std::stoi(name.substr(5))) : std::nullopt;
 }
 
-/// Returns why the CPU serves instead, or throws if the GPU was asked for.
-std::string excuse(const std::string& name, const Error& error) {
+/// Returns why the CPU is used instead, or throws if the GPU was asked for.
+std::string reason_for_cpu(const std::string& name, const Error& error) {
   if (name != "auto") throw Error("--device {} cannot be used: {}; use --device cpu", name, error.what());
   return fmt::format("no usable GPU: {}", error.what());
 }
@@ -28,12 +28,6 @@ bool apply(const Tuning& tuning, Device& device) {
   return true;
 }
 
-std::string shortage(const Job& job, bool on_gpu, double room) {
-  return fmt::format("the reconstruction needs {} of memory on the {}, even {} and one coil at a time, and has {}",
-                     format_bytes(predict_bytes(job, on_gpu)), on_gpu ? "GPU" : "CPU",
-                     job.grouping == Grouping::none ? "one image" : "the images of one slice", format_bytes(room));
-}
-
 }  // namespace
 
 std::unique_ptr<Device> open_device(const std::string& name, const Tuning& tuning) {
@@ -41,7 +35,7 @@ std::unique_ptr<Device> open_device(const std::string& name, const Tuning& tunin
   try {
     if (name != "cpu") device = open_cuda(ordinal_in(name).value_or(0));
   } catch (const Error& error) {
-    excuse(name, error);
+    reason_for_cpu(name, error);
   }
   if (!device) device = open_cpu();
   apply(tuning, *device);
@@ -50,7 +44,7 @@ std::unique_ptr<Device> open_device(const std::string& name, const Tuning& tunin
 
 double usable_bytes(const Device& device, std::optional<double> limit, int sharers) {
   // The rest is for fragments, and for what the driver and cuFFT allocate by themselves.
-  return std::min(0.95 * room_on(device, sharers), limit.value_or(INFINITY));
+  return std::min(0.95 * bytes_on(device, sharers), limit.value_or(INFINITY));
 }
 
 DeviceChoice::DeviceChoice(DeviceOptions options, Tuning tuning, OpenGpu open_gpu, std::function<int()> gpus)
@@ -68,67 +62,80 @@ void DeviceChoice::start_gpu() {
   });
 }
 
-void DeviceChoice::fit_cpu(Job& job, std::optional<double> limit) {
+bool DeviceChoice::set_up(Device& device) const {
+  device.choices().forced = options_.variants;
+  return apply(tuning_, device);
+}
+
+void DeviceChoice::fit_cpu(const Job& job, std::optional<double> limit, Reading reading) {
   device_ = open_cpu();
-  const double room = room_on(*device_, options_.local_ranks, limit);
-  if (!fit_memory(job, room, false)) throw Error("{}; allow more, or try --virtual-coils", shortage(job, false, room));
+  is_gpu_ = false;
+  set_up(*device_);
+  budget_bytes_ = bytes_on(*device_, options_.local_ranks, limit);
+  fit_ = fit_memory(job, *device_, budget_bytes_, reading);
+  if (fit_.bytes > budget_bytes_) throw Error("{}", describe_shortage(job, fit_, false, budget_bytes_));
+}
+
+void DeviceChoice::fit_gpu(const Job& job, Journal& journal) {
+  set_up(*device_);
+  budget_bytes_ = usable_bytes(*device_, options_.memory_bytes, gpu_sharers_);
+  fit_ = fit_memory(job, *device_, budget_bytes_);
+  if (fit_.bytes <= budget_bytes_) return;
+  const std::string shortage = describe_shortage(job, fit_, true, budget_bytes_);
+  if (options_.device != "auto") throw Error("{}, or use --device cpu", shortage);
+  reason_ = shortage + "; it runs on the CPU";
+  journal.warn("device", reason_);
+  fit_cpu(job, {}, Reading::as_planned);
 }
 
 void DeviceChoice::consider(Job& job, Journal& journal) {
-  job.forces_toeplitz_by_fft = options_.variants.contains("toeplitz") && options_.variants.at("toeplitz") == "fft";
+  const auto cpu = open_cpu();
+  const Footprint whole = options_.device == "cpu" ? Footprint{} : fit_memory(job, *cpu).footprint;
   if (options_.device == "auto") {
-    const double on_cpu = predict_cpu_seconds(job, tuning_.cpu ? &*tuning_.cpu : nullptr);
-    const double on_gpu = predict_gpu_seconds(job, tuning_.gpu ? &*tuning_.gpu : nullptr, options_.scans);
+    const double on_cpu = predict_cpu_seconds(job, whole.seconds, tuning_.cpu ? &*tuning_.cpu : nullptr);
+    const double on_gpu =
+        predict_gpu_seconds(job, whole.seconds, tuning_.gpu ? &*tuning_.gpu : nullptr, options_.scans);
     journal.note("predicted_cpu_seconds", on_cpu);
     journal.note("predicted_gpu_seconds", on_gpu);
     reason_ = on_gpu < on_cpu ? "a GPU is predicted to be faster" : "the CPU is predicted to finish before a GPU would";
     if (on_gpu < on_cpu) start_gpu();
   }
-  if (!starting_.valid()) return fit_cpu(job, options_.memory_bytes);
-  const double room = room_on(*open_cpu(), options_.local_ranks);
-  if (predict_host_bytes(job) > room) {
-    throw Error("the scan's data need {} of memory, and this machine has {}", format_bytes(predict_host_bytes(job)),
-                format_bytes(room));
+  if (!starting_.valid()) {
+    fit_cpu(job, options_.memory_bytes, Reading::as_solved);
+    job.batches = split_batches(job.batches, fit_.images_at_once);
+  } else if (const double bytes = bytes_on(*cpu, options_.local_ranks); whole.host > bytes) {
+    throw Error("the scan's data need {} of memory, and this machine has {}", format_bytes(whole.host),
+                format_bytes(bytes));
   }
 }
 
 Device& DeviceChoice::get() {
   try {
-    if (starting_.valid()) device_ = starting_.get();
+    if (starting_.valid()) {
+      device_ = starting_.get();
+      is_gpu_ = true;
+    }
   } catch (const Error& error) {
-    reason_ = excuse(options_.device, error);
+    reason_ = reason_for_cpu(options_.device, error);
   }
   if (!device_) device_ = open_cpu();
   return *device_;
 }
 
-Device& DeviceChoice::settle(Job& job, Journal& journal) {
-  const bool tried_gpu = starting_.valid();
-  if (get().is_cpu()) {
-    if (tried_gpu) fit_cpu(job, options_.memory_bytes);
-  } else {
-    Job smaller = job;
-    const double room = usable_bytes(*device_, options_.memory_bytes, gpu_sharers_);
-    if (fit_memory(smaller, room, true)) {
-      job = std::move(smaller);
-    } else if (options_.device == "auto") {
-      reason_ = shortage(smaller, true, room) + ", so it runs on the CPU";
-      journal.warn("device", reason_);
-      fit_cpu(job, {});
-    } else {
-      throw Error("{}; use --device cpu, or try --virtual-coils", shortage(smaller, true, room));
-    }
+Allotment DeviceChoice::settle(const Job& job, Journal& journal) {
+  if (starting_.valid()) {
+    get();
+    is_gpu_ ? fit_gpu(job, journal) : fit_cpu(job, options_.memory_bytes, Reading::as_planned);
   }
-
-  Choices& choices = device_->choices();
-  choices.forced = options_.variants;
-  choices.channel_batch = job.channel_batch;
   journal.note("device_reason", reason_);
-  journal.note("tuned", apply(tuning_, *device_));
-  journal.note("images_at_once", job.images_at_once());
-  journal.note("channels_at_once", std::min(job.channel_batch, job.channels));
-  journal.note("predicted_device_bytes", static_cast<Index>(predict_device_bytes(job, !device_->is_cpu())));
-  return *device_;
+  journal.note("tuned", set_up(*device_));
+  const auto note = [&journal, channels = job.calibration.channels](const Fit& fit) {
+    journal.choices["images_at_once"] = fit.images_at_once;
+    journal.choices["channels_at_once"] = std::min(fit.channels_at_once, channels);
+    journal.choices["predicted_device_bytes"] = static_cast<Index>(fit.footprint.peak);
+  };
+  note(fit_);
+  return {*device_, budget_bytes_, fit_, nullptr, note};
 }
 
 }  // namespace mrirecon

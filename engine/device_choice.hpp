@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "engine/job.hpp"
+#include "engine/driver.hpp"
 #include "primitives/tuning/tuning.hpp"
 
 namespace mrirecon {
@@ -36,18 +36,22 @@ class DeviceChoice {
   explicit DeviceChoice(DeviceOptions options, Tuning tuning = {}, OpenGpu open_gpu = open_cuda,
                         std::function<int()> gpus = count_gpus);
 
-  /// Lets `auto` decide, and refuses at once a job whose data do not fit the host.
+  /// Lets `auto` decide, and refuses at once a job whose data do not fit the host. For the CPU it may make the batches
+  /// smaller.
   void consider(Job& job, Journal& journal);
 
-  /// Waits for the device, and may give the job smaller batches. Throws if a GPU was asked for and cannot serve.
-  Device& settle(Job& job, Journal& journal);
+  /// Waits for the device, and fits the job into its memory. Throws if a GPU was asked for and cannot be used.
+  Allotment settle(const Job& job, Journal& journal);
 
   /// The device, for work that is not a job. `auto` then means the CPU.
   Device& get();
 
  private:
   void start_gpu();
-  void fit_cpu(Job& job, std::optional<double> limit);
+  void fit_cpu(const Job& job, std::optional<double> limit, Reading reading);
+  void fit_gpu(const Job& job, Journal& journal);
+  /// Applies the tuning and the forced variants, on which a footprint depends.
+  bool set_up(Device& device) const;
 
   DeviceOptions options_;
   Tuning tuning_;
@@ -58,6 +62,9 @@ class DeviceChoice {
   std::string reason_ = "asked for";
   std::future<std::unique_ptr<Device>> starting_;
   std::unique_ptr<Device> device_;
+  bool is_gpu_ = false;
+  double budget_bytes_ = 0;
+  Fit fit_{};
 };
 
 }  // namespace mrirecon

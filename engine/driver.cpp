@@ -4,62 +4,148 @@
 
 #include "primitives/core/for_each.hpp"
 #include "primitives/vector/vector_bodies.hpp"
-#include "recon/assembly/assembler.hpp"
 
 namespace mrirecon {
 namespace {
 
-void deliver(const Batch& batch, const Job& job, Index series, Images solved, const Sink& sink) {
-  const Shape& matrix = job.layout.grid.image;
-  std::vector<Complex>& images = solved.values;
-  if (batch.shape != matrix) images = resize_about_centre(images, batch.shape, matrix);
-  for_each(*open_cpu(), std::ssize(images), 1, vector::Scale{images.data(), solved.scale});
-  if (!all_finite(images)) {
-    throw Error("an image of slice {} came out not finite; check the scale of the samples and coil maps", batch.slice);
+class Driver {
+ public:
+  Driver(ScanSource& source, const Job& job, const SideInputs& inputs, const std::function<Allotment()>& allot,
+         Journal& journal, const Sink& sink)
+      : job_(job),
+        inputs_(inputs),
+        allot_(allot),
+        journal_(journal),
+        sink_(sink),
+        assembler_(
+            source, job.layout,
+            {inputs.noise, job.noise_dwell_us, !job.field_maps.empty(), looks_for_gaps(job.method.needs.grouping)},
+            journal) {
+    for (const BatchPlan& plan : job.batches) images_ += std::ssize(plan.images);
   }
-  const std::vector<FrameKey>& frames = job.series[series].frames;
-  for (Index i = 0; i < std::ssize(images) / voxels(matrix); ++i) {
-    const FrameKey key = job.pipeline.maps != nullptr ? batch.keys[i].but_contrast() : batch.keys[i];
-    sink.on_image(series, batch.slice, std::ranges::lower_bound(frames, key) - frames.begin(),
-                  std::span(images).subspan(i * voxels(matrix), voxels(matrix)));
+
+  void run(KeptCalibrations& kept) {
+    report(0);
+    for (const BatchPlan& plan : job_.batches) {
+      // The calibration is taken out while it is in use, so that one which fails halfway is not kept.
+      const std::uint16_t slice = job_.layout.slices[plan.slice].counter;
+      const auto basis = KeptCalibrations::Basis::of(job_, plan);
+      std::optional<KeptCalibrations::Entry> entry = kept.take(slice);
+      if (!entry || entry->basis != basis) {
+        entry = {basis, std::make_unique<Calibrator>(job_.calibration,
+                                                     job_.field_maps.empty() ? nullptr : job_.field_maps[plan.slice])};
+      }
+      Batch batch = journal_.timed("read", [&] { return entry->calibrator->read(assembler_, plan, inputs_); });
+      if (!context_) journal_.timed("open_device", [&] { open(); });
+      in_hand_ = std::ssize(plan.images);
+      entry->calibrator->calibrate(
+          assembler_, plan, std::move(batch), *context_, [&] { fit_sets(2); }, std::bind_front(&Driver::solve, this));
+      kept.put(slice, std::move(*entry));
+    }
   }
-}
+
+ private:
+  /// A frame that can borrow from others what it lacks is not checked for gaps in k-space.
+  static bool looks_for_gaps(Grouping grouping) {
+    return grouping == Grouping::none || grouping == Grouping::contrasts;
+  }
+
+  void open() {
+    allotment_.emplace(allot_());
+    Device& device = allotment_->device;
+    context_.emplace(Context{device, journal_,
+                             allotment_->planner != nullptr ? *allotment_->planner : planner_.emplace(device),
+                             std::bind_front(&Driver::report, this)});
+    configure();
+  }
+
+  void configure() {
+    FourierSettings settings = job_.method.needs.fourier;
+    settings.channels_at_once = allotment_->fit.channels_at_once;
+    context_->planner.configure(settings);
+  }
+
+  void fit_sets(Index sets) {
+    Allotment& given = *allotment_;
+    if (given.fit.map_sets >= sets) return;
+    given.fit = fit_memory(job_, given.device, given.budget_bytes, Reading::as_planned, sets);
+    if (given.fit.bytes > given.budget_bytes)
+      throw Error("{}", describe_shortage(job_, given.fit, !given.device.is_cpu(), given.budget_bytes));
+    if (given.on_refit) given.on_refit(given.fit);
+    configure();
+  }
+
+  void solve(Batch frames, const Calibration& known) {
+    fit_sets(known.maps.sets);
+    const Index count = std::ssize(frames.frames);
+    for (Index first = 0; first < count; first += in_hand_) {
+      in_hand_ = std::min(allotment_->fit.images_at_once, count - first);
+      const Batch batch = frames.take(first, in_hand_);
+      std::vector<Images> made = job_.method.plan({batch, known, *context_}).run();
+      for (Index series = 0; series < std::ssize(made); ++series)
+        journal_.timed("deliver", [&] { deliver(batch, series, std::move(made[series])); });
+      done_ += in_hand_;
+      report(0);
+    }
+  }
+
+  void deliver(const Batch& batch, Index number, Images solved) const {
+    const Shape& matrix = job_.layout.grid.image;
+    std::vector<Complex>& images = solved.values;
+    if (batch.shape != matrix) images = resize_about_centre(images, batch.shape, matrix);
+    for_each(*open_cpu(), std::ssize(images), 1, vector::Scale{images.data(), solved.scale});
+    if (!all_finite(images))
+      throw Error("an image of slice {} came out not finite; check the scale of the samples and coil maps",
+                  batch.slice);
+    const Series& series = job_.series()[number];
+    for (Index i = 0; i < std::ssize(images) / voxels(matrix); ++i) {
+      const FrameKey key = series.fits_contrasts ? batch.labels[i].key.but_contrast() : batch.labels[i].key;
+      sink_.on_image(number, batch.slice, std::ranges::lower_bound(series.frames, key) - series.frames.begin(),
+                     std::span(images).subspan(i * voxels(matrix), voxels(matrix)));
+    }
+  }
+
+  /// `fraction` is that of the images in hand.
+  void report(double fraction) {
+    reached_ = std::max(reached_, (static_cast<double>(done_) + fraction * static_cast<double>(in_hand_)) /
+                                      static_cast<double>(images_));
+    if (sink_.on_progress) sink_.on_progress(reached_);
+  }
+
+  const Job& job_;
+  const SideInputs& inputs_;
+  const std::function<Allotment()>& allot_;
+  Journal& journal_;
+  const Sink& sink_;
+  Assembler assembler_;
+  std::optional<Allotment> allotment_;
+  std::optional<FourierPlanner> planner_;
+  std::optional<Context> context_;
+  Index images_ = 0;
+  Index done_ = 0;
+  Index in_hand_ = 0;
+  double reached_ = 0;
+};
 
 }  // namespace
 
-void reconstruct(ScanSource& source, const Job& job, const SideInputs& inputs,
-                 const std::function<Device&()>& open_device, Journal& journal, const Sink& sink,
-                 std::optional<FourierPlanner>* kept_plans) {
-  std::size_t done = 0;
-  double reached = 0;
-  const auto report = [&](double fraction) {
-    reached = std::max(reached, (static_cast<double>(done) + fraction) / static_cast<double>(job.batches.size()));
-    if (sink.on_progress) sink.on_progress(reached);
-  };
-  report(0);
-  Assembler assembler =
-      journal.timed("read", [&] { return Assembler(source, job.layout, inputs, job.options, journal); });
-  const auto read_next = [&] {
-    return journal.timed("read", [&] { return assembler.assemble(job.batches[done], job.needs_calibration()); });
-  };
-  std::optional<Batch> batch = read_next();
-  Context context{*journal.timed("open_device", [&] { return &open_device(); }), job.options, journal};
-  context.on_progress = report;
-  context.iterative = job.pipeline.iterative;
-  context.spare_bytes = job.spare_bytes;
-  if (kept_plans != nullptr && *kept_plans) context.planner.inherit(**kept_plans);
-  if (batch->frames.size() != job.batches.front().images.size()) batch.reset();
-  while (done < job.batches.size()) {
-    if (!batch) batch = read_next();
-    std::vector<Images> made = job.pipeline.run(*batch, context);
-    for (Index series = 0; series < std::ssize(made); ++series) {
-      journal.timed("deliver", [&] { deliver(*batch, job, series, std::move(made[series]), sink); });
-    }
-    batch.reset();
-    ++done;
-    report(0);
-  }
-  if (kept_plans != nullptr) kept_plans->emplace(std::move(context.planner));
+void reconstruct(ScanSource& source, const Job& job, const SideInputs& inputs, const std::function<Allotment()>& allot,
+                 Journal& journal, const Sink& sink, KeptCalibrations* kept) {
+  KeptCalibrations for_this_job;
+  Driver(source, job, inputs, allot, journal, sink).run(kept != nullptr ? *kept : for_this_job);
+}
+
+void reconstruct(ScanSource& source, const Job& job, const SideInputs& inputs, Device& device, Journal& journal,
+                 const Sink& sink) {
+  const auto budget_bytes = static_cast<double>(device.available_bytes());
+  const Fit fit = fit_memory(job, device, budget_bytes);
+  if (fit.bytes > budget_bytes) throw Error("{}", describe_shortage(job, fit, !device.is_cpu(), budget_bytes));
+  reconstruct(
+      source, job, inputs,
+      [&] {
+        return Allotment{device, budget_bytes, fit};
+      },
+      journal, sink);
 }
 
 }  // namespace mrirecon

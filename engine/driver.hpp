@@ -1,8 +1,7 @@
 #pragma once
 
-#include <functional>
-
-#include "engine/job.hpp"
+#include "engine/kept_calibrations.hpp"
+#include "engine/memory.hpp"
 
 namespace mrirecon {
 
@@ -15,10 +14,33 @@ struct Sink {
   std::function<void(double)> on_progress = {};
 };
 
-/// Runs a job, batch by batch. `open_device` is called once a batch has been read, so that a GPU can start meanwhile, and
-/// may divide the job into smaller units. `kept_plans`, if given, carries plans from one job on a device to the next.
-void reconstruct(ScanSource& source, const Job& job, const SideInputs& inputs,
-                 const std::function<Device&()>& open_device, Journal& journal, const Sink& sink,
-                 std::optional<FourierPlanner>* kept_plans = nullptr);
+/// An open device, with the plans that its last job left.
+struct Engine {
+  explicit Engine(std::unique_ptr<Device> opened) : device(std::move(opened)), planner(*device) {}
+
+  std::unique_ptr<Device> device;
+  FourierPlanner planner;
+};
+
+/// What a job is given to work with.
+struct Allotment {
+  Device& device;
+  double budget_bytes;
+  Fit fit;
+  /// Plans that outlast the job, or null.
+  FourierPlanner* planner = nullptr;
+  /// Is told if the job is fitted again, because the object turns out to need a second set of coil maps.
+  std::function<void(const Fit&)> on_refit = {};
+};
+
+/// Runs a job: reads each batch, calibrates it unless that has been done, solves, and hands the images to the sink.
+/// Files, streams, ranks and real-time frames all come through here. `allot` is called once the first batch has been
+/// read, so that a GPU can start meanwhile.
+void reconstruct(ScanSource& source, const Job& job, const SideInputs& inputs, const std::function<Allotment()>& allot,
+                 Journal& journal, const Sink& sink, KeptCalibrations* kept = nullptr);
+
+/// The same on a device that is open, with all of its memory.
+void reconstruct(ScanSource& source, const Job& job, const SideInputs& inputs, Device& device, Journal& journal,
+                 const Sink& sink);
 
 }  // namespace mrirecon

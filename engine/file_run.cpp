@@ -1,12 +1,12 @@
 #include "engine/file_run.hpp"
 
+#include "engine/field_scan.hpp"
 #include "io/anonymize.hpp"
 #include "io/fingerprint.hpp"
 #include "io/images/placed_image.hpp"
 #include "io/images/sidecar.hpp"
 #include "io/report.hpp"
 #include "io/tuning_cache.hpp"
-#include "engine/field_scan.hpp"
 
 namespace mrirecon {
 namespace {
@@ -44,16 +44,14 @@ void prepare_side_inputs(const ScanHeader& scan, Inputs& inputs, const InputFile
   refuse_table_move(scan, inputs.field_scan->header.table_offset_mm, "--field-map");
   if (options.field_units != FieldUnits::hertz)
     throw Error("--field-units is for an image; a map estimated from a scan is in Hz");
-  std::vector<double>& echo_times_ms = options.reading.echo_times_ms;
-  if (!echo_times_ms.empty() && (options.pipeline == "t2" || options.pipeline == "t2star")) {
+  const Pipeline* pipeline = find_pipeline(options.pipeline);
+  if (!options.reading.echo_times_ms.empty() && pipeline != nullptr && pipeline->fits == ContrastTimes::echo) {
     throw Error("--te could be for the scan or for that of --field-map; make the map first, with --pipeline fieldmap");
   }
   // Such scans are small, and a GPU is still starting.
   const auto volumes =
       journal.timed("field_map", [&] { return estimate_field_map(*open_cpu(), *inputs.field_scan, options, journal); });
   inputs.field_map = place_volumes(volumes, files.field_map.string(), ImageUse::field_map, true);
-  echo_times_ms.clear();
-  options.smoothing.reset();
 }
 
 Inputs prepare_inputs(const InputFiles& files, Options& options, Journal& journal) {
@@ -67,7 +65,7 @@ FileRun::FileRun(RunSettings settings, Index part, Index parts)
       device_(settings_.placement, load_tuning(tuning_file())),
       inputs_(prepare_inputs(settings_.inputs, settings_.options, journal_)) {
   job_ = journal_.timed("open", [&] { return plan_job(*inputs_.scan, settings_.options, inputs_.side(), journal_); });
-  job_.batches = share_of(job_.batches, part, parts);
+  job_.batches = share_of(job_.batches, part, parts, job_.pipeline->is_real_time);
   if (!job_.batches.empty()) device_.consider(job_, journal_);
   if (inputs_.coil_maps) compare_places(*inputs_.coil_maps, job_.layout, journal_);
   inputs_.scan->fingerprint = fingerprint_of(*inputs_.scan);
@@ -77,7 +75,7 @@ FileRun::FileRun(RunSettings settings, Index part, Index parts)
 void FileRun::solve(const Sink& sink) {
   if (job_.batches.empty()) return;
   reconstruct(
-      *inputs_.scan, job_, inputs_.side(), [&]() -> Device& { return device_.settle(job_, journal_); }, journal_, sink);
+      *inputs_.scan, job_, inputs_.side(), [&] { return device_.settle(job_, journal_); }, journal_, sink);
   for (const auto& forced : settings_.placement.variants) {
     if (device().choices().used.contains(forced.first)) continue;
     journal_.warn(forced.first, fmt::format("--variant {}={} had no effect: the run does not use that primitive",
@@ -86,7 +84,7 @@ void FileRun::solve(const Sink& sink) {
 }
 
 ImageFiles FileRun::files_at(Outputs& outputs, const std::filesystem::path& path) {
-  return {outputs, path, scan(), job_.layout, job_.series, journal_};
+  return {outputs, path, scan(), job_.layout, job_.series(), journal_};
 }
 
 std::string FileRun::report(const std::filesystem::path& output) {

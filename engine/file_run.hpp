@@ -1,9 +1,9 @@
 #pragma once
 
-#include "io/images/image_files.hpp"
-#include "io/inputs.hpp"
 #include "engine/device_choice.hpp"
 #include "engine/driver.hpp"
+#include "io/images/image_files.hpp"
+#include "io/inputs.hpp"
 
 namespace mrirecon {
 

@@ -1,51 +1,45 @@
 #pragma once
 
-#include <algorithm>
-
 #include "pipelines/pipeline.hpp"
-#include "recon/assembly/batch_plan.hpp"
-#include "recon/scan/side_inputs.hpp"
+#include "recon/calibration/calibrator.hpp"
+#include "recon/calibration/delays.hpp"
 
 namespace mrirecon {
 
-/// A reconstruction as decided from a scan's headers, before its samples are read.
+/// A reconstruction as it is decided from a scan's headers and a few of its readouts.
 struct Job {
-  /// With the automatic choices made.
-  Options options;
   ScanLayout layout;
-  std::vector<BatchPlan> units;
-  Grouping grouping = Grouping::none;
-  /// The main images first.
-  std::vector<Series> series;
-  Pipeline pipeline{};
-  /// Why `auto` picked the pipeline. Empty if the user did.
+  const Pipeline* pipeline = nullptr;
+  /// Why `auto` picked the pipeline. It is empty if the user did.
   std::string reason;
-  /// Of every kind. Their headers stay in memory.
-  Index readouts = 0;
-  /// After compression, and the most of them to transform at once.
-  Index channels = 0;
-  Index channel_batch = Choices{}.channel_batch;
-  bool has_maps = false;
-  bool has_prior = false;
-  bool has_field = false;
-  bool estimates_maps = false;
-  /// What the device has left once the job is fitted into it.
-  double spare_bytes = INFINITY;
-  /// Whether the user insists on the Toeplitz variant that needs the most memory.
-  bool forces_toeplitz_by_fft = false;
+  Gaps gaps;
+  Method method;
+  std::vector<BatchPlan> batches;
+  std::optional<double> noise_dwell_us;
+  Calibrator::Settings calibration;
+  /// By slice, or none.
+  std::vector<FieldMap> field_maps;
 
-  [[nodiscard]] bool uses_maps() const { return pipeline.uses_coil_maps(options, has_maps); }
-  [[nodiscard]] bool needs_calibration() const { return estimates_maps || pipeline.fills_lines; }
-  [[nodiscard]] bool embeds_toeplitz() const { return pipeline.iterative && is_toeplitz(options.fourier); }
-  [[nodiscard]] Index images_at_once() const {
-    return std::ssize(
-        std::ranges::max_element(units, {}, [](const BatchPlan& batch) { return batch.images.size(); })->images);
-  }
+  /// These three are for footprints. The readouts are of every kind, and their headers stay in memory.
+  BatchOutline outline;
+  std::optional<FieldModel::Design> field_design;
+  Index readouts = 0;
+
+  [[nodiscard]] const std::vector<Series>& series() const { return method.series; }
+  /// The most images in a batch.
+  [[nodiscard]] Index images_read_at_once() const;
 };
+
+/// Surveys the scan, picks the pipeline and lets it choose its method, and cuts the images into batches. `delays`, if
+/// given, carries the gradient delays from one part of a stream to the next.
+Job plan_job(ScanSource& source, const Options& options, const SideInputs& inputs, Journal& journal,
+             std::vector<SliceDelays>* delays = nullptr);
+
+/// Makes a real-time job of one slice stand for its next frames, which are all that the source now holds. How the slice
+/// is read stays as it was settled on its first frame.
+void continue_job(Job& job, ScanSource& source, const ReadingOptions& reading);
 
 /// Whether the images of one repetition cannot be made before the others have come.
 bool needs_whole_scan(const Options& options);
-
-Job plan_job(ScanSource& source, const Options& options, const SideInputs& inputs, Journal& journal);
 
 }  // namespace mrirecon

@@ -1,21 +1,21 @@
 #include "engine/stream_options.hpp"
 
 #include "engine/method_options.hpp"
+#include "pipelines/pipeline.hpp"
 
 namespace mrirecon {
 
-std::vector<std::string> parse_stream_parameters(Parameters parameters, StreamOptions& stream,
-                                                 const DefineOptions& define_more) {
-  stream.is_live = parameters["pipeline"] == "realtime";
-  if (stream.is_live) parameters.erase("pipeline");
-  std::vector<std::string> unknown = apply_parameters(parameters, [&](CLI::App& app) {
-    add_method(app, stream.options);
-    app.add_flag("--wait", stream.waits);
-    add_number(app, "--window", stream.window, Index{1}, Index{64}, "");
-    add_number(app, "--readouts-per-frame", stream.readouts_per_frame, Index{0}, Index{1} << 20, "");
-    define_more(app);
-  });
-  if (auto& spokes = stream.options.reading.spokes_per_frame; spokes && stream.is_live)
+bool StreamOptions::is_real_time() const {
+  const Pipeline* pipeline = find_pipeline(options.pipeline);
+  return pipeline != nullptr && pipeline->is_real_time;
+}
+
+std::vector<std::string> parse_stream_parameters(const Parameters& parameters, StreamOptions& stream,
+                                                 const OptionTable& more) {
+  const OptionTable own{flag_option("wait", stream.waits, ""),
+                        number_option("readouts-per-frame", stream.readouts_per_frame, Index{0}, Index{1} << 20, "")};
+  std::vector<std::string> unknown = apply_parameters(parameters, method_options(stream.options) + own + more);
+  if (auto& spokes = stream.options.reading.spokes_per_frame; spokes && stream.is_real_time())
     stream.readouts_per_frame = *std::exchange(spokes, {});
   return unknown;
 }

@@ -1,12 +1,23 @@
 #pragma once
 
-#include "engine/stream/scan_stream.hpp"
 #include "engine/option.hpp"
+#include "recon/imaging/options.hpp"
 
 namespace mrirecon {
 
-/// As `apply_parameters`, with the options of the method and of a stream, whose pipeline may be `realtime`.
-std::vector<std::string> parse_stream_parameters(Parameters parameters, StreamOptions& stream,
-                                                 const DefineOptions& define_more);
+/// What is to be done with a stream.
+struct StreamOptions {
+  Options options;
+  /// Whether to reconstruct only once the whole scan has come.
+  bool waits = false;
+  /// In real time, a frame is this many readouts. With 0 it is a repetition.
+  Index readouts_per_frame = 0;
+
+  [[nodiscard]] bool is_real_time() const;
+};
+
+/// As `apply_parameters`, with the options of the method and of a stream beside those in `more`.
+std::vector<std::string> parse_stream_parameters(const Parameters& parameters, StreamOptions& stream,
+                                                 const OptionTable& more);
 
 }  // namespace mrirecon

@@ -1,5 +1,5 @@
 // An input is an XML header if it begins with '<', HDF5 if it has that signature, and else a stream. A scan is surveyed
-// and, if it is small, read into work units. Any outcome but a result or an Error is a fault.
+// and, if it is small, read into batches. Any outcome but a result or an Error is a fault.
 
 #include <sys/mman.h>
 
@@ -11,6 +11,8 @@
 #include "io/mrd/xml_header.hpp"
 #include "primitives/core/error.hpp"
 #include "recon/assembly/assembler.hpp"
+#include "recon/assembly/outline.hpp"
+#include "recon/calibration/delays.hpp"
 #include "recon/scan/timeline.hpp"
 
 namespace mrirecon {
@@ -28,15 +30,23 @@ std::unique_ptr<ScanSource> open_bytes(std::string_view bytes) {
 void read_scan(std::string_view bytes) {
   const auto scan = open_bytes(bytes);
   Journal journal;
-  const ScanLayout layout = survey_scan(*scan, {}, journal);
+  ScanLayout layout = survey_scan(*scan, {}, journal);
+  std::vector<SliceDelays> none;
+  if (!layout.cartesian)
+    correct_delays(*scan, layout, std::vector<std::uint16_t>(layout.slices.size(), UINT16_MAX), none, journal);
   journal.note("stacks", std::ssize(layout.stacks()));
   scan->fingerprint = fingerprint_of(*scan);
   anonymize(*scan);
   journal.note("step", read_timeline(*scan, layout).frame_step_ms(layout.frames).value_or(0));
   journal.note("echo train", read_echo_train(*scan, layout).has_value());
   if (voxels(layout.grid.transform) > 4096 || layout.solved.x > 128) return;
-  Assembler assembler(*scan, layout, {}, {}, journal);
-  for (const BatchPlan& plan : plan_batches(*scan, layout)) assembler.assemble(plan, true);
+  Assembler assembler(*scan, layout, {}, journal);
+  const std::vector<BatchPlan> batches = plan_batches(*scan, layout);
+  journal.note("samplings", outline_batches(*scan, layout, batches, false).samplings);
+  for (const BatchPlan& plan : batches) {
+    assembler.assemble(plan, assembler.whitening());
+    assembler.assemble_frame(plan.calibration->acs, {});
+  }
 }
 
 }  // namespace

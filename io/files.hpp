@@ -26,8 +26,8 @@ std::filesystem::path folder_of(const std::filesystem::path& path);
 /// What errno stands for.
 std::string system_reason();
 
-/// ReceivedReadouts while a temporary file or folder gets or loses its name. A process that is interrupted takes it for good before
-/// it cleans up, so that no name appears afterwards.
+/// ReceivedReadouts while a temporary file or folder gets or loses its name. A process that is interrupted takes it for
+/// good before it cleans up, so that no name appears afterwards.
 std::mutex& temporary_names();
 
 /// A file that is read or written at any offset. Every failure throws.

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "recon/scan/geometry.hpp"
-#include "recon/scan/source.hpp"
 #include "recon/scan/side_inputs.hpp"
+#include "recon/scan/source.hpp"
 
 namespace mrirecon {
 

@@ -10,7 +10,7 @@ target_sources(mrirecon_library PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOUR
 # For a user whose CMake predates file sets.
 target_include_directories(mrirecon_library INTERFACE $<INSTALL_INTERFACE:include>)
 target_compile_features(mrirecon_library PUBLIC cxx_std_20)
-target_link_libraries(mrirecon_library PRIVATE mrirecon_runs ISMRMRD::ISMRMRD)
+target_link_libraries(mrirecon_library PRIVATE mrirecon_engine ISMRMRD::ISMRMRD)
 # HDF5 keeps a pointer to the library's code, so it is never unloaded.
 target_link_options(mrirecon_library PRIVATE LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -40,8 +40,8 @@ void refuse_unknown(const std::vector<std::string>& names) {
   if (!names.empty()) throw Error(fmt::format("this call takes no option named {}", fmt::join(names, " or ")));
 }
 
-void read_options(const Options& options, const DefineOptions& define) {
-  refuse_unknown(apply_parameters(Access::parameters(options), define));
+void read_options(const Options& options, const OptionTable& table) {
+  refuse_unknown(apply_parameters(Access::parameters(options), table));
 }
 
 ThreadSettings::ThreadSettings(bool with_gpu) : threads_(omp_get_max_threads()), locale_(uselocale(nullptr)) {

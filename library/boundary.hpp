@@ -5,8 +5,8 @@
 #include <clocale>
 #include <optional>
 
-#include "mrirecon/base.hpp"
 #include "engine/option.hpp"
+#include "mrirecon/base.hpp"
 
 /// For a handle's state, which would be exported with it.
 #define MRIRECON_HIDDEN [[gnu::visibility("hidden")]]
@@ -43,8 +43,8 @@ struct Access {
 /// Throws for any name in the list.
 void refuse_unknown(const std::vector<std::string>& names);
 
-/// Sets the options that `define` adds, and throws for any other.
-void read_options(const Options& options, const DefineOptions& define);
+/// Sets the options of the table, and throws for any other.
+void read_options(const Options& options, const OptionTable& table);
 
 /// What the library's work changes of a thread. They are put back when this is destroyed.
 class ThreadSettings {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "engine/method_options.hpp"
 #include "operator_state.hpp"
 #include "primitives/vector/dot.hpp"
 #include "recon/operators/density.hpp"
 #include "recon/operators/off_resonance.hpp"
-#include "engine/method_options.hpp"
 
 namespace mrirecon::v1 {
 
@@ -79,72 +79,45 @@ Buffer<mrirecon::Complex> checked_maps(Device& device, const Model& model, Index
   return maps;
 }
 
-class EncodingOperator final : public OperatorState {
- public:
-  EncodingOperator(const Model& model, Placement placement, const mrirecon::Options& options)
-      : OperatorState(std::move(placement)), is_bare_(!model.maps && !model.field_hz && !model.weights) {
-    const auto sampling = std::make_shared<Sampling>(checked_sampling(*device, model));
-    input_size = voxels(sampling->shape);
-    maps_ = checked_maps(*device, model, input_size);
-    const Index coils = maps_.size() / input_size;
-    output_size = coils * sampling->size();
-    Context context{*device, options, unheard_};
-    unit_.shape = sampling->shape;
-    unit_.frames.push_back({sampling, is_bare_ ? operands_at_once : coils, {}});
-    if (model.field_hz) {
-      check_size("the field map", model.field_hz->size(), input_size);
-      unit_.off_resonance_hz = fetch_finite(*device, "the field map", *model.field_hz);
-      field_.emplace(unit_, context);
-    }
-    fourier_ = context.planner.plan(unit_.frames).front();
-    encoding_.emplace(*device, std::vector{fourier_}, maps_.data(), coils, 1, field_ ? &*field_ : nullptr);
-    to_embed_ = is_toeplitz(options.fourier) && options.fourier != FourierMethod::exact;
+/// A bare transform takes this many operands at once, as it would channels.
+constexpr Index operands_at_once = 8;
+
+std::shared_ptr<FieldModel> field_of(Device& device, const Model& model, const Sampling& sampling,
+                                     const FourierSettings& settings) {
+  if (!model.field_hz) return nullptr;
+  check_size("the field map", model.field_hz->size(), voxels(sampling.shape));
+  Journal unheard;
+  return std::make_shared<FieldModel>(device, sampling.shape,
+                                      shared(fetch_finite(device, "the field map", *model.field_hz)),
+                                      TimeSpan::of(sampling.times_s), settings, is_toeplitz(settings.method), unheard);
+}
+
+OperatorState::Forms encoding_forms(OperatorState& state, const Model& model, const FourierSettings& settings) {
+  Device& device = *state.device;
+  const auto sampling = std::make_shared<Sampling>(checked_sampling(device, model));
+  state.maps = checked_maps(device, model, voxels(sampling->shape));
+  const Index channels = state.maps.size() / voxels(sampling->shape);
+  const bool is_bare = !model.maps && !model.field_hz && !model.weights;
+  const auto transform = make_nonuniform_fourier(device, sampling, is_bare ? operands_at_once : channels, settings);
+  const auto field = field_of(device, model, *sampling, settings);
+
+  const LinearOperator sensitivities = coils(device, sampling->shape, state.maps.data(), channels);
+  const LinearOperator a = with_off_resonance(fourier(transform, channels, Weighted::no), field) * sensitivities;
+  const LinearOperator rooted = with_off_resonance(fourier(transform, channels, Weighted::yes), field) * sensitivities;
+  const auto by_coils = [&](const LinearOperator& each) {
+    return in_batches(each, axis::coil, transform->channels_at_once());
+  };
+  const LinearOperator plain = by_coils(adjoint(rooted) * rooted);
+  const LinearOperator forward = by_coils(a);
+  OperatorState::Forms forms{
+      forward, forward, {settings.method == FourierMethod::exact ? plain : by_coils(rooted.normal()), plain}};
+  if (model.weights) {
+    forms.weights = density_compensation(transform, channels);
+    forms.weighted = by_coils(density_compensation(transform, channels) * a);
   }
-
-  void forward(const Value* in, Value* out, Index count) override {
-    in_runs(count, [&](Index i, Index run) {
-      is_bare_ ? fourier_->forward(in + i * input_size, out + i * output_size, run)
-               : encoding_->forward(0, in + i * input_size, out + i * output_size);
-    });
-  }
-
-  void adjoint(const Value* in, Value* out, Index count) override {
-    in_runs(count, [&](Index i, Index run) {
-      is_bare_ ? fourier_->adjoint(in + i * output_size, out + i * input_size, run)
-               : encoding_->adjoint(0, in + i * output_size, out + i * input_size);
-    });
-  }
-
-  /// The kernels are built on first use, since they take longer than a transform.
-  void normal(const Value* in, Value* out, Index count) override {
-    try {
-      if (to_embed_) encoding_->embed_toeplitz();
-    } catch (...) {
-      encoding_->drop_toeplitz();
-      throw;
-    }
-    if (std::exchange(to_embed_, false)) device->trim();
-    for (Index i = 0; i < count; ++i) encoding_->normal(in + i * input_size, out + i * input_size);
-  }
-
- private:
-  /// A bare transform takes its operands as it would channels.
-  static constexpr Index operands_at_once = 8;
-
-  void in_runs(Index count, const std::function<void(Index first, Index run)>& step) const {
-    const Index run = is_bare_ ? fourier_->run() : 1;
-    for (Index first = 0; first < count; first += run) step(first, std::min(run, count - first));
-  }
-
-  Journal unheard_;
-  bool is_bare_;
-  bool to_embed_ = false;
-  Buffer<Value> maps_;
-  Batch unit_;
-  std::optional<OffResonance> field_;
-  std::shared_ptr<Fourier> fourier_;
-  std::optional<Encoding> encoding_;
-};
+  if (is_bare) forms.several = fourier(transform, operands_at_once, Weighted::no);
+  return forms;
+}
 
 }  // namespace
 
@@ -182,10 +155,9 @@ SignalModel& SignalModel::weights(std::vector<float> weights) {
 }
 
 Operator encoding(const SignalModel& model, const Options& options) {
-  return make_operator([&] {
-    mrirecon::Options method;
-    Placement placement(options, [&](CLI::App& app) { add_fourier(app, method); });
-    return std::make_unique<EncodingOperator>(Access::state(model), std::move(placement), method);
+  mrirecon::Options method;
+  return wrap_operator(options, fourier_options(method), [&](OperatorState& state) {
+    return encoding_forms(state, Access::state(model), {method.accuracy, method.fourier});
   });
 }
 
@@ -193,7 +165,7 @@ std::vector<float> density_weights(const Shape& image, std::span<const float> tr
   return Call::run(true, [&](const Call& /*call*/) {
     const Placement placement(options, {});
     Device& device = *placement.device;
-    return mrirecon::density_weights(device, checked_shape(image), checked_points(device, image, trajectory));
+    return mrirecon::density_weights(device, checked_shape(image), checked_points(device, image, trajectory)).to_host();
   });
 }
 

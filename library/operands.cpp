@@ -2,19 +2,15 @@
 
 #include <algorithm>
 
+#include "engine/run_options.hpp"
 #include "io/tuning_cache.hpp"
 #include "recon/scan/limits.hpp"
-#include "engine/run_options.hpp"
 
 namespace mrirecon::v1 {
 
-Placement::Placement(const Options& options, const DefineOptions& define_more) {
+Placement::Placement(const Options& options, const OptionTable& more) {
   DeviceOptions placement{"cpu"};
-  read_options(options, [&](CLI::App& app) {
-    add_device(app, placement);
-    add_threads(app, threads);
-    if (define_more) define_more(app);
-  });
+  read_options(options, OptionTable{device_option(placement), threads_option(threads)} + more);
   Call::use_threads(threads);
   device = open_device(placement.device, load_tuning(tuning_file()));
 }

@@ -8,9 +8,9 @@
 /// The caller's arrays and shapes, checked and brought to where the work is.
 namespace mrirecon::v1 {
 
-/// Opens the device that the options name, with their threads. `define_more` may be empty.
+/// Opens the device that the options name, with their threads. `more` are the other options that it takes.
 struct Placement {
-  Placement(const Options& options, const DefineOptions& define_more);
+  Placement(const Options& options, const OptionTable& more);
 
   std::unique_ptr<Device> device;
   std::optional<int> threads;

@@ -1,6 +1,8 @@
+#include "engine/method_options.hpp"
 #include "operator_state.hpp"
 #include "primitives/solvers/cg.hpp"
-#include "engine/method_options.hpp"
+#include "primitives/vector/dot.hpp"
+#include "recon/operators/fourier_operator.hpp"
 
 namespace mrirecon::v1 {
 namespace {
@@ -21,51 +23,73 @@ void with_operands(OperatorState& state, std::span<const Complex> in, std::span<
   });
 }
 
-void apply(OperatorState& state, void (OperatorState::*form)(const Value*, Value*, Index), std::span<const Complex> in,
-           Index in_size, std::span<Complex> out, Index out_size, Stream stream) {
+/// The kernels are built on first use, since they take longer than a transform.
+const NormalForms& normal_forms(OperatorState& state) {
+  state.forms->normal.fast.prepare_plans();
+  if (!std::exchange(state.has_built_normal, true)) state.device->trim();
+  return state.forms->normal;
+}
+
+enum class Form { forward, adjoint, normal };
+
+void apply(OperatorState& state, Form form, std::span<const Complex> in, std::span<Complex> out, Stream stream) {
+  const OperatorState::Forms& forms = *state.forms;
+  const Index in_size = (form == Form::adjoint ? forms.forward.range() : forms.forward.domain()).elements();
+  const Index out_size = (form == Form::forward ? forms.forward.range() : forms.forward.domain()).elements();
   const Index count = std::ssize(in) / in_size;
   if (count * in_size != std::ssize(in))
     throw Error(fmt::format("the input must have a multiple of {} elements, not {}", in_size, in.size()));
   check_size("the output", out.size(), count * out_size);
   if (count == 0) return;
-  with_operands(state, in, out, stream,
-                [&](const Call& /*call*/, const Value* from, Value* to) { (state.*form)(from, to, count); });
+  with_operands(state, in, out, stream, [&](const Call& /*call*/, const Value* from, Value* to) {
+    const Index at_once = form != Form::normal && forms.several ? forms.several->domain().extent(axis::coil) : 1;
+    for (Index first = 0; first < count; first += at_once) {
+      const LinearOperator a = at_once > 1 ? forms.several->part(axis::coil, 0, std::min(at_once, count - first))
+                               : form == Form::forward ? forms.forward
+                               : form == Form::adjoint ? forms.weighted
+                                                       : normal_forms(state).fast;
+      form == Form::adjoint ? a.adjoint(from + first * in_size, to + first * out_size)
+                            : a.forward(from + first * in_size, to + first * out_size);
+    }
+  });
+}
+
+/// d^H W d
+double energy_of(const OperatorState& state, const Value* data) {
+  const Index size = state.forms->forward.range().elements();
+  if (!state.forms->weights) return real_dot(*state.device, data, data, size);
+  Buffer<Value> weighted(*state.device, size);
+  state.forms->weights->forward(data, weighted.data());
+  return real_dot(*state.device, data, weighted.data(), size);
 }
 
 }  // namespace
 
-Operator make_operator(const std::function<std::unique_ptr<OperatorState>()>& plan) {
+Operator wrap_operator(const Options& options, const OptionTable& more,
+                       const std::function<OperatorState::Forms(OperatorState&)>& plan) {
   return Call::run(true, [&](const Call& /*call*/) {
-    auto state = own(plan());
+    auto state = own(std::make_unique<OperatorState>(Placement(options, more)));
+    state->forms = plan(*state);
+    state->forms->weighted.prepare_plans();
     state->device->trim();
     return Access::wrap<Operator>(std::move(state));
   });
 }
 
-void Operator::State::through_output(const Value* in, Value* out, Index count) {
-  if (between_.size() == 0) between_ = Buffer<Value>(*device, output_size);
-  for (Index i = 0; i < count; ++i) {
-    forward(in + i * input_size, between_.data(), 1);
-    adjoint(between_.data(), out + i * input_size, 1);
-  }
-}
-
-std::int64_t Operator::input_size() const { return Access::state(*this).input_size; }
-
-std::int64_t Operator::output_size() const { return Access::state(*this).output_size; }
-
+std::int64_t Operator::input_size() const { return Access::state(*this).forms->forward.domain().elements(); }
+std::int64_t Operator::output_size() const { return Access::state(*this).forms->forward.range().elements(); }
 std::string Operator::device() const { return Access::state(*this).device->name(); }
 
 void Operator::forward(std::span<const Complex> in, std::span<Complex> out, Stream stream) const {
-  apply(Access::state(*this), &State::forward, in, input_size(), out, output_size(), stream);
+  apply(Access::state(*this), Form::forward, in, out, stream);
 }
 
 void Operator::adjoint(std::span<const Complex> in, std::span<Complex> out, Stream stream) const {
-  apply(Access::state(*this), &State::adjoint, in, output_size(), out, input_size(), stream);
+  apply(Access::state(*this), Form::adjoint, in, out, stream);
 }
 
 void Operator::normal(std::span<const Complex> in, std::span<Complex> out, Stream stream) const {
-  apply(Access::state(*this), &State::normal, in, input_size(), out, input_size(), stream);
+  apply(Access::state(*this), Form::normal, in, out, stream);
 }
 
 struct MRIRECON_HIDDEN Convergence::State {
@@ -83,29 +107,28 @@ bool Convergence::reached_tolerance() const {
 Convergence Operator::solve(std::span<const Complex> data, std::span<Complex> x, const Options& options,
                             const Progress& progress, Stream stream) const {
   State& state = Access::state(*this);
-  check_size("the data", data.size(), state.output_size);
-  check_size("the solution", x.size(), state.input_size);
+  check_size("the data", data.size(), output_size());
+  check_size("the solution", x.size(), input_size());
   mrirecon::Options given;
-  CgOutcome outcome{};
+  SolveOutcome outcome{};
   with_operands(state, data, x, stream, [&](const Call& call, const Value* samples, Value* solution) {
-    read_options(options, [&](CLI::App& app) {
-      add_number(app, "--lambda", given.lambda, 0.0F, std::numeric_limits<float>::max(), "");
-      add_stopping(app, given);
-    });
-    const int most = given.most_iterations();
-    const float lambda = given.lambda.value_or(0);
-    Buffer<Value> b(*state.device, state.input_size);
-    state.adjoint(samples, b.data(), 1);
-    ConjugateGradient solver(*state.device, state.input_size, 1, {most, given.tolerance});
-    for (const auto form : {&State::normal, &State::through_output}) {
-      outcome = solver
-                    .solve([&](const Value* in, Value* out) { (state.*form)(in, out, 1); }, {&lambda, 1}, b.data(),
-                           solution, [&](int done) { call.report(progress, static_cast<double>(done) / most); })
-                    .front();
-      if (!outcome.indefinite) return;
-    }
-    throw Error(
-        "the solver broke down; check that the data are finite, and not too large or small for single precision");
+    read_options(options, stopping_options(given) + OptionTable{number_option("lambda", given.lambda, 0.0F,
+                                                                              std::numeric_limits<float>::max(), "")});
+    const ConjugateGradient::Settings settings{
+        1, {given.iterations.value_or(60), given.tolerance}, {given.lambda.value_or(0)}};
+    Buffer<Value> b(*state.device, input_size());
+    state.forms->weighted.adjoint(samples, b.data());
+    const auto by_cg = [&](const LinearOperator& normal, Value* result) {
+      return ConjugateGradient(normal, settings).solve(b.data(), result, Start::zero, [&](int done) {
+        call.report(progress, static_cast<double>(done) / settings.stop.iterations);
+      });
+    };
+    const NormalForms& normal = normal_forms(state);
+    const double energy = normal.fast.has(Trait::may_be_indefinite) ? energy_of(state, samples) : 0;
+    outcome = solve_with_fall_back(normal, b.data(), {&energy, 1}, false, by_cg, solution).front().outcome;
+    if (outcome.indefinite)
+      throw Error(
+          "the solver broke down; check that the data are finite, and not too large or small for single precision");
   });
   using Record = Access::State<Convergence>;
   return Access::wrap<Convergence>(std::make_shared<Record>(Record{std::move(outcome.residuals), given.tolerance}));

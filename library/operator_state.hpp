@@ -3,36 +3,43 @@
 #include <mutex>
 
 #include "operands.hpp"
+#include "primitives/solvers/normal_equations.hpp"
 
 namespace mrirecon::v1 {
 
-/// A planned linear map. Its arrays are on the device, and hold `count` operands.
+/// A linear operator with the device that it is planned on.
 struct MRIRECON_HIDDEN Operator::State : Placement {
   using Value = mrirecon::Complex;
 
+  /// The forms of a map A whose outputs may have weights W.
+  struct Forms {
+    LinearOperator forward;
+    /// W A, whose adjoint is the public one.
+    LinearOperator weighted;
+    /// A^H W A
+    NormalForms normal;
+    /// W itself, if there are weights.
+    std::optional<LinearOperator> weights = {};
+    /// A for several operands at once, along the axis `coil`, where that is faster than one by one.
+    std::optional<LinearOperator> several = {};
+
+    static Forms of(const LinearOperator& a) { return {a, a, {a.normal(), mrirecon::adjoint(a) * a}}; }
+  };
+
   explicit State(Placement placement) : Placement(std::move(placement)) {}
-  State(const State&) = delete;
-  State& operator=(const State&) = delete;
-  virtual ~State() = default;
 
-  virtual void forward(const Value* in, Value* out, Index count) = 0;
-  virtual void adjoint(const Value* in, Value* out, Index count) = 0;
-  virtual void normal(const Value* in, Value* out, Index count) { through_output(in, out, count); }
-  /// The normal operator as the adjoint after the forward one, which no approximation makes indefinite.
-  void through_output(const Value* in, Value* out, Index count);
-
-  Index input_size = 0;
-  Index output_size = 0;
+  /// What the forms refer to comes before them, and so outlives them.
+  Buffer<Value> maps;
+  std::optional<Forms> forms;
+  bool has_built_normal = false;
   /// A progress callback may use the operator that calls it.
   std::recursive_mutex mutex;
-
- private:
-  Buffer<Value> between_;
 };
 
 using OperatorState = Access::State<Operator>;
 
-/// The handle of the state that `plan` returns.
-Operator make_operator(const std::function<std::unique_ptr<OperatorState>()>& plan);
+/// The handle of the forms that `plan` makes, on the device that the options name. `more` are its other options.
+Operator wrap_operator(const Options& options, const OptionTable& more,
+                       const std::function<OperatorState::Forms(OperatorState&)>& plan);
 
 }  // namespace mrirecon::v1

@@ -1,37 +1,34 @@
 #include "mrirecon/reconstruct.hpp"
 
-#include "image_state.hpp"
-#include "engine/memory.hpp"
 #include "engine/file_run.hpp"
+#include "engine/memory.hpp"
+#include "engine/method_options.hpp"
 #include "engine/run_options.hpp"
+#include "image_state.hpp"
 
 namespace mrirecon::v1 {
 namespace {
 
 RunSettings settings_for(const std::filesystem::path& scan, const Options& options) {
   RunSettings settings{{scan}};
-  read_options(options, [&](CLI::App& app) {
-    add_scan_files(app, settings.inputs);
-    add_side_files(app, settings.inputs);
-    add_method(app, settings.options);
-    add_device(app, settings.placement);
-    add_memory(app, settings.placement);
-    add_threads(app, settings.threads);
-    app.add_flag("--anonymize", settings.anonymize);
-  });
+  const OptionTable running{device_option(settings.placement), device_memory_option(settings.placement),
+                            threads_option(settings.threads), flag_option("anonymize", settings.anonymize, "")};
+  read_options(options, scan_file_options(settings.inputs) + side_file_options(settings.inputs) +
+                            method_options(settings.options) + running);
   Call::use_threads(settings.threads);
   return settings;
 }
 
 /// A job's images in memory: one for each series and each volume that the slices form.
-class Volumes {
+class CollectedImages {
  public:
-  Volumes(const ScanSource& scan, const Job& job) : stacks_(job.layout.stacks()), seats_(job.layout.slices.size()) {
-    check_room(job);
+  CollectedImages(const ScanSource& scan, const Job& job)
+      : stacks_(job.layout.stacks()), places_(job.layout.slices.size()) {
+    check_memory(job);
     for (Index stack = 0; stack < std::ssize(stacks_); ++stack) {
-      for (Index i = 0; i < std::ssize(stacks_[stack].slices); ++i) seats_[stacks_[stack].slices[i]] = {stack, i};
+      for (Index i = 0; i < std::ssize(stacks_[stack].slices); ++i) places_[stacks_[stack].slices[i]] = {stack, i};
     }
-    for (const Series& series : job.series) {
+    for (const Series& series : job.series()) {
       Index earlier = 0;
       for (const Stack& stack : stacks_) {
         std::vector<ImageLabel> labels;
@@ -40,14 +37,14 @@ class Volumes {
             labels.push_back(label_of(scan, job.layout.slices[slice], series, frame));
         }
         states_.push_back(std::make_shared<Access::State<Image>>(series, stack.geometry, std::move(labels)));
-        states_.back()->series_number = &series - job.series.data();
+        states_.back()->series_number = &series - job.series().data();
         states_.back()->earlier = std::exchange(earlier, earlier + std::ssize(states_.back()->labels));
       }
     }
   }
 
   void set(Index series, Index slice, Index frame, std::span<const mrirecon::Complex> image) {
-    states_[series * stacks_.size() + seats_[slice].first]->set(frame, seats_[slice].second, image);
+    states_[series * stacks_.size() + places_[slice].first]->set(frame, places_[slice].second, image);
   }
 
   [[nodiscard]] std::vector<Image> images() const {
@@ -58,10 +55,10 @@ class Volumes {
   }
 
  private:
-  static void check_room(const Job& job) {
+  static void check_memory(const Job& job) {
     const double frame = static_cast<double>(voxels(job.layout.grid.image) * std::ssize(job.layout.slices));
     double bytes = 0;
-    for (const Series& series : job.series)
+    for (const Series& series : job.series())
       bytes += (series.values == Values::complex ? 8 : 4) * frame * static_cast<double>(series.frames.size());
     if (bytes > static_cast<double>(open_cpu()->available_bytes()))
       throw Error(
@@ -70,7 +67,7 @@ class Volumes {
 
   std::vector<Stack> stacks_;
   /// Each slice's stack, and its place there.
-  std::vector<std::pair<Index, Index>> seats_;
+  std::vector<std::pair<Index, Index>> places_;
   std::vector<std::shared_ptr<Access::State<Image>>> states_;
 };
 
@@ -79,12 +76,13 @@ class Volumes {
 Result reconstruct(const std::filesystem::path& scan, const Options& options, const Progress& progress) {
   return Call::run(true, [&](const Call& call) {
     FileRun run(settings_for(scan, options));
-    Volumes volumes(run.scan(), run.job());
+    CollectedImages volumes(run.scan(), run.job());
     if (const std::size_t count = run.job().layout.stacks().size(); count > 1) {
       run.journal().warn("stacks",
                          fmt::format("the slices are not parallel and evenly spaced, so they form {} images", count));
     }
-    run.solve({std::bind_front(&Volumes::set, &volumes), [&](double fraction) { call.report(progress, fraction); }});
+    run.solve(
+        {std::bind_front(&CollectedImages::set, &volumes), [&](double fraction) { call.report(progress, fraction); }});
     return make_result(volumes.images(), run.journal(), run.report({}));
   });
 }

@@ -3,21 +3,22 @@
 #include <atomic>
 #include <cstring>
 
+#include "engine/file_run.hpp"
+#include "engine/run_options.hpp"
+#include "engine/stream/scan_stream.hpp"
+#include "engine/stream_options.hpp"
 #include "image_state.hpp"
 #include "io/mrd/wire.hpp"
 #include "io/mrd/xml_header.hpp"
 #include "io/report.hpp"
 #include "io/tuning_cache.hpp"
 #include "recon/scan/limits.hpp"
-#include "engine/file_run.hpp"
-#include "engine/run_options.hpp"
-#include "engine/stream_options.hpp"
 
 namespace mrirecon::v1 {
 namespace {
 
-ReceivedReadout hold(std::span<const std::byte> header, std::span<const Complex> samples, std::span<const float> trajectory,
-                 Index number) {
+ReceivedReadout hold(std::span<const std::byte> header, std::span<const Complex> samples,
+                     std::span<const float> trajectory, Index number) {
   wire::Readout packed;
   if (header.size() != sizeof packed)
     throw Error(fmt::format("an acquisition's header has {} bytes, and this one has {}", sizeof packed, header.size()));
@@ -50,27 +51,19 @@ struct MRIRECON_HIDDEN Reconstructor::State {
       throw Error(fmt::format("the XML header is longer than the limit of {} MiB", limits::header_bytes >> 20));
     InputFiles files;
     DeviceOptions placement;
-    refuse_unknown(parse_stream_parameters(Access::parameters(options), stream, [&](CLI::App& app) {
-      add_side_files(app, files);
-      add_device(app, placement);
-      add_memory(app, placement);
-      add_threads(app, threads);
-    }));
+    const OptionTable running{device_option(placement), device_memory_option(placement), threads_option(threads)};
+    refuse_unknown(parse_stream_parameters(Access::parameters(options), stream, side_file_options(files) + running));
     Call::use_threads(threads);
     header = parse_xml_header(xml);
     inputs = journal.timed("open", [&] { return open_side_inputs(files, true); });
     prepare_side_inputs(header, inputs, files, stream.options, journal);
     side = inputs.side();
-    if (stream.is_live && (side.coil_maps != nullptr || side.anatomy || side.field_map))
-      throw Error("real-time frames take no coil maps, prior or field map");
-    // The file has the maps of all slices, in an order that is known only once they have come.
-    stream.waits = stream.waits || side.coil_maps != nullptr;
-    device = open_device(placement.device, load_tuning(tuning_file()));
-    const double room = usable_bytes(*device, placement.memory_bytes);
-    host.emplace(StreamHost{*device, plans, journal, room, [](double /*bytes*/) { return nullptr; },
-                            std::bind_front(&State::deliver, this), std::bind_front(&State::go_on, this)});
-    cutter.emplace(cutter_for(header, stream));
-    consumer = consumer_for(header, stream, side, *host);
+    device = engine.emplace(open_device(placement.device, load_tuning(tuning_file()))).device.get();
+    cutter.emplace(cutter_for(header, stream, side.coil_maps != nullptr));
+    scan.emplace(header, stream.options, side,
+                 StreamHost{*engine, journal, usable_bytes(*device, placement.memory_bytes),
+                            [](double /*bytes*/) { return nullptr; }, std::bind_front(&State::deliver, this),
+                            std::bind_front(&State::go_on, this)});
   }
 
   void stop_if_cancelled() const {
@@ -119,11 +112,10 @@ struct MRIRECON_HIDDEN Reconstructor::State {
   Journal journal;
   Inputs inputs;
   SideInputs side;
-  std::unique_ptr<Device> device;
-  std::optional<FourierPlanner> plans;
-  std::optional<StreamHost> host;
+  std::optional<Engine> engine;
+  Device* device = nullptr;
   std::optional<Cutter> cutter;
-  std::unique_ptr<PartConsumer> consumer;
+  std::optional<ScanStream> scan;
   /// By series.
   std::map<Index, Index> delivered;
   const Call* call = nullptr;
@@ -148,7 +140,7 @@ void Reconstructor::push(std::span<const std::byte> header, std::span<const Comp
     ReceivedReadout readout = hold(header, samples, trajectory, state.pushed);
     state.work(call, State::Phase::ready, [&] {
       ++state.pushed;
-      for (const Part& part : state.cutter->add(std::move(readout))) state.consumer->take(part, false);
+      for (const Part& part : state.cutter->add(std::move(readout))) state.scan->take(part, false);
     });
   });
 }
@@ -156,7 +148,7 @@ void Reconstructor::push(std::span<const std::byte> header, std::span<const Comp
 Result Reconstructor::finish() {
   State& state = Access::state(*this);
   return Call::run(!state.device->is_cpu(), [&](const Call& call) {
-    state.work(call, State::Phase::over, [&] { state.consumer->take(state.cutter->finish(), true); });
+    state.work(call, State::Phase::over, [&] { state.scan->take(state.cutter->finish(), true); });
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - state.start;
     return make_result({}, state.journal, format_report({}, {}, *state.device, state.journal, elapsed.count()));
   });

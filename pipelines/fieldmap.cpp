@@ -1,29 +1,51 @@
-#include "recon/imaging/contrasts.hpp"
+#include "pipelines/pipeline.hpp"
 #include "recon/fitting/smoothing.hpp"
+#include "recon/imaging/contrasts.hpp"
 
 namespace mrirecon {
 namespace {
 
-std::vector<Series> series(const ScanHeader& header, const ScanLayout& layout) {
-  check_times(layout, header.echo_times_ms, "echo", 2, "a field map");
-  return {{"", "field map, Hz", Values::real, "Hz"}, {"magnitude", "field map's magnitude"}};
-}
+constexpr OwnOption smoothing{"smoothing", "Of an estimated field map (default: follows the noise)",
+                              OwnOption::Kind::number, 0, 1e4};
 
-std::vector<Images> run_fieldmap(const Batch& batch, Context& context) {
-  Images echoes = contrast_images(batch, context, Strength::own);
-  const std::vector<float> hertz = context.timed("fit", [&] {
-    return smooth_field(context.device, batch.shape, fit_echo_phases(batch, echoes.values, context.journal),
-                        context.options.smoothing, context.journal);
-  });
-  echoes.values.resize(hertz.size());
-  return {real_images(hertz, batch.field_factor), std::move(echoes)};
+Method fieldmap(const Request& request) {
+  if (request.options.field_units != FieldUnits::hertz)
+    throw Error("--field-units is for an image given with --field-map; the fieldmap pipeline writes Hz");
+  const ContrastImaging contrasts = contrast_imaging(request, false);
+  const std::vector<double> times_ms = contrast_times(request, ContrastTimes::echo, 2, "a field map");
+  const std::optional<float> strength = smoothing.in<double>(request.options);
+
+  const auto plan = [=, sign = request.layout.field_factor](const Task& task) {
+    const Imaging imaging = contrasts.plan(task);
+    const auto run = [=, &batch = task.batch, &context = task.context] {
+      std::vector<Complex> echoes = imaging.run(batch.frames, context).to_host();
+      const std::vector<float> hertz = context.timed("fit", [&] {
+        FieldEstimate estimate = fit_echo_phases(batch, batch.by_frame(times_ms), echoes, context.journal);
+        return smooth_field(context.device, batch.shape, std::move(estimate), strength, context.journal);
+      });
+      echoes.resize(hertz.size());
+      return std::vector<Images>{real_images(hertz, sign), {std::move(echoes), batch.image_scale}};
+    };
+    return Work{[=] {
+                  return imaging.footprint() + on_host<Complex>(task.batch.elements()) +
+                         smoothing_footprint(task.batch.shape);
+                },
+                run};
+  };
+  return {contrasts.needs,
+          map_series(request, {{"", "field map, Hz", Values::real, "Hz"}, {"magnitude", "field map's magnitude"}}),
+          plan};
 }
 
 }  // namespace
 
 Pipeline fieldmap_pipeline() {
-  return {"fieldmap", "Off-resonance in Hz, from two or more echoes", run_fieldmap, always_uses_maps, false, false,
-          series};
+  return {.name = "fieldmap",
+          .summary = "Off-resonance in Hz, from two or more echoes",
+          .method = fieldmap,
+          .options = {smoothing},
+          .field_map = FieldMapUse::refused,
+          .fits = ContrastTimes::echo};
 }
 
 }  // namespace mrirecon

@@ -1,95 +1,84 @@
-#include "recon/imaging/contrasts.hpp"
+#include "pipelines/pipeline.hpp"
+#include "recon/checks/relaxation_maps.hpp"
 #include "recon/fitting/relaxation.hpp"
+#include "recon/imaging/contrasts.hpp"
 
 namespace mrirecon {
 namespace {
 
-std::vector<Series> series_of(const std::string& name) {
-  return {{"", name + ", ms", Values::real, "ms"},
-          {"m0", "M0 of " + name},
-          {"residual", "residual of " + name},
-          {"error", "standard error of " + name + ", ms", Values::real, "ms"}};
-}
+constexpr OwnOption look_locker{"look-locker", "Correct T1 for the excitations that sampled the recovery"};
 
-/// Voxels count by their power, so that the doubtful ones at the edge of the air do not.
-void judge(const Batch& batch, std::span<const Complex> contrasts, std::span<const float> maps, Journal& journal) {
-  const Index size = voxels(batch.shape);
-  double fitted = 0;
-  double doubtful = 0;
-  for (Index i = 0; i < std::ssize(contrasts); ++i) {
-    const float error = maps[3 * size + i % size];
-    if (maps[i % size] > 0 || error > 0) fitted += power(contrasts[i]);
-    if (error > maps[i % size] / 4) doubtful += power(contrasts[i]);
-  }
-  if (fitted == 0) {
-    journal.warn("empty map", fmt::format("nothing in slice {} rises above the noise, so its map is 0", batch.slice));
-  } else if (doubtful > 0.1 * fitted) {
-    journal.warn("doubtful map",
-                 fmt::format("for {:.0f}% of the signal of slice {} the time is in doubt by over a quarter; see the "
-                             "error map. The scan's times may be too few, out of order or unsuited to the tissue",
-                             100 * doubtful / fitted, batch.slice));
-  }
-}
-
-std::vector<Images> run(const Batch& batch, Context& context, Relaxation relaxation) {
-  const Images contrasts = contrast_images(batch, context, Strength::alike);
-  const std::vector<double>& times_ms = relaxation == Relaxation::decay ? batch.echo_times_ms : batch.inversion_times_ms;
-  if (std::ranges::max(times_ms) < (relaxation == Relaxation::decay ? 0.5 : 20)) {
-    context.journal.warn("time units",
-                         fmt::format("the longest time of the scan is {} ms; if that is in seconds, so is "
-                                     "the map",
-                                     std::ranges::max(times_ms)));
-  }
+std::vector<Images> fit_maps(const Imaging& imaging, Relaxation relaxation, const std::vector<double>& times_ms,
+                             const Task& task) {
+  const Batch& batch = task.batch;
+  Context& context = task.context;
+  const Buffer<Complex> contrasts = imaging.run(batch.frames, context);
   const float noise = context.timed("check", [&] { return image_noise(batch, context.planner); });
-  context.journal.note("image_noise", double{noise} * contrasts.scale);
+  context.journal.note("image_noise", double{noise} * batch.image_scale);
   // Spokes and spirals leave streaks in the air.
-  const float artefacts = batch.frames.front().sampling->cartesian() != nullptr ? 0.01F : 0.05F;
+  const float artefacts = batch.frames.front().sampling->is_cartesian() ? 0.01F : 0.05F;
   const std::vector<float> maps = context.timed("fit", [&] {
-    return fit_relaxation(context.device, relaxation, times_ms, noise, to_device(context.device, contrasts.values),
-                          artefacts)
-        .to_host();
+    return fit_relaxation(context.device, relaxation, times_ms, noise, contrasts, artefacts).to_host();
   });
-  judge(batch, contrasts.values, maps, context.journal);
-  const Index size = voxels(batch.shape);
-  const auto map = [&](Index number, float scale) {
-    return real_images(std::span(maps).subspan(number * size, size), scale);
-  };
+  check_relaxation_maps(batch, relaxation == Relaxation::decay, times_ms, contrasts.to_host(), maps, context.journal);
+
   std::vector<Images> made;
-  for (const float scale : {1.0F, contrasts.scale, contrasts.scale, 1.0F}) made.push_back(map(std::ssize(made), scale));
+  for (const float scale : {1.0F, batch.image_scale, batch.image_scale, 1.0F})
+    made.push_back(real_images(std::span(maps).subspan(made.size() * maps.size() / 4, maps.size() / 4), scale));
   return made;
 }
 
-std::vector<Images> run_decay(const Batch& batch, Context& context) { return run(batch, context, Relaxation::decay); }
+Method relaxometry(const Request& request, const std::string& name, Relaxation relaxation) {
+  const ContrastImaging contrasts = contrast_imaging(request, true);
+  const bool decays = relaxation == Relaxation::decay;
+  const std::vector<double> times_ms = contrast_times(request, decays ? ContrastTimes::echo : ContrastTimes::inversion,
+                                                      decays ? 2 : 3, "a " + name + " map");
 
-std::vector<Images> run_recovery(const Batch& batch, Context& context) {
-  context.journal.note("look_locker", context.options.look_locker);
-  return run(batch, context, context.options.look_locker ? Relaxation::look_locker : Relaxation::recovery);
+  const auto plan = [=](const Task& task) {
+    const Imaging imaging = contrasts.plan(task);
+    const Index size = voxels(task.batch.shape);
+    const auto footprint = [=] {
+      return imaging.footprint() + relaxation_footprint(size, std::ssize(task.batch.frames)) +
+             on_host<Complex>(task.batch.elements() + 7 * size);
+    };
+    return Work{footprint, [=] { return fit_maps(imaging, relaxation, task.batch.by_frame(times_ms), task); }};
+  };
+  return {contrasts.needs,
+          map_series(request, {{"", name + ", ms", Values::real, "ms"},
+                               {"m0", "M0 of " + name},
+                               {"residual", "residual of " + name},
+                               {"error", "standard error of " + name + ", ms", Values::real, "ms"}}),
+          plan};
 }
+
+Method t1(const Request& request) {
+  const bool is_driven = look_locker.in<bool>(request.options).value_or(false);
+  request.journal.note("look_locker", is_driven);
+  return relaxometry(request, "T1", is_driven ? Relaxation::look_locker : Relaxation::recovery);
+}
+
+Method t2(const Request& request) { return relaxometry(request, "T2", Relaxation::decay); }
+Method t2star(const Request& request) { return relaxometry(request, "T2*", Relaxation::decay); }
 
 }  // namespace
 
 Pipeline t1_pipeline() {
-  const auto series = [](const ScanHeader& header, const ScanLayout& layout) {
-    check_times(layout, header.inversion_times_ms, "inversion", 3, "a T1 map");
-    return series_of("T1");
-  };
-  return {"t1", "T1 in ms, from three or more inversion times", run_recovery, always_uses_maps, false, false, series};
+  return {.name = "t1",
+          .summary = "T1 in ms, from three or more inversion times",
+          .method = t1,
+          .options = {look_locker},
+          .fits = ContrastTimes::inversion};
 }
 
 Pipeline t2_pipeline() {
-  const auto series = [](const ScanHeader& header, const ScanLayout& layout) {
-    check_times(layout, header.echo_times_ms, "echo", 2, "a T2 map");
-    return series_of("T2");
-  };
-  return {"t2", "T2 in ms, from two or more spin echoes", run_decay, always_uses_maps, false, false, series};
+  return {.name = "t2", .summary = "T2 in ms, from two or more spin echoes", .method = t2, .fits = ContrastTimes::echo};
 }
 
 Pipeline t2star_pipeline() {
-  const auto series = [](const ScanHeader& header, const ScanLayout& layout) {
-    check_times(layout, header.echo_times_ms, "echo", 2, "a T2* map");
-    return series_of("T2*");
-  };
-  return {"t2star", "T2* in ms, from two or more gradient echoes", run_decay, always_uses_maps, false, false, series};
+  return {.name = "t2star",
+          .summary = "T2* in ms, from two or more gradient echoes",
+          .method = t2star,
+          .fits = ContrastTimes::echo};
 }
 
 }  // namespace mrirecon

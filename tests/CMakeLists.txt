@@ -12,7 +12,7 @@ mrirecon_sources(mrirecon_tests *.cpp EXCEPT "^tests/(library|twins)/")
 target_include_directories(mrirecon_tests PRIVATE ${mrirecon_views}/tests/tests)
 target_compile_options(mrirecon_tests PRIVATE -O1)
 target_include_directories(mrirecon_tests SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS} ${ITK_INCLUDE_DIRS})
-target_link_libraries(mrirecon_tests PRIVATE mrirecon_pipelines mrirecon_io mrirecon_data GTest::gtest_main GTest::gmock
+target_link_libraries(mrirecon_tests PRIVATE mrirecon_engine mrirecon_data GTest::gtest_main GTest::gmock
                       ${HDF5_C_LIBRARIES} Eigen3::Eigen ISMRMRD::ISMRMRD ITKIONRRD nlohmann_json::nlohmann_json
                       ZLIB::ZLIB)
 # For support/failing_allocations.cpp.
@@ -25,6 +25,8 @@ foreach(lanes 4 8)
   add_test(NAME Primitives.With${lanes}Lanes COMMAND mrirecon_tests --gtest_filter=Primitives/*/cpu:MatrixProduct.*)
   set_tests_properties(Primitives.With${lanes}Lanes PROPERTIES ENVIRONMENT MRIRECON_LANES=${lanes})
 endforeach()
+
+add_test(NAME Recon.NoFolderIncludesALaterOne COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/recon/check_order)
 
 # These see the library as its users do.
 add_executable(mrirecon_library_tests)

@@ -13,8 +13,8 @@
 namespace mrirecon {
 namespace {
 
-/// A helper sends images, and then its journal or its failure. The first rank sends each helper one message, to say that
-/// the scan is over: early, if any rank has failed.
+/// A helper sends images, and then its journal or its failure. The first rank sends each helper one message, to say
+/// that the scan is over: early, if any rank has failed.
 enum Kind { image, journal, failure, over };
 
 /// Series, slice and frame.
@@ -108,7 +108,7 @@ class Collector {
         if (!failed_) deliver(message->bytes);
       } else {
         message->kind == failure ? fail(name_rank(message->from, message->bytes))
-                                : void(journals_[message->from] = std::move(message->bytes));
+                                 : void(journals_[message->from] = std::move(message->bytes));
         --working;
       }
     }
@@ -143,7 +143,8 @@ void help(World& world, FileRun& run) {
 
 }  // namespace
 
-void open_on_all_ranks(World& world, const std::vector<std::filesystem::path>& inputs, const std::function<void()>& open) {
+void open_on_all_ranks(World& world, const std::vector<std::filesystem::path>& inputs,
+                       const std::function<void()>& open) {
   if (world.size == 1) return open();
   std::string scan;
   std::string cause;

@@ -14,8 +14,8 @@ Engines::Engines(std::string device, Tuning tuning) : device_(std::move(device))
   const Simulation sample =
       simulate(*engine->device, {.trajectory = TrajectoryKind::radial, .matrix = {64, 64, 1}, .coils = 4});
   Journal journal;
-  reconstruct(*sample.scan, plan_job(*sample.scan, {}, {}, journal), {}, [&]() -> Device& { return *engine->device; },
-              journal, {[](Index, Index, Index, auto) {}});
+  reconstruct(*sample.scan, plan_job(*sample.scan, {}, {}, journal), {}, *engine->device, journal,
+              {[](Index, Index, Index, auto) {}});
   give_back(std::move(engine));
 }
 
@@ -25,7 +25,7 @@ std::unique_ptr<Engine> Engines::take() {
     idle_.pop_back();
     return engine;
   }
-  return std::make_unique<Engine>(Engine{open_device(device_, tuning_), {}});
+  return std::make_unique<Engine>(open_device(device_, tuning_));
 }
 
 void Engines::give_back(std::unique_ptr<Engine> engine) {

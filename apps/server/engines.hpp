@@ -2,16 +2,10 @@
 
 #include <mutex>
 
+#include "engine/driver.hpp"
 #include "primitives/tuning/tuning.hpp"
-#include "recon/operators/fourier.hpp"
 
 namespace mrirecon {
-
-/// An open device with the plans of its last scan.
-struct Engine {
-  std::unique_ptr<Device> device;
-  std::optional<FourierPlanner> plans;
-};
 
 /// Each scan has an engine to itself, so none waits for another. A few are kept warm between scans.
 class Engines {

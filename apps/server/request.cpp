@@ -11,8 +11,7 @@ namespace {
 std::optional<Parameters> meaning_of(const std::string& name) {
   const auto has = [&](const char* part) { return name.find(part) != std::string::npos; };
   Parameters meant;
-  if (name.empty() || name == "auto" || name == "realtime" ||
-      std::ranges::count(all_pipelines(), name, &Pipeline::name) > 0) {
+  if (name.empty() || name == "auto" || find_pipeline(name) != nullptr) {
     meant["pipeline"] = name.empty() ? "auto" : name;
   } else if (name.starts_with("default_measurement_dependencies")) {
     meant["pipeline"] = "noise";
@@ -41,21 +40,21 @@ std::string steps_not_applied(const std::string& name) {
       "fft",         "float",     "generic", "golden",  "gpu",        "gpusense",  "grappa",       "gridding",
       "measurement", "mode0",     "mode1",   "mode2",   "mode3",      "optimized", "radial",       "realtime",
       "sense",       "short",     "snr",     "spiral",  "unoptimized"};
-  std::vector<std::string> words = CLI::detail::split(name, '_');
+  std::vector<std::string> words = split(name, '_');
   std::erase_if(words, [](const std::string& word) {
-    return word.empty() || known.contains(word) || std::ranges::count(all_pipelines(), word, &Pipeline::name) > 0;
+    return word.empty() || known.contains(word) || find_pipeline(word) != nullptr;
   });
   return fmt::format("{}", fmt::join(words, ", "));
 }
 
-void set_options(const Parameters& parameters, Request& request) {
+void set_options(const Parameters& parameters, ClientRequest& request) {
   std::string pixels = "float";
   int bits = 12;
-  const auto unknown = parse_stream_parameters(parameters, request, [&](CLI::App& app) {
-    app.add_flag("--skip", request.skips);
-    app.add_option("--pixels", pixels)->check(CLI::IsMember({"float", "uint16"}));
-    add_number(app, "--bits", bits, 8, 16, "");
-  });
+  const auto unknown = parse_stream_parameters(
+      parameters, request,
+      {flag_option("skip", request.skips, ""), number_option("bits", bits, 8, 16, ""),
+       word_option(
+           "pixels", {"float", "uint16"}, [&](const std::string& word) { pixels = word; }, "")});
   // An image made without one of these is not the one that was asked for.
   for (const char* name : {"coil-maps", "field-map", "noise", "prior"}) {
     if (parameters.contains(name))
@@ -117,8 +116,8 @@ Parameters parameters_of(const ScanHeader& header) {
   return parameters;
 }
 
-Request make_request(const std::string& config, const Parameters& defaults, const ScanHeader& header,
-                     const Parameters& given) {
+ClientRequest make_request(const std::string& config, const Parameters& defaults, const ScanHeader& header,
+                           const Parameters& given) {
   Parameters all;
   for (const Parameters& source : {defaults, parameters_of(header), given}) {
     for (const auto& parameter : source) {
@@ -126,12 +125,12 @@ Request make_request(const std::string& config, const Parameters& defaults, cons
     }
   }
 
-  Request request;
+  ClientRequest request;
   std::string name = config;
   for (const char* key : {"config", "customconfig"}) {
     if (auto found = all.extract(key)) name = found.mapped();
   }
-  name = CLI::detail::to_lower(name);
+  name = lower_case(name);
   if (name.ends_with(".xml")) name.resize(name.size() - 4);
   if (auto meant = meaning_of(name)) {
     all.merge(*meant);

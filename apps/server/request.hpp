@@ -5,7 +5,7 @@
 namespace mrirecon {
 
 /// What a client wants done with its scan.
-struct Request : StreamOptions {
+struct ClientRequest : StreamOptions {
   bool noise_only = false;
   /// Of integer pixels, or 0 for floats.
   int bits = 0;
@@ -25,8 +25,8 @@ Parameters parameters_in(const std::string& text);
 Parameters parameters_of(const ScanHeader& header);
 
 /// The config's name is weakest, and then come `defaults`, the header's user parameters and `given`. Throws for a value
-/// that cannot serve; a name that means nothing here gets a notice.
-Request make_request(const std::string& config, const Parameters& defaults, const ScanHeader& header,
-                     const Parameters& given);
+/// that is not valid; a name that means nothing here gets a notice.
+ClientRequest make_request(const std::string& config, const Parameters& defaults, const ScanHeader& header,
+                           const Parameters& given);
 
 }  // namespace mrirecon

@@ -1,7 +1,7 @@
 #include "server/scan_worker.hpp"
 
-#include "io/images/placed_image.hpp"
 #include "engine/stream/scan_stream.hpp"
+#include "io/images/placed_image.hpp"
 #include "server/image_encoder.hpp"
 #include "server/threads.hpp"
 
@@ -29,8 +29,8 @@ class FieldMapSlices {
 
 }  // namespace
 
-ScanWorker::ScanWorker(Shared& shared, std::string peer, ScanHeader header, Request request, Budget::Account& account,
-                       Replies& replies)
+ScanWorker::ScanWorker(Shared& shared, std::string peer, ScanHeader header, ClientRequest request,
+                       Budget::Account& account, Replies& replies)
     : shared_(shared),
       peer_(std::move(peer)),
       header_(std::move(header)),
@@ -46,7 +46,7 @@ ScanWorker::ScanWorker(Shared& shared, std::string peer, ScanHeader header, Requ
 void ScanWorker::add(ReceivedReadout readout) {
   if (request_.noise_only && !readout.header.has_any(Flag::noise)) return;
   for (Part& part : cutter_.add(std::move(readout))) {
-    if (request_.skips && request_.is_live) {
+    if (request_.skips && request_.is_real_time()) {
       const auto slice = [](const Part& of) { return of.readouts.front()->header.counters.slice; };
       skipped_ += parts_.drop([&](const Queued& older) { return slice(older.part) == slice(part); });
     }
@@ -81,9 +81,10 @@ void ScanWorker::reconstruct(Engine& engine) {
   std::optional<ReceivedScan> noise;
   if (const auto kept = shared_.dependencies.noise_for(peer_, header_))
     inputs.noise = &noise.emplace(kept->header, kept->noise);
-  const std::string& pipeline = request_.options.pipeline;
-  if (pipeline == "b0" || (!header_.field_measurement.empty() && pipeline != "grappa" && pipeline != "fieldmap" &&
-                           !request_.is_live && !request_.noise_only)) {
+  const Pipeline* pipeline = find_pipeline(request_.options.pipeline);
+  const FieldMapUse use = pipeline != nullptr ? pipeline->field_map : FieldMapUse::optional;
+  if (use == FieldMapUse::required ||
+      (use == FieldMapUse::optional && !header_.field_measurement.empty() && !request_.noise_only)) {
     const auto kept = shared_.dependencies.field_map_for(peer_, header_);
     if (!kept)
       throw Error(
@@ -110,9 +111,11 @@ void ScanWorker::reconstruct(Engine& engine) {
   };
   Device& device = *engine.device;
   // On the host a scan's share also has to hold its readouts.
-  const double room = (device.is_cpu() ? shared_.budget.share() : static_cast<double>(device.available_bytes())) / 2;
-  const StreamHost host{device, engine.plans, journal, room, reserve, send, [&](double /*fraction*/) { go_on(); }};
-  const auto consumer = consumer_for(header_, request_, inputs, host);
+  const double budget_bytes =
+      (device.is_cpu() ? shared_.budget.share() : static_cast<double>(device.available_bytes())) / 2;
+  ScanStream stream(header_, request_.options, inputs,
+                    {engine, journal, budget_bytes, reserve, send, [&](double /*fraction*/) { go_on(); }});
+
   std::set<std::string> said;
   while (const auto next = parts_.pop()) {
     deadline = seconds_from_now(shared_.options.solve_seconds);
@@ -121,7 +124,7 @@ void ScanWorker::reconstruct(Engine& engine) {
     if (next->is_last && !next->part.noise.empty() && !header_.detail("measurementID").empty())
       shared_.dependencies.keep(peer_, {header_, next->part.noise, {}});
     try {
-      if (!request_.noise_only) consumer->take(next->part, next->is_last);
+      if (!request_.noise_only) stream.take(next->part, next->is_last);
     } catch (const Error&) {
       // The slices that wait for their volume are sound.
       encoder.release(true);

@@ -10,7 +10,7 @@ namespace mrirecon {
 class ScanWorker {
  public:
   /// The references must outlive this, and the account every readout.
-  ScanWorker(Shared& shared, std::string peer, ScanHeader header, Request request, Budget::Account& account,
+  ScanWorker(Shared& shared, std::string peer, ScanHeader header, ClientRequest request, Budget::Account& account,
              Replies& replies);
   ScanWorker(const ScanWorker&) = delete;
   ScanWorker& operator=(const ScanWorker&) = delete;
@@ -33,7 +33,7 @@ class ScanWorker {
   Shared& shared_;
   std::string peer_;
   ScanHeader header_;
-  Request request_;
+  ClientRequest request_;
   Budget::Account& account_;
   Replies& replies_;
   Cutter cutter_;

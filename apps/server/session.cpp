@@ -149,7 +149,7 @@ class Session {
   void begin() {
     if (worker_) return;
     if (!header_) throw Error("a readout came before the header");
-    Request request = make_request(config_, shared_.defaults, *header_, parameters_);
+    ClientRequest request = make_request(config_, shared_.defaults, *header_, parameters_);
     for (const std::string& notice : request.notices) replies_.say("WARNING", notice);
     worker_.emplace(shared_, socket_.peer(), *header_, std::move(request), account_, replies_);
   }

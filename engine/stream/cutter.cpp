@@ -17,7 +17,7 @@ bool Cutter::looks_complete(const Slice& slice, const Open& open, const Acquisit
 }
 
 bool Cutter::is_straggler(const Slice& slice, const AcquisitionHeader& readout) const {
-  if (mode_ != Mode::live || readouts_each_ > 0 || slice.last.readouts.empty() ||
+  if (mode_ != Mode::real_time || readouts_each_ > 0 || slice.last.readouts.empty() ||
       readout.counters.repetition != slice.last_repetition || slice.open.contains(slice.last_repetition))
     return false;
   return !slice.last.readouts.back()->header.has_any(Flag::last_in_slice, Flag::last_in_repetition) &&
@@ -28,7 +28,8 @@ bool Cutter::is_straggler(const Slice& slice, const AcquisitionHeader& readout) 
 
 Cutter::Open& Cutter::open_for(Slice& slice, const AcquisitionHeader& readout) {
   const std::uint16_t repetition = readout.counters.repetition;
-  if (mode_ == Mode::live || !is_imaging(readout) || slice.done.erase(repetition) == 0) return slice.open[repetition];
+  if (mode_ == Mode::real_time || !is_imaging(readout) || slice.done.erase(repetition) == 0)
+    return slice.open[repetition];
   if (repetition != slice.last_repetition) {
     throw Error(
         "a line of repetition {} came after its images had gone out; set the parameter wait to true for this scan",

@@ -30,7 +30,7 @@ class Cutter {
     /// Everything is one part, at the end.
     whole,
     /// As by repetition, but a line that comes late is dropped, and one that comes again begins the next frame.
-    live
+    real_time
   };
 
   /// If `readouts_each` is not 0, a part is instead that many imaging readouts of a slice, and gets the next repetition

@@ -37,27 +37,26 @@ void warn_of_damage(const ReceivedReadout& readout, Journal& journal) {
                            costs ? "the image of " + image + " is left out" : "they are taken from their neighbours"));
 }
 
-void merge_into(ReceivedReadouts& held, const ReceivedReadouts& more) {
-  held.insert(held.end(), more.begin(), more.end());
-  std::ranges::sort(held, {}, &ReceivedReadout::number);
-  held.erase(std::unique(held.begin(), held.end()), held.end());
+void merge_into(ReceivedReadouts& readouts, const ReceivedReadouts& more) {
+  readouts.insert(readouts.end(), more.begin(), more.end());
+  std::ranges::sort(readouts, {}, &ReceivedReadout::number);
+  readouts.erase(std::unique(readouts.begin(), readouts.end()), readouts.end());
 }
 
-bool has_moved(const AcquisitionHeader& from, const AcquisitionHeader& to, double distance_mm) {
-  const auto before = directions_of(from);
-  const auto after = directions_of(to);
-  return distance(to_vector(from.position_mm), to_vector(to.position_mm)) > distance_mm ||
-         (before && after && !are_aligned({.directions = *before}, {.directions = *after}));
-}
-
-ReceivedScan::ReceivedScan(const ScanHeader& scan, const ReceivedReadouts& readouts) {
+ReceivedScan::ReceivedScan(const ScanHeader& scan, const ReceivedReadouts& first) {
   header = scan;
-  append(readouts);
+  append(first);
 }
 
-void ReceivedScan::append(const ReceivedReadouts& readouts) {
-  held.insert(held.end(), readouts.begin(), readouts.end());
-  for (const auto& readout : readouts) index.push_back(readout->header);
+void ReceivedScan::append(const ReceivedReadouts& more) {
+  readouts.insert(readouts.end(), more.begin(), more.end());
+  for (const auto& readout : more) index.push_back(readout->header);
+}
+
+void ReceivedScan::replace(const ReceivedReadouts& others) {
+  readouts.clear();
+  index.clear();
+  append(others);
 }
 
 }  // namespace mrirecon

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "recon/scan/source.hpp"
 #include "recon/scan/series.hpp"
+#include "recon/scan/source.hpp"
 
 namespace mrirecon {
 
@@ -33,22 +33,21 @@ void warn_of_damage(const ReceivedReadout& readout, Journal& journal);
 bool belongs_to_an_image(const AcquisitionHeader& readout);
 
 /// Adds readouts to others, in the order of arrival and each once.
-void merge_into(ReceivedReadouts& held, const ReceivedReadouts& more);
-
-/// Whether a readout has turned from an earlier one, or moved by more than that.
-bool has_moved(const AcquisitionHeader& from, const AcquisitionHeader& to, double distance_mm);
+void merge_into(ReceivedReadouts& readouts, const ReceivedReadouts& more);
 
 /// Some readouts of a stream as a scan. Its index is a copy, which may be changed.
 class ReceivedScan final : public ScanSource {
  public:
-  ReceivedScan(const ScanHeader& scan, const ReceivedReadouts& readouts);
+  ReceivedScan(const ScanHeader& scan, const ReceivedReadouts& first);
 
-  void append(const ReceivedReadouts& readouts);
-  Acquisition fetch(Index i, ReadoutBuffer& /*room*/) override {
-    return {index[i], held[i]->trajectory, held[i]->samples};
+  void append(const ReceivedReadouts& more);
+  /// Keeps the header alone.
+  void replace(const ReceivedReadouts& others);
+  Acquisition fetch(Index i, ReadoutBuffer& /*buffer*/) override {
+    return {index[i], readouts[i]->trajectory, readouts[i]->samples};
   }
 
-  ReceivedReadouts held;
+  ReceivedReadouts readouts;
 };
 
 /// An image on its way to whoever sent the scan.

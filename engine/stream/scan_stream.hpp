@@ -1,28 +1,17 @@
 #pragma once
 
-#include "engine/job.hpp"
+#include "engine/driver.hpp"
 #include "engine/stream/cutter.hpp"
+#include "engine/stream_options.hpp"
 
 namespace mrirecon {
 
-/// What is to be done with a stream.
-struct StreamOptions {
-  Options options;
-  /// Whether to reconstruct only once the whole scan has come.
-  bool waits = false;
-  /// These three are for real time.
-  bool is_live = false;
-  Index window = 3;
-  Index readouts_per_frame = 0;
-};
-
 /// What the reconstruction of a stream needs from its host.
 struct StreamHost {
-  Device& device;
-  std::optional<FourierPlanner>& kept_plans;
+  Engine& engine;
   Journal& journal;
-  /// The most that a job may take of the device's memory.
-  double room_bytes;
+  /// The most that the scan may take of the device's memory.
+  double budget_bytes;
   /// Waits until the host has that much memory, which stays reserved while the result lives. May throw.
   std::function<std::shared_ptr<void>(double bytes)> reserve;
   std::function<void(const StreamedImage&)> on_image;
@@ -30,30 +19,66 @@ struct StreamHost {
   std::function<void(double)> on_progress;
 };
 
-/// Turns the parts of a stream into images.
-class PartConsumer {
+/// `has_coil_maps` makes it wait for the whole scan: their file has the maps of all slices, in an order that is known
+/// only once those have come.
+Cutter cutter_for(const ScanHeader& header, const StreamOptions& stream, bool has_coil_maps = false);
+
+/// Turns the parts of a stream into the images that a file of it would give. Each part is planned as a file, together
+/// with the earlier repetitions that its slice is calibrated from, and only its own images are made. A part whose
+/// calibration is not complete waits for those that follow.
+class ScanStream {
  public:
-  PartConsumer() = default;
-  PartConsumer(const PartConsumer&) = delete;
-  PartConsumer& operator=(const PartConsumer&) = delete;
-  virtual ~PartConsumer() = default;
+  /// The header and the inputs must outlive this, as must what the host refers to.
+  ScanStream(const ScanHeader& header, Options options, const SideInputs& inputs, StreamHost host);
 
-  virtual void take(const Part& part, bool is_last) = 0;
+  void take(const Part& part, bool is_last);
+
+ private:
+  /// A real-time slice is planned once, on its first frame.
+  struct Settled {
+    std::unique_ptr<ReceivedScan> source;
+    Job job;
+    Fit fit;
+    std::shared_ptr<void> reserved;
+  };
+
+  struct SliceState {
+    ReceivedReadouts waiting;
+    Index parts_waiting = 0;
+    /// The repetitions that it is calibrated from, and the last navigators that came.
+    ReceivedReadouts reference;
+    ReceivedReadouts navigators;
+    /// The calibration that its last images had.
+    std::optional<FrameKey> calibrated;
+    /// How many readouts each image of the last part had.
+    std::map<FrameKey, std::size_t> sent;
+    std::optional<Settled> settled;
+  };
+
+  using ImageSet = std::set<std::pair<std::uint16_t, FrameKey>>;
+
+  bool run(const std::vector<SliceState*>& slices, const ReceivedReadouts& noise, bool may_wait);
+  void run_frames(SliceState& slice, const ReceivedReadouts& noise);
+  void finish(const ReceivedReadouts& noise);
+  Fit fit_job(Job& job, double budget_bytes) const;
+  ImageSet withheld(const ReceivedScan& source, const Job& job);
+  void solve(ReceivedScan& source, const Job& job, const Fit& fit, const SideInputs& inputs, const ImageSet& unwanted,
+             Journal& notes);
+  [[nodiscard]] SideInputs inputs_with(const ReceivedReadouts& noise) const;
+  [[nodiscard]] double host_bytes(const Fit& fit) const;
+
+  const ScanHeader& header_;
+  Options options_;
+  const SideInputs& inputs_;
+  StreamHost host_;
+  bool is_real_time_;
+  std::map<std::uint16_t, SliceState> slices_;
+  std::vector<SliceDelays> delays_;
+  KeptCalibrations calibrations_;
+  /// What the job in hand has reserved, and what the real-time slices take of the budget.
+  std::shared_ptr<void> reserved_;
+  double settled_bytes_ = 0;
+  bool has_sent_ = false;
 };
-
-Cutter cutter_for(const ScanHeader& header, const StreamOptions& stream);
-
-/// One of the two below.
-std::unique_ptr<PartConsumer> consumer_for(const ScanHeader& header, const StreamOptions& stream,
-                                           const SideInputs& inputs, const StreamHost& host);
-
-/// Runs a pipeline on each part. A part whose calibration is not whole yet waits for those that follow, and a slice's
-/// calibration serves its later parts that bring none. The arguments must outlive the result.
-std::unique_ptr<PartConsumer> reconstruct_parts(const ScanHeader& header, const Options& options,
-                                                const SideInputs& inputs, const StreamHost& host);
-
-/// Real time: each part is a frame of a LiveSolver, with a window of this many frames.
-std::unique_ptr<PartConsumer> reconstruct_live(const ScanHeader& header, const Options& options, Index window,
-                                               const SideInputs& inputs, const StreamHost& host);
 
 }  // namespace mrirecon

@@ -37,7 +37,7 @@ using Progress = std::function<bool(double fraction)>;
 ///
 ///     Options().set("pipeline", "sense").set("lambda", 0.01).set("complex")
 ///
-/// The call that is given them throws for a name that it does not take, or a value that cannot serve.
+/// The call that is given them throws for a name that it does not take, or a value that is not valid.
 class MRIRECON_API Options {
  public:
   /// These replace any earlier value. An empty text stands for the default.

@@ -54,7 +54,8 @@ class MRIRECON_API Operator {
   void normal(std::span<const Complex> in, std::span<Complex> out, Stream stream = {}) const;
 
   /// Solves normal(x) + lambda x = adjoint(data) for one x, by conjugate gradients from zero. The options are `lambda`
-  /// (0), `iterations` (60) and `tolerance` (0.0003) alone.
+  /// (0), `iterations` (60) and `tolerance` (0.0003) alone. If the convolution that stands for the normal operator lets
+  /// the solution diverge, it is solved again through the samples.
   Convergence solve(std::span<const Complex> data, std::span<Complex> x, const Options& options = {},
                     const Progress& progress = {}, Stream stream = {}) const;
 

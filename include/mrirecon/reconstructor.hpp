@@ -12,7 +12,7 @@ class MRIRECON_API Reconstructor {
   using OnImage = std::function<void(const Image&)>;
 
   /// `xml_header` is ISMRMRD's. The options are those of `reconstruct` that do not concern the scan's file, and the
-  /// server's `wait`, `window`, `readouts-per-frame` and pipeline `realtime`. Progress is that of the images in hand.
+  /// server's `wait` and `readouts-per-frame`. Progress is that of the images in hand.
   Reconstructor(const std::string& xml_header, const Options& options, OnImage on_image, Progress progress = {});
 
   /// `header` is the 340 bytes of an ISMRMRD AcquisitionHeader. The samples are [channel][sample] and the trajectory

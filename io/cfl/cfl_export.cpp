@@ -75,18 +75,18 @@ class ImageAxes {
 }  // namespace
 
 void export_cfl_scan(Outputs& outputs, const std::filesystem::path& path, ScanSource& source, const ScanLayout& layout,
-                     const SideInputs& inputs, const Options& options, Journal& journal) {
+                     const Assembler::Settings& settings, Journal& journal) {
   const Shape& shape = layout.solved;
   const Index spoke = source.index[layout.roles.imaging.front()].kept_samples();
   const ImageAxes axes(layout);
   cfl::Array data;
   cfl::Array points;
-  Assembler assembler(source, layout, inputs, options, journal);
+  Assembler assembler(source, layout, settings, journal);
   for (const BatchPlan& plan : plan_batches(source, layout)) {
-    const Batch batch = assembler.assemble(plan, false);
+    const Batch batch = assembler.assemble(plan, assembler.whitening());
     for (std::size_t f = 0; f < batch.frames.size(); ++f) {
       const Frame& frame = batch.frames[f];
-      const auto image_in = [&](cfl::Array& array) { return axes.image_in(array, batch.slice, batch.keys[f]); };
+      const auto image_in = [&](cfl::Array& array) { return axes.image_in(array, batch.slice, batch.labels[f].key); };
       if (layout.cartesian) {
         if (data.values.empty()) data = axes.blank({shape.x, shape.y, shape.z, batch.channels});
         place_lines(frame, batch.image_scale, image_in(data));

@@ -74,6 +74,11 @@ class CflScan final : public ScanSource {
     // Short lines cost more in calls to the system than in bytes.
     if (readout_length() < 256) whole_ = data_.read_whole();
     for (Index first = 0; first < extents.elements(); first += extents.stride(cfl::coil + 1)) add_image(first, size);
+    if (!points_ && size.x == 1 && std::ssize(index) >= voxels(size)) {
+      warnings["trajectory"] =
+          "the k-space has one sample along x and is read as a Cartesian plane; if it holds spokes or spirals, give "
+          "--trajectory";
+    }
   }
 
   Acquisition fetch(Index i, ReadoutBuffer& buffer) override {

@@ -3,8 +3,8 @@
 #include <map>
 #include <string>
 
-#include "recon/scan/timeline.hpp"
 #include "recon/scan/series.hpp"
+#include "recon/scan/timeline.hpp"
 
 /// The attributes of the MR Image IOD, as text by "group|element".
 namespace mrirecon::dicom {

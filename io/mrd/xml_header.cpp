@@ -69,7 +69,8 @@ CounterLimits parse_limits(const pugi::xml_node& node) {
           bound("phase", "maximum"),
           bound("set", "maximum"),
           bound("kspace_encoding_step_2", "maximum"),
-          find(node, {"slice"}).empty() ? 0 : count("slice")};
+          find(node, {"slice"}).empty() ? 0 : count("slice"),
+          whole_number(find(node, {"repetition", "maximum"}))};
 }
 
 EncodingSpace parse_encoding(const pugi::xml_node& node) {

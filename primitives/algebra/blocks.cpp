@@ -55,7 +55,8 @@ class BlocksNode : public OperatorNode {
 };
 
 /// The axes of the blocks with a new slowest one, or one flat axis if they differ.
-Axes joined(std::string_view axis, const std::vector<LinearOperator>& blocks, const Axes& (LinearOperator::*of)() const) {
+Axes joined(std::string_view axis, const std::vector<LinearOperator>& blocks,
+            const Axes& (LinearOperator::*of)() const) {
   if (blocks.empty()) throw Error("an operator needs at least one block");
   const Axes& first = (blocks.front().*of)();
   if (first.extent(axis) > 0) throw Error("the blocks of an operator have the axis {} already", axis);

@@ -30,7 +30,9 @@ class DiagonalNode final : public OperatorNode {
 class RoughnessNode final : public OperatorNode {
  public:
   RoughnessNode(Device& on, const Axes& axes, const Shape& shape, std::vector<float> strengths)
-      : OperatorNode(on, axes, axes), shape_(shape), strengths_(std::make_shared<Uploaded<float>>(on, std::move(strengths))) {
+      : OperatorNode(on, axes, axes),
+        shape_(shape),
+        strengths_(std::make_shared<Uploaded<float>>(on, std::move(strengths))) {
     resources = {strengths_};
   }
 

@@ -12,7 +12,8 @@ namespace mrirecon {
 namespace {
 
 /// Calls `visit` for each resource of a node and of its children that is not in `seen` yet.
-void visit_resources(const OperatorNode& node, std::set<const void*>& seen, const std::function<void(Resource&)>& visit) {
+void visit_resources(const OperatorNode& node, std::set<const void*>& seen,
+                     const std::function<void(Resource&)>& visit) {
   if (!seen.insert(&node).second) return;
   for (const LinearOperator& child : node.children) visit_resources(child.node(), seen, visit);
   for (const auto& resource : node.resources) {
@@ -119,7 +120,8 @@ Index OperatorNode::extent(std::string_view axis) const {
 }
 
 Index scratch_of(const OperatorNode& node, Side side, bool add) {
-  return add && !node.adds(side) ? aligned(results_of(node, side)) + node.scratch(side, false) : node.scratch(side, add);
+  return add && !node.adds(side) ? aligned(results_of(node, side)) + node.scratch(side, false)
+                                 : node.scratch(side, add);
 }
 
 void apply_node(const OperatorNode& node, const Application& a) {

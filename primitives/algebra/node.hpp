@@ -79,8 +79,8 @@ LinearOperator sandwich(const LinearOperator& a, const LinearOperator* middle);
 /// The axis along which an operator is block-diagonal. It is empty for any other.
 std::string_view block_axis(const LinearOperator& a);
 
-/// The operator whose blocks are `change` of those of `a`, or `change(a)` if it has none. A block that repeats is changed
-/// once.
+/// The operator whose blocks are `change` of those of `a`, or `change(a)` if it has none. A block that repeats is
+/// changed once.
 LinearOperator map_blocks(const LinearOperator& a, const std::function<LinearOperator(const LinearOperator&)>& change);
 
 }  // namespace mrirecon

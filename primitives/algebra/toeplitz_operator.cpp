@@ -13,7 +13,8 @@ using KernelSets = std::vector<std::shared_ptr<ToeplitzKernels>>;
 /// The primitive with its kernels: one set for all items, or one for each.
 class LoadedToeplitz final : public Resource {
  public:
-  LoadedToeplitz(Device& device, KernelSets sets, Index channels, Index items) : kernels(std::move(sets)), device_(device) {
+  LoadedToeplitz(Device& device, KernelSets sets, Index channels, Index items)
+      : kernels(std::move(sets)), device_(device) {
     const ToeplitzKernels& first = *kernels.front();
     spec = {first.shape, {}, channels, first.terms, items, false, kernels.size() > 1, first.pairs_at_once};
     for (const auto& each : kernels) {
@@ -46,7 +47,8 @@ class ToeplitzNode : public OperatorNode {
  public:
   ToeplitzNode(Device& on, const Axes& axes, std::shared_ptr<LoadedToeplitz> plan, const Complex* channel_maps)
       : OperatorNode(on, axes, axes), loaded(std::move(plan)), maps(channel_maps) {
-    for (const auto& each : loaded->kernels) resources.insert(resources.end(), each->resources.begin(), each->resources.end());
+    for (const auto& each : loaded->kernels)
+      resources.insert(resources.end(), each->resources.begin(), each->resources.end());
     if (phases()) resources.push_back(phases());
     resources.push_back(loaded);
   }
@@ -72,10 +74,11 @@ class EachChannelNode final : public ToeplitzNode {
 
   EachChannelNode(Device& on, const std::shared_ptr<ToeplitzKernels>& kernels, const NamedAxis& axis,
                   const std::shared_ptr<Plans>& plans)
-      : ToeplitzNode(on, Axes::of(kernels->shape).with(axis.name, axis.extent),
-                     plans->emplace(axis.extent, std::make_shared<LoadedToeplitz>(on, KernelSets{kernels}, 1, axis.extent))
-                         .first->second,
-                     nullptr),
+      : ToeplitzNode(
+            on, Axes::of(kernels->shape).with(axis.name, axis.extent),
+            plans->emplace(axis.extent, std::make_shared<LoadedToeplitz>(on, KernelSets{kernels}, 1, axis.extent))
+                .first->second,
+            nullptr),
         channels(axis),
         plans_(plans) {}
 
@@ -101,7 +104,7 @@ class WithMapsNode final : public ToeplitzNode {
     for (const LinearOperator& block : blocks) {
       const auto* other = dynamic_cast<const WithMapsNode*>(&block.node());
       if (other == nullptr || other->domain != domain || other->maps != maps || other->phases() != phases() ||
-          other->loaded->spec.channels != loaded->spec.channels)
+          other->loaded->spec.channels != loaded->spec.channels || other->is_padded() != is_padded())
         return {};
       kernels.push_back(other->loaded->kernels.front());
     }
@@ -110,12 +113,20 @@ class WithMapsNode final : public ToeplitzNode {
         device, domain.with(axis, std::ssize(blocks)),
         std::make_shared<LoadedToeplitz>(device, kernels, loaded->spec.channels, std::ssize(blocks)), maps);
   }
+
+ private:
+  /// A circular kernel means something else on a padded grid.
+  [[nodiscard]] Triple<bool> is_padded() const {
+    const Triple<Coupling>& coupling = loaded->spec.coupling;
+    return {coupling.x == Coupling::padded, coupling.y == Coupling::padded, coupling.z == Coupling::padded};
+  }
 };
 
 }  // namespace
 
 LinearOperator toeplitz_operator(Device& device, std::shared_ptr<ToeplitzKernels> kernels, const NamedAxis& channels) {
-  return make_operator<EachChannelNode>(device, std::move(kernels), channels, std::make_shared<EachChannelNode::Plans>());
+  return make_operator<EachChannelNode>(device, std::move(kernels), channels,
+                                        std::make_shared<EachChannelNode::Plans>());
 }
 
 std::optional<LinearOperator> fuse_channel_maps(const LinearOperator& middle, const Complex* maps, const Axes& volume) {

@@ -11,7 +11,7 @@ class Separable final : public Convolution {
     for (int axis = 0; axis < 3; ++axis) {
       Spec pass{spec.shape, spec.is_complex, {1, 1, 1}, spec.factors.value()[axis]};
       pass.kernel[axis] = spec.kernel[axis];
-      passes_[axis] = direct.make(device, pass);
+      passes_[axis] = direct.maker.make(device, pass);
     }
   }
 

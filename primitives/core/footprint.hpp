@@ -13,8 +13,8 @@ struct Footprint {
   double peak = 0;
   /// The bytes of the host that it needs beside those.
   double host = 0;
-  /// Its arithmetic in seconds of one core: to set it up, and for each application. The constants behind these were read
-  /// off the stage times of reports on an AMD EPYC with AVX2.
+  /// Its arithmetic in seconds of one core: to set it up, and for each application. The constants behind these were
+  /// read off the stage times of reports on an AMD EPYC with AVX2.
   double seconds = 0;
   double seconds_each = 0;
 
@@ -54,6 +54,8 @@ Footprint on_host(Index count) {
 inline Footprint work(double nanoseconds, Index count) {
   return {.seconds = 1e-9 * nanoseconds * static_cast<double>(count)};
 }
-inline Footprint work_each(double nanoseconds, Index count) { return {.seconds_each = work(nanoseconds, count).seconds}; }
+inline Footprint work_each(double nanoseconds, Index count) {
+  return {.seconds_each = work(nanoseconds, count).seconds};
+}
 
 }  // namespace mrirecon

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "primitives/core/device.hpp"
-#include "primitives/core/footprint.hpp"
 #include "primitives/core/error.hpp"
+#include "primitives/core/footprint.hpp"
 
 namespace mrirecon {
 

@@ -71,7 +71,8 @@ std::vector<PassShape> passes_of(Fft::Spec spec) {
   return passes;
 }
 
-/// cuFFT batches over one index only, so an array with both an inner and an outer part takes a call for each outer index.
+/// cuFFT batches over one index only, so an array with both an inner and an outer part takes a call for each outer
+/// index.
 class Pass {
  public:
   Pass(Device& device, const PassShape& shape)

@@ -87,7 +87,8 @@ void ConjugateGradient::step(int done, Complex* x) {
 void ConjugateGradient::end(Complex* x, Start start) {
   if (!settings_.preconditioner) return;
   settings_.preconditioner->forward(transformed_.data(), start == Start::zero ? x : product_.data());
-  if (start == Start::guess) for_each(device_, residual_.size(), 1, vector::Blend<Complex>{x, 1, product_.data(), 1, x});
+  if (start == Start::guess)
+    for_each(device_, residual_.size(), 1, vector::Blend<Complex>{x, 1, product_.data(), 1, x});
 }
 
 void ConjugateGradient::queue(const Complex* b, Complex* x, Start start) {

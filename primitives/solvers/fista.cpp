@@ -95,7 +95,8 @@ std::vector<SolveOutcome> iterate(const Fista& fista, const Complex* b, const st
         if (!(residuals.back() <= worst)) worst = residuals.back();
       }
       const bool has_settled = start == Start::guess || continuation(done) < 1.1F;
-      problems[p].end_round(squared_step, worst, fista.stop.tolerance > 0 && worst <= fista.stop.tolerance && has_settled);
+      problems[p].end_round(squared_step, worst,
+                            fista.stop.tolerance > 0 && worst <= fista.stop.tolerance && has_settled);
     }
   }
   for (Index row = 0; row < rows; ++row) outcomes[row].indefinite = problems[row / rows_each].grew;

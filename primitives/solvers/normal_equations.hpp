@@ -22,9 +22,9 @@ struct SolvedProblem {
 /// Solves into `x` with one form of the normal operator, and returns how each problem went.
 using SolveWith = std::function<std::vector<SolveOutcome>(const LinearOperator& normal, Complex* x)>;
 
-/// Solves by the fast form, and then by the plain one for the problems that diverged: an approximation that is not quite
-/// positive lets a solution grow where the true operator would forbid it. `data_energies` has |d|^2 for each problem. If
-/// they are `coupled`, all fall back when one does.
+/// Solves by the fast form, and then by the plain one for the problems that diverged: an approximation that is not
+/// quite positive lets a solution grow where the true operator would forbid it. `data_energies` has |d|^2 for each
+/// problem. If they are `coupled`, all fall back when one does.
 std::vector<SolvedProblem> solve_with_fall_back(const NormalForms& normal, const Complex* b,
                                                 std::span<const double> data_energies, bool coupled,
                                                 const SolveWith& solve, Complex* x);

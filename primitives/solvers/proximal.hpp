@@ -28,8 +28,8 @@ struct ShrinkageTerm {
   std::vector<float> weights;
 };
 
-/// The proximal map of a sum of terms. For several it is one round of Dykstra's algorithm, from where the last call left
-/// off.
+/// The proximal map of a sum of terms. For several it is one round of Dykstra's algorithm, from where the last call
+/// left off.
 std::unique_ptr<ProximalMap> proximal_sum(Device& device, Index elements, std::vector<ShrinkageTerm> terms);
 
 /// Without the terms' own plans.

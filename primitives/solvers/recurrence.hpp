@@ -19,9 +19,16 @@ struct CgState {
   /// The operator curved the wrong way along a direction, or gave values that are not finite.
   bool indefinite;
   int most_iterations;
+  double least_residual = 1e300;
+  /// How much of the last step to take back.
+  float overshoot = 0;
 
-  /// Past the relative residual of 1e-12 a step would only stir rounding errors and denormals.
-  [[nodiscard]] MRIRECON_HD bool can_move() const { return running && residual > 1e-24 * first_residual; }
+  /// Past the relative residual of 1e-12 a step would only stir rounding errors and denormals. A singular system stalls
+  /// far sooner, on the rounding errors that lie in its null space, and its residual then grows without bound.
+  [[nodiscard]] MRIRECON_HD bool can_move() const {
+    const bool has_stalled = least_residual < 1e-10 * first_residual && residual > 100 * least_residual;
+    return running && residual > 1e-24 * first_residual && !has_stalled;
+  }
 
   /// alpha, from the curvature p^H (A + shift) p.
   [[nodiscard]] MRIRECON_HD float step_length(double curvature) const {
@@ -30,11 +37,22 @@ struct CgState {
 
   [[nodiscard]] MRIRECON_HD CgState after_step(double curvature, double new_residual) const {
     CgState next = *this;
+    next.overshoot = 0;
     if (!running) return next;
     next.indefinite = can_move() && !(curvature > 0 && new_residual < 1e300);
     next.iterations += next.indefinite ? 0 : 1;
     if (step_length(curvature) > 0) next.residual = new_residual;
-    next.running = !next.indefinite && next.iterations < most_iterations && (tolerance == 0 || next.residual > first_residual * tolerance * tolerance);
+    if (next.residual < least_residual) next.least_residual = next.residual;
+    const double goal = first_residual * tolerance * tolerance;
+    const bool is_done = tolerance > 0 && next.residual <= goal;
+    next.running = !next.indefinite && next.iterations < most_iterations && !is_done;
+    // The step that crosses the tolerance goes only as far as is sure to meet it. Otherwise a rounding error could
+    // decide whether a whole step more is taken.
+    if (is_done && residual > goal) {
+      const double share = (residual - goal) / (residual - next.residual);
+      next.overshoot = static_cast<float>(1 - share) * step_length(curvature);
+      next.residual = (1 - share) * (1 - share) * residual + share * share * next.residual;
+    }
     return next;
   }
 

@@ -2,8 +2,8 @@
 #include <numeric>
 #include <vector>
 
-#include "primitives/solvers/recurrence.hpp"
 #include "primitives/core/simd.hpp"
+#include "primitives/solvers/recurrence.hpp"
 
 namespace mrirecon {
 namespace {
@@ -47,7 +47,8 @@ class BlockedRecurrence final : public CgRecurrence {
     for (Index item = 0; item < batch_; ++item)
       after[item] = before[item].after_step(curvature_[item], residual_[item]);
     sweep(curvature_, [&](Index item) {
-      return [=, beta = after[item].carry_over(before[item])](Index i) {
+      return [=, beta = after[item].carry_over(before[item]), overshoot = after[item].overshoot](Index i) {
+        if (overshoot > 0) x[i] -= overshoot * p[i];
         p[i] = r[i] + beta * p[i];
         return 0.0F;
       };

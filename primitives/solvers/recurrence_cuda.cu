@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "primitives/solvers/recurrence.hpp"
 #include "primitives/core/buffer.hpp"
 #include "primitives/core/cuda.cuh"
+#include "primitives/solvers/recurrence.hpp"
 
 // Three launches an iteration. Each block leaves a partial sum, and every block of the next launch adds those up for
 // itself: no atomics, no launch just to finish a sum, and the same result every time. Blocks are (item, part).
@@ -72,13 +72,14 @@ __global__ void move(Index size, Complex* __restrict__ x, Complex* __restrict__ 
   leave_part(alpha > 0 ? sweep(size, update) : 0.0F, residuals);
 }
 
-__global__ void turn(Index size, const Complex* __restrict__ r, Complex* __restrict__ p, const CgState* before,
-                     const double* curvatures, const double* residuals, CgState* after) {
+__global__ void turn(Index size, Complex* __restrict__ x, const Complex* __restrict__ r, Complex* __restrict__ p,
+                     const CgState* before, const double* curvatures, const double* residuals, CgState* after) {
   const double curvature = total(curvatures, gridDim.y);
   const CgState state = before[blockIdx.x].after_step(curvature, total(residuals, gridDim.y));
   if (blockIdx.y == 0 && threadIdx.x == 0) after[blockIdx.x] = state;
   const float beta = state.carry_over(before[blockIdx.x]);
   sweep(size, [&](Index i) {
+    if (state.overshoot > 0) x[i] -= p[i] * state.overshoot;
     p[i] = r[i] + p[i] * beta;
     return 0.0F;
   });
@@ -105,7 +106,7 @@ class BlockedRecurrence final : public CgRecurrence {
     launch(sum_curvature, blocks_, threads, 0, stream, size_, v.direction, v.product, before, curvatures_.data());
     launch(move, blocks_, threads, 0, stream, size_, v.solution, v.residual, v.direction, v.product, before,
            curvatures_.data(), residuals_.data());
-    launch(turn, blocks_, threads, 0, stream, size_, v.residual, v.direction, before, curvatures_.data(),
+    launch(turn, blocks_, threads, 0, stream, size_, v.solution, v.residual, v.direction, before, curvatures_.data(),
            residuals_.data(), after);
   }
 

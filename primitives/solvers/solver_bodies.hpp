@@ -54,8 +54,8 @@ struct GradientStep {
   }
 };
 
-/// Over each row: x becomes `next`, y runs ahead of it, and `next` becomes the step that led there. A row whose momentum
-/// is negative has stopped, and keeps its x.
+/// Over each row: x becomes `next`, y runs ahead of it, and `next` becomes the step that led there. A row whose
+/// momentum is negative has stopped, and keeps its x.
 struct MomentumStep {
   const float* momenta;
   Complex* next;

@@ -71,7 +71,8 @@ class ToeplitzByFft final : public Toeplitz, PaddedLayout {
   }
 
   void apply(const Factors& factors, const Complex* x, Complex* y) override {
-    const Shape kernel_stride{kernel_grid.x > 1 ? 1 : 0, kernel_grid.y > 1 ? kernel_grid.x : 0, kernel_grid.z > 1 ? kernel_grid.x * kernel_grid.y : 0};
+    const Shape kernel_stride{kernel_grid.x > 1 ? 1 : 0, kernel_grid.y > 1 ? kernel_grid.x : 0,
+                              kernel_grid.z > 1 ? kernel_grid.x * kernel_grid.y : 0};
     const float scale = 1.0F / static_cast<float>(voxels(kernel_grid));
     const auto run = static_cast<int>(at_once);
     for (Index item = 0; item < spec_.batch; ++item) {

@@ -83,12 +83,14 @@ class FusedOnCpu final : public Toeplitz {
 
  private:
   static Triple<LineTransform> transforms_for(const Spec& spec) {
-    return {{spec.shape.x, spec.coupling_of(0)}, {spec.shape.y, spec.coupling_of(1)}, {spec.shape.z, spec.coupling_of(2)}};
+    return {
+        {spec.shape.x, spec.coupling_of(0)}, {spec.shape.y, spec.coupling_of(1)}, {spec.shape.z, spec.coupling_of(2)}};
   }
 
   static Shape grid_for(const Spec& spec, const Triple<LineTransform>& along) {
     Shape grid{};
-    for (int axis = 0; axis < 3; ++axis) grid[axis] = spec.coupling_of(axis) == Coupling::none ? 1 : along[axis].entries();
+    for (int axis = 0; axis < 3; ++axis)
+      grid[axis] = spec.coupling_of(axis) == Coupling::none ? 1 : along[axis].entries();
     return grid;
   }
 

@@ -55,7 +55,8 @@ __global__ void sum_groups(const Complex* __restrict__ parts, int groups, Index 
 struct Launches {
   Launches(Device& device, const Toeplitz::Spec& spec, Index plane_run_elements) {
     const bool volume = spec.shape.z > 1;
-    for (int axis = 0; axis < (volume ? 3 : 2); ++axis) grid[axis] = Index{2} * passes_for(spec.shape[axis]).half_length();
+    for (int axis = 0; axis < (volume ? 3 : 2); ++axis)
+      grid[axis] = Index{2} * passes_for(spec.shape[axis]).half_length();
     const int outermost = volume ? 2 : 1;
     const Index columns = voxels(spec.shape) / spec.shape[outermost];
     const Index all_pairs = spec.channels * spec.terms;

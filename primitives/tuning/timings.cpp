@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 
-#include "primitives/solvers/recurrence.hpp"
 #include "primitives/convolution/convolution.hpp"
 #include "primitives/eigenpairs/eigenpairs.hpp"
 #include "primitives/exact_sum/exact_sum.hpp"
@@ -11,6 +10,7 @@
 #include "primitives/line_filter/line_filter.hpp"
 #include "primitives/nufft/nufft.hpp"
 #include "primitives/shrinkage/shrinkage.hpp"
+#include "primitives/solvers/recurrence.hpp"
 #include "primitives/toeplitz/toeplitz.hpp"
 #include "primitives/tuning/problems.hpp"
 

@@ -5,11 +5,7 @@
 namespace mrirecon {
 
 MomentLog::MomentLog(Device& device, Index size, Index batch, Index capacity)
-    : device_(device),
-      size_(size),
-      batch_(batch),
-      sites_(sites_for(size)),
-      parts_(device, capacity * batch * sites_) {}
+    : device_(device), size_(size), batch_(batch), sites_(sites_for(size)), parts_(device, capacity * batch * sites_) {}
 
 Footprint MomentLog::footprint(Index size, Index batch, Index capacity) {
   return held<vector::Moments>(capacity * batch * sites_for(size));

@@ -1,41 +1,57 @@
 #pragma once
 
-#include "recon/assembly/epi_lines.hpp"
-#include "recon/assembly/batch_plan.hpp"
-#include "recon/assembly/whitening.hpp"
+#include "primitives/core/footprint.hpp"
 #include "recon/assembly/batch.hpp"
-#include "recon/scan/side_inputs.hpp"
+#include "recon/assembly/batch_plan.hpp"
+#include "recon/assembly/epi_lines.hpp"
+#include "recon/assembly/whitening.hpp"
 
 namespace mrirecon {
 
 /// Reads the readouts of one batch at a time, so that a long series never has to fit in memory.
 class Assembler {
  public:
-  /// All that the arguments refer to must outlive the assembler, and it must outlive its units.
-  Assembler(ScanSource& source, const ScanLayout& layout, const SideInputs& inputs, const Options& options,
-            Journal& journal);
+  struct Settings {
+    /// A noise scan that takes the place of the scan's own, or null.
+    ScanSource* noise = nullptr;
+    std::optional<double> noise_dwell_us = {};
+    /// Whether the samples need their times, as for a field map.
+    bool timed = false;
+    /// Whether each image has to make do with its own samples, so that a gap in them is worth a warning.
+    bool frames_stand_alone = true;
+  };
 
-  Batch assemble(const BatchPlan& plan, bool with_calibration);
+  /// All that the arguments refer to must outlive the assembler, and it must outlive its batches.
+  Assembler(ScanSource& scan, const ScanLayout& scan_layout, const Settings& settings, Journal& notes);
+
+  /// The noise is measured when this is first called.
+  const std::optional<Whitening>& whitening();
+
+  /// The batch is whitened, and not yet compressed.
+  Batch assemble(const BatchPlan& plan, const std::optional<Whitening>& whitening);
+
+  /// Some readouts as a frame that is scaled by itself, and has gone through the mixers.
+  Frame assemble_frame(const Readouts& readouts, std::span<const ChannelMixer> mixers);
+
+  /// What it takes of the host to hold this many frames of so many samples, and to read one more.
+  static Footprint footprint(const ScanLayout& layout, Index frames, Index samples);
+
+  ScanSource& source;
+  const ScanLayout& layout;
+  Journal& journal;
 
  private:
   Frame gather(const Readouts& readouts);
-  void place_images(const Slice& slice, Batch& batch);
-  [[nodiscard]] Shape slice_of_maps() const;
-  void supply_maps(Batch& batch) const;
 
-  ScanSource& source_;
-  const ScanLayout& layout_;
-  const Volumes* coil_maps_;
-  PlacedImage anatomy_;
-  PlacedImage field_map_;
-  float to_hertz_;
-  Index channels_;
-  /// Whether no frame can borrow from another what it lacks.
-  bool frames_stand_alone_;
-  Journal& journal_;
+  Settings settings_;
   std::unique_ptr<Device> host_ = open_cpu();
+  bool has_measured_noise_ = false;
   std::optional<Whitening> whitening_;
   std::optional<EpiLines> epi_;
 };
+
+/// Replaces the channels of a frame, or of all frames of a batch.
+void mix(const ChannelMixer& mixer, Frame& frame);
+void mix(const ChannelMixer& mixer, Batch& batch);
 
 }  // namespace mrirecon

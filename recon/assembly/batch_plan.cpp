@@ -5,51 +5,28 @@
 namespace mrirecon {
 namespace {
 
-/// Voxels times channels times images.
+/// A batch has at most this many voxels times channels times images, and this many images.
 constexpr Index most_elements = Index{1} << 25;
+constexpr Index most_images = 16;
 constexpr Index most_pooled_images = 32;
 
-/// The first calibration of the latest repetition that has one, so that contrasts share maps and keep their relative
-/// phase, while maps still follow a series that calibrates again.
-FrameKey calibration_for(const Slice& slice, const FrameKey& image) {
-  if (slice.calibration.empty()) return slice.images.begin()->first;
-  FrameKey best = slice.calibration.begin()->first;
-  for (const auto& entry : slice.calibration) {
-    if (entry.first.repetition > best.repetition && entry.first.repetition <= image.repetition) best = entry.first;
-  }
-  return best;
+bool has_centre(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts, Index lines) {
+  const Shape size = layout.lines_of(source, readouts).full_box(0, 0, lines).size;
+  return size.y >= std::min(lines, layout.solved.y) && size.z >= std::min(lines, layout.solved.z);
 }
 
-Index count_samples(const ScanSource& source, const Readouts& readouts) {
-  Index count = 0;
-  for (const Index i : readouts) count += source.index[i].kept_samples();
-  return count;
+/// Whether readouts sample the centre of k-space well enough to calibrate from.
+bool fills_centre(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts) {
+  return layout.cartesian ? has_centre(source, layout, readouts, 12)
+                          : samples_in(source, layout, readouts) >= voxels(layout.solved);
 }
 
-/// A separate reference scan, or else the first image, joined by others of its contrast if it does not fill the
-/// centre of k-space.
-Readouts calibration_readouts(const ScanSource& source, const ScanLayout& layout, const Slice& slice,
-                              const FrameKey& first) {
-  const auto flagged = slice.calibration.find(first);
-  if (flagged != slice.calibration.end() && (!layout.roles.embedded_calibration || !slice.images.contains(first))) {
-    return flagged->second;
-  }
-  const auto pool = [&](bool any_contrast) {
-    Readouts pooled;
-    Index images = 0;
-    for (auto image = slice.images.find(first); image != slice.images.end(); ++image) {
-      if (!any_contrast && (image->first.contrast != first.contrast || image->first.set != first.set)) continue;
-      pooled.insert(pooled.end(), image->second.begin(), image->second.end());
-      // Interleaved lines of a changing object disagree, and disagree less the more of them are averaged.
-      const bool interleaved = layout.cartesian && images > 0;
-      if (++images == most_pooled_images || (!interleaved && fills_centre(source, layout, pooled))) break;
-    }
-    return pooled;
-  };
-  Readouts pooled = pool(false);
-  const bool interleaved =
-      layout.cartesian && source.header.encodings[layout.roles.encoding_space].calibration_mode == "interleaved";
-  return interleaved && !fills_centre(source, layout, pooled) ? pool(true) : pooled;
+bool is_blank(ScanSource& source, const Readouts& readouts) {
+  ReadoutBuffer buffer;
+  return std::ranges::all_of(readouts, [&](Index i) {
+    return std::ranges::all_of(source.fetch(i, buffer).samples,
+                               [](Complex value) { return value.re == 0 && value.im == 0; });
+  });
 }
 
 /// The same for the images of one group.
@@ -59,61 +36,175 @@ FrameKey group_of(FrameKey image, Grouping grouping) {
   return image;
 }
 
+/// A frame that is much sparser than the ACS has no centre of its own to add.
+bool can_add_to(const ScanSource& source, const ScanLayout& layout, const Readouts& acs, const Readouts& image) {
+  return image != acs && 3 * samples_in(source, layout, image) >= 2 * samples_in(source, layout, acs) &&
+         (!layout.cartesian || has_centre(source, layout, image, 6));
+}
+
+/// Finds the calibrations of one slice.
+class CalibrationFinder {
+ public:
+  CalibrationFinder(const ScanSource& source, const ScanLayout& layout, const Slice& slice)
+      : source_(source), layout_(layout), slice_(slice) {
+    for (const auto& entry : slice.calibration) starts_.emplace(entry.first.repetition, entry.first);
+    if (starts_.empty()) starts_.emplace(0, slice.images.begin()->first);
+    // Contrasts share a calibration, and so keep their relative phase. A later repetition takes over if it brings a
+    // whole one, so that the maps follow a series that calibrates again.
+    std::erase_if(starts_, [&, first = starts_.begin()->first](const auto& start) {
+      return start.first != first && !fills_centre(source, layout, flagged(start.second));
+    });
+  }
+
+  [[nodiscard]] FrameKey key_for(const FrameKey& image) const {
+    const auto after = starts_.upper_bound(image.repetition);
+    return (after == starts_.begin() ? after : std::prev(after))->second;
+  }
+
+  /// A separate reference scan, or else the image, joined by others if it does not fill the centre of k-space.
+  [[nodiscard]] CalibrationPlan plan(const FrameKey& key) const {
+    if (is_separate(key)) return {key, flagged(key), {}, fills_centre(source_, layout_, flagged(key))};
+    CalibrationPlan pooled = pool(key, false);
+    const bool interleaved = layout_.cartesian && space().calibration_mode == "interleaved";
+    if (!interleaved || fills_centre(source_, layout_, pooled.acs)) return pooled;
+    return pool(key, true);
+  }
+
+ private:
+  [[nodiscard]] const EncodingSpace& space() const { return source_.header.encodings[layout_.roles.encoding_space]; }
+
+  [[nodiscard]] bool is_separate(const FrameKey& key) const {
+    return slice_.calibration.contains(key) && (!layout_.roles.embedded_calibration || !slice_.images.contains(key));
+  }
+
+  [[nodiscard]] const Readouts& flagged(const FrameKey& key) const {
+    return (is_separate(key) ? slice_.calibration : slice_.images).at(key);
+  }
+
+  [[nodiscard]] CalibrationPlan pool(const FrameKey& first, bool any_contrast) const {
+    std::vector<FrameKey> keys;
+    for (auto image = slice_.images.find(first); image != slice_.images.end(); ++image) {
+      const FrameKey& key = image->first;
+      if (any_contrast || (key.contrast == first.contrast && key.set == first.set)) keys.push_back(key);
+      if (keys.size() == 1 && fills_centre(source_, layout_, image->second)) return {first, image->second};
+    }
+    std::ranges::stable_sort(keys, {}, &FrameKey::repetition);
+    keys.resize(std::min(std::ssize(keys), most_pooled_images));
+
+    CalibrationPlan pooled{first, {}};
+    for (const FrameKey& key : keys) {
+      const Readouts& readouts = slice_.images.at(key);
+      pooled.acs.insert(pooled.acs.end(), readouts.begin(), readouts.end());
+      // Interleaved lines of a changing object disagree, and disagree less the more of them are averaged.
+      if (!layout_.cartesian && fills_centre(source_, layout_, pooled.acs)) return pooled;
+    }
+    pooled.is_complete =
+        (std::ssize(keys) == most_pooled_images || space().limits.repetition == keys.back().repetition) &&
+        fills_centre(source_, layout_, pooled.acs);
+    return pooled;
+  }
+
+  const ScanSource& source_;
+  const ScanLayout& layout_;
+  const Slice& slice_;
+  /// The first calibration of each repetition from which one holds.
+  std::map<std::uint16_t, FrameKey> starts_;
+};
+
+void add_in_order(ScanSource& source, const ScanLayout& layout, Index s, std::vector<BatchPlan>& batches) {
+  std::shared_ptr<const CalibrationPlan> calibration;
+  std::vector<FrameKey> keys;
+  for (const auto& image : layout.slices[s].images) keys.push_back(image.first);
+  std::ranges::stable_sort(keys, {}, &FrameKey::repetition);
+  for (const FrameKey& key : keys) {
+    const Readouts& readouts = layout.slices[s].images.at(key);
+    if (!calibration && is_blank(source, readouts)) continue;
+    if (!calibration) calibration = std::make_shared<CalibrationPlan>(CalibrationPlan{key, readouts});
+    batches.push_back({s, {key}, calibration});
+  }
+}
+
+void add_groups(const ScanSource& source, const ScanLayout& layout, Index s, Grouping grouping,
+                std::vector<BatchPlan>& batches) {
+  const Slice& slice = layout.slices[s];
+  const CalibrationFinder finder(source, layout, slice);
+  std::map<FrameKey, std::vector<FrameKey>> groups;
+  for (const auto& image : slice.images)
+    groups[couples(grouping) ? group_of(image.first, grouping) : finder.key_for(image.first)].push_back(image.first);
+
+  const Index each = std::clamp<Index>(most_elements / (voxels(layout.solved) * layout.roles.channels), 1, most_images);
+  for (const auto& group : groups) {
+    const std::vector<FrameKey>& images = group.second;
+    CalibrationPlan calibration = finder.plan(finder.key_for(images.front()));
+    if (couples(grouping)) {
+      std::ranges::copy_if(images, std::back_inserter(calibration.companions), [&](const FrameKey& key) {
+        return can_add_to(source, layout, calibration.acs, slice.images.at(key));
+      });
+    } else {
+      calibration.companions = companions_in(source, layout, slice, calibration.key.repetition, calibration.acs);
+    }
+    const BatchPlan whole{s, images, std::make_shared<CalibrationPlan>(std::move(calibration))};
+    std::ranges::copy(split_batches({whole}, couples(grouping) ? std::ssize(images) : each),
+                      std::back_inserter(batches));
+  }
+}
+
 }  // namespace
 
-bool fills_centre(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts) {
-  if (!layout.cartesian) return count_samples(source, readouts) >= voxels(layout.solved);
-  constexpr Index enough = 12;
-  const Shape size = layout.lines_of(source, readouts).full_box(0, 0, enough).size;
-  return size.y >= std::min(enough, layout.solved.y) && size.z >= std::min(enough, layout.solved.z);
+Index samples_in(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts) {
+  if (layout.cartesian) return layout.lines_of(source, readouts).count() * layout.solved.x;
+  Index count = 0;
+  for (const Index i : readouts) count += source.index[i].kept_samples();
+  return count;
 }
 
-std::vector<BatchPlan> plan_batches(const ScanSource& source, const ScanLayout& layout, Grouping grouping) {
-  constexpr Index most_images = 16;
-  const Index batch =
-      std::clamp<Index>(most_elements / (voxels(layout.solved) * layout.roles.channels), 1, most_images);
-  std::vector<BatchPlan> units;
-  for (Index s = 0; s < std::ssize(layout.slices); ++s) {
-    const Slice& slice = layout.slices[s];
-    std::vector<FrameKey> keys;
-    for (const auto& image : slice.images) keys.push_back(image.first);
-    std::ranges::stable_sort(keys, {}, [&](const FrameKey& key) { return group_of(key, grouping); });
-    std::optional<FrameKey> current;
-    for (const FrameKey& key : keys) {
-      const FrameKey calibration = calibration_for(slice, key);
-      const FrameKey group = grouping == Grouping::none ? calibration : group_of(key, grouping);
-      if (group != current || (grouping == Grouping::none && std::ssize(units.back().images) == batch)) {
-        units.push_back({s, {}, calibration_readouts(source, layout, slice, calibration)});
-        current = group;
-      }
-      units.back().images.push_back(key);
-      const Readouts& readouts = slice.images.at(key);
-      const Index samples = layout.cartesian ? std::min(std::ssize(readouts) * layout.solved.x, voxels(layout.solved))
-                                             : count_samples(source, readouts);
-      units.back().most_samples = std::max(units.back().most_samples, samples);
+std::vector<FrameKey> companions_in(const ScanSource& source, const ScanLayout& layout, const Slice& slice,
+                                    std::uint16_t repetition, const Readouts& acs) {
+  std::vector<FrameKey> all;
+  for (auto image = slice.images.begin(); image != slice.images.end();) {
+    const std::uint16_t set = image->first.set;
+    image = slice.images.lower_bound({set, repetition, 0, 0});
+    for (; image != slice.images.end() && image->first.set == set && image->first.repetition == repetition; ++image) {
+      if (can_add_to(source, layout, acs, image->second)) all.push_back(image->first);
     }
+    image = slice.images.upper_bound({set, UINT16_MAX, UINT16_MAX, UINT16_MAX});
   }
-  return units;
+  // An even spread stands for a long series.
+  const Index count = std::min(std::ssize(all), most_images);
+  std::vector<FrameKey> spread(count);
+  for (Index i = 0; i < count; ++i) spread[i] = all[i * std::ssize(all) / count];
+  return spread;
 }
 
-std::vector<BatchPlan> split_batches(const std::vector<BatchPlan>& units, Index most_images) {
+std::vector<BatchPlan> plan_batches(ScanSource& source, const ScanLayout& layout, Grouping grouping) {
+  std::vector<BatchPlan> batches;
+  for (Index s = 0; s < std::ssize(layout.slices); ++s) {
+    grouping == Grouping::in_order ? add_in_order(source, layout, s, batches)
+                                   : add_groups(source, layout, s, grouping, batches);
+  }
+  return batches;
+}
+
+std::vector<BatchPlan> split_batches(const std::vector<BatchPlan>& batches, Index most) {
   std::vector<BatchPlan> smaller;
-  for (const BatchPlan& batch : units) {
-    for (Index first = 0; first < std::ssize(batch.images); first += most_images) {
-      const auto images = std::span(batch.images).subspan(first, std::min(most_images, std::ssize(batch.images) - first));
-      smaller.push_back({batch.slice, {images.begin(), images.end()}, batch.calibration, batch.most_samples});
+  for (const BatchPlan& batch : batches) {
+    for (Index first = 0; first < std::ssize(batch.images); first += most) {
+      const auto images = std::span(batch.images).subspan(first, std::min(most, std::ssize(batch.images) - first));
+      smaller.push_back({batch.slice, {images.begin(), images.end()}, batch.calibration});
     }
   }
   return smaller;
 }
 
-std::vector<BatchPlan> share_of(const std::vector<BatchPlan>& units, Index part, Index parts) {
+std::vector<BatchPlan> share_of(const std::vector<BatchPlan>& batches, Index part, Index parts, bool whole_slices) {
   std::vector<Index> images(parts);
   std::vector<BatchPlan> share;
-  for (const BatchPlan& batch : units) {
-    const auto lightest = std::ranges::min_element(images);
-    if (lightest - images.begin() == part) share.push_back(batch);
-    *lightest += std::ssize(batch.images);
+  Index taker = 0;
+  for (std::size_t i = 0; i < batches.size(); ++i) {
+    if (!whole_slices || i == 0 || batches[i].slice != batches[i - 1].slice)
+      taker = std::ranges::min_element(images) - images.begin();
+    if (taker == part) share.push_back(batches[i]);
+    images[taker] += std::ssize(batches[i].images);
   }
   return share;
 }

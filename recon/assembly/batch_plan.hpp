@@ -1,39 +1,58 @@
 #pragma once
 
+#include <memory>
+
 #include "recon/scan/layout.hpp"
 
 namespace mrirecon {
 
-/// Images of one slice that share their coil maps, and are few enough to solve as one batch.
-struct BatchPlan {
-  Index slice;
-  std::vector<FrameKey> images;
-  /// What the coil maps come from.
-  Readouts calibration;
-  /// In one channel of any image, once readout oversampling is removed.
-  Index most_samples = 0;
-};
-
-/// Whether readouts sample the centre of k-space well enough to calibrate from.
-bool fills_centre(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts);
-
 /// Which images of a slice a pipeline needs together.
 enum class Grouping {
   none,
+  /// Each comes alone, after those before it, and the first is the calibration of all.
+  in_order,
   contrasts,
   /// All repetitions and phases.
   time,
   contrasts_and_time
 };
 
-std::vector<BatchPlan> plan_batches(const ScanSource& source, const ScanLayout& layout,
-                                 Grouping grouping = Grouping::none);
+inline bool couples(Grouping grouping) { return grouping != Grouping::none && grouping != Grouping::in_order; }
+
+/// The part of a scan that a slice is calibrated from. A stream knows all of it by the time that it needs it.
+struct CalibrationPlan {
+  FrameKey key;
+  /// The auto-calibration signal (ACS): a reference scan, an image, or images pooled until they fill the centre.
+  Readouts acs;
+  /// Images with a centre of their own, which may show tissue that the ACS has nulled. They are of its repetition, or
+  /// of a group that is solved together.
+  std::vector<FrameKey> companions = {};
+  /// Whether later repetitions would add nothing to it.
+  bool is_complete = true;
+};
+
+/// Images of one slice that share their calibration, and are few enough to read at once.
+struct BatchPlan {
+  Index slice;
+  std::vector<FrameKey> images;
+  std::shared_ptr<const CalibrationPlan> calibration;
+};
+
+std::vector<BatchPlan> plan_batches(ScanSource& source, const ScanLayout& layout, Grouping grouping = Grouping::none);
+
+/// The images of one repetition that can add to a calibration from this ACS.
+std::vector<FrameKey> companions_in(const ScanSource& source, const ScanLayout& layout, const Slice& slice,
+                                    std::uint16_t repetition, const Readouts& acs);
+
+/// The samples in one channel, once readout oversampling is removed. It may count too many.
+Index samples_in(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts);
 
 /// The same images, at most so many to a batch.
-std::vector<BatchPlan> split_batches(const std::vector<BatchPlan>& units, Index most_images);
+std::vector<BatchPlan> split_batches(const std::vector<BatchPlan>& batches, Index most);
 
-/// One of `parts` shares of whole units that have about as many images each. The first is never empty. Units are dealt
-/// out in turn, since some slices take half as many iterations again as others.
-std::vector<BatchPlan> share_of(const std::vector<BatchPlan>& units, Index part, Index parts);
+/// One of `parts` shares of whole batches that have about as many images each. The first is never empty. Batches are
+/// dealt out in turn, since some slices take half as many iterations again as others, unless slices are to stay whole.
+std::vector<BatchPlan> share_of(const std::vector<BatchPlan>& batches, Index part, Index parts,
+                                bool whole_slices = false);
 
 }  // namespace mrirecon

@@ -22,9 +22,25 @@ struct CartesianSampling {
 
 using Trajectory = std::vector<KPoint>;
 
+/// What is known of a sampling before its readouts are read. It serves for footprints alone.
+struct SamplingOutline {
+  Index size = 0;
+  bool is_cartesian = false;
+  bool is_timed = false;
+  /// The rest is for Cartesian lines: whether they may lack samples, whether one side of k-space is shorter, and the
+  /// samples that there would be if none were skipped.
+  bool has_partial_readouts = false;
+  bool is_partial = false;
+  Index filled_size = 0;
+  /// Tells apart the outlines of samplings that will differ.
+  Index number = 0;
+
+  bool operator==(const SamplingOutline&) const = default;
+};
+
 struct Sampling {
   Shape shape;
-  std::variant<CartesianSampling, Trajectory> pattern;
+  std::variant<CartesianSampling, Trajectory, SamplingOutline> pattern;
   /// Of each sample, from the moment that its shot passes the centre of k-space. Empty without a field map.
   std::vector<float> times_s = {};
   /// For a trajectory, in place of its density weights.
@@ -32,7 +48,12 @@ struct Sampling {
 
   [[nodiscard]] const CartesianSampling* cartesian() const { return std::get_if<CartesianSampling>(&pattern); }
   [[nodiscard]] const Trajectory& trajectory() const { return std::get<Trajectory>(pattern); }
+  [[nodiscard]] const SamplingOutline* outline() const { return std::get_if<SamplingOutline>(&pattern); }
+  [[nodiscard]] bool is_cartesian() const {
+    return outline() != nullptr ? outline()->is_cartesian : cartesian() != nullptr;
+  }
   [[nodiscard]] Index size() const {
+    if (outline() != nullptr) return outline()->size;
     return cartesian() != nullptr ? std::ssize(cartesian()->acquired) : std::ssize(trajectory());
   }
   [[nodiscard]] bool is_acquired(Index sample) const {

@@ -1,9 +1,28 @@
 #pragma once
 
+#include <algorithm>
+
 #include "recon/assembly/gather.hpp"
 
 /// When samples were acquired, in seconds from the moment that their shot passes the centre of k-space.
 namespace mrirecon {
+
+/// An interval of such times, which holds 0.
+struct TimeSpan {
+  double first_s = 0;
+  double last_s = 0;
+
+  static TimeSpan of(std::span<const float> times_s) {
+    const auto ends = std::ranges::minmax(times_s);
+    return TimeSpan{}.joined({ends.min, ends.max});
+  }
+
+  [[nodiscard]] double length_s() const { return last_s - first_s; }
+  [[nodiscard]] TimeSpan joined(const TimeSpan& other) const {
+    return {std::min(first_s, other.first_s), std::max(last_s, other.last_s)};
+  }
+  bool operator==(const TimeSpan&) const = default;
+};
 
 /// Throws, naming the option, if the readout has none.
 double dwell_seconds(const AcquisitionHeader& readout);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <chrono>
 
 #include <map>
@@ -37,6 +39,9 @@ class Journal {
 
   /// Of several values for one name, such as one for each slice, the first stands.
   void note(const std::string& name, Value value) { choices.emplace(name, std::move(value)); }
+
+  /// Adds one to a choice that counts something.
+  void count(const std::string& name) { ++std::get<Index>(choices.try_emplace(name, Index{0}).first->second); }
 
   /// Keeps the first warning on a topic, so that a hundred slices do not raise it a hundred times. Warnings go
   /// into reports, also anonymized ones, so they never quote an input's path or text from a scan.

@@ -1,11 +1,13 @@
 #include "recon/calibration/acs.hpp"
 
 #include <algorithm>
+#include <numbers>
 #include <numeric>
 
 #include "primitives/core/error.hpp"
-#include "recon/calibration/regrid.hpp"
+#include "primitives/fft/fft.hpp"
 #include "recon/base/matrix.hpp"
+#include "recon/calibration/regrid.hpp"
 #include "recon/scan/lines.hpp"
 
 namespace mrirecon {
@@ -105,7 +107,7 @@ Shape find_echo(const Frame& frame) {
   return {std::llround(moment.x / total), std::llround(moment.y / total), std::llround(moment.z / total)};
 }
 
-std::optional<Volumes> block_of(Device& device, const Frame& frame, Journal& journal) {
+std::optional<Volumes> block_of(const Frame& frame, const Context& context, Journal& journal) {
   Shape echo = find_echo(frame);
   journal.note("echo_offset_cycles", echo);
   const Index offset = std::max({std::abs(echo.x), std::abs(echo.y), std::abs(echo.z)});
@@ -120,7 +122,8 @@ std::optional<Volumes> block_of(Device& device, const Frame& frame, Journal& jou
   const Index side = largest_side(frame.sampling->shape);
   if (frame.sampling->cartesian() != nullptr) return cut_from_lines(frame, echo, side, side);
   // A trajectory is densest at its own centre, which is worth more than a cell or two of centring.
-  RegriddedCentre centre = regrid_centre(device, frame, offset <= 2 ? Shape{} : echo, side);
+  RegriddedCentre centre = regrid_centre(context.device, frame, offset <= 2 ? Shape{} : echo, side,
+                                         context.planner.settings().channels_at_once);
   if (centre.coverage < 0.75) {
     journal.warn("calibration", fmt::format("the trajectory covers only {:.0f}% of the centre of k-space, so the coil "
                                             "maps may be wrong; give --coil-maps",
@@ -129,9 +132,36 @@ std::optional<Volumes> block_of(Device& device, const Frame& frame, Journal& jou
   return std::move(centre.block);
 }
 
-/// Appends what the other blocks hold that the first does not, as a few principal components. Any sum of blocks is
-/// calibration data too, since all are seen by the same coils.
-void add_differences(std::vector<Volumes>& blocks, const std::vector<Volumes>& others) {
+}  // namespace
+
+std::optional<Volumes> central_block(const Frame& frame, Index most_samples, Index most_lines) {
+  return cut_from_lines(frame, find_echo(frame), most_samples, most_lines);
+}
+
+Volumes acs_block(const Frame& acs, Context& context) {
+  std::optional<Volumes> block = block_of(acs, context, context.journal);
+  if (!block)
+    throw Error(
+        "the scan has no fully sampled centre to estimate coil maps from; give --coil-maps, or use --pipeline direct");
+  context.journal.note("calibration_block", block->shape);
+  return std::move(*block);
+}
+
+std::optional<Volumes> companion_block(const Frame& frame, const Shape& shape, Context& context) {
+  Journal unheard;
+  std::optional<Volumes> block = block_of(frame, context, unheard);
+  return block && block->shape == shape && !unheard.warnings.contains("calibration") ? std::move(block) : std::nullopt;
+}
+
+Footprint block_footprint(const Sampling& outline, Index samples, Index channels, Context& context) {
+  if (outline.is_cartesian()) return on_host<float>(samples);
+  return regridding_footprint(context.device, outline.shape, samples, channels, largest_side(outline.shape),
+                              context.planner.settings().channels_at_once);
+}
+
+std::vector<Volumes> with_differences(const Volumes& reference, std::span<const Volumes> others) {
+  std::vector<Volumes> blocks{reference};
+  if (others.empty()) return blocks;
   constexpr Index most = 3;
   constexpr double noticeable = 0.02;
   const Index size = std::ssize(blocks.front().values);
@@ -144,34 +174,45 @@ void add_differences(std::vector<Volumes>& blocks, const std::vector<Volumes>& o
     Volumes& block = blocks.emplace_back(Volumes(blocks.front()));
     as_matrix(block.values.data(), size, 1) = rest * spectrum.vectors.col(i) * first.norm();
   }
-}
-
-}  // namespace
-
-std::optional<Volumes> central_block(const Frame& frame, Index most_samples, Index most_lines) {
-  return cut_from_lines(frame, find_echo(frame), most_samples, most_lines);
-}
-
-std::vector<Volumes> calibration_blocks(Device& device, const Batch& batch, Journal& journal) {
-  const Frame& calibration = batch.calibration();
-  std::optional<Volumes> first = block_of(device, calibration, journal);
-  if (!first)
-    throw Error(
-        "the scan has no fully sampled centre to estimate coil maps from; give --coil-maps, or use --pipeline direct");
-  journal.note("calibration_block", first->shape);
-  std::vector<Volumes> blocks{std::move(*first)};
-
-  std::vector<Volumes> others;
-  for (const Frame& frame : batch.frames) {
-    // A frame much sparser than the calibration was pooled into it, and has no block of its own.
-    if (&frame == &calibration || 3 * frame.size() < 2 * calibration.size()) continue;
-    Journal unheard;
-    std::optional<Volumes> block = block_of(device, frame, unheard);
-    if (block && block->shape == blocks.front().shape && !unheard.warnings.contains("calibration"))
-      others.push_back(std::move(*block));
-  }
-  if (!others.empty()) add_differences(blocks, others);
   return blocks;
+}
+
+std::vector<float> tissue_in(std::span<const Volumes> blocks) {
+  const Shape& shape = blocks.front().shape;
+  const Index size = voxels(shape);
+  std::vector<float> taper(size, 1);
+  for (Index cell = 0; cell < size; ++cell) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const double along =
+          (static_cast<double>(position_in(shape, cell)[axis]) + 0.5) / static_cast<double>(shape[axis]);
+      taper[cell] *= static_cast<float>(std::sin(std::numbers::pi * along));
+    }
+  }
+
+  const auto host = open_cpu();
+  const auto fft = plan_fft(*host, volume_transform(shape, blocks.front().count));
+  std::vector<float> tissue(size);
+  for (const Volumes& block : blocks) {
+    HostArray<Complex> images = block.values;
+    for (Index i = 0; i < std::ssize(images); ++i) images[i] = images[i] * taper[i % size];
+    fft->execute(images.data(), Direction::inverse);
+    std::vector<float> powers(size);
+    for (Index i = 0; i < std::ssize(images); ++i) powers[i % size] += power(images[i]);
+    const float brightest = std::ranges::max(powers);
+    for (Index i = 0; brightest > 0 && i < size; ++i) tissue[i] = std::max(tissue[i], std::sqrt(powers[i] / brightest));
+  }
+  return tissue;
+}
+
+bool shows_new_tissue(std::span<const float> tissue, std::span<const float> calibrated) {
+  // ESPIRiT keeps what is above a few percent of the brightest tissue. A rise by a smaller factor is within the noise
+  // and the ringing of a block.
+  constexpr float faint = 0.08F;
+  constexpr float rise = 3;
+  for (std::size_t i = 0; i < tissue.size(); ++i) {
+    if (calibrated[i] < faint && tissue[i] > faint && tissue[i] > rise * calibrated[i]) return true;
+  }
+  return false;
 }
 
 }  // namespace mrirecon

@@ -1,38 +1,50 @@
 #pragma once
 
-#include "recon/assembly/batch.hpp"
-#include "recon/base/journal.hpp"
-#include "recon/base/volume.hpp"
+#include <functional>
+
+#include "primitives/core/footprint.hpp"
+#include "recon/assembly/slice_inputs.hpp"
 
 namespace mrirecon {
 
-/// On the device.
+/// The coils' sensitivities, on the device. For a footprint, only the origin and the number of sets are filled in.
 struct CoilMaps {
-  /// [set][channel][voxel]
-  Buffer<Complex> sensitivities;
-  /// [set][voxel]: from 0 where the calibration saw signal to 1 where it saw none. Null for maps that were not
-  /// estimated.
-  Buffer<float> background;
+  enum class Origin { none, supplied, single_channel, estimated };
+
+  Origin origin = Origin::none;
   /// Where an object folds over, a voxel holds tissue from two places, each with its own sensitivities.
   Index sets = 1;
+  /// [set][channel][voxel]
+  Buffer<Complex> sensitivities = {};
+  /// For estimated maps, [set][voxel]: from 0 where the calibration saw signal to 1 where it saw none.
+  Buffer<float> background = {};
   /// With two sets: the combination of channels that images take their phase from.
   Buffer<Complex> principal = {};
 };
 
+/// The user's maps, brought to a root sum of squares of about 1.
+CoilMaps supplied_maps(Device& device, const SliceMaps& maps);
+
+/// The map of a scan with one channel.
+CoilMaps unit_map(Device& device, const Shape& shape);
+
+struct EspiritSettings {
+  /// By default there are two if the object folds over.
+  std::optional<Index> sets;
+  /// Whether to search the calibration for tissue that folds over. With one set that gives a warning.
+  bool may_fold;
+  /// Is called before a second set is allocated. It may throw.
+  std::function<void()> before_second_set = {};
+};
+
 /// ESPIRiT (Uecker et al., Magn. Reson. Med. 71:990, 2014), with a root sum of squares of 1 in every voxel. A second
-/// set fades to 0 where it is not needed. If `may_fold`, the calibration is searched for tissue that folds over: that
-/// gives two sets by default, and a warning with one.
-CoilMaps espirit_maps(Device& device, std::span<const Volumes> calibration, const Shape& shape,
-                      std::optional<Index> sets, bool may_fold, Journal& journal);
+/// set fades to 0 where it is not needed.
+CoilMaps espirit_maps(Device& device, std::span<const Volumes> blocks, const Shape& shape,
+                      const EspiritSettings& settings, Journal& journal);
+Footprint espirit_footprint(Device& device, const Shape& shape, Index channels, Index sets, bool may_fold);
 
 /// One image for each frame from those of its sets, [frame][set][voxel]: their root sum of squares, with the phase that
 /// one set would give.
 Buffer<Complex> join_sets(Device& device, const CoilMaps& maps, Index size, Buffer<Complex> images);
-
-/// The maps vary over a few cycles, so eigenvectors are found on this grid and interpolated.
-Shape coarse_grid(const Shape& shape);
-
-/// The maps that the user gave, ones for a single channel, or else ESPIRiT's.
-CoilMaps coil_maps_for(Device& device, const Batch& batch, std::optional<Index> sets, Journal& journal);
 
 }  // namespace mrirecon

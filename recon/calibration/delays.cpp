@@ -1,16 +1,16 @@
-#include "recon/scan/delays.hpp"
+#include "recon/calibration/delays.hpp"
 
 #include <algorithm>
 
+#include "primitives/core/parallel.hpp"
 #include "recon/calibration/delay_fit.hpp"
-#include "recon/scan/layout.hpp"
 
 namespace mrirecon {
 namespace {
 
 /// The centres of some spokes of a slice, in cycles per `fov_mm`. Nothing unless all are straight and cross the centre.
 std::optional<SpokeCentres> spoke_centres(ScanSource& source, const ScanLayout& layout, const Slice& slice,
-                                          double fov_mm) {
+                                          std::uint16_t last_repetition, double fov_mm) {
   const int axes = layout.trajectory_scale.z != 0 ? 3 : 2;
   const auto partition = [&](Index i) { return source.index[i].counters.partition; };
   const Readouts& first_image = slice.images.begin()->second;
@@ -18,8 +18,11 @@ std::optional<SpokeCentres> spoke_centres(ScanSource& source, const ScanLayout& 
       std::ranges::any_of(first_image, [&](Index i) { return partition(i) != partition(first_image[0]); });
   // Frames of one contrast are pooled until there are enough, and the latest are nearest to the steady state.
   Readouts pool;
+  std::optional<std::uint16_t> contrast;
   for (auto image = slice.images.rbegin(); image != slice.images.rend() && pool.size() < 12; ++image) {
-    if (image->first.contrast != slice.images.rbegin()->first.contrast) continue;
+    if (image->first.repetition > last_repetition || image->first.contrast != contrast.value_or(image->first.contrast))
+      continue;
+    contrast = image->first.contrast;
     std::ranges::copy_if(image->second, std::back_inserter(pool),
                          [&](Index i) { return !stack || layout.placement.kz(source.index[i].counters) == 0; });
   }
@@ -63,37 +66,39 @@ std::optional<SpokeCentres> spoke_centres(ScanSource& source, const ScanLayout& 
 
 }  // namespace
 
-Vector GradientDelays::shift(const Vector& first, const Vector& last, const Triple<double>& voxel_mm) const {
-  Vector along{};
-  for (int axis = 0; axis < 3; ++axis) along[axis] = (last[axis] - first[axis]) / voxel_mm[axis];
-  const double length = distance(along, {});
-  Vector moved{};
-  for (int axis = 0; length > 0 && axis < 3; ++axis) moved[axis] = dot(rows[axis], along) / length * voxel_mm[axis];
-  return moved;
-}
-
-std::map<std::uint16_t, GradientDelays> find_delays(ScanSource& source, const ScanLayout& layout, Journal& journal) {
+void correct_delays(ScanSource& source, ScanLayout& layout, std::span<const std::uint16_t> last_repetitions,
+                    std::vector<SliceDelays>& known, Journal& journal) {
   const Grid& grid = layout.grid;
   const double fov_mm = std::max(grid.voxel_mm.x * static_cast<double>(grid.image.x),
                                  grid.voxel_mm.y * static_cast<double>(grid.image.y));
-  // Parallel slices have the same gradients, and the middle one is the likeliest to hold signal.
-  std::vector<std::vector<const Slice*>> groups;
-  for (const Slice& slice : layout.slices) {
-    const auto group = std::ranges::find_if(
-        groups, [&](const auto& members) { return are_aligned(members.front()->geometry, slice.geometry); });
-    (group == groups.end() ? groups.emplace_back() : *group).push_back(&slice);
+  std::vector<Index> unknown;
+  for (Index s = 0; s < std::ssize(layout.slices); ++s) {
+    if (std::ranges::count(known, layout.slices[s].counter, &SliceDelays::counter) == 0) unknown.push_back(s);
   }
-  std::map<std::uint16_t, GradientDelays> found;
-  for (const auto& group : groups) {
-    const auto centres = spoke_centres(source, layout, *group[group.size() / 2], fov_mm);
-    const auto rows = centres ? fit_delays(*centres) : std::nullopt;
-    if (!rows) continue;
-    journal.note("gradient_delay_cycles", Vector{rows->x.x, rows->y.y, rows->z.z});
-    GradientDelays delays;
-    for (int axis = 0; axis < 3; ++axis) delays.rows[axis] = step({}, 1 / fov_mm, (*rows)[axis]);
-    for (const Slice* slice : group) found[slice->counter] = delays;
+  std::ranges::sort(unknown, {}, [&](Index s) { return layout.slices[s].images.begin()->second.back(); });
+
+  std::vector<std::optional<Triple<Vector>>> fits(unknown.size());
+  in_parallel<int>(std::ssize(unknown), [&](int /*scratch*/, Index i) {
+    const Index s = unknown[i];
+    if (const auto centres = spoke_centres(source, layout, layout.slices[s], last_repetitions[s], fov_mm))
+      fits[i] = fit_delays(*centres);
+  });
+
+  for (std::size_t i = 0; i < unknown.size(); ++i) {
+    const Slice& slice = layout.slices[unknown[i]];
+    std::optional<GradientDelays> delays;
+    if (const auto& rows = fits[i]) {
+      journal.note("gradient_delay_cycles", Vector{rows->x.x, rows->y.y, rows->z.z});
+      delays = {{step({}, 1 / fov_mm, rows->x), step({}, 1 / fov_mm, rows->y), step({}, 1 / fov_mm, rows->z)}};
+    }
+    for (auto earlier = known.rbegin(); !delays && earlier != known.rend(); ++earlier) {
+      if (are_aligned(earlier->geometry, slice.geometry)) delays = earlier->delays;
+    }
+    known.push_back({slice.counter, slice.geometry, delays});
   }
-  return found;
+  for (const SliceDelays& slice : known) {
+    if (slice.delays) layout.delays[slice.counter] = *slice.delays;
+  }
 }
 
 }  // namespace mrirecon

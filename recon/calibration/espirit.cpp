@@ -11,6 +11,18 @@
 namespace mrirecon {
 namespace {
 
+/// The maps vary over a few cycles, so eigenvectors are found on this grid and interpolated.
+Shape coarse_grid(const Shape& shape) {
+  const Index side = std::min({shape.x, shape.y, shape.z}) > 1 ? 32 : 64;
+  return {std::min(shape.x, side), std::min(shape.y, side), std::min(shape.z, side)};
+}
+
+/// The search for tissue that folds over makes do with this one.
+Shape fold_grid(const Shape& shape) {
+  const Index side = shape.z > 1 ? 8 : 16;
+  return {std::min(shape.x, side), std::min(shape.y, side), std::min(shape.z, side)};
+}
+
 /// The place of a voxel, in fields of view from the centre.
 double place(Index voxel, Index size) {
   const Index offset = voxel - size / 2;
@@ -59,6 +71,16 @@ Buffer<Complex> eigenvectors(Device& device, const EspiritSeries& series, const 
                                  maps.data() + z * plane});
   }
   return maps;
+}
+
+Footprint eigenvectors_footprint(Device& device, const Shape& terms, Index channels, const Shape& grid, int pairs) {
+  const Index plane = grid.x * grid.y;
+  const Index matrices = voxels(terms) + terms.y * terms.x + grid.y * terms.x + plane;
+  const Index waves = grid.x * terms.x + grid.y * terms.y + grid.z * terms.z;
+  const Footprint planes = eigenpairs_footprint(device, {static_cast<int>(channels), pairs}) +
+                           held<Complex>(matrices * channels * channels + waves + (plane * pairs + 1) * channels) +
+                           held<float>(plane * pairs) + work(15, channels * channels * voxels(grid));
+  return held<Complex>(pairs * (channels + 1) * voxels(grid)) + planes.released();
 }
 
 /// Catmull-Rom interpolation along one axis, periodic like the maps.
@@ -115,8 +137,7 @@ double brightness(const Volumes& block, const Shape& grid, const Shape& at) {
 /// Whether the object crosses the border of a phase-encoded axis, with a second eigenvalue near 1 there. If that is so
 /// high nearly everywhere, the calibration holds noise or motion and says nothing.
 bool folds_over(Device& device, const EspiritSeries& series, const Volumes& block, const Shape& shape) {
-  const Index side = shape.z > 1 ? 8 : 16;
-  const Shape grid{std::min(shape.x, side), std::min(shape.y, side), std::min(shape.z, side)};
+  const Shape grid = fold_grid(shape);
   const std::vector<Complex> pairs = eigenvectors(device, series, grid, 2).to_host();
   const auto second = std::span(pairs).last(voxels(grid));
   Index anywhere = 0;
@@ -136,8 +157,8 @@ bool folds_over(Device& device, const EspiritSeries& series, const Volumes& bloc
 CoilMaps two_sets(Device& device, const EspiritSeries& series, const Shape& shape) {
   const Index channels = std::ssize(series.principal_channel);
   const Shape grid = coarse_grid(shape);
-  CoilMaps maps{Buffer<Complex>(device, 2 * channels * voxels(shape)), Buffer<float>(device, 2 * voxels(shape)), 2,
-                to_device(device, series.principal_channel)};
+  CoilMaps maps{CoilMaps::Origin::estimated, 2, Buffer<Complex>(device, 2 * channels * voxels(shape)),
+                Buffer<float>(device, 2 * voxels(shape)), to_device(device, series.principal_channel)};
   for_each(device, shape, 1,
            espirit::BlendPairs{eigenvectors(device, series, grid, 2).data(), grid, shape, channels,
                                maps.sensitivities.data(), maps.background.data()});
@@ -155,34 +176,50 @@ Buffer<Complex> join_sets(Device& device, const CoilMaps& maps, Index size, Buff
   return joined;
 }
 
-Shape coarse_grid(const Shape& shape) {
-  const Index side = std::min({shape.x, shape.y, shape.z}) > 1 ? 32 : 64;
-  return {std::min(shape.x, side), std::min(shape.y, side), std::min(shape.z, side)};
+Footprint espirit_footprint(Device& device, const Shape& shape, Index channels, Index sets, bool may_fold) {
+  const Shape terms = most_series_offsets(shape);
+  const Shape grid = coarse_grid(shape);
+  const Index size = voxels(shape);
+  Footprint search = series_footprint(shape, channels) + work(6, channels * size);
+  if (may_fold) search += eigenvectors_footprint(device, terms, channels, fold_grid(shape), 2).released();
+  if (sets == 2) {
+    return search + held<Complex>(channels * (2 * size + 1)) + held<float>(2 * size) +
+           eigenvectors_footprint(device, terms, channels, grid, 2).released();
+  }
+  // The last refinement holds the maps before it and after it.
+  Index before_last = 0;
+  for (int axis = 0; axis < 3; ++axis)
+    before_last = grid[axis] < shape[axis] ? size / shape[axis] * grid[axis] : before_last;
+  return search + eigenvectors_footprint(device, terms, channels, grid, 1).released() + held<float>(size) +
+         held<Complex>((channels + 1) * size) +
+         (held<Complex>((channels + 1) * before_last) + held<espirit::CubicTaps>(shape.x + shape.y + shape.z))
+             .released();
 }
 
-CoilMaps espirit_maps(Device& device, std::span<const Volumes> calibration, const Shape& shape,
-                      std::optional<Index> sets, bool may_fold, Journal& journal) {
-  const EspiritSeries series = espirit_series(calibration, shape);
+CoilMaps espirit_maps(Device& device, std::span<const Volumes> blocks, const Shape& shape,
+                      const EspiritSettings& settings, Journal& journal) {
+  const EspiritSeries series = espirit_series(blocks, shape);
   journal.note("calibration_rank", series.rank);
-  const bool folds =
-      may_fold && sets != 2 && calibration.front().count > 2 && folds_over(device, series, calibration.front(), shape);
-  if (sets.value_or(folds ? 2 : 1) == 2) {
+  const bool folds = settings.may_fold && settings.sets != 2 && blocks.front().count > 2 &&
+                     folds_over(device, series, blocks.front(), shape);
+  if (settings.sets.value_or(folds ? 2 : 1) == 2) {
     journal.choices["map_sets"] = Index{2};
+    if (settings.before_second_set) settings.before_second_set();
     return two_sets(device, series, shape);
   }
   journal.note("map_sets", Index{1});
   if (folds) {
     journal.warn("fold-over",
                  "the object folds over, which one set of coil maps cannot describe, so the image may be wrong there; "
-                 "sense with "
-                 "--map-sets 2, and grappa's magnitude, are not affected");
+                 "sense with --map-sets 2, and grappa's magnitude, are not affected");
   }
   Shape grid = coarse_grid(shape);
-  CoilMaps maps{eigenvectors(device, series, grid, 1), Buffer<float>(device, voxels(shape))};
+  CoilMaps maps{CoilMaps::Origin::estimated, 1, eigenvectors(device, series, grid, 1),
+                Buffer<float>(device, voxels(shape))};
   refine<0>(device, maps.sensitivities, grid, shape.x);
   refine<1>(device, maps.sensitivities, grid, shape.y);
   refine<2>(device, maps.sensitivities, grid, shape.z);
-  const Index channels = calibration.front().count;
+  const Index channels = blocks.front().count;
   normalise_channels(device, maps.sensitivities.data(), voxels(shape), channels);
   for_each(device, voxels(shape), 1,
            espirit::Background{maps.sensitivities.data() + channels * voxels(shape), maps.background.data()});

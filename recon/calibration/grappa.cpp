@@ -40,24 +40,38 @@ std::vector<Offset> lattice_around(const Shape& k, const Lattice& lattice, const
 
 }  // namespace
 
-KernelFit& Grappa::fit() {
-  if (fit_) return *fit_;
-  const bool volume = calibration_.sampling->shape.z > 1;
-  std::optional<Volumes> block = central_block(calibration_, volume ? 32 : 128, volume ? 24 : 48);
-  if (!block)
-    throw Error("the scan has no fully sampled centre to calibrate GRAPPA from; use --pipeline sense with --coil-maps");
-  const double lambda = std::max(lambda_.value_or(5e-3F), 1e-6F);
-  journal_.note("calibration_block", block->shape);
-  journal_.note("grappa_lambda", lambda);
-  return fit_.emplace(std::move(*block), lambda);
+std::optional<Volumes> Grappa::block_of(const Frame& acs) {
+  const bool volume = acs.sampling->shape.z > 1;
+  return central_block(acs, volume ? 32 : 128, volume ? 24 : 48);
 }
 
-Grappa::Filling Grappa::plan(const std::shared_ptr<const Sampling>& sampling) {
+Footprint Grappa::footprint(const Device& device, const Frame& outline) {
+  // There is a kernel for each place in the lattice, and at the edges for each subset of its sources.
+  const SamplingOutline& lines = *outline.sampling->outline();
+  const Index kernels = ceil_div(lines.filled_size, lines.size) * (outline.sampling->shape.z > 1 ? 20 : 5);
+  const Index each = std::min(36 * outline.channels, std::max<Index>(640, 12 * outline.channels));
+  const Index weights = kernels * each * ceil_div(outline.channels, 8) * 8;
+  return on_host<Complex>(2 * weights) + held<Complex>(device.is_cpu() ? 0 : weights) +
+         work_each(0.15, outline.channels * (lines.filled_size - lines.size) * each);
+}
+
+KernelFit& Grappa::fit(Journal& journal) {
+  if (fit_) return *fit_;
+  if (!block_)
+    throw Error("the scan has no fully sampled centre to calibrate GRAPPA from; use --pipeline sense with --coil-maps");
+  const double lambda = std::max(lambda_.value_or(5e-3F), 1e-6F);
+  journal.note("calibration_block", block_->shape);
+  journal.note("grappa_lambda", lambda);
+  return fit_.emplace(std::move(*block_), lambda);
+}
+
+Grappa::Filling Grappa::plan(const Frame& frame, Journal& journal) {
+  const std::shared_ptr<const Sampling>& sampling = frame.sampling;
   const Shape& shape = sampling->shape;
   const LineSet lines = sampling->line_set();
   const std::optional<Lattice> lattice = find_lattice(lines);
   if (!lattice) throw Error("the lines are not undersampled regularly, which GRAPPA needs; use --pipeline sense");
-  journal_.note("grappa_lattice", fmt::format("{} x {}, shift {}", lattice->step_y, lattice->step_z, lattice->shift));
+  journal.note("grappa_lattice", fmt::format("{} x {}, shift {}", lattice->step_y, lattice->step_z, lattice->shift));
 
   CartesianSampling pattern = *sampling->cartesian();
   const auto number = [&](Index ky, Index kz) {
@@ -70,7 +84,8 @@ Grappa::Filling Grappa::plan(const std::shared_ptr<const Sampling>& sampling) {
   for (const Shape& k : skipped_lines(lines, *lattice)) {
     const Index translate = lattice->translate_at(k.y, k.z);
     std::vector<Offset>& sources = sources_by_translate[translate];
-    if (sources.empty()) fit().prepare(sources = fit().choose_sources(lattice_around(k, *lattice, shape)));
+    if (sources.empty())
+      fit(journal).prepare(sources = fit(journal).choose_sources(lattice_around(k, *lattice, shape)));
     std::uint32_t present = 0;
     std::vector<std::int32_t> slots;
     for (std::size_t s = 0; s < sources.size(); ++s) {
@@ -102,15 +117,25 @@ Grappa::Filling Grappa::plan(const std::shared_ptr<const Sampling>& sampling) {
                   [&] { groups[g].weights = fit_->weights(sources_by_translate.at(keys[g].first), keys[g].second); });
   }
   failure.rethrow();
-  auto filter = plan_line_filter(
-      device_, {shape.x, std::ssize(pattern.lines), calibration_.channels, fit_ ? fit_->taps() : 1, groups});
+  auto filter =
+      plan_line_filter(device_, {shape.x, std::ssize(pattern.lines), frame.channels, fit_ ? fit_->taps() : 1, groups});
   return {sampling, std::make_shared<Sampling>(Sampling{shape, std::move(pattern)}), std::move(filter)};
 }
 
-Frame Grappa::fill(const Frame& frame) {
+Frame Grappa::fill(const Frame& frame, Journal& journal) {
+  if (const SamplingOutline* lines = frame.sampling->outline()) {
+    SamplingOutline filled = *lines;
+    filled.size = lines->filled_size;
+    return {std::make_shared<Sampling>(Sampling{frame.sampling->shape, filled}), frame.channels};
+  }
   auto filling =
       std::ranges::find_if(fillings_, [&](const Filling& each) { return *each.acquired == *frame.sampling; });
-  if (filling == fillings_.end()) filling = fillings_.insert(filling, plan(frame.sampling));
+  if (filling == fillings_.end()) {
+    // Interleaved patterns come round again within so many frames. Others must not pile up over a long series.
+    constexpr std::size_t most_patterns = 16;
+    if (fillings_.size() == most_patterns) fillings_.erase(fillings_.begin());
+    filling = fillings_.insert(fillings_.end(), plan(frame, journal));
+  }
   Frame filled{filling->filled, frame.channels, Buffer<Complex>(device_, frame.channels * filling->filled->size())};
   for (Index channel = 0; channel < frame.channels; ++channel) {
     device_.copy(filled.samples.data() + channel * filled.size(), frame.samples.data() + channel * frame.size(),

@@ -4,8 +4,8 @@
 
 #include "primitives/line_filter/line_filter.hpp"
 #include "recon/assembly/frame.hpp"
-#include "recon/calibration/grappa_weights.hpp"
 #include "recon/base/journal.hpp"
+#include "recon/calibration/grappa_weights.hpp"
 
 namespace mrirecon {
 
@@ -13,12 +13,19 @@ namespace mrirecon {
 /// the nearest lines of the undersampling lattice, in all channels.
 class Grappa {
  public:
-  /// The calibration is read only if a frame skips lines. It and the journal must outlive this.
-  Grappa(Device& device, const Frame& calibration, std::optional<float> lambda, Journal& journal)
-      : device_(device), calibration_(calibration), lambda_(lambda), journal_(journal) {}
+  /// The block is used only if a frame skips lines.
+  Grappa(Device& device, std::optional<Volumes> block, std::optional<float> lambda)
+      : device_(device), block_(std::move(block)), lambda_(lambda) {}
 
-  /// The frame with its skipped lines after the acquired ones, and its samples on the device.
-  Frame fill(const Frame& frame);
+  /// The block of an ACS that the kernels are fitted to, if it has one.
+  static std::optional<Volumes> block_of(const Frame& acs);
+
+  /// The frame with its skipped lines after the acquired ones, and its samples on the device. An outline gives an
+  /// outline.
+  Frame fill(const Frame& frame, Journal& journal);
+
+  /// What the kernels for a sampling hold, and the work of filling a frame.
+  static Footprint footprint(const Device& device, const Frame& outline);
 
  private:
   struct Filling {
@@ -27,13 +34,12 @@ class Grappa {
     std::unique_ptr<LineFilter> filter;
   };
 
-  Filling plan(const std::shared_ptr<const Sampling>& sampling);
-  KernelFit& fit();
+  Filling plan(const Frame& frame, Journal& journal);
+  KernelFit& fit(Journal& journal);
 
   Device& device_;
-  const Frame& calibration_;
+  std::optional<Volumes> block_;
   std::optional<float> lambda_;
-  Journal& journal_;
   std::optional<KernelFit> fit_;
   std::vector<Filling> fillings_;
 };

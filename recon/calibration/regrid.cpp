@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "primitives/solvers/cg.hpp"
-#include "primitives/core/for_each.hpp"
 #include "primitives/histogram/histogram.hpp"
 #include "primitives/nufft/nufft.hpp"
-#include "primitives/vector/vector_bodies.hpp"
-#include "recon/operators/fourier.hpp"
+#include "primitives/solvers/cg.hpp"
+#include "recon/operators/fourier_operator.hpp"
 
 namespace mrirecon {
 namespace {
@@ -45,8 +43,7 @@ std::vector<double> sampling_density(Device& device, const Fourier& fourier) {
   }
   Buffer<double> areas(device, voxels(sampling.shape));
   plan_histogram(device, cells)
-      ->weigh(to_device(device, sampling.trajectory()).data(), fourier.adjoint_weights(), sampling.size(),
-              areas.data());
+      ->weigh(to_device(device, sampling.trajectory()).data(), fourier.device_weights(), sampling.size(), areas.data());
   std::vector<double> density = areas.to_host();
   for (double& cell : density) cell *= static_cast<double>(density.size());
   return density;
@@ -63,24 +60,44 @@ double coverage(const std::vector<double>& density, const Shape& shape, const Sh
   return sum / static_cast<double>(voxels(box));
 }
 
-/// Each channel's least-squares image.
-Buffer<Complex> solve_channels(Device& device, Fourier& fourier, const Frame& frame) {
-  const Shape& shape = frame.sampling->shape;
-  Buffer<Complex> samples(device, std::span(frame.samples.data(), frame.channels * frame.size()));
-  Buffer<Complex> adjoint(device, frame.channels * voxels(shape));
-  for_each(device, frame.size(), frame.channels, vector::Weigh{samples.data(), fourier.adjoint_weights()});
-  fourier.adjoint(samples.data(), adjoint.data(), frame.channels);
-  const auto toeplitz = plan_toeplitz(device, {shape, fourier.coupling(), 1, 1, frame.channels});
-  fourier.set_kernels(*toeplitz, 0, 1, {});
-  Buffer<Complex> images(device, adjoint.size());
-  ConjugateGradient(device, voxels(shape), frame.channels, {12, 0})
-      .solve([&](const Complex* x, Complex* y) { toeplitz->apply({}, x, y); },
-             std::vector<float>(frame.channels, 1e-3F), adjoint.data(), images.data());
-  return images;
+constexpr double regridding_accuracy = 1e-4;
+
+Shape cube_in(const Shape& shape, Index side) {
+  return {std::min(side, shape.x), std::min(side, shape.y), std::min(side, shape.z)};
 }
 
+/// The margin keeps the edge of the small problem, where it is periodic and the data are not, out of the block.
+Shape with_margin(const Shape& shape, Index side) { return cube_in(shape, side + 8); }
+
+/// The least-squares image of each channel by itself.
+struct ChannelProblem {
+  ChannelProblem(const std::shared_ptr<Fourier>& transform, Index channels)
+      : gridding(in_batches(density_compensation(transform, channels) * fourier(transform, channels, Weighted::no),
+                            axis::coil, transform->channels_at_once())),
+        normal(fourier(transform, channels, Weighted::yes).normal()),
+        settings{channels, {12, 0}, std::vector<float>(channels, 1e-3F)} {}
+
+  [[nodiscard]] Buffer<Complex> solve(const Frame& frame) const {
+    Buffer<Complex> b(normal.device(), normal.domain().elements());
+    Buffer<Complex> images(normal.device(), b.size());
+    gridding.unprepared().adjoint(frame.samples.data(), b.data());
+    ConjugateGradient(normal, settings).solve(b.data(), images.data());
+    return images;
+  }
+
+  [[nodiscard]] Footprint footprint() const {
+    return held<Complex>(2 * normal.domain().elements()) + plans_footprint({gridding, normal}) +
+           gridding.own_footprint().released() + ConjugateGradient::footprint(normal.domain(), settings);
+  }
+
+  LinearOperator gridding;
+  LinearOperator normal;
+  ConjugateGradient::Settings settings;
+};
+
 /// The samples of the central box of each image's k-space.
-Volumes central_kspace(Device& device, const Buffer<Complex>& images, const Shape& shape, const Shape& box) {
+Volumes central_kspace(Device& device, const Buffer<Complex>& images, const Shape& shape, const Shape& box,
+                       Index at_once) {
   const Index channels = images.size() / voxels(shape);
   Trajectory cells;
   for (Index z = -(box.z / 2); z < box.z - box.z / 2; ++z) {
@@ -92,7 +109,7 @@ Volumes central_kspace(Device& device, const Buffer<Complex>& images, const Shap
     }
   }
   Buffer<Complex> samples(device, channels * voxels(box));
-  plan_nufft(device, {shape, cells, 1e-4, channels})->forward(images.data(), samples.data(), channels);
+  plan_nufft(device, {shape, cells, regridding_accuracy, at_once})->forward(images.data(), samples.data(), channels);
   Volumes block{box, channels, HostArray<Complex>(samples.size())};
   device.copy(block.values.data(), samples.data(), samples.bytes());
   return block;
@@ -100,22 +117,34 @@ Volumes central_kspace(Device& device, const Buffer<Complex>& images, const Shap
 
 }  // namespace
 
-RegriddedCentre regrid_centre(Device& device, const Frame& frame, const Shape& echo, Index largest_side) {
-  const Shape& shape = frame.sampling->shape;
-  const auto cube = [&](Index side) {
-    return Shape{std::min(side, shape.x), std::min(side, shape.y), std::min(side, shape.z)};
-  };
-  // The margin keeps the edge of the small problem, where it is periodic and the data are not, out of the block.
-  const Shape small = cube(largest_side + 8);
+RegriddedCentre regrid_centre(Device& device, const Frame& frame, const Shape& echo, Index largest_side,
+                              Index channels_at_once) {
+  const Shape small = with_margin(frame.sampling->shape, largest_side);
   const auto host = open_cpu();
   const Frame centre = low_resolution(*host, frame, echo, small);
-  const auto fourier = plan_nonuniform_fourier(device, centre.sampling, frame.channels, {1e-4});
-
-  const std::vector<double> density = sampling_density(device, *fourier);
+  auto transform = make_nonuniform_fourier(device, centre.sampling, frame.channels,
+                                           {.accuracy = regridding_accuracy, .channels_at_once = channels_at_once});
+  transform->prepare();
+  const std::vector<double> density = sampling_density(device, *transform);
   Index side = largest_side;
-  while (side > 12 && coverage(density, small, cube(side)) < 0.9) side -= 2;
-  return {central_kspace(device, solve_channels(device, *fourier, centre), small, cube(side)),
-          coverage(density, small, cube(side))};
+  while (side > 12 && coverage(density, small, cube_in(small, side)) < 0.9) side -= 2;
+
+  const Index at_once = transform->channels_at_once();
+  const Buffer<Complex> images = ChannelProblem(transform, frame.channels).solve(centre);
+  transform.reset();
+  return {central_kspace(device, images, small, cube_in(small, side), at_once),
+          coverage(density, small, cube_in(small, side))};
+}
+
+Footprint regridding_footprint(Device& device, const Shape& shape, Index samples, Index channels, Index largest_side,
+                               Index channels_at_once) {
+  // Spokes have the share of their samples in the centre that it has of their length. Ramps add a little to that.
+  const Shape small = with_margin(shape, largest_side);
+  const Index central = std::min(samples, 3 * samples * small.x / (2 * shape.x) + 1);
+  const auto transform =
+      make_nonuniform_fourier(device, std::make_shared<Sampling>(Sampling{small, SamplingOutline{central}}), channels,
+                              {.accuracy = regridding_accuracy, .channels_at_once = channels_at_once});
+  return ChannelProblem(transform, channels).footprint().applied(12).released();
 }
 
 }  // namespace mrirecon

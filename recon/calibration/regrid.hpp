@@ -1,5 +1,6 @@
 #pragma once
 
+#include "primitives/core/footprint.hpp"
 #include "recon/assembly/frame.hpp"
 #include "recon/base/volume.hpp"
 
@@ -13,6 +14,11 @@ struct RegriddedCentre {
 
 /// The Cartesian k-space around the echo of a non-Cartesian frame, by least squares: the largest block that is well
 /// covered, from `largest_side` cells down to 12.
-RegriddedCentre regrid_centre(Device& device, const Frame& frame, const Shape& echo, Index largest_side);
+RegriddedCentre regrid_centre(Device& device, const Frame& frame, const Shape& echo, Index largest_side,
+                              Index channels_at_once);
+
+/// For a frame of so many samples.
+Footprint regridding_footprint(Device& device, const Shape& shape, Index samples, Index channels, Index largest_side,
+                               Index channels_at_once);
 
 }  // namespace mrirecon

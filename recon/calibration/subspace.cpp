@@ -16,8 +16,10 @@ struct Patch {
 };
 
 /// In 3D, patches of 5 cells lower the error of an image by up to a quarter, at twice the time.
+Index patch_side(const Shape& block) { return std::min({block.x, block.y, block.z}) > 1 ? 4 : 6; }
+
 Patch patch_for(const Shape& block, const Shape& image) {
-  const Index side = std::min({block.x, block.y, block.z}) > 1 ? 4 : 6;
+  const Index side = patch_side(block);
   Patch patch{};
   for (int axis = 0; axis < 3; ++axis) {
     const Index cells = block[axis];
@@ -102,6 +104,16 @@ Matrix signal_basis(const Matrix& patches, const Shape& patch) {
 }
 
 }  // namespace
+
+Shape most_series_offsets(const Shape& image) {
+  const auto along = [&](Index extent) { return 2 * std::min(patch_side(image), extent) - 1; };
+  return {along(image.x), along(image.y), along(image.z)};
+}
+
+Footprint series_footprint(const Shape& image, Index channels) {
+  // The matrix of patches, a copy of it, and its sketches.
+  return on_host<Complex>(channels * (image.z > 1 ? 64 * 6000 : 36 * 1000));
+}
 
 EspiritSeries espirit_series(std::span<const Volumes> blocks, const Shape& image) {
   const Volumes& block = blocks.front();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "primitives/core/footprint.hpp"
 #include "recon/base/volume.hpp"
 
 namespace mrirecon {
@@ -16,6 +17,10 @@ struct EspiritSeries {
   std::vector<Complex> principal_channel;
   Index rank = 0;
 };
+
+/// The most offsets that the series of an image has, and what finding it takes of the host.
+Shape most_series_offsets(const Shape& image);
+Footprint series_footprint(const Shape& image, Index channels);
 
 /// Finds the subspace that the patches of calibration blocks span, and projects onto it. The blocks are cut from the
 /// k-space of an image of that shape.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "recon/operators/density.hpp"
 #include "recon/calibration/lattice.hpp"
+#include "recon/operators/density.hpp"
 
 namespace mrirecon {
 namespace {
@@ -24,45 +24,54 @@ double outer_acceleration(const LineSet& lines) {
   return static_cast<double>(lines.hull().count() - inner) / static_cast<double>(lines.count() - inner);
 }
 
+/// Calls `visit` with the lines of each image of a Cartesian scan, or with the partitions of each image of a stack.
+void visit_lines(const ScanSource& source, const ScanLayout& layout, const std::function<void(const LineSet&)>& visit) {
+  const bool is_stack = !layout.cartesian && layout.trajectory_scale.z == 0 && layout.solved.z > 1;
+  if (!layout.cartesian && !is_stack) return;
+  for (const Slice& slice : layout.slices) {
+    for (const auto& image : slice.images)
+      visit(is_stack ? partitions_of(source, layout, image.second) : layout.lines_of(source, image.second));
+  }
+}
+
 }  // namespace
 
-Gaps find_gaps(const ScanSource& source, const ScanLayout& layout, bool sparse) {
-  Gaps gaps;
-  const bool stack = !layout.cartesian && layout.trajectory_scale.z == 0 && layout.solved.z > 1;
-  if (!layout.cartesian && !stack) return gaps;
-  for (const Slice& slice : layout.slices) {
-    for (const auto& image : slice.images) {
-      const LineSet lines = stack ? partitions_of(source, layout, image.second) : layout.lines_of(source, image.second);
-      gaps.net_acceleration =
-          std::max(gaps.net_acceleration, static_cast<double>(lines.grid().y * lines.grid().z) /
-                                              static_cast<double>(std::max<Index>(lines.count(), 1)));
-      if (!lines.has_gaps()) continue;
-      gaps.any = true;
-      gaps.regular = gaps.regular && (!sparse || find_lattice(lines));
-      gaps.outer_acceleration = std::max(gaps.outer_acceleration, outer_acceleration(lines));
-    }
-  }
+Gaps find_gaps(const ScanSource& source, const ScanLayout& layout) {
+  Gaps gaps{.skipped = layout.cartesian ? "lines" : "partitions"};
+  visit_lines(source, layout, [&](const LineSet& lines) {
+    gaps.net_acceleration = std::max(gaps.net_acceleration, static_cast<double>(lines.grid().y * lines.grid().z) /
+                                                                static_cast<double>(std::max<Index>(lines.count(), 1)));
+    if (!lines.has_gaps()) return;
+    gaps.any = true;
+    gaps.outer_acceleration = std::max(gaps.outer_acceleration, outer_acceleration(lines));
+  });
   return gaps;
 }
 
-void warn_of_gaps(const Job& job, const Gaps& gaps, Journal& journal) {
+bool skips_regularly(const ScanSource& source, const ScanLayout& layout) {
+  bool regular = true;
+  visit_lines(source, layout,
+              [&](const LineSet& lines) { regular = regular && (!lines.has_gaps() || find_lattice(lines)); });
+  return regular;
+}
+
+void warn_of_zero_filling(const Gaps& gaps, std::string_view pipeline, Journal& journal) {
   if (!gaps.any) return;
-  const char* skipped = job.layout.cartesian ? "lines" : "partitions";
-  if (!job.pipeline.iterative && !job.pipeline.fills_lines) {
+  journal.warn(topic, fmt::format("the scan skips {} and the {} pipeline leaves them zero, so the image is aliased",
+                                  gaps.skipped, pipeline));
+}
+
+void warn_of_acceleration(const Gaps& gaps, Index channels, Journal& journal) {
+  if (!gaps.any) return;
+  if (channels == 1) {
     return journal.warn(
-        topic, fmt::format("the scan skips {} and the {} pipeline leaves them zero, so the image is aliased", skipped,
-                           job.pipeline.name));
-  }
-  if (!job.options.sparsity.empty() && !gaps.regular) return;
-  if (job.channels == 1) {
-    return journal.warn(
-        topic, fmt::format("the scan skips {}, which one channel cannot fill, so the image is aliased", skipped));
+        topic, fmt::format("the scan skips {}, which one channel cannot fill, so the image is aliased", gaps.skipped));
   }
   // Where the centre and the edges fall between the lines, a whole factor is missed by a little.
-  if (gaps.outer_acceleration > static_cast<double>(job.channels) + 0.25) {
+  if (gaps.outer_acceleration > static_cast<double>(channels) + 0.25) {
     journal.warn(topic,
                  fmt::format("{} channels cannot undo an acceleration of {:.1f}, so the image is aliased or noisy",
-                             job.channels, gaps.outer_acceleration));
+                             channels, gaps.outer_acceleration));
   }
 }
 
@@ -70,7 +79,7 @@ void warn_of_thin_trajectories(std::span<const std::shared_ptr<Fourier>> transfo
                                Journal& journal) {
   // Gridded spokes of the phantom are about 4% wrong at this, and half of a spiral's interleaves cover 0.6.
   constexpr double enough = 0.9;
-  const Fourier* last = nullptr;
+  Fourier* last = nullptr;
   for (const auto& fourier : transforms) {
     if (fourier->sampling().cartesian() != nullptr || journal.warnings.contains(topic)) return;
     if (std::exchange(last, fourier.get()) == fourier.get()) continue;

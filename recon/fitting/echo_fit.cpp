@@ -31,8 +31,7 @@ struct Line {
 
 /// The two echoes to start from, and then the others by their distance from those. The two are read in one direction if
 /// any are, and are the nearest in time of the pairs that have a tenth of the best one's signal.
-std::vector<Index> order_of(const Batch& batch, std::span<const Complex> echoes) {
-  const std::vector<double>& times = batch.echo_times_ms;
+std::vector<Index> order_of(const Batch& batch, const std::vector<double>& times, std::span<const Complex> echoes) {
   const Index count = std::ssize(times);
   if (count < 2) throw Error("slice {} has one echo, and a field map needs two", batch.slice);
   std::vector<double> energies(count);
@@ -113,10 +112,10 @@ std::vector<Complex> phase_step(const Batch& batch, std::span<const Complex> fir
 
 }  // namespace
 
-FieldEstimate fit_echo_phases(const Batch& batch, std::span<const Complex> echoes, Journal& journal) {
+FieldEstimate fit_echo_phases(const Batch& batch, const std::vector<double>& times_ms, std::span<const Complex> echoes,
+                              Journal& journal) {
   const Index size = voxels(batch.shape);
-  const std::vector<double>& times_ms = batch.echo_times_ms;
-  const std::vector<Index> order = order_of(batch, echoes);
+  const std::vector<Index> order = order_of(batch, times_ms, echoes);
   const auto echo = [&](Index e) { return echoes.subspan(e * size, size); };
   const std::vector<Complex> step = phase_step(batch, echo(order[0]), echo(order[1]));
   const std::vector<float> turns = unwrap_phase(step, batch.shape);

@@ -28,6 +28,10 @@ float image_noise(const Batch& batch, FourierPlanner& planner) {
   return static_cast<float>(std::sqrt(least));
 }
 
+Footprint relaxation_footprint(Index size, Index samples) {
+  return MomentLog::footprint(size, samples) + held<float>(samples + 4 * size) + work(100, samples * size);
+}
+
 Buffer<float> fit_relaxation(Device& device, Relaxation relaxation, std::span<const double> times_ms, float noise,
                              const Buffer<Complex>& images, float artefacts) {
   const Index samples = std::ssize(times_ms);

@@ -15,5 +15,6 @@ float image_noise(const Batch& batch, FourierPlanner& planner);
 /// Enough of the times must differ to fix the model.
 Buffer<float> fit_relaxation(Device& device, Relaxation relaxation, std::span<const double> times_ms, float noise,
                              const Buffer<Complex>& images, float artefacts = 0.01F);
+Footprint relaxation_footprint(Index size, Index samples);
 
 }  // namespace mrirecon

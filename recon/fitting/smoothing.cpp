@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "primitives/algebra/elementary.hpp"
 #include "primitives/solvers/cg.hpp"
-#include "primitives/core/for_each.hpp"
-#include "recon/solver/penalty_bodies.hpp"
 #include "recon/base/volume.hpp"
 
 namespace mrirecon {
 namespace {
+
+constexpr StopRule smoothing_stop{200, 1e-3F};
 
 float median(std::vector<float> values) {
   if (values.empty()) return 0;
@@ -36,6 +37,14 @@ float automatic_strength(const Shape& shape, const std::vector<float>& hertz) {
 
 }  // namespace
 
+Footprint smoothing_footprint(const Shape& shape) {
+  const Index size = voxels(shape);
+  return (held<float>(size + 1) + held<Complex>(2 * size) +
+          ConjugateGradient::footprint(Axes::of(shape), {1, smoothing_stop}) + on_host<Complex>(6 * size))
+      .applied(25)
+      .released();
+}
+
 std::vector<float> smooth_field(Device& device, const Shape& shape, FieldEstimate estimate,
                                 std::optional<float> strength, Journal& journal) {
   const Index size = voxels(shape);
@@ -52,19 +61,12 @@ std::vector<float> smooth_field(Device& device, const Shape& shape, FieldEstimat
   std::vector<Complex> guess(size);
   std::ranges::transform(hertz, guess.begin(), [](float value) { return Complex{value, 0}; });
   const auto weights = to_device(device, estimate.weights);
-  const auto betas = to_device(device, std::vector{beta});
-  const auto add_roughness = [&](const Complex* x, Complex* y) {
-    device.zero(y, size * sizeof(Complex));
-    for_each(device, shape, 1, penalty::AddRoughness{shape, betas.data(), x, y});
-  };
-  Buffer<Complex> pull(device, size);
+  const LinearOperator rough = roughness(device, Axes::of(shape), shape, {beta});
+  Buffer<Complex> b(device, size);
   Buffer<Complex> excess(device, size);
-  add_roughness(to_device(device, guess).data(), pull.data());
-  const auto apply = [&](const Complex* x, Complex* y) {
-    add_roughness(x, y);
-    for_each(device, size, 1, penalty::AddDiagonal{weights.data(), 1, x, y});
-  };
-  ConjugateGradient(device, size, 1, {200, 1e-3F}).solve(apply, std::vector{1e-3F * beta}, pull.data(), excess.data());
+  rough.forward(to_device(device, guess).data(), b.data());
+  ConjugateGradient(rough + diagonal(device, rough.domain(), weights.data(), size), {1, smoothing_stop, {1e-3F * beta}})
+      .solve(b.data(), excess.data());
   std::ranges::transform(hertz, excess.to_host(), hertz.begin(),
                          [](float value, Complex change) { return value - change.re; });
   return hertz;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "primitives/core/footprint.hpp"
 #include "recon/fitting/echo_fit.hpp"
 
 namespace mrirecon {
@@ -9,5 +10,6 @@ namespace mrirecon {
 /// variance of the estimate's noise over that of the field's own steps.
 std::vector<float> smooth_field(Device& device, const Shape& shape, FieldEstimate estimate,
                                 std::optional<float> strength, Journal& journal);
+Footprint smoothing_footprint(const Shape& shape);
 
 }  // namespace mrirecon

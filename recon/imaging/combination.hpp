@@ -1,32 +1,33 @@
 #pragma once
 
-#include "recon/calibration/coil_maps.hpp"
-#include "recon/operators/off_resonance.hpp"
-#include "recon/imaging/partial_fourier.hpp"
+#include "recon/imaging/method.hpp"
 
 namespace mrirecon {
 
-/// Makes a frame's coil images F^H W d, a run of channels at a time, and one image of them.
-class CoilCombiner {
- public:
-  /// By the maps, the image is S^H (F^H W d) / S^H S. Otherwise it is the root sum of squares, which loses no signal
-  /// where maps are wrong, with the phase of that if there are maps. A field, which may be null, makes the coil images
-  /// conjugate-phase ones. The arguments must outlive this.
-  CoilCombiner(Device& device, const Shape& shape, Index channels, const CoilMaps& maps, bool by_maps,
-               PartialFourier& partial_fourier, OffResonance* field);
-
-  /// The frame's samples may be on the host or the device. `acquired` is its sampling before any lines were filled in.
-  void combine(Fourier& fourier, const Frame& frame, const std::shared_ptr<const Sampling>& acquired, Complex* image);
-
- private:
-  Device& device_;
-  Index size_;
-  const Complex* maps_;
-  bool by_maps_;
-  PartialFourier& partial_fourier_;
-  OffResonance* field_;
-  /// By the maps their power, and else the sum that gives the phase.
-  Buffer<Complex> second_;
+/// How coil images become one. By the maps, the image is S^H (F^H W d) / S^H S. Otherwise it is the root sum of
+/// squares, which loses no signal where maps are wrong, and takes the phase of the former if the calibration has maps.
+struct CoilCombination {
+  bool by_maps;
+  bool with_phase;
+  PartialFourierMethod partial_fourier;
 };
+
+/// The combination that the options ask for. Throws if they contradict each other.
+CoilCombination choose_combination(const Request& request);
+
+/// What it needs.
+Needs needs_of(const CoilCombination& combination, const Request& request);
+
+/// Completes a frame before it is transformed.
+struct LineFilling {
+  /// Gives the filled frame, with its samples on the device, or the outline of that for an outline.
+  std::function<Frame(const Frame&, Journal&)> fill;
+  /// What it holds for one sampling, given its outline, and the work for each frame.
+  std::function<Footprint(const Frame&)> footprint;
+};
+
+/// Makes each frame's coil images F^H W d, a few channels at a time, restores partial Fourier in them, and combines
+/// them. With a field map they are conjugate-phase images.
+Imaging combine_coil_images(const CoilCombination& combination, const Task& task, const LineFilling& filling = {});
 
 }  // namespace mrirecon

@@ -3,6 +3,6 @@
 
 namespace mrirecon::encoding {
 
-[[maybe_unused]] const bool coil_added = cuda::add_bodies<ApplyMaps, SquareRoot, TakePhase, DivideByPower>();
+[[maybe_unused]] const bool coil_added = cuda::add_bodies<SquareRoot, TakePhase, DivideByPower>();
 
 }  // namespace mrirecon::encoding

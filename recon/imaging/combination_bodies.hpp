@@ -5,22 +5,6 @@
 
 namespace mrirecon::encoding {
 
-/// Over each channel's image: the sum over one or two sets of its map times that set's image.
-struct ApplyMaps {
-  const Complex* maps;
-  const Complex* x;
-  Index sets;
-  /// From one set to the next.
-  Index image_step;
-  Index map_step;
-  Complex* images;
-
-  MRIRECON_HD void operator()(const Site& site) const {
-    const Complex first = maps[site.element] * x[site.voxel];
-    images[site.element] = sets == 1 ? first : first + maps[map_step + site.element] * x[image_step + site.voxel];
-  }
-};
-
 struct SquareRoot {
   Complex* x;
 

@@ -1,10 +1,14 @@
 #include "recon/imaging/contrasts.hpp"
 
-#include <set>
+#include <algorithm>
 
-#include "pipelines/coil_images.hpp"
+#include "primitives/core/error.hpp"
+#include "recon/imaging/combination.hpp"
+#include "recon/imaging/finishing.hpp"
+#include "recon/imaging/least_squares.hpp"
 
 namespace mrirecon {
+namespace {
 
 void check_times(const ScanLayout& layout, std::span<const double> by_contrast, std::string_view kind, Index least,
                  std::string_view purpose) {
@@ -38,8 +42,67 @@ void check_times(const ScanLayout& layout, std::span<const double> by_contrast, 
   }
 }
 
-Images contrast_images(const Batch& batch, Context& context, Strength strength) {
-  return std::move((context.iterative ? unfold(batch, context, strength) : combine_coil_images(batch, context)).front());
+}  // namespace
+
+std::vector<double> contrast_times(const Request& request, ContrastTimes kind, Index least, std::string_view purpose) {
+  const bool echoes = kind == ContrastTimes::echo;
+  const ScanHeader& header = request.source.header;
+  const std::vector<double>& times_ms = echoes ? header.echo_times_ms : header.inversion_times_ms;
+  check_times(request.layout, times_ms, echoes ? "echo" : "inversion", least, purpose);
+
+  // A header may list more times than were acquired. From the user, they are more likely decimals written with commas.
+  const ReadingOptions& reading = request.options.reading;
+  const std::size_t given = (echoes ? reading.echo_times_ms : reading.inversion_times_ms).size();
+  const std::size_t contrasts = std::ranges::max(request.layout.frames, {}, &FrameKey::contrast).contrast + 1;
+  if (given > contrasts) {
+    request.journal.warn("surplus times", fmt::format("{} gives {} times for {} contrasts, and only the first are "
+                                                      "used; commas part the times, and decimals take a point",
+                                                      echoes ? "--te" : "--ti", given, contrasts));
+  }
+  return times_ms;
+}
+
+ContrastImaging contrast_imaging(const Request& request, bool shared_strength) {
+  const Options& options = request.options;
+  if (options.measures_noise())
+    throw Error("--snr-units and --g-factor are for images, not for the {} pipeline", request.pipeline);
+  if (options.map_sets == 2 || options.combination == Combination::root_sum_of_squares)
+    throw Error("the {} pipeline needs the phase, which --map-sets 2 and --combine rss lose", request.pipeline);
+
+  const bool is_sparse = std::ranges::any_of(
+      options.regularizers, [](const RegularizerChoice& choice) { return regulariser_named(choice.name).is_sparse(); });
+  ContrastImaging made;
+  if (!request.layout.cartesian || (request.gaps.any && request.channels > 1) || is_sparse || request.has_field ||
+      request.has_prior) {
+    if (std::ranges::any_of(options.regularizers, [](const auto& choice) {
+          return regulariser_named(choice.name).grouping == Grouping::time;
+        }))
+      throw Error("--regularizer temporal-tv is for --pipeline cs; llr ties the contrasts of a map together");
+    Objective objective = choose_objective(request, request.has_prior ? "smooth" : "l2");
+    objective.penalty.is_shared = shared_strength;
+    made = {needs_of(objective, request), [objective, options](const Task& task) {
+              return at_echo_time(
+                  restore_partial_fourier(least_squares(sense_encoding(task), objective, task), options, task), options,
+                  task);
+            }};
+  } else {
+    warn_of_zero_filling(request.gaps, request.pipeline, request.journal);
+    const CoilCombination combination{true, true, options.partial_fourier};
+    made = {needs_of(combination, request),
+            [combination](const Task& task) { return combine_coil_images(combination, task); }};
+  }
+  made.needs.grouping = Grouping::contrasts;
+  return made;
+}
+
+std::vector<Series> map_series(const Request& request, std::vector<Series> maps) {
+  for (Series& map : maps) {
+    map.fits_contrasts = true;
+    for (const FrameKey& key : request.layout.frames) {
+      if (map.frames.empty() || map.frames.back() != key.but_contrast()) map.frames.push_back(key.but_contrast());
+    }
+  }
+  return maps;
 }
 
 Images real_images(std::span<const float> values, float scale) {

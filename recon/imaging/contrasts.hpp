@@ -1,16 +1,27 @@
 #pragma once
 
-#include "pipelines/unfold.hpp"
+#include "recon/imaging/method.hpp"
 
-/// What the pipelines share that make maps from the contrasts of an image.
 namespace mrirecon {
 
-/// Throws unless at least `least` contrasts have different times. `kind` is "echo" or "inversion".
-void check_times(const ScanLayout& layout, std::span<const double> by_contrast, std::string_view kind, Index least,
-                 std::string_view purpose);
+/// What the pipelines share that fit maps to the contrasts of an image.
 
-/// Complex images with common coil maps, unfolded if the scan needs it.
-Images contrast_images(const Batch& batch, Context& context, Strength strength);
+/// The time of each contrast in ms. Throws unless every image has at least `least` different ones. `purpose` is for the
+/// message, such as "a T2 map".
+std::vector<double> contrast_times(const Request& request, ContrastTimes kind, Index least, std::string_view purpose);
+
+/// How to make complex images of the contrasts, with common coil maps.
+struct ContrastImaging {
+  Needs needs;
+  std::function<Imaging(const Task&)> plan;
+};
+
+/// They are solved for if the scan needs that, and else combined by the maps. With `shared_strength` all contrasts are
+/// regularised alike, so that their brightness can be compared. Throws for options that would lose their phase.
+ContrastImaging contrast_imaging(const Request& request, bool shared_strength);
+
+/// Gives each series one frame for each image of the scan, without its contrast.
+std::vector<Series> map_series(const Request& request, std::vector<Series> maps);
 
 Images real_images(std::span<const float> values, float scale);
 

@@ -1,20 +1,217 @@
 #include "recon/imaging/least_squares.hpp"
 
-namespace mrirecon {
+#include <algorithm>
 
-Solution solve_least_squares(const Buffer<Complex>& b, Encoding& encoding, const Penalty& penalty, Context& context) {
-  const int iterations = context.options.most_iterations();
-  const auto apply = [&](const Complex* in, Complex* out) {
-    encoding.normal(in, out);
-    penalty.add(in, out);
-  };
-  Solution solution{Buffer<Complex>(context.device, b.size()), {}, penalty.lambdas()};
-  solution.outcomes =
-      ConjugateGradient(context.device, encoding.unknowns(), encoding.frames(), {iterations, context.options.tolerance})
-          .solve(apply, penalty.shifts(), b.data(), solution.images.data(),
-                 [&](int done) { context.on_progress(static_cast<double>(done) / iterations); });
-  if (!context.options.lambda) penalty.undo_shrinkage(solution.images.data());
-  return solution;
+#include "primitives/algebra/elementary.hpp"
+#include "primitives/core/for_each.hpp"
+#include "primitives/solvers/cg.hpp"
+#include "primitives/solvers/fista.hpp"
+#include "primitives/solvers/normal_equations.hpp"
+#include "primitives/vector/vector_bodies.hpp"
+#include "recon/checks/misfit.hpp"
+#include "recon/operators/off_resonance.hpp"
+
+namespace mrirecon {
+namespace {
+
+/// The weight of |x|^2 where the calibration saw no signal. Cropping the maps there, as is usual, would erase weak
+/// tissue that it missed. This dims that by a quarter at most.
+constexpr float background_weight = 0.3F;
+
+class LeastSquares {
+ public:
+  LeastSquares(const LinearOperator& encoding, Objective objective, const Task& task)
+      : encoding_(encoding),
+        objective_(std::move(objective)),
+        batch_(task.batch),
+        known_(task.known),
+        transforms_(task.context.planner.plan(batch_.frames)),
+        normal_{by_coils(encoding.normal()), by_coils(adjoint(encoding) * encoding)},
+        unknowns_{task.context.device,
+                  encoding.domain(),
+                  batch_.shape,
+                  std::ssize(batch_.frames),
+                  known_.anatomy ? &*known_.anatomy : nullptr,
+                  task.context.journal} {}
+
+  Buffer<Complex> solve(std::span<const Frame> frames, Context& context) {
+    if (levels_.empty()) prepare(context);
+    Buffer<Complex> x(context.device, unknowns_.axes.elements());
+    Buffer<Complex> b(context.device, x.size());
+    context.timed("adjoint", [&] { back_project(frames, b.data()); });
+
+    std::vector<double> energies;
+    for (const SignalLevel& level : levels_) energies.push_back(level.data);
+    const auto minimise = [&](const LinearOperator& normal, Complex* solution) {
+      const LinearOperator h = with_penalty(normal, gram_);
+      return objective_.penalty.is_sparse() ? by_fista(h, b.data(), solution, context)
+                                            : by_cg(h, b.data(), solution, context);
+    };
+    const std::vector<SolvedProblem> solved = context.timed("solve", [&] {
+      return solve_with_fall_back(normal_, b.data(), energies, couples(objective_.penalty.grouping()), minimise,
+                                  x.data());
+    });
+    record(solved, context.journal);
+    b = {};
+    return join_sets(context.device, known_.maps, voxels(batch_.shape), std::move(x));
+  }
+
+  [[nodiscard]] Footprint footprint() const {
+    const Penalty& penalty = objective_.penalty;
+    const Regulariser::Gram gram = gram_for(std::vector<float>(unknowns_.frames));
+    const LinearOperator h = with_penalty(normal_.fast, gram);
+    Footprint all = held<Complex>(unknowns_.axes.elements());
+    Footprint projecting;
+    for (Index f = 0; f < unknowns_.frames; ++f) projecting += back_projection(f).own_footprint().applied(1).released();
+
+    // A solver usually stops by itself after about 20 iterations, or twice that with a prior or sparsity.
+    const StopRule& stop = objective_.stop;
+    const int usual = penalty.is_sparse() || known_.anatomy ? 40 : 20;
+    const Footprint solver =
+        Footprint{.seconds_each = h.own_footprint().seconds_each} +
+        (penalty.is_sparse()
+             ? penalty.proximal_footprint(unknowns_) + Fista::footprint(unknowns_.axes, unknowns_.frames)
+             : ConjugateGradient::footprint(unknowns_.axes, {unknowns_.frames, stop}));
+    const Footprint solving =
+        solver.applied(stop.tolerance > 0 ? std::min(stop.iterations, usual) : stop.iterations).released();
+    return plans_footprint({encoding_, h}) + all +
+           (all + projecting + fall_back_footprint(normal_, solving)).released();
+  }
+
+ private:
+  [[nodiscard]] LinearOperator by_coils(const LinearOperator& a) const {
+    return in_batches(a, axis::coil, std::ranges::min(transforms_, {}, &Fourier::channels_at_once)->channels_at_once());
+  }
+
+  /// Its adjoint takes a frame's samples from the host to A^H W d.
+  [[nodiscard]] LinearOperator back_projection(Index frame) const {
+    return by_coils(root_density_compensation(transforms_[frame], batch_.channels) * blocks_of(encoding_)[frame]);
+  }
+
+  void back_project(std::span<const Frame> frames, Complex* b) const {
+    const std::span<const LinearOperator> blocks = blocks_of(encoding_);
+    std::optional<LinearOperator> projection;
+    for (Index f = 0; f < unknowns_.frames; ++f) {
+      if (f == 0 || &blocks[f].node() != &blocks[f - 1].node()) projection = back_projection(f);
+      projection->adjoint(frames[f].samples.data(), b + f * blocks[f].domain().elements());
+    }
+  }
+
+  [[nodiscard]] Regulariser::Gram gram_for(const std::vector<float>& lambdas) const {
+    const Penalty& penalty = objective_.penalty;
+    return penalty.is_sparse() ? Regulariser::Gram{} : penalty.terms.front().regulariser->quadratic(unknowns_, lambdas);
+  }
+
+  [[nodiscard]] LinearOperator with_penalty(LinearOperator h, const Regulariser::Gram& gram) const {
+    if (known_.maps.origin == CoilMaps::Origin::estimated) {
+      h = h + diagonal(h.device(), h.domain(), known_.maps.background.data(), known_.maps.sets * voxels(batch_.shape),
+                       background_weight);
+    }
+    return gram.rest ? h + *gram.rest : h;
+  }
+
+  void prepare(Context& context) {
+    Journal& journal = context.journal;
+    const FourierSettings& settings = context.planner.settings();
+    const bool is_too_large = settings.method == FourierMethod::toeplitz && !normal_.fast.has(Trait::convolves);
+    if (is_too_large) journal.note("fourier_reason", "the field has too many terms for a Toeplitz form of this matrix");
+    journal.note("fourier", name_of(is_too_large ? FourierMethod::nufft : settings.method));
+    journal.note("voxel_basis", name_of(settings.basis));
+    journal.note("regularizer", objective_.penalty.name());
+
+    context.timed("plan", [&] {
+      encoding_.prepare_plans();
+      normal_.fast.prepare_plans();
+    });
+    context.timed("check", [&] {
+      levels_ = measure_signal(batch_, transforms_);
+      if (!objective_.penalty.is_sparse() && !known_.anatomy)
+        warn_of_thin_trajectories(transforms_, batch_.channels, journal);
+    });
+    if (objective_.penalty.is_sparse()) return;
+    lambdas_ = objective_.penalty.lambdas(levels_, known_.anatomy.has_value());
+    gram_ = gram_for(lambdas_);
+    if (gram_.rest) context.timed("plan", [&] { gram_.rest->prepare_plans(); });
+  }
+
+  static OnIteration progress(Context& context, int iterations) {
+    return [&context, iterations](int done) { context.on_progress(static_cast<double>(done) / iterations); };
+  }
+
+  std::vector<SolveOutcome> by_cg(const LinearOperator& h, const Complex* b, Complex* x, Context& context) const {
+    // Left to stop by itself, the solver would run longer on a noise replica than on the data, and so amplify more.
+    const StopRule stop{objective_.stop.iterations, iterations_.empty() ? objective_.stop.tolerance : 0};
+    std::vector<SolveOutcome> outcomes = ConjugateGradient(h, {unknowns_.frames, stop, gram_.shifts, iterations_})
+                                             .solve(b, x, Start::zero, progress(context, stop.iterations));
+    // A shift dims what is fully sampled by 1 + lambda. Where lambda follows the noise that is undone, so that frames
+    // keep their relative brightness.
+    const Index size = unknowns_.axes.elements() / unknowns_.frames;
+    for (Index f = 0; !objective_.penalty.terms.front().lambda && f < std::ssize(gram_.shifts); ++f)
+      for_each(context.device, size, 1, vector::Scale{x + f * size, 1 + gram_.shifts[f]});
+    return outcomes;
+  }
+
+  std::vector<SolveOutcome> by_fista(const LinearOperator& h, const Complex* b, Complex* x, Context& context) {
+    const Penalty& penalty = objective_.penalty;
+    const Penalty::Proximal proximal = penalty.proximal(unknowns_, levels_, b);
+    lambdas_ = proximal.lambdas;
+    const Fista fista{h, *proximal.map, unknowns_.frames, penalty.is_shared || couples(penalty.grouping()),
+                      objective_.stop};
+    std::vector<float> norms = fista.estimate_norms(b);
+    for (float& norm : norms) norm *= 1.05F;
+    return fista.solve(b, norms, x, Start::zero, progress(context, objective_.stop.iterations));
+  }
+
+  void record(const std::vector<SolvedProblem>& solved, Journal& journal) {
+    for (const SolvedProblem& problem : solved) {
+      if (!problem.outcome.indefinite) continue;
+      throw Error("the solver broke down after {} iterations on slice {}; raise --lambda or lower --accuracy",
+                  problem.outcome.residuals.size(), batch_.slice);
+    }
+    if (!iterations_.empty()) return;
+    for (Index f = 0; f < unknowns_.frames; ++f) {
+      const SolvedProblem& problem = solved[f];
+      iterations_.push_back(static_cast<int>(problem.outcome.residuals.size()));
+      if (problem.fell_back) {
+        journal.choices["fourier"] = name_of(FourierMethod::nufft);
+        journal.note("fourier_reason", "the Toeplitz form was not exact enough for so little regularisation");
+      }
+      const SignalLevel& level = levels_[f];
+      const double left = level.data - 2 * problem.x_b + problem.x_normal_x;
+      const auto relative = [&](double energy) { return energy > 0 ? std::sqrt(energy / level.data) : 0; };
+      journal.solves.push_back({batch_.slice, batch_.labels[f].number, lambdas_[f], problem.outcome.residuals,
+                                relative(left), relative(left - level.noise)});
+      check_misfit(journal.solves.back(), objective_.stop.tolerance, journal);
+    }
+  }
+
+  LinearOperator encoding_;
+  Objective objective_;
+  const Batch& batch_;
+  const Calibration& known_;
+  std::vector<std::shared_ptr<Fourier>> transforms_;
+  NormalForms normal_;
+  Unknowns unknowns_;
+
+  /// The rest is filled in by the first solve, which is that of the data.
+  std::vector<SignalLevel> levels_;
+  std::vector<float> lambdas_;
+  Regulariser::Gram gram_;
+  std::vector<int> iterations_;
+};
+
+}  // namespace
+
+LinearOperator sense_encoding(const Task& task) {
+  const std::vector<Frame>& frames = task.batch.frames;
+  return with_off_resonance(fourier(frames, task.context.planner), task.known.field) *
+         coils(task.context.device, frames.front(), task.known.maps);
+}
+
+Imaging least_squares(const LinearOperator& encoding, const Objective& objective, const Task& task) {
+  const auto problem =
+      task.context.journal.timed("plan", [&] { return std::make_shared<LeastSquares>(encoding, objective, task); });
+  return {{[problem] { return problem->footprint(); }, std::bind_front(&LeastSquares::solve, problem)}};
 }
 
 }  // namespace mrirecon

@@ -6,12 +6,25 @@
 
 #include "primitives/convolution/convolution.hpp"
 #include "primitives/core/parallel.hpp"
+#include "primitives/vector/channels.hpp"
 #include "recon/assembly/coverage.hpp"
 
 namespace mrirecon {
 namespace {
 
-/// Of the real or of the imaginary part of a sample.
+/// Noise varies as smoothly as the coils' sensitivities, so a Gaussian of this deviation, in voxels, blurs it little.
+double smoothing_width(Index voxels) { return voxels > 1 ? std::max(static_cast<double>(voxels) / 64, 0.6) : 0; }
+
+/// The user's number, or else enough for this matrix.
+int replicas_for(const Shape& shape, const Options& options) {
+  double averaged = 1;
+  for (int axis = 0; axis < 3; ++axis)
+    averaged *= std::max(2 * std::sqrt(std::numbers::pi) * smoothing_width(shape[axis]), 1.0);
+  // This many independent values give a deviation to 0.5%.
+  return options.replicas.value_or(static_cast<int>(std::clamp(1e4 / averaged, 24.0, 512.0)));
+}
+
+/// The variance of the real or of the imaginary part of a sample.
 double part_variance(const Batch& batch, const Frame& frame) {
   return batch.noise_variance.value() * frame.noise_gain / 2;
 }
@@ -35,19 +48,15 @@ Frame with_more_noise(Device& host, const Batch& batch, Index number, int replic
 }
 
 /// [frame][voxel]: the variance of one part of a voxel, or of its magnitude if that is all there is.
-std::vector<double> replica_variances(const Batch& batch, Context& context, const Imaging& imaging,
+std::vector<double> replica_variances(const Imaging& imaging, const Options& options, const Task& task,
                                       std::span<const Complex> images) {
-  const int replicas = replicas_for(batch.shape, context.options);
+  const Batch& batch = task.batch;
+  Context& context = task.context;
+  const int replicas = replicas_for(batch.shape, options);
   const auto host = open_cpu();
   Journal unheard;
-  // Left to stop by itself, a solver would run longer on the noisier data, and so amplify more.
-  Options options = context.options;
-  const std::vector<SolveRecord>& solves = context.journal.solves;
-  if (!solves.empty()) {
-    options.tolerance = 0;
-    options.iterations = static_cast<int>(solves[solves.size() - (batch.frames.size() + 1) / 2].residuals.size());
-  }
-  Context quiet{context.device, options, unheard};
+  Context quiet{context.device, unheard, context.planner};
+
   std::vector<double> squares(images.size());
   std::vector<Complex> sums(images.size());
   for (int replica = 0; replica < replicas; ++replica) {
@@ -62,7 +71,6 @@ std::vector<double> replica_variances(const Batch& batch, Context& context, cons
       sums[i] += change;
       squares[i] += power(change);
     }
-    unheard.solves.clear();
     context.on_progress(static_cast<double>(replica) / replicas);
   }
   for (std::size_t i = 0; i < images.size(); ++i) {
@@ -73,17 +81,17 @@ std::vector<double> replica_variances(const Batch& batch, Context& context, cons
 }
 
 /// The sum of squares of the maps that an image is combined by.
-std::vector<double> map_powers(const Batch& batch, const Imaging& imaging) {
-  const Index size = voxels(batch.shape);
-  const bool supplied = imaging.by_maps && !batch.supplied_maps.empty();
-  std::vector<double> powers(size, supplied ? 0 : 1);
-  for (Index i = 0; supplied && i < batch.channels * size; ++i)
-    powers[i % size] += power(batch.supplied_maps[i] * batch.map_gain);
+std::vector<double> map_powers(const Imaging& imaging, const Task& task) {
+  const Index size = voxels(task.batch.shape);
+  std::vector<double> powers(size, 1);
+  if (!imaging.by_maps || task.known.maps.origin != CoilMaps::Origin::supplied) return powers;
+  const Complex* maps = task.known.maps.sensitivities.data();
+  Buffer<Complex> sums(task.context.device, size);
+  sums.zero();
+  add_channels(task.context.device, maps, maps, size, task.batch.channels, sums.data());
+  std::ranges::transform(sums.to_host(), powers.begin(), &Complex::re);
   return powers;
 }
-
-/// Noise varies as smoothly as the coils' sensitivities, so a Gaussian of this deviation, in voxels, blurs it little.
-double smoothing_width(Index voxels) { return voxels > 1 ? std::max(static_cast<double>(voxels) / 64, 0.6) : 0; }
 
 /// Averages each frame's variances, times the maps' power, over neighbours that the maps cover.
 void smooth(std::vector<double>& variances, std::span<const double> powers, const Shape& shape) {
@@ -108,18 +116,11 @@ void smooth(std::vector<double>& variances, std::span<const double> powers, cons
   }
 }
 
-}  // namespace
-
-int replicas_for(const Shape& shape, const Options& options) {
-  double averaged = 1;
-  for (int axis = 0; axis < 3; ++axis)
-    averaged *= std::max(2 * std::sqrt(std::numbers::pi) * smoothing_width(shape[axis]), 1.0);
-  // This many independent values give a deviation to 0.5%.
-  return options.replicas.value_or(static_cast<int>(std::clamp(1e4 / averaged, 24.0, 512.0)));
-}
-
-std::vector<Images> make_images(const Batch& batch, Context& context, const Imaging& imaging) {
-  const Options& options = context.options;
+std::vector<Images> make_images(const Imaging& imaging, const Options& options, const Task& task) {
+  const Batch& batch = task.batch;
+  Context& context = task.context;
+  if (options.measures_noise() && !batch.noise_variance)
+    throw Error("--snr-units and --g-factor need a noise scan, and this scan has no usable one; give it with --noise");
   std::vector<Images> made;
   made.push_back({imaging.run(batch.frames, context).to_host(), batch.image_scale});
   if (!options.measures_noise()) return made;
@@ -128,16 +129,16 @@ std::vector<Images> make_images(const Batch& batch, Context& context, const Imag
   std::vector<Complex>& images = made.front().values;
   context.journal.note("noise_replicas", Index{imaging.is_plain ? 0 : replicas_for(batch.shape, options)});
   std::vector<double> measured = context.timed("noise", [&] {
-    return imaging.is_plain ? std::vector<double>() : replica_variances(batch, context, imaging, images);
+    return imaging.is_plain ? std::vector<double>() : replica_variances(imaging, options, task, images);
   });
-  const std::vector<double> powers = map_powers(batch, imaging);
+  const std::vector<double> powers = map_powers(imaging, task);
   if (!imaging.is_plain) smooth(measured, powers, batch.shape);
   const auto transforms = context.planner.plan(batch.frames);
   std::vector<Complex> g_factors(images.size());
   for (Index f = 0; f < std::ssize(batch.frames); ++f) {
     const std::vector<float>& weights = transforms[f]->weights();
-    const double plain =
-        part_variance(batch, batch.frames[f]) * std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
+    const double plain = part_variance(batch, batch.frames[f]) *
+                         std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
     // As many samples, if they could cover the same k-space without a gap: the full scan's variance times the
     // acceleration.
     const double ideal =
@@ -152,6 +153,30 @@ std::vector<Images> make_images(const Batch& batch, Context& context, const Imag
   if (options.snr_units) made.front().scale = 1;
   if (options.g_factor) made.push_back({std::move(g_factors)});
   return made;
+}
+
+}  // namespace
+
+std::vector<Series> image_series(const Request& request) {
+  const Options& options = request.options;
+  std::vector<Series> series{{"", request.pipeline, options.keep_phase ? Values::complex : Values::magnitude,
+                              options.snr_units ? "1" : "", request.layout.frames}};
+  if (options.snr_units) series.front().description += ", SNR units";
+  if (options.g_factor) series.push_back({"gfactor", "g-factor", Values::real, "1", request.layout.frames});
+  return series;
+}
+
+Work with_noise_maps(const Imaging& imaging, const Options& options, const Task& task) {
+  const auto footprint = [=] {
+    const Batch& batch = task.batch;
+    // The images come to the host, and are copied there once if they are cropped.
+    const Footprint images = imaging.footprint() + on_host<Complex>(2 * batch.elements());
+    if (!options.measures_noise()) return images;
+    const Index samples = std::ssize(batch.frames) * batch.channels * batch.frames.front().size();
+    return images.repeated(imaging.is_plain ? 1 : replicas_for(batch.shape, options) + 1) +
+           on_host<Complex>(samples + 3 * batch.elements());
+  };
+  return {footprint, [=] { return make_images(imaging, options, task); }};
 }
 
 }  // namespace mrirecon

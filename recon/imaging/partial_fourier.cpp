@@ -11,6 +11,10 @@ namespace mrirecon {
 
 void PartialFourier::plan(const Sampling& sampling) {
   fft_.reset();
+  missing_ = {};
+  window_ = {};
+  measured_ = {};
+  phase_ = {};
   if (sampling.cartesian() == nullptr) return;
   const Coverage coverage(sampling);
   if (!coverage.is_partial()) return;
@@ -51,7 +55,15 @@ void PartialFourier::plan(const Sampling& sampling) {
   fft_ = plan_fft(device_, volume_transform(shape, 1));
 }
 
+Footprint PartialFourier::footprint(const Sampling& sampling) const {
+  if (method_ == PartialFourierMethod::zero || !sampling.is_cartesian()) return {};
+  if (!(sampling.outline() != nullptr ? sampling.outline()->is_partial : Coverage(sampling).is_partial())) return {};
+  const Index size = voxels(sampling.shape);
+  return held<float>(2 * size) + held<Complex>(2 * size) + fft_footprint(device_, volume_transform(sampling.shape, 1));
+}
+
 bool PartialFourier::applies(const std::shared_ptr<const Sampling>& sampling) {
+  if (sampling->outline() != nullptr) return footprint(*sampling).kept > 0;
   if (sampling != sampling_ && (!sampling_ || *sampling != *sampling_)) plan(*sampling);
   sampling_ = sampling;
   return fft_ != nullptr;

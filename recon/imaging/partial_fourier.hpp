@@ -18,6 +18,9 @@ class PartialFourier {
   /// Whether `restore` changes images of this sampling.
   bool applies(const std::shared_ptr<const Sampling>& sampling);
 
+  /// What it holds for this sampling, which may be an outline.
+  [[nodiscard]] Footprint footprint(const Sampling& sampling) const;
+
   /// In place, on `count` device images.
   void restore(const std::shared_ptr<const Sampling>& sampling, Complex* images, Index count);
 

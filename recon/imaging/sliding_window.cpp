@@ -3,24 +3,18 @@
 #include <algorithm>
 
 #include "primitives/core/for_each.hpp"
+#include "primitives/fft/fft.hpp"
+#include "primitives/replay/replay.hpp"
+#include "primitives/solvers/cg.hpp"
 #include "primitives/vector/channels.hpp"
 #include "primitives/vector/vector_bodies.hpp"
-#include "recon/operators/density.hpp"
-#include "recon/live/live_bodies.hpp"
-#include "recon/base/volume.hpp"
+#include "recon/operators/off_resonance.hpp"
 
 namespace mrirecon {
 namespace {
 
 /// The frames over which the maps forget.
 constexpr Index map_memory = 8;
-
-float gain_for(const Frame& frame) {
-  float largest = 0;
-  for (const Complex value : std::span(frame.samples.data(), frame.channels * frame.size()))
-    largest = std::max({largest, std::abs(value.re), std::abs(value.im)});
-  return std::isnormal(largest) ? 1 / largest : 1;
-}
 
 /// Keeps the few cycles over which sensitivities vary.
 std::vector<float> low_pass(const Shape& shape) {
@@ -34,105 +28,219 @@ std::vector<float> low_pass(const Shape& shape) {
   return gains;
 }
 
+/// The last few arrays that were put in, and their mean.
+template <class T>
+class RunningMean {
+ public:
+  RunningMean(Device& device, Index size, Index count)
+      : device_(device), values_(device, count * size), mean_(device, size) {}
+
+  static Footprint footprint(Index size, Index count) { return held<T>((count + 1) * size); }
+
+  /// Where array number `number` goes, in place of the oldest.
+  T* slot(Index number) { return values_.data() + number * mean_.size() % values_.size(); }
+
+  /// Takes the mean anew, after this many have been put in.
+  void update(Index count) {
+    count = std::min(count, values_.size() / mean_.size());
+    const float share = 1 / static_cast<float>(count);
+    for (Index i = 0; i < count; ++i) {
+      for_each(device_, mean_.size(), 1,
+               vector::Blend<T>{i == 0 ? slot(0) : mean_.data(), i == 0 ? 0.0F : 1.0F, slot(i), share, mean_.data()});
+    }
+  }
+
+  [[nodiscard]] const T* mean() const { return mean_.data(); }
+
+ private:
+  Device& device_;
+  Buffer<T> values_;
+  Buffer<T> mean_;
+};
+
+/// The mean of the kernels of the window's frames. It rewrites those of its plan with every frame.
+class WindowKernels final : public ToeplitzKernels {
+ public:
+  WindowKernels(const std::shared_ptr<Fourier>& transform, const std::shared_ptr<FieldModel>& field, Index frames)
+      : transform_(transform), field_(field), frames_(frames) {
+    describe_kernels(*this, transform);
+    if (!field) return;
+    terms = field->toeplitz_terms();
+    phases = field->toeplitz_phases();
+    resources.push_back(field);
+  }
+
+  void load(Toeplitz& plan, Index /*first*/) override {
+    plan_ = &plan;
+    maker_ = transform_->kernel_maker(plan.grid());
+    window_.emplace(transform_->device(), terms * voxels(plan.grid()), frames_);
+  }
+
+  [[nodiscard]] Footprint loading_footprint(const Shape& grid) const override {
+    return (field_ ? field_->kernels_footprint(*transform_, grid) : transform_->kernel_footprint(grid).applied(1)) +
+           RunningMean<float>::footprint(terms * voxels(grid), frames_);
+  }
+
+  /// Takes in the transform's current sampling as frame `number`.
+  void add(Index number) {
+    const Index size = voxels(plan_->grid());
+    const auto keep = [&](Index term, const float* kernel) {
+      transform_->device().copy(window_->slot(number) + term * size, kernel, size * sizeof(float));
+    };
+    field_ ? field_->make_kernels(*transform_, maker_, keep) : keep(0, maker_(nullptr));
+    window_->update(number + 1);
+    for (Index term = 0; term < terms; ++term) plan_->set_kernel(term, window_->mean() + term * size);
+  }
+
+ private:
+  std::shared_ptr<Fourier> transform_;
+  std::shared_ptr<FieldModel> field_;
+  Index frames_;
+  Toeplitz* plan_ = nullptr;
+  Fourier::KernelMaker maker_;
+  std::optional<RunningMean<float>> window_;
+};
+
+/// The operators of a window. Making them allocates nothing.
+struct WindowOperators {
+  WindowOperators(const WindowSettings& settings, const Task& task, const Complex* maps)
+      : channels(task.batch.channels),
+        field(task.known.field),
+        transform(make_nonuniform_fourier(task.context.device, task.batch.frames.front().sampling, channels,
+                                          task.context.planner.settings())),
+        kernels(std::make_shared<WindowKernels>(transform, field, settings.frames)),
+        normal([&] {
+          const LinearOperator each_coil = toeplitz_operator(task.context.device, kernels, {axis::coil, channels});
+          return sandwich(coils(task.context.device, task.batch.shape, maps, channels), &each_coil);
+        }()) {}
+
+  /// Its adjoint takes the samples of the transform's current frame from the host to coil images.
+  [[nodiscard]] LinearOperator gridding() const {
+    return in_batches(density_compensation(transform, channels) *
+                          with_off_resonance(fourier(transform, channels, Weighted::no), field),
+                      axis::coil, transform->channels_at_once());
+  }
+
+  Index channels;
+  std::shared_ptr<FieldModel> field;
+  std::shared_ptr<Fourier> transform;
+  std::shared_ptr<WindowKernels> kernels;
+  LinearOperator normal;
+};
+
+class Window {
+ public:
+  Window(const WindowSettings& settings, const Task& task)
+      : device_(task.context.device),
+        lambda_(settings.lambda),
+        size_(voxels(task.batch.shape)),
+        maps_(device_, task.batch.channels * size_),
+        operators_(settings, task, maps_.data()),
+        solver_(operators_.normal, {1, {settings.iterations, 0}, {settings.lambda}}),
+        fft_(plan_fft(device_, volume_transform(task.batch.shape, operators_.channels))),
+        blur_(to_device(device_, low_pass(task.batch.shape))),
+        coil_images_(device_, maps_.size(), settings.frames),
+        mean_coils_(device_, maps_.size()),
+        image_(device_, size_),
+        b_(device_, size_),
+        update_(plan_replay(device_, {[this] { update_image(); }})) {}
+
+  static Footprint footprint(const WindowSettings& settings, const Task& task) {
+    const WindowOperators operators(settings, task, nullptr);
+    const LinearOperator gridding = operators.gridding();
+    const Index size = voxels(task.batch.shape);
+    const Index all = task.batch.channels * size;
+    const Footprint solver = operators.normal.own_footprint() +
+                             ConjugateGradient::footprint(operators.normal.domain(), {1, {settings.iterations, 0}});
+    const Footprint one = held<Complex>(2 * all + 2 * size) + held<float>(size) +
+                          RunningMean<Complex>::footprint(all, settings.frames) +
+                          fft_footprint(task.context.device, volume_transform(task.batch.shape, task.batch.channels)) +
+                          plans_footprint({gridding, operators.normal}) + solver.applied(settings.iterations + 1);
+    Footprint windows;
+    for (Index i = 0; i < settings.series; ++i) windows += one.repeated(i == 0 ? 1 : 0);
+    return windows + operators.transform->resampling_footprint() + held<Complex>(size) +
+           gridding.own_footprint().applied(1).released();
+  }
+
+  [[nodiscard]] const std::shared_ptr<FieldModel>& field() const { return operators_.field; }
+
+  Buffer<Complex> solve(const Batch& batch, double voxel_mm) {
+    const Frame& frame = batch.frames.front();
+    if (count_ == 0 || has_moved(anchor_, batch.labels.front().first_readout, voxel_mm / 2)) {
+      count_ = 0;
+      anchor_ = batch.labels.front().first_readout;
+      scale_ = batch.image_scale;
+      mean_coils_.zero();
+      image_.zero();
+    }
+    if (*frame.sampling != operators_.transform->sampling()) operators_.transform->resample(frame.sampling);
+
+    Complex* newest = coil_images_.slot(count_);
+    operators_.gridding().adjoint(frame.samples.data(), newest);
+    if (batch.image_scale != scale_)
+      for_each(device_, maps_.size(), 1, vector::Scale{newest, batch.image_scale / scale_});
+    operators_.kernels->add(count_++);
+    coil_images_.update(count_);
+    const float fresh = 1 / static_cast<float>(std::min(count_, map_memory));
+    for_each(device_, maps_.size(), 1,
+             vector::Blend<Complex>{mean_coils_.data(), 1 - fresh, newest, fresh, mean_coils_.data()});
+    update_->run();
+
+    // The shift dims the image by 1 + lambda.
+    Buffer<Complex> image(device_, size_);
+    for_each(device_, size_, 1,
+             vector::Blend<Complex>{image_.data(), (1 + lambda_) * scale_ / batch.image_scale, image_.data(), 0,
+                                    image.data()});
+    return image;
+  }
+
+ private:
+  void update_image() {
+    device_.copy(maps_.data(), mean_coils_.data(), maps_.bytes());
+    fft_->execute(maps_.data(), Direction::forward);
+    for_each(device_, size_, operators_.channels, vector::Weigh{maps_.data(), blur_.data()});
+    fft_->execute(maps_.data(), Direction::inverse);
+    normalise_channels(device_, maps_.data(), size_, operators_.channels);
+    b_.zero();
+    add_channels(device_, maps_.data(), coil_images_.mean(), size_, operators_.channels, b_.data());
+    solver_.queue(b_.data(), image_.data(), Start::guess);
+  }
+
+  Device& device_;
+  float lambda_;
+  Index size_;
+  Buffer<Complex> maps_;
+  WindowOperators operators_;
+  ConjugateGradient solver_;
+  std::unique_ptr<Fft> fft_;
+  Buffer<float> blur_;
+  RunningMean<Complex> coil_images_;
+  Buffer<Complex> mean_coils_;
+  Buffer<Complex> image_;
+  Buffer<Complex> b_;
+  std::unique_ptr<Replay> update_;
+
+  /// The frames since the window last started, and the first readout and the scale of the first of those.
+  Index count_ = 0;
+  AcquisitionHeader anchor_{};
+  float scale_ = 1;
+};
+
+/// By contrast and set.
+using Windows = std::map<std::pair<std::uint16_t, std::uint16_t>, std::unique_ptr<Window>>;
+
 }  // namespace
 
-LiveSolver::LiveSolver(Device& device, const Frame& first, Settings settings)
-    : device_(device),
-      settings_(std::move(settings)),
-      shape_(first.sampling->shape),
-      size_(voxels(shape_)),
-      channels_(settings_.mixer.outputs),
-      gain_(gain_for(first)),
-      nufft_(plan_nufft(device, {shape_, first.sampling->trajectory(), settings_.accuracy, channels_})),
-      toeplitz_(plan_toeplitz(device, {shape_, {Coupling::padded, Coupling::padded, Coupling::padded}, channels_})),
-      spread_(device, shape_, toeplitz_->grid()),
-      fft_(plan_fft(device, volume_transform(shape_, channels_))),
-      blur_(to_device(device, low_pass(shape_))),
-      solver_(device, size_, 1, {settings_.iterations, 0}),
-      mean_coils_(device, channels_ * size_),
-      maps_(device, channels_ * size_),
-      image_(device, size_),
-      right_(device, size_),
-      change_(device, size_) {
-  for (Complex& weight : settings_.mixer.weights) weight = weight * gain_;
-  mixer_ = to_device(device, settings_.mixer.weights);
-  const auto blank = [&] {
-    return Gridded{Buffer<Complex>(device, channels_ * size_), Buffer<float>(device, voxels(toeplitz_->grid()))};
+Imaging sliding_window(const WindowSettings& settings, double voxel_mm, const Task& task) {
+  const auto run = [=](std::span<const Frame> /*frames*/, Context& context) {
+    const FrameKey& key = task.batch.labels.front().key;
+    std::unique_ptr<Window>& window = task.known.kept<Windows>()[{key.contrast, key.set}];
+    // Kernels with other terms cannot be summed.
+    if (window && window->field() != task.known.field) window.reset();
+    if (!window) window = context.timed("plan", [&] { return std::make_unique<Window>(settings, task); });
+    return context.timed("solve", [&] { return window->solve(task.batch, voxel_mm); });
   };
-  std::generate_n(std::back_inserter(window_), settings_.window, blank);
-  summed_ = blank();
-  restart();
-  solver_.set_shifts(std::vector{settings_.lambda});
-  update_ = plan_replay(device, {[this] { update_image(); }});
-}
-
-void LiveSolver::restart() {
-  frames_ = 0;
-  mean_coils_.zero();
-  image_.zero();
-}
-
-double LiveSolver::predict_bytes(const Shape& shape, Index channels, Index window) {
-  return sizeof(Complex) * static_cast<double>(voxels(shape)) * static_cast<double>((window + 18) * (channels + 4));
-}
-
-void LiveSolver::grid(const Frame& frame, Gridded& gridded) {
-  const Trajectory& points = frame.sampling->trajectory();
-  const Buffer<float> weights = to_device(device_, density_weights(device_, shape_, points));
-  nufft_->move_points(points);
-  const Buffer<Complex> stored(device_, std::span(frame.samples.data(), frame.channels * frame.size()));
-  Buffer<Complex> samples(device_, channels_ * frame.size());
-  for_each(device_, frame.size(), channels_,
-           live::Prepare{stored.data(), mixer_.data(), weights.data(), frame.size(), frame.channels,
-                         settings_.conjugate ? -1.0F : 1.0F, samples.data()});
-  nufft_->adjoint(samples.data(), gridded.coils.data(), channels_);
-  const float* kernel = spread_.kernel(to_device(device_, points), weights.data(), nullptr,
-                                       [this](const Complex* from, Complex* to) { nufft_->adjoint(from, to, 1); });
-  device_.copy(gridded.kernel.data(), kernel, gridded.kernel.bytes());
-}
-
-/// Solves for the change: (A^H A + lambda) change = A^H d - (A^H A + lambda) image.
-void LiveSolver::update_image() {
-  device_.copy(maps_.data(), mean_coils_.data(), maps_.bytes());
-  fft_->execute(maps_.data(), Direction::forward);
-  for_each(device_, size_, channels_, vector::Weigh{maps_.data(), blur_.data()});
-  fft_->execute(maps_.data(), Direction::inverse);
-  normalise_channels(device_, maps_.data(), size_, channels_);
-
-  const auto normal = [this](const Complex* x, Complex* y) { toeplitz_->apply({maps_.data()}, x, y); };
-  normal(image_.data(), right_.data());
-  for_each(device_, size_, 1,
-           vector::Blend<Complex>{right_.data(), -1, image_.data(), -settings_.lambda, right_.data()});
-  add_channels(device_, maps_.data(), summed_.coils.data(), size_, channels_, right_.data());
-  solver_.queue(normal, right_.data(), change_.data());
-  for_each(device_, size_, 1, vector::Blend<Complex>{image_.data(), 1, change_.data(), 1, image_.data()});
-}
-
-std::vector<Complex> LiveSolver::solve(const Frame& frame) {
-  Gridded& newest = window_[frames_++ % settings_.window];
-  grid(frame, newest);
-  const float fresh = 1 / static_cast<float>(std::min(frames_, map_memory));
-  for_each(device_, mean_coils_.size(), 1,
-           vector::Blend<Complex>{mean_coils_.data(), 1 - fresh, newest.coils.data(), fresh, mean_coils_.data()});
-  const Index held = std::min(frames_, settings_.window);
-  const float share = 1 / static_cast<float>(held);
-  for (Index f = 0; f < held; ++f) {
-    const Gridded& so_far = f == 0 ? window_[f] : summed_;
-    const float keep = f == 0 ? 0 : 1;
-    for_each(device_, summed_.coils.size(), 1,
-             vector::Blend<Complex>{so_far.coils.data(), keep, window_[f].coils.data(), share, summed_.coils.data()});
-    for_each(device_, summed_.kernel.size(), 1,
-             vector::Blend<float>{so_far.kernel.data(), keep, window_[f].kernel.data(), share, summed_.kernel.data()});
-  }
-  toeplitz_->set_kernel(0, summed_.kernel.data());
-  update_->run();
-
-  std::vector<Complex> image = image_.to_host();
-  for (Complex& value : image) value = value * ((1 + settings_.lambda) / gain_);
-  if (!all_finite(image)) {
-    throw Error("a frame came out not finite; check the scale of the samples");
-  }
-  return image;
+  return {{[=] { return Window::footprint(settings, task); }, run}};
 }
 
 }  // namespace mrirecon

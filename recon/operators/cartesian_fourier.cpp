@@ -10,29 +10,28 @@ namespace {
 
 class CartesianFourier final : public Fourier {
  public:
-  CartesianFourier(Device& device, std::shared_ptr<const Sampling> given, Index channels, VoxelBasis basis)
-      : Fourier(device, std::move(given), channels),
-        device_(device),
-        shape_(sampling().shape),
-        lines_(to_device(device, pattern().lines)),
-        fft_(plan_fft(device, volume_transform(shape_, run()))),
-        grids_(device, run() * voxels(shape_)) {
-    const float cell = 1 / static_cast<float>(voxels(shape_));
-    std::vector<float> areas = large_vector<float>(pattern().acquired.size());
-    std::ranges::transform(pattern().acquired, areas.begin(),
-                           [cell](std::uint8_t acquired) { return acquired != 0 ? cell : 0; });
-    gains_ = set_weights(device, std::move(areas), basis).to_host();
-    for (float& gain : gains_) gain /= cell;
-    const std::vector<float> mask = on_grid(gains_, shape_);
-    const std::vector<float> times =
-        sampling().times_s.empty() ? std::vector<float>() : on_grid(sampling().times_s, shape_);
-    for (int axis = 0; axis < 3; ++axis) {
-      coupling_[axis] = varies_along(mask, axis) || varies_along(times, axis) ? Coupling::circular : Coupling::none;
-    }
+  CartesianFourier(Device& device, std::shared_ptr<const Sampling> given, Index channels,
+                   const FourierSettings& settings)
+      : Fourier(device, std::move(given), channels, settings), shape_(sampling().shape) {}
+
+  [[nodiscard]] Footprint footprint() const override {
+    return held<std::int32_t>(sampling().size() / shape_.x) + fft_footprint(device_, fft_spec()) +
+           held<Complex>(channels_at_once() * voxels(shape_)) + held<float>(sampling().size()) + weights_footprint();
+  }
+
+  [[nodiscard]] double seconds() const override { return work(15, voxels(shape_)).seconds; }
+
+  const std::vector<float>& weights() override {
+    if (!areas_.empty()) return areas_;
+    areas_ = large_vector<float>(pattern().acquired.size());
+    std::ranges::transform(
+        pattern().acquired, areas_.begin(),
+        [cell = 1 / static_cast<float>(voxels(shape_))](std::uint8_t acquired) { return acquired != 0 ? cell : 0; });
+    return areas_;
   }
 
   void forward(const Complex* images, Complex* samples, Index channels) override {
-    if (channels < run()) grids_.zero();
+    if (channels < channels_at_once()) grids_.zero();
     for_each(device_, shape_, channels, encoding::Recentre<true>{shape_, images, grids_.data()});
     fft_->execute(grids_.data(), Direction::forward);
     for_each(device_, {shape_.x, lines_.size(), 1}, channels,
@@ -47,26 +46,58 @@ class CartesianFourier final : public Fourier {
     for_each(device_, shape_, channels, encoding::Recentre<false>{shape_, grids_.data(), images});
   }
 
-  [[nodiscard]] Triple<Coupling> coupling() const override { return coupling_; }
-
-  void set_kernels(Toeplitz& toeplitz, Index first, Index terms, const Factors& factors) override {
-    std::vector<float> gains = gains_;
-    for (Index term = 0; term < terms; ++term) {
-      if (factors) {
-        device_.copy(gains.data(), factors(term), gains.size() * sizeof(float));
-        std::ranges::transform(gains, gains_, gains.begin(), std::multiplies<>());
-      }
-      toeplitz.set_kernel(first + term, to_device(device_, on_grid(gains, toeplitz.grid())).data());
+  [[nodiscard]] Triple<Coupling> coupling() const override {
+    if (const SamplingOutline* outline = sampling().outline()) {
+      const bool along_x = outline->has_partial_readouts || outline->is_timed || settings().basis != VoxelBasis::point;
+      return {along_x ? Coupling::circular : Coupling::none, Coupling::circular, Coupling::circular};
     }
+    if (coupling_) return *coupling_;
+    const std::vector<float> mask = on_grid(gains(), shape_);
+    const std::vector<float> times =
+        sampling().times_s.empty() ? std::vector<float>() : on_grid(sampling().times_s, shape_);
+    Triple<Coupling> found{};
+    for (int axis = 0; axis < 3; ++axis)
+      found[axis] = varies_along(mask, axis) || varies_along(times, axis) ? Coupling::circular : Coupling::none;
+    return coupling_.emplace(found);
   }
 
+  KernelMaker kernel_maker(const Shape& grid) override {
+    return [this, grid, plain = gains(),
+            kernel = std::make_shared<Buffer<float>>(device_, voxels(grid))](const float* factors) {
+      std::vector<float> timed(factors != nullptr ? plain.size() : 0);
+      if (factors != nullptr) device_.copy(timed.data(), factors, timed.size() * sizeof(float));
+      for (std::size_t i = 0; i < timed.size(); ++i) timed[i] *= plain[i];
+      device_.copy(kernel->data(), on_grid(factors != nullptr ? timed : plain, grid).data(), kernel->bytes());
+      return kernel->data();
+    };
+  }
+
+  [[nodiscard]] Footprint kernel_footprint(const Shape& grid) const override { return held<float>(voxels(grid)); }
+
  private:
+  void build() override {
+    lines_ = to_device(device_, pattern().lines);
+    fft_ = plan_fft(device_, fft_spec());
+    grids_ = Buffer<Complex>(device_, channels_at_once() * voxels(shape_));
+    set_weights(to_device(device_, weights()));
+  }
+
+  [[nodiscard]] Fft::Spec fft_spec() const { return volume_transform(shape_, channels_at_once()); }
+
+  /// The kernel at each sample.
+  [[nodiscard]] std::vector<float> gains() const {
+    std::vector<float> values(pattern().acquired.begin(), pattern().acquired.end());
+    const std::vector<float> phi = basis_on_host();
+    for (std::size_t i = 0; i < phi.size(); ++i) values[i] *= phi[i] * phi[i];
+    return values;
+  }
+
   [[nodiscard]] const CartesianSampling& pattern() const { return *sampling().cartesian(); }
 
   /// Values of the samples at their cells. A grid that is flat along an axis takes those at k = 0.
   [[nodiscard]] std::vector<float> on_grid(const std::vector<float>& values, const Shape& grid) const {
     std::vector<float> cells = large_vector<float>(voxels(grid));
-    for (Index line = 0; line < lines_.size(); ++line) {
+    for (Index line = 0; line < std::ssize(pattern().lines); ++line) {
       const Shape at = position_in(shape_, pattern().lines[line] * shape_.x);
       if (at.y < grid.y && at.z < grid.z)
         std::copy_n(values.begin() + line * shape_.x, grid.x, cells.begin() + flat_index(grid, 0, at.y, at.z));
@@ -83,21 +114,19 @@ class CartesianFourier final : public Fourier {
     return false;
   }
 
-  Device& device_;
   Shape shape_;
   Buffer<std::int32_t> lines_;
   std::unique_ptr<Fft> fft_;
   Buffer<Complex> grids_;
-  /// The kernel at each sample, on the host.
-  std::vector<float> gains_;
-  Triple<Coupling> coupling_{};
+  std::vector<float> areas_;
+  mutable std::optional<Triple<Coupling>> coupling_;
 };
 
 }  // namespace
 
-std::unique_ptr<Fourier> plan_cartesian_fourier(Device& device, std::shared_ptr<const Sampling> sampling,
+std::shared_ptr<Fourier> make_cartesian_fourier(Device& device, std::shared_ptr<const Sampling> sampling,
                                                 Index channels, const FourierSettings& settings) {
-  return std::make_unique<CartesianFourier>(device, std::move(sampling), channels, settings.basis);
+  return std::make_shared<CartesianFourier>(device, std::move(sampling), channels, settings);
 }
 
 }  // namespace mrirecon

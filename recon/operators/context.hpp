@@ -2,23 +2,17 @@
 
 #include <functional>
 
-#include "recon/operators/fourier.hpp"
 #include "recon/base/journal.hpp"
-#include "recon/imaging/options.hpp"
+#include "recon/operators/fourier.hpp"
 
 namespace mrirecon {
 
-/// What lasts from one work batch of a run to the next.
+/// Where the steps of a reconstruction work, and whom they tell.
 struct Context {
   Device& device;
-  const Options& options;
   Journal& journal;
-  FourierPlanner planner{device, {options.accuracy, options.fourier, options.voxel_basis}};
-  /// Whether the job solves for its images, which for a map pipeline depends on the scan.
-  bool iterative = false;
-  /// What the device has beyond the job's predicted needs.
-  double spare_bytes = INFINITY;
-  /// Gets a fraction of the current batch that is done, at every stage and iteration. It may throw, to stop the work.
+  FourierPlanner& planner;
+  /// Gets the fraction of the current batch that is done, at every stage and iteration. It may throw, to stop the work.
   std::function<void(double)> on_progress = [](double /*fraction*/) {};
 
   /// Runs `work`, and books its time to a stage, with that of what it queued on the device.

@@ -10,38 +10,12 @@
 namespace mrirecon {
 namespace {
 
-std::vector<float> iterate(Device& device, const Shape& shape, const Trajectory& points) {
-  constexpr Window window{5};
-  // On radial and spiral scans the gridded image stops improving by about here.
-  constexpr int iterations = 12;
-  // Exactly twice the image, so that the window spans the same share of a Nyquist cell at every size.
-  Shape grid = shape;
-  // The density that weights of one Nyquist cell each give.
-  double uniform = 1;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (shape[axis] == 1) continue;
-    grid[axis] *= 2;
-    uniform *= std::pow(window.transform(0), 2) / 2;
-  }
-  const auto gridder = plan_gridder(device, {grid, points, window});
+constexpr Window density_window{5};
+/// On radial and spiral scans the gridded image stops improving by about here.
+constexpr int density_iterations = 12;
 
-  const Index count = std::ssize(points);
-  Buffer<Complex> weights(device, count);
-  for_each(device, count, 1, vector::Fill{{1, 0}, weights.data()});
-  Buffer<Complex> density(device, count);
-  Buffer<Complex> cells(device, voxels(grid));
-  for (int iteration = 0; iteration < iterations; ++iteration) {
-    gridder->spread(weights.data(), cells.data(), 1);
-    gridder->interpolate(cells.data(), density.data(), 1);
-    for_each(device, count, 1, encoding::DivideByDensity{weights.data(), density.data(), static_cast<float>(uniform)});
-  }
-  Buffer<float> shares(device, count);
-  for_each(device, count, 1, vector::RealPart{weights.data(), shares.data(), 1 / static_cast<float>(voxels(shape))});
-  return shares.to_host();
-}
-
-}  // namespace
-
+/// How often k-space is repeated along each axis. Gridding has a least size, on which the window would not reach from
+/// one partition of a thin slab to the next, and so would take them for undersampled.
 Shape density_periods(const Shape& shape) {
   Shape periods{};
   for (int axis = 0; axis < 3; ++axis)
@@ -49,10 +23,52 @@ Shape density_periods(const Shape& shape) {
   return periods;
 }
 
-std::vector<float> density_weights(Device& device, const Shape& shape, const Trajectory& points) {
+/// Exactly twice the image, so that the window spans the same share of a Nyquist cell at every size.
+Shape density_grid(const Shape& shape) {
+  Shape grid = density_periods(shape);
+  for (int axis = 0; axis < 3; ++axis) grid[axis] *= shape[axis] == 1 ? 1 : 2 * shape[axis];
+  return grid;
+}
+
+/// `points` lie in the repeated k-space, and the first `kept` are wanted.
+Buffer<float> iterate(Device& device, const Shape& shape, const Trajectory& points, Index kept) {
+  const Shape grid = density_grid(shape);
+  // The density that weights of one Nyquist cell each give.
+  double uniform = 1;
+  for (int axis = 0; axis < 3; ++axis) uniform *= shape[axis] == 1 ? 1 : std::pow(density_window.transform(0), 2) / 2;
+
+  const auto gridder = plan_gridder(device, {grid, points, density_window});
+
+  const Index count = std::ssize(points);
+  Buffer<Complex> weights(device, count);
+  for_each(device, count, 1, vector::Fill{{1, 0}, weights.data()});
+  Buffer<Complex> density(device, count);
+  Buffer<Complex> cells(device, voxels(grid));
+  for (int iteration = 0; iteration < density_iterations; ++iteration) {
+    gridder->spread(weights.data(), cells.data(), 1);
+    gridder->interpolate(cells.data(), density.data(), 1);
+    for_each(device, count, 1, encoding::DivideByDensity{weights.data(), density.data(), static_cast<float>(uniform)});
+  }
+  Buffer<float> shares(device, kept);
+  for_each(device, kept, 1, vector::RealPart{weights.data(), shares.data(), 1 / static_cast<float>(voxels(shape))});
+  return shares;
+}
+
+}  // namespace
+
+Footprint density_footprint(Device& device, const Shape& shape, Index samples) {
+  const Shape grid = density_grid(shape);
+  const Index count = samples * voxels(density_periods(shape));
+  const Footprint iterating = gridder_footprint(device, {.grid = grid, .window = density_window, .count = count}) +
+                              held<Complex>(2 * count + voxels(grid)) + work_each(shape.z > 1 ? 250 : 50, count) +
+                              work_each(2, voxels(grid));
+  return held<float>(samples) + iterating.applied(density_iterations).released();
+}
+
+Buffer<float> density_weights(Device& device, const Shape& shape, const Trajectory& points) {
   const Shape periods = density_periods(shape);
   const Index copies = voxels(periods);
-  if (copies == 1) return iterate(device, shape, points);
+  if (copies == 1) return iterate(device, shape, points, std::ssize(points));
   Trajectory repeated;
   repeated.reserve(copies * points.size());
   for (Index copy = 0; copy < copies; ++copy) {
@@ -63,11 +79,7 @@ std::vector<float> density_weights(Device& device, const Shape& shape, const Tra
       repeated.push_back(k);
     }
   }
-  std::vector<float> shares =
-      iterate(device, {shape.x * periods.x, shape.y * periods.y, shape.z * periods.z}, repeated);
-  shares.resize(points.size());
-  for (float& share : shares) share *= static_cast<float>(copies);
-  return shares;
+  return iterate(device, shape, repeated, std::ssize(points));
 }
 
 double inner_coverage(const Sampling& sampling, std::span<const float> weights) {

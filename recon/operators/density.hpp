@@ -1,5 +1,6 @@
 #pragma once
 
+#include "primitives/core/footprint.hpp"
 #include "recon/assembly/frame.hpp"
 
 namespace mrirecon {
@@ -7,11 +8,8 @@ namespace mrirecon {
 /// The share of k-space that each sample of any trajectory stands for, by the iteration of Pipe and Menon (Magn. Reson.
 /// Med. 41:179, 1999). The window spans about one Nyquist cell, so where k-space is undersampled a sample is not
 /// credited with the gap around it.
-std::vector<float> density_weights(Device& device, const Shape& shape, const Trajectory& points);
-
-/// How often `density_weights` repeats k-space along each axis. Gridding has a least size, on which the window would
-/// not reach from one partition of a thin slab to the next, and so would take them for undersampled.
-Shape density_periods(const Shape& shape);
+Buffer<float> density_weights(Device& device, const Shape& shape, const Trajectory& points);
+Footprint density_footprint(Device& device, const Shape& shape, Index samples);
 
 /// How much of inner k-space a trajectory with those weights covers: 1 if it leaves no gaps. The weights are averaged
 /// under a tent that ends at 0.6 of its reach along each axis, since the gaps that matter are where the signal is.

@@ -1,26 +1,34 @@
 #include "recon/operators/fourier.hpp"
 
 #include <algorithm>
+#include <numbers>
+
+#include "primitives/core/for_each.hpp"
+#include "recon/operators/fourier_bodies.hpp"
 
 namespace mrirecon {
+namespace {
 
-Index Fourier::channels_at_once(const Shape& shape, Index samples, Index channels) {
-  constexpr Index run_elements = Index{1} << 24;
-  return std::clamp<Index>(run_elements / std::max(voxels(shape), samples), 1, channels);
+/// The coil images or samples that are transformed at once have at most this many elements, unless they are one
+/// channel.
+constexpr Index elements_at_once = Index{1} << 24;
+
+}  // namespace
+
+Fourier::Fourier(Device& device, std::shared_ptr<const Sampling> sampling, Index channels,
+                 const FourierSettings& settings)
+    : device_(device),
+      sampling_(std::move(sampling)),
+      settings_(settings),
+      channels_at_once_(std::clamp<Index>(elements_at_once / std::max(voxels(sampling_->shape), sampling_->size()), 1,
+                                          std::min(channels, settings.channels_at_once))) {}
+
+void Fourier::resample(std::shared_ptr<const Sampling> /*sampling*/) {
+  throw Error("only a transform along a trajectory can take other samples");
 }
 
-Fourier::Fourier(Device& device, std::shared_ptr<const Sampling> sampling, Index channels)
-    : sampling_(std::move(sampling)),
-      run_(channels_at_once(sampling_->shape, sampling_->size(), std::min(channels, device.choices().channel_batch))),
-      times_(to_device(device, sampling_->times_s)) {}
-
-Buffer<float> Fourier::set_weights(Device& device, std::vector<float> given, VoxelBasis basis) {
-  weights_ = std::move(given);
-  if (basis == VoxelBasis::point) {
-    adjoint_weights_ = to_device(device, weights_);
-    return to_device(device, weights_);
-  }
-  std::vector<float> phi(weights_.size(), 1);
+std::vector<float> Fourier::basis_on_host() const {
+  std::vector<float> phi(settings_.basis == VoxelBasis::point ? 0 : sampling_->size(), 1);
   for (Index i = 0; i < std::ssize(phi); ++i) {
     const Triple<double> k = sampling_->cycles(i);
     for (int axis = 0; axis < 3; ++axis) {
@@ -28,28 +36,48 @@ Buffer<float> Fourier::set_weights(Device& device, std::vector<float> given, Vox
       if (angle != 0) phi[i] *= static_cast<float>(std::sin(angle) / angle);
     }
   }
-  basis_ = to_device(device, phi);
-  std::vector<float> weights(phi.size());
-  std::ranges::transform(weights_, phi, weights.begin(), std::multiplies<>());
-  adjoint_weights_ = to_device(device, weights);
-  std::ranges::transform(weights, phi, weights.begin(), std::multiplies<>());
-  return to_device(device, weights);
+  return phi;
+}
+
+void Fourier::set_weights(Buffer<float> weights) {
+  weights_ = std::move(weights);
+  roots_ = Buffer<float>(device_, weights_.size());
+  for_each(device_, roots_.size(), 1, encoding::RootOf{weights_.data(), roots_.data()});
+  if (settings_.basis != VoxelBasis::point) basis_ = to_device(device_, basis_on_host());
+  if (!sampling_->times_s.empty()) times_ = to_device(device_, sampling_->times_s);
+}
+
+Footprint Fourier::weights_footprint() const {
+  const bool is_timed = sampling_->outline() != nullptr ? sampling_->outline()->is_timed : !sampling_->times_s.empty();
+  const Index arrays = 1 + (is_timed ? 1 : 0) + (settings_.basis == VoxelBasis::point ? 0 : 1);
+  return held<float>(arrays * sampling_->size()) + on_host<float>(sampling_->size());
+}
+
+void FourierPlanner::configure(const FourierSettings& settings) {
+  if (settings != std::exchange(settings_, settings)) kept_.clear();
 }
 
 std::vector<std::shared_ptr<Fourier>> FourierPlanner::plan(std::span<const Frame> frames) {
-  std::erase_if(kept_, [&](const auto& plan) {
-    return std::ranges::none_of(frames, [&](const Frame& frame) { return *frame.sampling == plan->sampling(); });
-  });
+  if (frames.front().channels != std::exchange(channels_, frames.front().channels)) kept_.clear();
   std::vector<std::shared_ptr<Fourier>> plans;
   for (const Frame& frame : frames) {
-    auto plan = std::ranges::find_if(kept_, [&](const auto& kept) { return *frame.sampling == kept->sampling(); });
+    auto plan = std::ranges::find_if(kept_, [&](const auto& kept) {
+      return frame.sampling.get() == &kept->sampling() || *frame.sampling == kept->sampling();
+    });
     if (plan == kept_.end()) {
-      const auto make = frame.sampling->cartesian() != nullptr ? plan_cartesian_fourier : plan_nonuniform_fourier;
+      const auto make = frame.sampling->is_cartesian() ? make_cartesian_fourier : make_nonuniform_fourier;
       plan = kept_.insert(plan, make(device_, frame.sampling, frame.channels, settings_));
     }
     plans.push_back(*plan);
   }
+  std::erase_if(kept_, [&](const auto& kept) { return std::ranges::count(plans, kept) == 0; });
   return plans;
+}
+
+Footprint FourierPlanner::footprint() const {
+  double bytes = 0;
+  for (const auto& plan : kept_) bytes += plan->footprint().kept;
+  return {bytes, bytes};
 }
 
 }  // namespace mrirecon

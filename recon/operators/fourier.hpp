@@ -2,85 +2,100 @@
 
 #include <functional>
 
-#include "primitives/toeplitz/toeplitz.hpp"
+#include "primitives/algebra/resource.hpp"
+#include "primitives/fft/coupling.hpp"
 #include "recon/assembly/frame.hpp"
-#include "recon/imaging/options.hpp"
+#include "recon/operators/fourier_settings.hpp"
 
 namespace mrirecon {
 
-struct FourierSettings {
-  double accuracy;
-  FourierMethod method = FourierMethod::automatic;
-  VoxelBasis basis = VoxelBasis::point;
-
-  bool operator==(const FourierSettings&) const = default;
-};
-
-/// The Fourier part F of the signal model for one sampling, with its density weights W and the transform phi of
-/// the voxel basis. Arrays are on the device,
-/// channel after channel, with at most `run()` channels at a time.
-class Fourier : public Plan {
+/// The Fourier transform F from images to one sampling, with its density weights W and the transform phi of the voxel
+/// basis. Arrays are on the device, channel after channel. All but the const functions need it to be prepared.
+class Fourier : public Resource {
  public:
+  /// These leave out W and phi, and take at most `channels_at_once()` channels.
   virtual void forward(const Complex* images, Complex* samples, Index channels) = 0;
   virtual void adjoint(const Complex* samples, Complex* images, Index channels) = 0;
+  /// The work of either for one channel, in seconds of one core.
+  [[nodiscard]] virtual double seconds() const = 0;
 
-  /// A real factor for each sample, on the device, by term.
-  using Factors = std::function<const float*(Index term)>;
-
-  /// F^H phi W phi F is a convolution, also with factors that depend on the samples' times. These give how it couples
-  /// each axis, and set its kernels from number `first` on.
+  /// F^H phi W phi F is a convolution, also with a real factor for each sample that depends on its time. This says how
+  /// it couples each axis.
   [[nodiscard]] virtual Triple<Coupling> coupling() const = 0;
-  virtual void set_kernels(Toeplitz& toeplitz, Index first, Index terms, const Factors& factors) = 0;
 
-  [[nodiscard]] const Sampling& sampling() const { return *sampling_; }
-  [[nodiscard]] const std::shared_ptr<const Sampling>& shared_sampling() const { return sampling_; }
-  [[nodiscard]] Index run() const { return run_; }
+  /// Gives the kernel for a device array of factors, or for null. It is on the device, and lasts until the next call.
+  using KernelMaker = std::function<const float*(const float* factors)>;
+  virtual KernelMaker kernel_maker(const Shape& grid) = 0;
+  /// What the maker takes, and the work of each kernel.
+  [[nodiscard]] virtual Footprint kernel_footprint(const Shape& grid) const = 0;
+
+  /// Takes another trajectory of the same shape, and keeps the grids, their plans and any kernel maker.
+  virtual void resample(std::shared_ptr<const Sampling> sampling);
+  /// What that takes for a while, beside what is held.
+  [[nodiscard]] virtual Footprint resampling_footprint() const { return {}; }
+
   /// The share of the grid's bandwidth that each sample stands for, so F^H W F is about 1 wherever k-space is covered.
-  [[nodiscard]] const std::vector<float>& weights() const { return weights_; }
-  /// On the device: phi, which is null for points, and phi W.
-  [[nodiscard]] const float* basis() const { return basis_.data(); }
-  [[nodiscard]] const float* adjoint_weights() const { return adjoint_weights_.data(); }
+  virtual const std::vector<float>& weights() = 0;
 
+  /// On the device: W, its square root, phi, which is null for points, and the samples' times.
+  [[nodiscard]] const float* device_weights() const { return weights_.data(); }
+  [[nodiscard]] const float* root_weights() const { return roots_.data(); }
+  [[nodiscard]] const float* basis() const { return basis_.data(); }
   [[nodiscard]] const float* times_s() const { return times_.data(); }
 
-  static Index channels_at_once(const Shape& shape, Index samples, Index channels);
+  [[nodiscard]] Device& device() const { return device_; }
+  [[nodiscard]] const Sampling& sampling() const { return *sampling_; }
+  [[nodiscard]] const FourierSettings& settings() const { return settings_; }
+  [[nodiscard]] Index channels_at_once() const { return channels_at_once_; }
 
  protected:
-  Fourier(Device& device, std::shared_ptr<const Sampling> sampling, Index channels);
-  /// Returns phi W phi.
-  Buffer<float> set_weights(Device& device, std::vector<float> given, VoxelBasis basis);
+  Fourier(Device& device, std::shared_ptr<const Sampling> sampling, Index channels, const FourierSettings& settings);
+
+  /// Takes W, and makes the other arrays that go with the samples.
+  void set_weights(Buffer<float> weights);
+  /// What those take, beside W.
+  [[nodiscard]] Footprint weights_footprint() const;
+  /// phi for each sample. It is empty for points.
+  [[nodiscard]] std::vector<float> basis_on_host() const;
+
+  Device& device_;
+  std::shared_ptr<const Sampling> sampling_;
 
  private:
-  std::shared_ptr<const Sampling> sampling_;
-  Index run_;
-  std::vector<float> weights_;
+  FourierSettings settings_;
+  Index channels_at_once_;
+  Buffer<float> weights_;
+  Buffer<float> roots_;
   Buffer<float> basis_;
-  Buffer<float> adjoint_weights_;
   Buffer<float> times_;
 };
 
-std::unique_ptr<Fourier> plan_cartesian_fourier(Device& device, std::shared_ptr<const Sampling> sampling,
+/// These allocate nothing on the device.
+std::shared_ptr<Fourier> make_cartesian_fourier(Device& device, std::shared_ptr<const Sampling> sampling,
                                                 Index channels, const FourierSettings& settings);
-std::unique_ptr<Fourier> plan_nonuniform_fourier(Device& device, std::shared_ptr<const Sampling> sampling,
+std::shared_ptr<Fourier> make_nonuniform_fourier(Device& device, std::shared_ptr<const Sampling> sampling,
                                                  Index channels, const FourierSettings& settings);
 
-/// Plans transforms, and keeps those of the last request: slices and contrasts mostly repeat their sampling.
+/// Makes transforms, and keeps those of the last request: slices, contrasts and scans mostly repeat their sampling.
 class FourierPlanner {
  public:
-  FourierPlanner(Device& device, const FourierSettings& settings) : device_(device), settings_(settings) {}
+  explicit FourierPlanner(Device& device, const FourierSettings& settings = {})
+      : device_(device), settings_(settings) {}
+
+  /// Drops what was made under other settings.
+  void configure(const FourierSettings& settings);
+  [[nodiscard]] const FourierSettings& settings() const { return settings_; }
 
   /// One for each frame. Frames with the same sampling get the same object.
   std::vector<std::shared_ptr<Fourier>> plan(std::span<const Frame> frames);
 
-  /// Takes over what an earlier planner on the same device keeps, if it was planned alike.
-  void inherit(FourierPlanner& earlier) {
-    if (earlier.settings_ == settings_) kept_ = std::move(earlier.kept_);
-    earlier.kept_.clear();
-  }
+  /// What the kept transforms hold once they are prepared.
+  [[nodiscard]] Footprint footprint() const;
 
  private:
   Device& device_;
   FourierSettings settings_;
+  Index channels_ = 0;
   std::vector<std::shared_ptr<Fourier>> kept_;
 };
 

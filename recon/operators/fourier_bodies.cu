@@ -4,7 +4,7 @@
 namespace mrirecon::encoding {
 
 [[maybe_unused]] const bool fourier_added =
-    cuda::add_bodies<Recentre<true>, Recentre<false>, CopyLines<true>, CopyLines<false>, DivideByDensity,
-                     ShiftedWeights, PlaceSpread>();
+    cuda::add_bodies<RootOf, ApplyMaps<false>, ApplyMaps<true>, Recentre<true>, Recentre<false>, CopyLines<true>,
+                     CopyLines<false>, DivideByDensity, ShiftedWeights, PlaceSpread>();
 
 }  // namespace mrirecon::encoding

@@ -34,6 +34,26 @@ struct CopyLines {
   }
 };
 
+struct RootOf {
+  const float* values;
+  float* roots;
+
+  MRIRECON_HD void operator()(const Site& site) const { roots[site.x] = sqrtf(values[site.x]); }
+};
+
+/// Over each channel's image: its map times the image x, or that added to what is there.
+template <bool Add>
+struct ApplyMaps {
+  const Complex* maps;
+  const Complex* x;
+  Complex* images;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    const Complex product = maps[site.element] * x[site.voxel];
+    images[site.element] = Add ? images[site.element] + product : product;
+  }
+};
+
 /// Over the samples: one step of Pipe and Menon's iteration, w <- w / (w * window).
 struct DivideByDensity {
   Complex* weights;

@@ -15,8 +15,14 @@ PointSpread::PointSpread(Device& device, const Shape& shape, const Shape& grid)
       spread_(device, voxels(grid)),
       gains_(device, voxels(grid)) {}
 
-const float* PointSpread::kernel(const Buffer<KPoint>& points, const float* weights, const float* factors,
-                                 const Adjoint& adjoint) {
+Footprint PointSpread::footprint(Device& device, const Shape& shape, const Shape& grid, Index samples,
+                                 double adjoint_seconds) {
+  return fft_footprint(device, volume_transform(grid, 1)) + held<Complex>(voxels(shape) + voxels(grid) + samples) +
+         held<float>(voxels(grid)) + work_each(15, voxels(grid)) +
+         Footprint{.seconds_each = (shape.z > 1 ? 4 : 2) * adjoint_seconds};
+}
+
+const float* PointSpread::kernel(const Buffer<KPoint>& points, const float* weights, const Adjoint& adjoint) {
   const int last_axis = shape_.z > 1 ? 2 : shape_.y > 1 ? 1 : 0;
   Buffer<Complex> samples(device_, points.size());
   spread_.zero();
@@ -24,7 +30,6 @@ const float* PointSpread::kernel(const Buffer<KPoint>& points, const float* weig
     const Shape first{(side & 1) != 0 ? -shape_.x : 0, (side & 2) != 0 ? -shape_.y : 0, 0};
     const Shape shift{first.x + shape_.x / 2, first.y + shape_.y / 2, shape_.z / 2};
     for_each(device_, points.size(), 1, encoding::ShiftedWeights{points.data(), weights, shift, samples.data()});
-    if (factors != nullptr) for_each(device_, points.size(), 1, vector::Weigh{samples.data(), factors});
     adjoint(samples.data(), block_.data());
     for_each(device_, shape_, 1, encoding::PlaceSpread{block_.data(), first, shape_, grid_, last_axis, spread_.data()});
   }

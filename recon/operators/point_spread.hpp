@@ -12,13 +12,17 @@ namespace mrirecon {
 /// Hermitian symmetry.
 class PointSpread {
  public:
-  /// For one channel.
-  using Adjoint = std::function<void(const Complex* samples, Complex* image)>;
+  /// Takes one channel, and may change its samples.
+  using Adjoint = std::function<void(Complex* samples, Complex* image)>;
 
   PointSpread(Device& device, const Shape& shape, const Shape& grid);
 
-  /// On the device, until the next call. Each sample counts with its weight, times its factor unless those are null.
-  const float* kernel(const Buffer<KPoint>& points, const float* weights, const float* factors, const Adjoint& adjoint);
+  /// What it holds, and the work of each kernel, given that of one adjoint.
+  static Footprint footprint(Device& device, const Shape& shape, const Shape& grid, Index samples,
+                             double adjoint_seconds);
+
+  /// The kernel for samples with these weights. It is on the device, and lasts until the next call.
+  const float* kernel(const Buffer<KPoint>& points, const float* weights, const Adjoint& adjoint);
 
  private:
   Device& device_;

@@ -1,45 +1,85 @@
 #include "recon/regularisers/penalty.hpp"
 
-#include "primitives/core/for_each.hpp"
-#include "recon/solver/penalty_bodies.hpp"
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "primitives/vector/moments.hpp"
 
 namespace mrirecon {
 
-Penalty::Penalty(Device& device, const Shape& shape, Regularizer regularizer, std::vector<float> lambdas,
-                 const CoilMaps& maps, const CsrMatrix* prior)
-    : device_(device),
-      shape_(shape),
-      sets_(maps.sets),
-      regularizer_(regularizer),
-      lambdas_(std::move(lambdas)),
-      device_lambdas_(to_device(device, lambdas_)),
-      emptiness_(maps.background.data()),
-      prior_(prior == nullptr ? nullptr : plan_sparse_product(device, {prior})) {}
-
-std::vector<float> Penalty::shifts() const {
-  return regularizer_ == Regularizer::l2 ? lambdas_ : std::vector<float>(lambdas_.size());
-}
-
-void Penalty::undo_shrinkage(Complex* x) const {
-  if (regularizer_ != Regularizer::l2) return;
-  for_each(device_, sets_ * voxels(shape_), std::ssize(lambdas_), penalty::UndoShrinkage{device_lambdas_.data(), x});
-}
-
-void Penalty::add(const Complex* x, Complex* y) const {
-  const Index images = std::ssize(lambdas_);
-  // Cropping the maps, as is usual, would erase weak tissue that the calibration missed. This dims it by a quarter at
-  // most.
-  constexpr float pull = 0.3F;
-  if (emptiness_ != nullptr) {
-    for_each(device_, sets_ * voxels(shape_), images, penalty::AddDiagonal{emptiness_, pull, x, y});
+Grouping Penalty::grouping() const {
+  Grouping all = Grouping::none;
+  for (const Term& term : terms) {
+    // The frames of a variation in time must be one series, so it has the last word.
+    if (all != Grouping::time && term.regulariser->grouping != Grouping::none) all = term.regulariser->grouping;
   }
-  if (prior_) {
-    for (Index image = 0; image < images; ++image) {
-      prior_->multiply(x + image * voxels(shape_), y + image * voxels(shape_), 1, lambdas_[image], true);
+  return all;
+}
+
+std::string Penalty::name() const {
+  std::vector<const char*> names(terms.size());
+  std::ranges::transform(terms, names.begin(), [](const Term& term) { return term.regulariser->name; });
+  return fmt::format("{}", fmt::join(names, ","));
+}
+
+std::vector<float> Penalty::lambdas(std::span<const SignalLevel> levels, bool with_prior) const {
+  std::vector<float> chosen;
+  for (const SignalLevel& level : levels) {
+    // Wiener's ratio would suit an image as strong at every frequency as on average. What undersampling leaves in doubt
+    // is the weaker fine detail: 8 times the ratio gave the least error on scans from an SNR of 15 to 200.
+    // Where the centre is undersampled too, the strong coarse image is in doubt, and the ratio itself serves.
+    const double factor = level.centre_density < 1 ? level.centre_density : 8;
+    // A prior spares the edges, and so can smooth the rest far harder.
+    const double automatic = with_prior ? std::clamp(100 * level.noise_to_signal, 0.01, 1.0)
+                                        : std::clamp(factor * level.noise_to_signal, 1e-4, 0.1);
+    chosen.push_back(terms.front().lambda.value_or(static_cast<float>(automatic)));
+  }
+  if (is_shared) std::ranges::fill(chosen, std::ranges::min(chosen));
+  return chosen;
+}
+
+Penalty::Proximal Penalty::proximal(const Unknowns& unknowns, std::span<const SignalLevel> levels,
+                                    const Complex* b) const {
+  MomentLog log(unknowns.device, voxels(unknowns.shape), unknowns.frames);
+  log.add(b);
+  // The root mean square with each voxel weighted by its power is that of the tissue, however much air surrounds it.
+  std::vector<double> tissue;
+  std::vector<double> noise;
+  for (const vector::Moments& moments : log.take()) {
+    noise.push_back(std::sqrt(levels[tissue.size()].voxel_noise));
+    tissue.push_back(moments.second > 0 ? std::sqrt(moments.fourth / moments.second) : 0);
+  }
+  if (is_shared || couples(grouping())) {
+    std::ranges::fill(tissue, std::ranges::max(tissue));
+    std::ranges::fill(noise, std::ranges::min(noise));
+  }
+
+  Proximal made;
+  std::vector<ShrinkageTerm> sum;
+  for (const Term& term : terms) {
+    std::vector<float> thresholds;
+    for (Index f = 0; f < unknowns.frames; ++f) {
+      // The table's factors gave about the least error on scans from an SNR of 15 up. Without noise there is still
+      // aliasing to remove.
+      const double automatic =
+          term.regulariser->lambda_per_noise * std::max(tissue[f] > 0 ? noise[f] / tissue[f] : 0, 0.005);
+      const float lambda = term.lambda.value_or(static_cast<float>(automatic / static_cast<double>(terms.size())));
+      if (sum.empty()) made.lambdas.push_back(lambda);
+      thresholds.push_back(lambda * static_cast<float>(tissue[f]));
     }
-  } else if (regularizer_ == Regularizer::smooth) {
-    for_each(device_, shape_, images, penalty::AddRoughness{shape_, device_lambdas_.data(), x, y});
+    sum.push_back({[plan = term.regulariser->shrinkage, unknowns] { return plan(unknowns); }, std::move(thresholds)});
   }
+  made.map = proximal_sum(unknowns.device, unknowns.axes.elements(), std::move(sum));
+  return made;
+}
+
+Footprint Penalty::proximal_footprint(const Unknowns& unknowns) const {
+  Footprint all = proximal_sum_footprint(unknowns.axes.elements(), std::ssize(terms));
+  for (const Term& term : terms) {
+    if (term.regulariser->footprint != nullptr) all += term.regulariser->footprint(unknowns);
+  }
+  return all;
 }
 
 }  // namespace mrirecon

@@ -1,40 +1,42 @@
 #pragma once
 
-#include "primitives/sparse/sparse.hpp"
-#include "recon/calibration/coil_maps.hpp"
-#include "recon/imaging/options.hpp"
+#include "primitives/solvers/proximal.hpp"
+#include "recon/regularisers/regulariser.hpp"
+#include "recon/regularisers/signal_level.hpp"
 
 namespace mrirecon {
 
-/// The quadratic penalty of a batch of images: lambda times the regulariser, and a pull towards zero where the
-/// calibration saw no signal.
-class Penalty {
- public:
-  /// One lambda for each image. `prior`, if not null, takes the place of the plain differences of `smooth`. It and the
-  /// maps must outlive this. Two sets of maps go only with `l2`.
-  Penalty(Device& device, const Shape& shape, Regularizer regularizer, std::vector<float> lambdas, const CoilMaps& maps,
-          const CsrMatrix* prior);
+/// One quadratic regulariser, or a sum of sparse ones, and how their strengths follow from the data.
+struct Penalty {
+  struct Term {
+    const Regulariser* regulariser;
+    /// By default it follows the noise.
+    std::optional<float> lambda;
+  };
 
-  /// The part that is a multiple of the identity, which the solver adds at no cost.
-  [[nodiscard]] std::vector<float> shifts() const;
-  /// Adds the rest, applied to x, to y.
-  void add(const Complex* x, Complex* y) const;
+  std::vector<Term> terms;
+  /// Whether all frames get one strength, as they must if their brightness is to be compared.
+  bool is_shared = false;
 
-  /// The l2 regulariser dims what is fully sampled by 1 + lambda. This undoes that, so that images whose lambdas
-  /// differ keep their relative brightness.
-  void undo_shrinkage(Complex* x) const;
+  [[nodiscard]] bool is_sparse() const { return terms.front().regulariser->is_sparse(); }
+  /// The frames that have to be solved together.
+  [[nodiscard]] Grouping grouping() const;
+  /// The names of the terms, with commas between.
+  [[nodiscard]] std::string name() const;
 
-  [[nodiscard]] const std::vector<float>& lambdas() const { return lambdas_; }
+  /// For a quadratic penalty: each frame's lambda.
+  [[nodiscard]] std::vector<float> lambdas(std::span<const SignalLevel> levels, bool with_prior) const;
 
- private:
-  Device& device_;
-  Shape shape_;
-  Index sets_;
-  Regularizer regularizer_;
-  std::vector<float> lambdas_;
-  Buffer<float> device_lambdas_;
-  const float* emptiness_;
-  std::unique_ptr<SparseProduct> prior_;
+  struct Proximal {
+    std::unique_ptr<ProximalMap> map;
+    /// The first term's for each frame, as the user would give it.
+    std::vector<float> lambdas;
+  };
+
+  /// For a sparse penalty. The thresholds are in proportion to the tissue's level in b = A^H d, a device array.
+  [[nodiscard]] Proximal proximal(const Unknowns& unknowns, std::span<const SignalLevel> levels,
+                                  const Complex* b) const;
+  [[nodiscard]] Footprint proximal_footprint(const Unknowns& unknowns) const;
 };
 
 }  // namespace mrirecon

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "primitives/algebra/node.hpp"
 #include "primitives/convolution/convolution.hpp"
 #include "primitives/core/for_each.hpp"
 #include "recon/regularisers/prior_bodies.hpp"
@@ -47,6 +48,54 @@ float noise_in(Device& device, const Shape& shape, const Buffer<float>& anatomy,
   return 1.4826F * quantile(in_tissue, 0.5);
 }
 
+Index prior_row_length(const Shape& shape) {
+  return 1 + 2 * ((shape.x > 1 ? 1 : 0) + (shape.y > 1 ? 1 : 0) + (shape.z > 1 ? 1 : 0));
+}
+
+struct PriorMatrix final : Resource {
+  PriorMatrix(Device& on, const Shape& grid, std::span<const float> image, Journal& notes)
+      : device(on), shape(grid), anatomy(image), journal(notes) {}
+
+  [[nodiscard]] Footprint footprint() const override {
+    // Filtering takes the anatomy, a result, and two arrays between the passes, which is less than this.
+    const Index size = voxels(shape);
+    return CsrMatrix::footprint(size, size * prior_row_length(shape)) + held<float>(size).released();
+  }
+
+  void build() override {
+    matrix = prior_matrix(device, shape, anatomy, journal);
+    product = plan_sparse_product(device, {&matrix});
+  }
+
+  Device& device;
+  Shape shape;
+  std::span<const float> anatomy;
+  Journal& journal;
+  CsrMatrix matrix;
+  std::unique_ptr<SparseProduct> product;
+};
+
+class PriorNode final : public OperatorNode {
+ public:
+  PriorNode(const Axes& axes, const std::shared_ptr<PriorMatrix>& prior, std::vector<float> strengths)
+      : OperatorNode(prior->device, axes, axes), prior_(prior), strengths_(std::move(strengths)) {
+    resources = {prior};
+  }
+
+  void apply(const Application& a) const override {
+    const Index size = voxels(prior_->shape);
+    for (Index i = 0; i < std::ssize(strengths_); ++i)
+      prior_->product->multiply(a.in + i * size, a.out + i * size, 1, strengths_[i], a.add);
+  }
+
+  [[nodiscard]] bool adds(Side /*side*/) const override { return true; }
+  [[nodiscard]] double seconds() const override { return work(11, domain.elements()).seconds; }
+
+ private:
+  std::shared_ptr<PriorMatrix> prior_;
+  std::vector<float> strengths_;
+};
+
 }  // namespace
 
 CsrMatrix prior_matrix(Device& device, const Shape& shape, std::span<const float> anatomy, Journal& journal) {
@@ -71,13 +120,19 @@ CsrMatrix prior_matrix(Device& device, const Shape& shape, std::span<const float
   const float edge = range > 0 ? std::max(0.03F * range, 2 * noise) : INFINITY;
   if (range > 0) journal.note("prior_edge_fraction", double{edge / range});
 
-  const Index row_length = 1 + 2 * ((shape.x > 1 ? 1 : 0) + (shape.y > 1 ? 1 : 0) + (shape.z > 1 ? 1 : 0));
+  const Index row_length = prior_row_length(shape);
   CsrMatrix matrix(device, voxels(shape), voxels(shape), voxels(shape) * row_length);
   matrix.row_starts.zero();
   for_each(device, shape, 1,
            prior::FillRow{image.data(), shape, edge, row_length, matrix.row_starts.data(), matrix.column_of.data(),
                           matrix.values.data()});
   return matrix;
+}
+
+LinearOperator edge_weighted_roughness(Device& device, const Axes& axes, const Shape& shape,
+                                       std::span<const float> anatomy, std::vector<float> strengths, Journal& journal) {
+  return make_operator<PriorNode>(axes, std::make_shared<PriorMatrix>(device, shape, anatomy, journal),
+                                  std::move(strengths));
 }
 
 }  // namespace mrirecon

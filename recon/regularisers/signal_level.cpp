@@ -15,11 +15,11 @@ bool skips_centre(const Sampling& sampling) {
 
 }  // namespace
 
-std::vector<SignalLevel> measure_signal(const Batch& batch, const Encoding& encoding) {
+std::vector<SignalLevel> measure_signal(const Batch& batch, std::span<const std::shared_ptr<Fourier>> transforms) {
   std::vector<SignalLevel> levels;
-  for (Index f = 0; f < encoding.frames(); ++f) {
+  for (Index f = 0; f < std::ssize(transforms); ++f) {
     const Frame& frame = batch.frames[f];
-    const std::vector<float>& weights = encoding.fourier(f).weights();
+    const std::vector<float>& weights = transforms[f]->weights();
     const Index size = frame.size();
     double data = 0;
     double sum = 0;
@@ -49,21 +49,6 @@ std::vector<SignalLevel> measure_signal(const Batch& batch, const Encoding& enco
                       skips_centre(*frame.sampling) ? sum : 1, voxel_noise});
   }
   return levels;
-}
-
-std::vector<float> choose_lambdas(std::span<const SignalLevel> levels, const Options& options, bool with_prior) {
-  std::vector<float> lambdas;
-  for (const SignalLevel& level : levels) {
-    // Wiener's ratio would suit an image as strong at every frequency as on average. What undersampling leaves in doubt
-    // is the weaker fine detail: 8 times the ratio gave the least error on scans from an SNR of 15 to 200.
-    // Where the centre is undersampled too, the strong coarse image is in doubt, and the ratio itself serves.
-    const double factor = level.centre_density < 1 ? level.centre_density : 8;
-    // A prior spares the edges, and so can smooth the rest far harder.
-    const double automatic = with_prior ? std::clamp(100 * level.noise_to_signal, 0.01, 1.0)
-                                        : std::clamp(factor * level.noise_to_signal, 1e-4, 0.1);
-    lambdas.push_back(options.lambda.value_or(static_cast<float>(automatic)));
-  }
-  return lambdas;
 }
 
 }  // namespace mrirecon

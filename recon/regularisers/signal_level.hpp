@@ -1,8 +1,7 @@
 #pragma once
 
 #include "recon/assembly/batch.hpp"
-#include "recon/operators/coils.hpp"
-#include "recon/imaging/options.hpp"
+#include "recon/operators/fourier.hpp"
 
 namespace mrirecon {
 
@@ -18,9 +17,7 @@ struct SignalLevel {
   double voxel_noise;
 };
 
-std::vector<SignalLevel> measure_signal(const Batch& batch, const Encoding& encoding);
-
-/// For each frame: the user's lambda, or one that follows the noise.
-std::vector<float> choose_lambdas(std::span<const SignalLevel> levels, const Options& options, bool with_prior);
+/// One for each frame, whose transforms give the weights.
+std::vector<SignalLevel> measure_signal(const Batch& batch, std::span<const std::shared_ptr<Fourier>> transforms);
 
 }  // namespace mrirecon

@@ -87,4 +87,11 @@ std::vector<Stack> split_into_stacks(std::span<const Geometry> slices) {
   return stacks;
 }
 
+bool has_moved(const AcquisitionHeader& from, const AcquisitionHeader& to, double distance_mm) {
+  const auto before = directions_of(from);
+  const auto after = directions_of(to);
+  return distance(to_vector(from.position_mm), to_vector(to.position_mm)) > distance_mm ||
+         (before && after && !are_aligned({.directions = *before}, {.directions = *after}));
+}
+
 }  // namespace mrirecon

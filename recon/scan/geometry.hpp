@@ -56,4 +56,7 @@ struct Stack {
 /// Deals slices into few volumes.
 std::vector<Stack> split_into_stacks(std::span<const Geometry> slices);
 
+/// Whether a readout has turned from an earlier one, or moved by more than that.
+bool has_moved(const AcquisitionHeader& from, const AcquisitionHeader& to, double distance_mm);
+
 }  // namespace mrirecon

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "recon/imaging/options.hpp"
 #include "recon/scan/acquisition.hpp"
+#include "recon/scan/reading_options.hpp"
 
 namespace mrirecon {
 
@@ -48,6 +49,8 @@ struct CounterLimits {
   Index partition = 0;
   /// The number of slices, or 0.
   Index slices = 0;
+  /// The highest repetition, if the header states it.
+  std::optional<Index> repetition = {};
 
   /// Those of one repetition of one slice, if no line is skipped.
   [[nodiscard]] double readouts() const {

@@ -13,15 +13,6 @@
 namespace mrirecon {
 namespace {
 
-void override_timing(ScanSource& source, const ReadingOptions& options) {
-  if (options.echo_spacing_ms) source.header.echo_spacing_ms = options.echo_spacing_ms;
-  if (!options.echo_times_ms.empty()) source.header.echo_times_ms = options.echo_times_ms;
-  if (!options.inversion_times_ms.empty()) source.header.inversion_times_ms = options.inversion_times_ms;
-  for (AcquisitionHeader& readout : source.index) {
-    if (options.dwell_us && !readout.has_any(Flag::noise)) readout.dwell_us = static_cast<float>(*options.dwell_us);
-  }
-}
-
 bool partitions_vary(const ScanSource& source, const Readouts& imaging) {
   const auto first = source.index[imaging.front()].counters.partition;
   return std::ranges::any_of(imaging, [&](Index i) { return source.index[i].counters.partition != first; });
@@ -153,6 +144,15 @@ std::optional<Geometry> ScanLayout::volume() const { return stack(geometries_of(
 
 std::vector<Stack> ScanLayout::stacks() const { return split_into_stacks(geometries_of(slices)); }
 
+void override_timing(ScanSource& source, const ReadingOptions& options) {
+  if (options.echo_spacing_ms) source.header.echo_spacing_ms = options.echo_spacing_ms;
+  if (!options.echo_times_ms.empty()) source.header.echo_times_ms = options.echo_times_ms;
+  if (!options.inversion_times_ms.empty()) source.header.inversion_times_ms = options.inversion_times_ms;
+  for (AcquisitionHeader& readout : source.index) {
+    if (options.dwell_us && !readout.has_any(Flag::noise)) readout.dwell_us = static_cast<float>(*options.dwell_us);
+  }
+}
+
 ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journal& journal) {
   journal.warnings.insert(source.warnings.begin(), source.warnings.end());
   override_timing(source, options);
@@ -175,12 +175,6 @@ ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journa
     if (partitioned && space.encoded.matrix.z <= 1) {
       throw Error("the readouts have several partition counters, but the encoded matrix has one; correct the header");
     }
-  }
-  if (layout.cartesian && source.header.xml.empty() && space.encoded.matrix.x == 1 &&
-      std::ssize(imaging) >= voxels(space.encoded.matrix)) {
-    journal.warn("trajectory",
-                 "the k-space has one sample along x and is read as a Cartesian plane; if it holds spokes or spirals, "
-                 "give --trajectory");
   }
   if (!has_kz && !partitioned && space.encoded.matrix.z > 2) {
     journal.warn("partitions", fmt::format("the header has {} partitions but the readouts encode one, so the scan is "
@@ -213,8 +207,6 @@ ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journa
   check_claims(source, layout, !options.spokes_per_frame);
   assign_contrast_times(source.header, layout, !options.inversion_times_ms.empty());
   warn_of_idle_overrides(layout, options, journal);
-  if (!layout.cartesian && options.gradient_delays == DelayCorrection::automatic)
-    layout.delays = find_delays(source, layout, journal);
   note_layout(layout, journal);
   return layout;
 }

@@ -4,12 +4,12 @@
 #include <map>
 #include <optional>
 
-#include "recon/imaging/options.hpp"
 #include "recon/scan/delays.hpp"
 #include "recon/scan/geometry.hpp"
 #include "recon/scan/grid.hpp"
 #include "recon/scan/lines.hpp"
 #include "recon/scan/placement.hpp"
+#include "recon/scan/reading_options.hpp"
 #include "recon/scan/roles.hpp"
 
 namespace mrirecon {
@@ -57,7 +57,7 @@ struct ScanLayout {
   bool epi = false;
   /// From stored coordinates to cycles per voxel. Where z is 0, the partition counter gives kz.
   Triple<double> trajectory_scale{};
-  /// By slice counter, for spokes that need the correction.
+  /// By slice counter, for spokes that need the correction. Calibration fills these in after the survey.
   std::map<std::uint16_t, GradientDelays> delays;
   /// Along the slice direction.
   std::vector<Slice> slices;
@@ -72,6 +72,9 @@ struct ScanLayout {
   [[nodiscard]] std::optional<Geometry> volume() const;
   [[nodiscard]] std::vector<Stack> stacks() const;
 };
+
+/// Writes into the source what the options override of its timing.
+void override_timing(ScanSource& source, const ReadingOptions& options);
 
 /// Also writes into the source what the options override of its timing and repetitions, and the sets that its user
 /// counters stand for.

@@ -40,7 +40,7 @@ struct ImageLabel {
 
 ImageLabel label_of(const ScanSource& source, const Slice& slice, const Series& series, const FrameKey& frame);
 
-/// A work unit's part of one series, on the host and on the solved grid: [frame][voxel], to be multiplied by `scale`.
+/// A batch's part of one series, on the host and on the solved grid: [frame][voxel], to be multiplied by `scale`.
 struct Images {
   std::vector<Complex> values;
   float scale = 1;

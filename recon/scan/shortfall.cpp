@@ -6,17 +6,19 @@
 
 namespace mrirecon {
 
-void ShortfallWatch::add(const ScanSource& source, const ScanLayout& layout, Journal& journal) {
+void warn_of_short_repetitions(const ScanSource& source, const ScanLayout& layout, Journal& journal) {
   // Calibration comes with some repetitions and not with others.
   const auto only_images = [&](Index i) {
     return !source.index[i].has_any(Flag::calibration_only, Flag::calibration_and_imaging);
   };
   for (const Slice& slice : layout.slices) {
+    // By the image's counters but the repetition.
+    std::map<FrameKey, Index> earlier;
     for (const auto& image : slice.images) {
       FrameKey others = image.first;
       others.repetition = 0;
       const Index count = std::ranges::count_if(image.second, only_images);
-      Index& fewest = fewest_.try_emplace({slice.counter, others}, count).first->second;
+      Index& fewest = earlier.try_emplace(others, count).first->second;
       // Interleaved patterns differ by a line.
       if (count + 1 < fewest && 10 * count < 9 * fewest) {
         journal.warn(

@@ -3,9 +3,9 @@
 #include <functional>
 
 #include "recon/base/journal.hpp"
+#include "recon/base/volume.hpp"
 #include "recon/scan/geometry.hpp"
 #include "recon/scan/source.hpp"
-#include "recon/base/volume.hpp"
 
 namespace mrirecon {
 

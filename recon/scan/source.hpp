@@ -37,8 +37,8 @@ class ScanSource {
   ScanSource& operator=(const ScanSource&) = delete;
   virtual ~ScanSource() = default;
 
-  /// One readout, which lasts until the buffer is used again. Its arrays have the lengths that its header states. Several
-  /// threads may fetch at once.
+  /// One readout, which lasts until the buffer is used again. Its arrays have the lengths that its header states.
+  /// Several threads may fetch at once.
   virtual Acquisition fetch(Index readout, ReadoutBuffer& buffer) = 0;
 
   /// Visits the readouts in the order given.

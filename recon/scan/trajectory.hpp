@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "recon/imaging/options.hpp"
 #include "recon/scan/grid.hpp"
+#include "recon/scan/reading_options.hpp"
 #include "recon/scan/source.hpp"
 
 namespace mrirecon {

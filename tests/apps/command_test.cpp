@@ -85,7 +85,7 @@ TEST_F(CommandTest, AFieldMapMayBeAnImageInAnyFormatOrARawScanOnAnotherGrid) {
   const double blurred = error("");
   for (const std::string name : {"scan_field.nii.gz", "map.nrrd", "map.cfl", "coarse.mrd"})
     EXPECT_LT(error("--field-map " + name), 0.5 * blurred) << name;
-  expect_refusal("scan.h5 --field-map scan.h5", "--field-map cannot serve");
+  expect_refusal("scan.h5 --field-map scan.h5", "--field-map cannot be used");
   expect_refusal("fine.h5 --field-map map.nrrd --pipeline grappa", "cannot use --field-map");
 }
 
@@ -205,8 +205,8 @@ TEST_F(CommandTest, ASumOfRegularisersTakesALambdaForEach) {
   const auto report = nlohmann::json::parse(contents("r.json"));
   EXPECT_EQ(report["choices"]["regularizer"], "tv,wavelet");
   EXPECT_EQ(report["solves"][0]["lambda"], 0.25);
-  for (const std::string terms : {"tv,tv", "l2,tv", "tv:", "tv:-1", "tv:nan", "l2:1", "haar"})
-    expect_refusal("scan.h5 --regularizer " + terms, "a list of", 2);
+  for (const std::string terms : {"tv,tv", "l2,tv", "tv:", "tv:-1", "tv:nan", "l2:1:2", "haar"})
+    expect_refusal("scan.h5 --regularizer " + terms, "a list from", 2);
 }
 
 TEST_F(CommandTest, AMapComesWithItsCompanions) {

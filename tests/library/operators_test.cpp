@@ -155,6 +155,19 @@ TEST_P(OperatorsTest, ASparseMatrixMultipliesAndIsSolved) {
   expect_refusal([&] { sparse_matrix(3, std::span(starts).first(4), columns, values, on_device()); }, "must rise");
 }
 
+TEST_P(OperatorsTest, ASolveWithAFieldAndNoRegularisationDoesNotDiverge) {
+  SignalModel model({20, 20}, reals(300, -0.5, 0.5));
+  model.off_resonance(reals(400, -200, 200), reals(150, 0, 0.02));
+  const Operator a = encoding(model, on_device());
+  const auto data = complexes(150);
+  std::vector<Complex> x(400), fitted(150);
+  for (const int iterations : {20, 40, 80, 160}) {
+    a.solve(data, x, Options().set("iterations", iterations).set("tolerance", 0));
+    a.forward(x, fitted);
+    EXPECT_LT(relative_error(fitted, data), 0.02) << iterations;
+  }
+}
+
 TEST_P(OperatorsTest, DensityWeightsMakeTheAdjointAnInverse) {
   std::vector<float> k = reals(20000, -1, 1);
   for (float& value : k) value *= (0.2F + 0.3F * std::abs(value));

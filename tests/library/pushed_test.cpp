@@ -106,7 +106,8 @@ TEST_P(PushedTest, TakesSideFilesAndRealTime) {
   push_all(reconstructor);
   EXPECT_THAT(reconstructor.finish().report(), testing::HasSubstr("realtime"));
   EXPECT_EQ(images_.size(), 4);
-  expect_refusal([&] { collecting(Options(with_maps).set("pipeline", "realtime")); }, "take no coil maps");
+  reconstructor = collecting(Options(with_maps).set("pipeline", "realtime"));
+  expect_refusal([&] { push_all(reconstructor), reconstructor.finish(); }, "take no coil maps");
 }
 
 TEST_P(PushedTest, RefusesBadArgumentsAndGoesOn) {

@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 
-#include "primitives/solvers/fista.hpp"
 #include "support/on_device.hpp"
 #include "support/reference.hpp"
 #include "support/scans.hpp"
@@ -9,63 +8,19 @@ namespace mrirecon::test {
 namespace {
 
 using enum TrajectoryKind;
-using enum Sparsity;
 using testing::HasSubstr;
-
-using FistaTest = OnDevice;
-ON_EVERY_DEVICE(Recon, FistaTest);
-
-TEST_P(FistaTest, SolvesALassoEvenFromAStepThatIsTooLong) {
-  constexpr Index size = 53;
-  constexpr float threshold = 0.4F;
-  Random random(3);
-  const auto diagonal = random.reals(2 * size, 0.2F, 3);
-  const auto b = random.complexes(2 * size);
-  ExactVector expected = exact(b);
-  for (Index i = 0; i < 2 * size; ++i)
-    expected[i] *= std::max(0.0, 1 - threshold / std::abs(expected[i])) / diagonal[i];
-
-  const auto on_host = [&](const Complex* in, Complex* out, const auto& gain) {
-    std::vector<Complex> values(2 * size);
-    device().copy(values.data(), in, values.size() * sizeof(Complex));
-    device().wait();
-    for (Index i = 0; i < 2 * size; ++i) values[i] = values[i] * gain(i, std::sqrt(power(values[i])));
-    device().copy(out, values.data(), values.size() * sizeof(Complex));
-    device().wait();
-  };
-  const Fista fista{
-      device(),
-      size,
-      2,
-      [&](const Complex* in, Complex* out) { on_host(in, out, [&](Index i, float /*size*/) { return diagonal[i]; }); },
-      [&](Complex* in, float factor, Complex* out) {
-        on_host(in, out, [&](Index /*i*/, float length) { return std::max(0.0F, 1 - factor * threshold / length); });
-      },
-      {1000, 1e-6F}};
-  const auto right = to_device(device(), b);
-  const float norm = fista.estimate_norm(right.data());
-  EXPECT_THAT(norm, testing::AllOf(testing::Gt(2.5), testing::Le(3)));
-  for (const float guess : {norm, 1.0F}) {
-    auto x = poisoned(2 * size);
-    const std::vector<CgOutcome> outcomes = fista.solve(right.data(), guess, x.data());
-    EXPECT_LT(relative_error(x.to_host(), expected), 1e-4);
-    EXPECT_FALSE(outcomes[1].indefinite);
-    EXPECT_LT(outcomes[1].residuals.size(), 1000);
-  }
-  EXPECT_TRUE(fista.solve(right.data(), 1e-3F, poisoned(2 * size).data())[0].indefinite);
-}
 
 class CompressedSensingTest : public OnDevice {
  protected:
   /// Of the last frame.
   double error(const Simulation& simulation, const Options& options, const SideInputs& inputs = {}) {
     result_ = run(device(), *simulation.scan, options, inputs);
-    return magnitude_error(result_.frame(std::ssize(result_.job.series[0].frames) - 1), simulation.truth.values);
+    return magnitude_error(result_.frame(std::ssize(result_.job.series()[0].frames) - 1), simulation.truth.values);
   }
 
-  static Options favouring(std::initializer_list<Sparsity> kinds) {
+  static Options favouring(std::initializer_list<const char*> kinds) {
     Options options;
-    for (const Sparsity kind : kinds) options.sparsity.push_back({kind});
+    for (const char* kind : kinds) options.regularizers.push_back({kind});
     return options;
   }
 
@@ -82,9 +37,9 @@ TEST_P(CompressedSensingTest, DefaultsBeatSenseAtEveryNoiseLevel) {
     EXPECT_LT(error(simulation, {.pipeline = "cs"}), 0.75 * sense);
     EXPECT_EQ(result_.choice("regularizer"), "wavelet");
     EXPECT_THAT(result_.journal.warnings, testing::IsEmpty());
-    EXPECT_LT(error(simulation, favouring({total_variation})), 0.9 * sense);
+    EXPECT_LT(error(simulation, favouring({"tv"})), 0.9 * sense);
     EXPECT_EQ(result_.choice("pipeline"), "cs");
-    EXPECT_LT(error(simulation, favouring({wavelet, total_variation})), 0.9 * sense);
+    EXPECT_LT(error(simulation, favouring({"wavelet", "tv"})), 0.9 * sense);
   }
 }
 
@@ -92,8 +47,7 @@ TEST_P(CompressedSensingTest, ServesAVolume) {
   const Simulation simulation = simulate({.matrix = {30, 27, 24}, .coils = 4, .calibration_lines = 8, .snr = 20});
   const SideInputs maps{&simulation.coil_maps};
   const double sense = error(simulation, {}, maps);
-  for (const Sparsity kind : {wavelet, total_variation})
-    EXPECT_LT(error(simulation, favouring({kind}), maps), 0.9 * sense);
+  for (const char* kind : {"wavelet", "tv"}) EXPECT_LT(error(simulation, favouring({kind}), maps), 0.9 * sense);
 }
 
 TEST_P(CompressedSensingTest, TheImageFollowsTheScaleOfTheData) {
@@ -115,11 +69,10 @@ TEST_P(CompressedSensingTest, RegroupedSpokesLendEachOtherWhatTheyLack) {
     return error(simulation, options);
   };
   const double alone = regrouped({});
-  EXPECT_EQ(result_.job.series[0].frames.size(), 6);
+  EXPECT_EQ(result_.job.series()[0].frames.size(), 6);
   EXPECT_THAT(result_.journal.warnings.at("spokes left"), HasSubstr("last 2 readouts"));
   EXPECT_FALSE(result_.warned("spoke order"));
-  for (const Options& options :
-       {favouring({temporal_variation}), favouring({low_rank}), favouring({temporal_variation, wavelet})})
+  for (const Options& options : {favouring({"temporal-tv"}), favouring({"llr"}), favouring({"temporal-tv", "wavelet"})})
     EXPECT_LT(regrouped(options), 0.6 * alone) << result_.choice("regularizer");
 }
 
@@ -137,10 +90,10 @@ TEST(CompressedSensing, RefusesWhatItCannotDo) {
   const auto refused = [](TrajectoryKind kind, const Options& options) {
     return refusal([&] { run(*simulate({.trajectory = kind, .matrix = {16, 16, 1}, .coils = 2}).scan, options); });
   };
-  EXPECT_THAT(refused(radial, {.sparsity = {{temporal_variation}}}), HasSubstr("--spokes-per-frame"));
-  EXPECT_THAT(refused(cartesian, {.sparsity = {{low_rank}}}), HasSubstr("several images"));
-  EXPECT_THAT(refused(cartesian, {.pipeline = "sense", .sparsity = {{wavelet}}}), HasSubstr("--pipeline cs"));
-  EXPECT_THAT(refused(cartesian, {.pipeline = "cs", .regularizer = Regularizer::l2}), HasSubstr("--pipeline sense"));
+  EXPECT_THAT(refused(radial, {.regularizers = {{"temporal-tv"}}}), HasSubstr("--spokes-per-frame"));
+  EXPECT_THAT(refused(cartesian, {.regularizers = {{"llr"}}}), HasSubstr("several images"));
+  EXPECT_THAT(refused(cartesian, {.pipeline = "sense", .regularizers = {{"wavelet"}}}), HasSubstr("--pipeline cs"));
+  EXPECT_THAT(refused(cartesian, {.pipeline = "cs", .regularizers = {{"l2"}}}), HasSubstr("--pipeline sense"));
   EXPECT_THAT(refused(cartesian, {.pipeline = "cs", .g_factor = true}), HasSubstr("not linear"));
   EXPECT_THAT(refused(cartesian, {.reading = {.spokes_per_frame = 4}}), HasSubstr("Cartesian"));
   EXPECT_THAT(refused(radial, {.reading = {.spokes_per_frame = 400}}), HasSubstr("spokes in all"));

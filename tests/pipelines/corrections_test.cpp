@@ -131,7 +131,7 @@ TEST(GradientDelays, AreEstimatedAndCorrectedInAPlane) {
 
 TEST(GradientDelays, AreEstimatedInABall) {
   Journal journal;
-  survey_scan(*late_spokes({16, 16, 16}, 150, {{0.3, 0, 0}, {0, 0.1, 0}, {0, 0, -0.25}}).scan, {}, journal);
+  plan_job(*late_spokes({16, 16, 16}, 150, {{0.3, 0, 0}, {0, 0.1, 0}, {0, 0, -0.25}}).scan, {}, {}, journal);
   EXPECT_LT(distance(std::get<Vector>(journal.choices.at("gradient_delay_cycles")), {0.3, 0.1, -0.25}), 0.03);
 }
 
@@ -139,8 +139,8 @@ TEST(GradientDelays, AreNotFoundWhereThereAreNone) {
   for (const TrajectoryKind kind : {TrajectoryKind::radial, TrajectoryKind::spiral}) {
     for (const double snr : {0.0, 10.0, 1e-3}) {
       Journal journal;
-      EXPECT_TRUE(survey_scan(*simulate({.trajectory = kind, .matrix = {64, 64, 1}, .snr = snr}).scan, {}, journal)
-                      .delays.empty())
+      EXPECT_TRUE(plan_job(*simulate({.trajectory = kind, .matrix = {64, 64, 1}, .snr = snr}).scan, {}, {}, journal)
+                      .layout.delays.empty())
           << snr;
     }
   }
@@ -150,7 +150,7 @@ TEST(GradientDelays, AreNotFoundWhereThereAreNone) {
     for (Complex& value : samples) value = value * (1 - 1.6F * std::exp(-0.05F * header.counters.line));
   });
   Journal journal;
-  EXPECT_TRUE(survey_scan(*fading.scan, {}, journal).delays.empty());
+  EXPECT_TRUE(plan_job(*fading.scan, {}, {}, journal).layout.delays.empty());
 }
 
 }  // namespace

@@ -142,7 +142,7 @@ TEST(EmptyDirections, ARadialScanThatLacksSomeIsWarnedOf) {
       const Result result = run(*simulation.scan, {.pipeline = pipeline, .iterations = 2});
       EXPECT_TRUE(result.warned("empty directions")) << pipeline << " of " << matrix.z;
     }
-    const Options coupled{.sparsity = {{Sparsity::low_rank}}, .iterations = 2};
+    const Options coupled{.regularizers = {{"llr"}}, .iterations = 2};
     EXPECT_FALSE(run(*simulation.scan, coupled).warned("empty directions"));
   }
 }

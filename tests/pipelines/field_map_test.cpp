@@ -116,7 +116,7 @@ TEST_P(FieldMapTest, SmoothingFollowsTheNoise) {
                                           .dwell_us = 1,
                                           .off_resonance_hz = 80,
                                           .echo_times_ms = {3, 5}});
-  EXPECT_LT(error(simulation), 0.4 * error(simulation, {.smoothing = 0}));
+  EXPECT_LT(error(simulation), 0.4 * error(simulation, {.own = {{"smoothing", 0.0}}}));
 }
 
 TEST_P(FieldMapTest, HasAFrameForEachRepetitionAndFollowsTheSigns) {

@@ -54,13 +54,12 @@ TEST_P(OffResonanceTest, EveryFormMatchesTheDirectSumsOnRandomData) {
     }
     const Index count = sampling.size();
     sampling.times_s = random.reals(count, -0.004F, 0.001F * static_cast<float>(random.integer(1, 30)));
-    Batch unit{shape, 2};
-    unit.frames.push_back({std::make_shared<Sampling>(sampling), 2, {}});
-    unit.off_resonance_hz = random.reals(size, -100, static_cast<float>(random.integer(-99, 400)));
+    const auto hertz =
+        std::make_shared<std::vector<float>>(random.reals(size, -100, static_cast<float>(random.integer(-99, 400))));
     const std::vector<Complex> maps = random.complexes(2 * size);
     const std::vector<Complex> x = random.complexes(size);
     const auto element = [&](Index c, Index m, Index n) {
-      double turns = double{unit.off_resonance_hz[n]} * sampling.times_s[m];
+      double turns = double{(*hertz)[n]} * sampling.times_s[m];
       for (int axis = 0; axis < 3; ++axis) {
         const Index offset = position_in(shape, n)[axis] - shape[axis] / 2;
         turns += sampling.cycles(m)[axis] * static_cast<double>(offset) / static_cast<double>(shape[axis]);
@@ -73,24 +72,29 @@ TEST_P(OffResonanceTest, EveryFormMatchesTheDirectSumsOnRandomData) {
           element(i / size / count, i / size % count, i % size) * Exact(x[i % size].re, x[i % size].im);
 
     for (const FourierMethod method : {FourierMethod::toeplitz, FourierMethod::nufft, FourierMethod::exact}) {
-      const Options options{.fourier = method, .accuracy = trial < 4 ? 3e-4 : 1e-5};
+      const FourierSettings settings{trial < 4 ? 3e-4 : 1e-5, method};
       Journal journal;
-      Context context{device(), options, journal};
-      OffResonance field(unit, context);
+      const auto field =
+          std::make_shared<FieldModel>(device(), shape, hertz, TimeSpan::of(sampling.times_s), settings, true, journal);
       const auto on_device = to_device(device(), maps);
-      Encoding encoding(device(), context.planner.plan(unit.frames), on_device.data(), 2, 1, &field);
-      if (method == FourierMethod::toeplitz) encoding.embed_toeplitz();
+      const Frame frame{std::make_shared<Sampling>(sampling), 2};
+      const auto transform = FourierPlanner(device(), settings).plan({&frame, 1}).front();
+      const auto encoding = [&](Weighted weighted) {
+        return with_off_resonance(fourier(transform, 2, weighted), field) * coils(device(), shape, on_device.data(), 2);
+      };
       ExactVector normal(size);
       for (Index i = 0; i < 2 * count * size; ++i) {
         normal[i % size] += std::conj(element(i / size / count, i / size % count, i % size)) * samples[i / size] *
-                            double{encoding.fourier(0).weights()[i / size % count]};
+                            double{transform->weights()[i / size % count]};
       }
-      std::vector<Complex> forward(2 * count);
-      encoding.forward(0, to_device(device(), x).data(), forward.data());
+      auto forward = poisoned(2 * count);
+      encoding(Weighted::no).forward(to_device(device(), x).data(), forward.data());
       auto y = poisoned(size);
-      encoding.normal(to_device(device(), x).data(), y.data());
-      EXPECT_LT(relative_error(forward, samples), 2 * options.accuracy) << trial << name_of(method);
-      EXPECT_LT(relative_error(y.to_host(), normal), 3 * options.accuracy) << trial << name_of(method);
+      const LinearOperator gram = encoding(Weighted::yes).normal();
+      gram.forward(to_device(device(), x).data(), y.data());
+      EXPECT_EQ(gram.has(Trait::convolves), method == FourierMethod::toeplitz);
+      EXPECT_LT(relative_error(forward.to_host(), samples), 2 * settings.accuracy) << trial << name_of(method);
+      EXPECT_LT(relative_error(y.to_host(), normal), 3 * settings.accuracy) << trial << name_of(method);
     }
   }
 }
@@ -134,7 +138,7 @@ TEST_P(OffResonanceTest, CorrectsEveryKindOfReadout) {
     const Simulation simulation = simulate(protocol);
     const double blurred = error(simulation, run(device(), *simulation.scan, {.pipeline = "sense"}));
     const Result result = corrected(simulation);
-    EXPECT_STREQ(result.job.pipeline.name, "b0");
+    EXPECT_STREQ(result.job.pipeline->name, "b0");
     EXPECT_LT(error(simulation, result) - on_resonance, 0.25 * (blurred - on_resonance))
         << name_of(protocol.trajectory) << protocol.matrix.z << protocol.acceleration;
   }
@@ -165,7 +169,7 @@ TEST_P(OffResonanceTest, DirectCorrectsByConjugatePhaseAndAPriorCombines) {
   EXPECT_LT(error(run(device(), *simulation.scan, {}, both)), error(corrected(simulation)));
 }
 
-TEST_P(OffResonanceTest, NeverHandsBackADivergedImageAndTakesPairsWhereMemoryIsShort) {
+TEST_P(OffResonanceTest, NeverHandsBackADivergedImage) {
   const Simulation simulation = simulate(lasting(20, {.trajectory = spiral,
                                                       .matrix = {24, 24, 1},
                                                       .coils = 1,
@@ -175,18 +179,6 @@ TEST_P(OffResonanceTest, NeverHandsBackADivergedImageAndTakesPairsWhereMemoryIsS
   const Result result = corrected(simulation, {.lambda = 0, .iterations = 150, .tolerance = 0});
   EXPECT_LT(magnitude_error(result.images, simulation.truth.values), 1);
   EXPECT_EQ(result.choice("fourier"), "nufft");
-
-  Result tight = corrected(simulation);
-  const ExactVector expected = exact(corrected(simulation, {.fourier = FourierMethod::nufft}).images);
-  tight.job.spare_bytes = 0;
-  tight.journal = {};
-  reconstruct(*simulation.scan, tight.job, {.field_map = everywhere(simulation.off_resonance_hz)},
-              [&]() -> Device& { return device(); }, tight.journal,
-              {[&](Index /*series*/, Index /*slice*/, Index /*frame*/, auto image) {
-                std::ranges::copy(image, tight.images.begin());
-              }});
-  EXPECT_THAT(tight.choice("fourier_reason"), HasSubstr("memory"));
-  EXPECT_LT(relative_error(tight.images, expected), 0.01);
 }
 
 class Conventions : public testing::Test {
@@ -238,9 +230,9 @@ TEST_F(Conventions, WhatIsMissingOrImplausibleIsNamed) {
 std::vector<double> times_of(ScanSource& scan, const ReadingOptions& reading = {}) {
   Journal journal;
   const ScanLayout layout = survey_scan(scan, reading, journal);
-  Assembler assembler(scan, layout, {.field_map = everywhere(std::vector<float>(voxels(layout.solved)))}, {}, journal);
+  Assembler assembler(scan, layout, {.timed = true}, journal);
   std::vector<double> times;
-  const Batch unit = assembler.assemble(plan_batches(scan, layout).front(), false);
+  const Batch unit = assembler.assemble(plan_batches(scan, layout).front(), {});
   for (const float time : unit.frames.front().sampling->times_s) times.push_back(std::round(1e7 * time) / 10);
   return times;
 }

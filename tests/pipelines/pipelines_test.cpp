@@ -120,7 +120,7 @@ TEST_P(PipelineTest, SmoothSolvesItsNormalEquations) {
   const Simulation simulation = simulate({.matrix = shape, .coils = 1, .acceleration = 1, .snr = 0});
   const ExactVector x =
       exact(run(device(), *simulation.scan,
-                {.pipeline = "sense", .regularizer = Regularizer::smooth, .lambda = 0.5F, .tolerance = 1e-6F})
+                {.pipeline = "sense", .regularizers = {{"smooth"}}, .lambda = 0.5F, .tolerance = 1e-6F})
                 .images);
   ExactVector left = x;
   for (Index i = 0; i < voxels(shape); ++i) {

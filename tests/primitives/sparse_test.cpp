@@ -1,5 +1,6 @@
 #include "primitives/sparse/sparse.hpp"
 
+#include "primitives/algebra/elementary.hpp"
 #include "primitives/solvers/cg.hpp"
 #include "support/on_device.hpp"
 #include "support/reference.hpp"
@@ -73,20 +74,11 @@ TEST_P(SparseTest, MultipliesByAMatrixAndItsTranspose) {
 }
 
 TEST_P(SparseTest, ConjugateGradientsSolveASparseSystem) {
-  const CsrMatrix a = random_matrix(700, 400, 30);
-  const CsrMatrix a_transposed = transposed(device(), a);
-  const auto forward = plan_sparse_product(device(), {&a});
-  const auto back = plan_sparse_product(device(), {&a_transposed});
-  Buffer<Complex> between(device(), 700);
-  const auto normal = [&](const Complex* x, Complex* y) {
-    forward->multiply(x, between.data(), 1, 1, false);
-    back->multiply(between.data(), y, 1, 1, false);
-  };
+  const LinearOperator normal = sparse_operator(device(), random_matrix(700, 400, 30)).normal();
   const auto truth = random_.complexes(400);
   const ExactVector b = add_product(add_product(exact(truth), ExactVector(700), 1, 1, false), exact(truth), 1, 1, true);
   auto x = poisoned(400);
-  ConjugateGradient(device(), 400, 1, {100, 1e-7F})
-      .solve(normal, std::vector{1.0F}, to_device(device(), rounded(b)).data(), x.data());
+  ConjugateGradient(normal, {1, {100, 1e-7F}, {1}}).solve(to_device(device(), rounded(b)).data(), x.data());
   EXPECT_LT(relative_error(x.to_host(), exact(truth)), 2e-6);
 }
 

@@ -164,15 +164,17 @@ TEST_P(ToeplitzTest, SumsOverTermsAndChannelsInABatch) {
 }
 
 TEST_P(ToeplitzTest, TakesMoreChannelsAndItemsThanFitOneLaunch) {
-  device().choices().channel_batch = 40;
-  expect_exact({{130, 257, 1}, padded, 33, 2}, "fused");
-  expect_exact({{64, 64, 1}, padded, 17, 1, 35, true, true}, "fused");
+  expect_exact({{130, 257, 1}, padded, 33, 2, 1, false, false, 40}, "fused");
+  expect_exact({{64, 64, 1}, padded, 17, 1, 35, true, true, 40}, "fused");
 }
 
 TEST_P(ToeplitzTest, TakesChannelsInBatches) {
-  device().choices().channel_batch = 2;
   for (int trial = 0; trial < 6; ++trial) {
-    for (const char* variant : {"fused", "fft"}) expect_exact(random_problem(padded, trial % 2 == 1), variant);
+    for (const char* variant : {"fused", "fft"}) {
+      Toeplitz::Spec spec = random_problem(padded, trial % 2 == 1);
+      spec.pairs_at_once = 2;
+      expect_exact(spec, variant);
+    }
   }
 }
 

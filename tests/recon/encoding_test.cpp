@@ -36,7 +36,9 @@ class EncodingTest : public OnDevice {
     const auto device_maps = to_device(device(), maps);
     const auto x = random_.complexes(std::ssize(frames) * size);
     const auto device_x = to_device(device(), x);
-    Encoding encoding(device(), FourierPlanner(device(), settings_).plan(frames), device_maps.data(), channels);
+    FourierPlanner planner(device(), settings_);
+    const auto transforms = planner.plan(frames);
+    const LinearOperator sensitivities = coils(device(), shape, device_maps.data(), channels);
 
     ExactVector normal;
     for (Index f = 0; f < std::ssize(frames); ++f) {
@@ -46,25 +48,26 @@ class EncodingTest : public OnDevice {
         images[i] *= Exact(x[f * size + i % size].re, x[f * size + i % size].im);
       ExactVector samples = direct_forward(shape, points, images);
       for (std::size_t i = 0; i < samples.size(); ++i) samples[i] *= phi(points[i % points.size()]);
-      std::vector<Complex> got(samples.size());
-      encoding.forward(f, device_x.data() + f * size, got.data());
-      EXPECT_LT(relative_error(got, samples), accuracy);
+      const LinearOperator encoding = fourier(transforms[f], channels, Weighted::no) * sensitivities;
+      auto got = poisoned(std::ssize(samples));
+      encoding.forward(device_x.data() + f * size, got.data());
+      EXPECT_LT(relative_error(got.to_host(), samples), accuracy);
 
       auto back = poisoned(size);
-      encoding.adjoint(f, rounded(samples).data(), back.data());
+      (density_compensation(transforms[f], channels) * encoding).adjoint(rounded(samples).data(), back.data());
       for (std::size_t i = 0; i < samples.size(); ++i)
-        samples[i] *= encoding.fourier(f).weights()[i % points.size()] * phi(points[i % points.size()]);
+        samples[i] *= transforms[f]->weights()[i % points.size()] * phi(points[i % points.size()]);
       images = direct_adjoint(shape, points, samples);
       ExactVector sum(size);
       for (Index i = 0; i < channels * size; ++i) sum[i % size] += Exact(maps[i].re, -maps[i].im) * images[i];
       EXPECT_LT(relative_error(back.to_host(), sum), accuracy);
       normal.insert(normal.end(), sum.begin(), sum.end());
     }
-    for (const bool toeplitz : {false, true}) {
-      if (toeplitz) encoding.embed_toeplitz();
+    const LinearOperator all = fourier(frames, planner) * sensitivities;
+    for (const LinearOperator& form : {adjoint(all) * all, all.normal()}) {
       auto y = poisoned(device_x.size());
-      encoding.normal(device_x.data(), y.data());
-      EXPECT_LT(relative_error(y.to_host(), normal), 2 * accuracy) << "Toeplitz: " << toeplitz;
+      form.forward(device_x.data(), y.data());
+      EXPECT_LT(relative_error(y.to_host(), normal), 2 * accuracy) << "Toeplitz: " << form.has(Trait::convolves);
     }
   }
 
@@ -103,10 +106,12 @@ TEST_P(EncodingTest, MatchesTheDirectSumsOnRandomLines) {
 
 TEST_P(EncodingTest, EveryMethodMatchesWithEitherVoxelBasis) {
   for (const VoxelBasis basis : {VoxelBasis::point, VoxelBasis::box}) {
-    for (const FourierMethod method : {FourierMethod::nufft, FourierMethod::sparse, FourierMethod::exact}) {
+    for (const FourierMethod method :
+         {FourierMethod::toeplitz, FourierMethod::nufft, FourierMethod::sparse, FourierMethod::exact}) {
       settings_ = {accuracy, method, basis};
       for (const Shape shape : {Shape{19, 6, 1}, {6, 5, 4}}) expect_exact({{shape, random_.points(120)}}, 5);
     }
+    settings_.method = FourierMethod::toeplitz;
     expect_exact({random_lines({6, 9, 4}, true)}, 2);
   }
 }
@@ -126,7 +131,7 @@ TEST_P(EncodingTest, DensityWeightsAreTheAreasOfRadialSamples) {
         phasor(0.5 * static_cast<double>(spoke) / spokes) * ((static_cast<float>(i % samples) + 0.5F) / samples - 0.5F);
     points.push_back({k.re, k.im, 0});
   }
-  const auto weights = density_weights(device(), {48, 48, 1}, points);
+  const auto weights = density_weights(device(), {48, 48, 1}, points).to_host();
   for (std::size_t i = 0; i < points.size(); ++i) {
     const double radius = std::hypot(points[i].x, points[i].y);
     if (radius > 0.06 && radius < 0.42) {
@@ -145,7 +150,7 @@ TEST_P(EncodingTest, DensityWeightsOfAFullGridDoNotDependOnItsSize) {
         points[i][axis] = static_cast<float>(cell) / static_cast<float>(shape[axis]);
       }
     }
-    std::vector<float> weights = density_weights(device(), shape, points);
+    std::vector<float> weights = density_weights(device(), shape, points).to_host();
     for (float& weight : weights) weight *= static_cast<float>(voxels(shape));
     return weights;
   };

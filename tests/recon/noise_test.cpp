@@ -20,8 +20,8 @@ Simulation correlated_noise() {
 void expect_white(ScanSource& scan) {
   Journal journal;
   const ScanLayout layout = survey_scan(scan, {}, journal);
-  Assembler assembler(scan, layout, {}, {}, journal);
-  const Batch unit = assembler.assemble(plan_batches(scan, layout).front(), false);
+  Assembler assembler(scan, layout, {}, journal);
+  const Batch unit = assembler.assemble(plan_batches(scan, layout).front(), assembler.whitening());
   const Frame& frame = unit.frames.front();
   const auto channel = [&](Index c) { return std::span(frame.samples.data() + c * frame.size(), frame.size()); };
   const double energy = unit.noise_variance.value() * frame.noise_gain * static_cast<double>(frame.size());

@@ -8,22 +8,28 @@
 namespace mrirecon::test {
 
 std::span<const Complex> Result::frame(Index number) const {
-  const std::size_t size = images.size() / job.series.front().frames.size();
+  const std::size_t size = images.size() / job.series().front().frames.size();
   return std::span(images).subspan(number * size, size);
 }
 
-Result run(Device& device, ScanSource& scan, const Options& options, const SideInputs& inputs) {
+Result run(Device& device, ScanSource& scan, const Options& options, const SideInputs& inputs, double budget_bytes) {
   Result result;
   result.job = plan_job(scan, options, inputs, result.journal);
+  result.fit = fit_memory(result.job, device, budget_bytes, Reading::as_solved);
+  result.job.batches = split_batches(result.job.batches, result.fit.images_at_once);
+  const auto allot = [&] {
+    return Allotment{device, budget_bytes > 0 ? budget_bytes : INFINITY, result.fit, nullptr,
+                     [&](const Fit& fit) { result.fit = fit; }};
+  };
   const ScanLayout& layout = result.job.layout;
   const Index size = voxels(layout.grid.image);
-  const std::vector<Series>& all = result.job.series;
+  const std::vector<Series>& all = result.job.series();
   const auto keep = [&](Index series, Index slice, Index frame, std::span<const Complex> image) {
     std::vector<Complex>& images = series == 0 ? result.images : result.companions[all[series].name];
     images.resize(size * layout.slices.size() * all[series].frames.size());
     std::ranges::copy(image, images.begin() + (frame * std::ssize(layout.slices) + slice) * size);
   };
-  reconstruct(scan, result.job, inputs, [&]() -> Device& { return device; }, result.journal, {keep, {}});
+  reconstruct(scan, result.job, inputs, allot, result.journal, {keep, {}});
   return result;
 }
 

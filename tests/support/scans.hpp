@@ -4,12 +4,13 @@
 #include <string>
 
 #include "data/simulate.hpp"
-#include "engine/job.hpp"
+#include "engine/driver.hpp"
 
 namespace mrirecon::test {
 
 struct Result {
   Job job;
+  Fit fit;
   Journal journal;
   /// [frame][slice][voxel]
   std::vector<Complex> images;
@@ -23,7 +24,9 @@ struct Result {
   }
 };
 
-Result run(Device& device, ScanSource& scan, const Options& options = {}, const SideInputs& inputs = {});
+/// With a budget of 0 it takes one image and one channel at a time.
+Result run(Device& device, ScanSource& scan, const Options& options = {}, const SideInputs& inputs = {},
+           double budget_bytes = INFINITY);
 /// On the CPU.
 Result run(ScanSource& scan, const Options& options = {}, const SideInputs& inputs = {});
 Simulation simulate(const Protocol& protocol);

@@ -1,0 +1,27 @@
+#include "pipelines/pipeline.hpp"
+#include "recon/imaging/finishing.hpp"
+#include "recon/imaging/least_squares.hpp"
+#include "recon/imaging/noise_maps.hpp"
+
+namespace mrirecon {
+namespace {
+
+Method compressed_sensing(const Request& request) {
+  const Options& options = request.options;
+  if (!options.regularizers.empty() && !regulariser_named(options.regularizers.front().name).is_sparse())
+    throw Error("compressed sensing takes no --regularizer {}; use --pipeline sense",
+                options.regularizers.front().name);
+  const Objective objective = choose_objective(request, "wavelet");
+
+  const auto plan = [objective, options](const Task& task) {
+    const Imaging solved = least_squares(sense_encoding(task), objective, task);
+    return with_noise_maps(at_echo_time(restore_partial_fourier(solved, options, task), options, task), options, task);
+  };
+  return {needs_of(objective, request), image_series(request), plan};
+}
+
+}  // namespace
+
+Pipeline cs_pipeline() { return {"cs", "Compressed-sensing SENSE, by default with wavelets", compressed_sensing}; }
+
+}  // namespace mrirecon

@@ -1,0 +1,101 @@
+#include "recon/assembly/outline.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "recon/assembly/coverage.hpp"
+#include "recon/assembly/gather.hpp"
+
+namespace mrirecon {
+namespace {
+
+/// What tells one sampling from another: its lines, or the number of its readouts and the paths of three.
+std::vector<float> signature_of(ScanSource& source, const ScanLayout& layout, const Readouts& readouts) {
+  std::vector<float> signature;
+  if (layout.cartesian) {
+    const AcquisitionHeader& first = source.index[readouts.front()];
+    signature = {first.has_any(Flag::reversed) ? 1.0F : 0.0F, static_cast<float>(first.echo_sample())};
+    for (const Shape& k : layout.lines_of(source, readouts).list())
+      signature.insert(signature.end(), {static_cast<float>(k.y), static_cast<float>(k.z)});
+    return signature;
+  }
+  signature = {static_cast<float>(readouts.size())};
+  source.read({readouts.front(), readouts[readouts.size() / 2], readouts.back()}, [&](const Acquisition& readout) {
+    std::ranges::copy_if(readout.trajectory, std::back_inserter(signature), [](float k) { return !std::isnan(k); });
+  });
+  return signature;
+}
+
+Index count_samplings(ScanSource& source, const ScanLayout& layout, const BatchPlan& batch) {
+  if (batch.images.size() == 1) return 1;
+  std::set<std::vector<float>> signatures;
+  for (const FrameKey& key : batch.images)
+    signatures.insert(signature_of(source, layout, layout.slices[batch.slice].images.at(key)));
+  return std::ssize(signatures);
+}
+
+/// One line shows whether readouts lack samples.
+void outline_lines(ScanSource& source, const ScanLayout& layout, const Readouts& readouts, BatchOutline& outline) {
+  const PlacedLines placed(source, layout, readouts);
+  std::vector<std::uint8_t> row(layout.solved.x, 1);
+  if (!layout.epi)
+    row = gather_lines(*open_cpu(), source, layout, {placed.readouts.front()}, false).sampling->cartesian()->acquired;
+  CartesianSampling lines{placed.lines, {}};
+  for (std::size_t i = 0; i < lines.lines.size(); ++i)
+    lines.acquired.insert(lines.acquired.end(), row.begin(), row.end());
+  const Coverage coverage({layout.solved, std::move(lines)});
+
+  SamplingOutline& sampling = outline.sampling;
+  sampling.has_partial_readouts = layout.epi || std::ranges::count(row, 0) > 0;
+  sampling.is_partial = coverage.is_partial();
+  // Filling reaches a few lines past those that the scan spans.
+  const Index filled = coverage.lines.count() + coverage.lines.count() / 8;
+  sampling.filled_size = std::clamp(filled * layout.solved.x, sampling.size, voxels(layout.solved));
+  if (sampling.is_timed) outline.times = TimeSpan::of(line_times(source, layout, placed, layout.epi));
+}
+
+}  // namespace
+
+Batch BatchOutline::batch(Index frames, Index channels) const {
+  Batch made{shape, channels};
+  for (Index f = 0; f < frames; ++f) {
+    SamplingOutline own = sampling;
+    own.number = f % samplings;
+    made.frames.push_back({std::make_shared<Sampling>(Sampling{shape, own}), channels});
+  }
+  made.labels.resize(frames);
+  return made;
+}
+
+BatchOutline outline_batches(ScanSource& source, const ScanLayout& layout, const std::vector<BatchPlan>& batches,
+                             bool timed) {
+  BatchOutline outline{layout.solved, {0, layout.cartesian, timed}};
+  const CalibrationPlan* last = nullptr;
+  for (const BatchPlan& batch : batches) {
+    const Slice& slice = layout.slices[batch.slice];
+    for (const FrameKey& key : batch.images)
+      outline.sampling.size = std::max(outline.sampling.size, samples_in(source, layout, slice.images.at(key)));
+    if (std::exchange(last, batch.calibration.get()) == batch.calibration.get()) continue;
+    const Index samples = samples_in(source, layout, last->acs);
+    outline.acs_samples = std::max(outline.acs_samples, samples);
+    if (slice.images.size() > 1 || last->acs != slice.images.begin()->second)
+      outline.separate_acs_samples = std::max(outline.separate_acs_samples, samples);
+  }
+  // The frames of a series go on as they begin, and slices are alike.
+  outline.samplings = count_samplings(
+      source, layout,
+      *std::ranges::max_element(batches, {}, [](const BatchPlan& batch) { return batch.images.size(); }));
+
+  const Readouts& first = layout.slices[batches.front().slice].images.at(batches.front().images.front());
+  if (layout.cartesian) {
+    outline_lines(source, layout, first, outline);
+  } else if (timed) {
+    // This many readouts hold a whole shot, even one that is stored line by line.
+    const Readouts some(first.begin(), first.begin() + std::min<Index>(std::ssize(first), 512));
+    Journal unheard;
+    outline.times = TimeSpan::of(gather_trajectory(*open_cpu(), source, layout, some, true, unheard).sampling->times_s);
+  }
+  return outline;
+}
+
+}  // namespace mrirecon

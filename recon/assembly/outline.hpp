@@ -1,0 +1,28 @@
+#pragma once
+
+#include "recon/assembly/batch.hpp"
+#include "recon/assembly/batch_plan.hpp"
+#include "recon/assembly/timing.hpp"
+
+namespace mrirecon {
+
+/// What the headers and a few readouts tell of a scan's batches. It bounds them all.
+struct BatchOutline {
+  Shape shape{};
+  SamplingOutline sampling;
+  /// The most different samplings in one batch.
+  Index samplings = 1;
+  /// The most samples of an ACS that has to be read beside a batch, and of any ACS.
+  Index separate_acs_samples = 0;
+  Index acs_samples = 0;
+  /// When the samples of the first image are taken, if they are timed.
+  TimeSpan times;
+
+  /// A batch that has no samples, from which footprints can be had.
+  [[nodiscard]] Batch batch(Index frames, Index channels) const;
+};
+
+BatchOutline outline_batches(ScanSource& source, const ScanLayout& layout, const std::vector<BatchPlan>& batches,
+                             bool timed);
+
+}  // namespace mrirecon

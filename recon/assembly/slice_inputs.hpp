@@ -1,0 +1,32 @@
+#pragma once
+
+#include "recon/assembly/channels.hpp"
+#include "recon/scan/layout.hpp"
+#include "recon/scan/side_inputs.hpp"
+
+namespace mrirecon {
+
+/// The user's coil maps for one slice, on the solved grid and in the channels of the data.
+struct SliceMaps {
+  /// [channel][voxel]. Times `gain` they have a root sum of squares of about 1, as estimated maps do.
+  std::span<const Complex> values;
+  float gain = 1;
+  /// Holds them, unless the user's array serves as it is.
+  HostArray<Complex> storage = {};
+};
+
+/// Throws unless the maps fit the scan.
+void check_coil_maps(const Volumes& maps, const ScanLayout& layout, Journal& journal);
+
+/// `mixers` are those that the data go through. The maps must outlive the result.
+SliceMaps maps_for_slice(const Volumes& maps, const ScanLayout& layout, Index slice,
+                         std::span<const ChannelMixer> mixers);
+
+/// An image's values on the solved grid of a slice.
+std::vector<float> place_on_slice(const PlacedImage& image, const ScanLayout& layout, Index slice, Journal& journal);
+
+/// The same for a field map, in Hz and with the sign of the model that the samples obey.
+std::vector<float> field_for_slice(const PlacedImage& map, FieldUnits units, const ScanLayout& layout, Index slice,
+                                   Journal& journal);
+
+}  // namespace mrirecon

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <typeindex>
+
+#include "recon/calibration/coil_maps.hpp"
+#include "recon/operators/coils.hpp"
+#include "recon/operators/field_model.hpp"
+
+namespace mrirecon {
+
+/// What a pipeline wants to know of a slice before it makes images.
+struct CalibrationNeeds {
+  bool coil_maps = false;
+  /// Nothing stands for two if the object folds over, and else one.
+  std::optional<Index> map_sets = 1;
+  /// Cuts a block from the ACS for the pipeline's own use.
+  std::optional<Volumes> (*block_of)(const Frame& acs) = nullptr;
+  /// Whether a field needs the terms of its normal operator.
+  bool normal_operator = false;
+};
+
+/// What is known of a slice. It is computed once, and serves all the batches that its plan covers.
+struct Calibration {
+  CoilMaps maps;
+  /// Null without a field map.
+  std::shared_ptr<FieldModel> field;
+  /// The anatomical prior on the solved grid. It is empty in an outline.
+  std::optional<std::vector<float>> anatomy;
+  /// What `CalibrationNeeds::block_of` gave.
+  std::optional<Volumes> block;
+
+  /// The pipeline's own value of this type, which lasts as long as the calibration. It is constructed on first use.
+  template <class T, class... Arguments>
+  T& kept(const Arguments&... arguments) const {
+    std::shared_ptr<void>& value = own[typeid(T)];
+    if (!value) value = std::make_shared<T>(arguments...);
+    return *static_cast<T*>(value.get());
+  }
+
+  mutable std::map<std::type_index, std::shared_ptr<void>> own;
+};
+
+/// The operator of a slice's coil maps.
+inline LinearOperator coils(Device& device, const Frame& frame, const CoilMaps& maps) {
+  return coils(device, frame.sampling->shape, maps.sensitivities.data(), frame.channels, maps.sets);
+}
+
+}  // namespace mrirecon

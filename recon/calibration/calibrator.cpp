@@ -1,0 +1,200 @@
+#include "recon/calibration/calibrator.hpp"
+
+#include <algorithm>
+
+#include "recon/calibration/acs.hpp"
+#include "recon/operators/off_resonance.hpp"
+
+namespace mrirecon {
+
+using MapOrigin = CoilMaps::Origin;
+
+MapOrigin Calibrator::Settings::map_origin() const {
+  if (!needs.coil_maps) return MapOrigin::none;
+  return has_maps ? MapOrigin::supplied : channels == 1 ? MapOrigin::single_channel : MapOrigin::estimated;
+}
+
+bool Calibrator::Settings::reads_acs(Index stored_channels) const {
+  return map_origin() == MapOrigin::estimated || needs.block_of != nullptr || channels < stored_channels;
+}
+
+void Calibrator::read_acs(Assembler& assembler, const BatchPlan& plan, const Batch& batch) {
+  if (!settings_.reads_acs(batch.channels)) return;
+  if (plan.calibration->acs != assembler.layout.slices[plan.slice].images.at(plan.images.front()))
+    acs_ = assembler.assemble_frame(plan.calibration->acs, mixers_);
+  if (settings_.channels == batch.channels) return;
+  mixers_.push_back(principal_channels(acs_ ? *acs_ : batch.frames.front(), settings_.channels, assembler.journal));
+  if (acs_) mix(mixers_.back(), *acs_);
+}
+
+Batch Calibrator::read(Assembler& assembler, const BatchPlan& plan, const SideInputs& inputs) {
+  const bool is_first = !std::exchange(has_read_, true);
+  if (is_first) whitening_ = assembler.whitening();
+  Batch batch = assembler.assemble(plan, whitening_);
+  if (is_first) {
+    shape_ = batch.shape;
+    if (whitening_) mixers_.push_back(whitening_->mixer);
+    read_acs(assembler, plan, batch);
+    if (settings_.map_origin() == MapOrigin::supplied)
+      supplied_ = maps_for_slice(*inputs.coil_maps, assembler.layout, plan.slice, mixers_);
+    if (inputs.anatomy)
+      known_.anatomy = place_on_slice(inputs.anatomy, assembler.layout, plan.slice, assembler.journal);
+  }
+  if (settings_.channels < batch.channels) mix(mixers_.back(), batch);
+  batch.image_scale *= supplied_.gain;
+  return batch;
+}
+
+std::vector<Volumes> Calibrator::blocks_of(Assembler& assembler, const Batch& batch,
+                                           const std::vector<FrameKey>& images, const Shape& shape,
+                                           Context& context) const {
+  std::vector<Volumes> blocks;
+  for (const FrameKey& key : images) {
+    const auto label = std::ranges::find(batch.labels, key, &FrameLabel::key);
+    std::optional<Frame> other;
+    if (label == batch.labels.end())
+      other = assembler.assemble_frame(assembler.layout.slices[batch.slice].images.at(key), mixers_);
+    if (auto block = companion_block(other ? *other : batch.frames[label - batch.labels.begin()], shape, context))
+      blocks.push_back(std::move(*block));
+  }
+  return blocks;
+}
+
+void Calibrator::use_times(const TimeSpan& times, Context& context) {
+  if (!field_map_ || (known_.field && known_.field->span() == times)) return;
+  known_.field = std::make_shared<FieldModel>(context.device, shape_, field_map_, times, context.planner.settings(),
+                                              settings_.needs.normal_operator, context.journal);
+}
+
+void Calibrator::prepare(Assembler& assembler, const BatchPlan& plan, const Batch& batch, Context& context) {
+  const Frame& acs = acs_ ? *acs_ : batch.frames.front();
+  usual_.times = settings_.times;
+  if (settings_.needs.block_of != nullptr) known_.block = settings_.needs.block_of(acs);
+
+  if (settings_.map_origin() == MapOrigin::supplied) {
+    context.journal.note("coil_maps", "supplied");
+    known_.maps = supplied_maps(context.device, supplied_);
+  } else if (settings_.map_origin() == MapOrigin::single_channel) {
+    context.journal.note("coil_maps", "single channel");
+    known_.maps = unit_map(context.device, shape_);
+  } else if (settings_.map_origin() == MapOrigin::estimated && field_map_) {
+    // Off-resonance moves signal away from the sensitivities that it was seen with.
+    usual_.times = usual_.times.joined(TimeSpan::of(acs.sampling->times_s));
+    use_times(usual_.times, context);
+    const auto host = open_cpu();
+    const Frame on_resonance = demodulated(acs, context.planner.plan({&acs, 1}).front(), known_.field, *host);
+    usual_.blocks = std::make_shared<std::vector<Volumes>>(1, acs_block(on_resonance, context));
+  } else if (settings_.map_origin() == MapOrigin::estimated) {
+    // Only Cartesian lines fold an object onto itself, and with a field map there is no second set to offer.
+    may_fold_ = acs.sampling->is_cartesian();
+    const Volumes first = acs_block(acs, context);
+    std::vector<Volumes> seen = blocks_of(assembler, batch, plan.calibration->companions, first.shape, context);
+    usual_.blocks = std::make_shared<std::vector<Volumes>>(with_differences(first, seen));
+    seen.push_back(first);
+    tissue_ = tissue_in(seen);
+  }
+  acs_.reset();
+  supplied_ = {{}, supplied_.gain};
+  is_prepared_ = true;
+}
+
+Calibrator::Blocks Calibrator::blocks_for(Assembler& assembler, const BatchPlan& plan, const Batch& batch,
+                                          std::uint16_t repetition, Context& context) {
+  if (tissue_.empty() || settings_.couples_frames || repetition == plan.calibration->key.repetition)
+    return usual_.blocks;
+  if (latest_ && latest_->first == repetition) return latest_->second;
+  const Volumes& first = usual_.blocks->front();
+  const std::vector<FrameKey> images = companions_in(
+      assembler.source, assembler.layout, assembler.layout.slices[plan.slice], repetition, plan.calibration->acs);
+  const std::vector<Volumes> own = blocks_of(assembler, batch, images, first.shape, context);
+  const bool is_new = !own.empty() && shows_new_tissue(tissue_in(own), tissue_);
+  latest_ = {repetition, is_new ? std::make_shared<std::vector<Volumes>>(with_differences(first, own)) : usual_.blocks};
+  return latest_->second;
+}
+
+TimeSpan Calibrator::times_for(std::span<const Frame> frames) const {
+  TimeSpan times = usual_.times;
+  if (!field_map_) return times;
+  for (const Frame& frame : frames) times = times.joined(TimeSpan::of(frame.sampling->times_s));
+  // The tables reach a little past their span, which covers an echo that jitters by a sample.
+  return times.length_s() <= 1.005 * usual_.times.length_s() ? usual_.times : times;
+}
+
+void Calibrator::calibrate(Assembler& assembler, const BatchPlan& plan, Batch batch, Context& context,
+                           const std::function<void()>& before_second_set, const Use& use) {
+  const Index count = std::ssize(batch.frames);
+  std::vector<Sources> sources;
+  context.timed("coil_maps", [&] {
+    if (!is_prepared_) prepare(assembler, plan, batch, context);
+    const TimeSpan of_all = settings_.couples_frames ? times_for(batch.frames) : TimeSpan{};
+    for (Index f = 0; f < count; ++f) {
+      sources.push_back({blocks_for(assembler, plan, batch, batch.labels[f].key.repetition, context),
+                         settings_.couples_frames ? of_all : times_for({&batch.frames[f], 1})});
+    }
+  });
+
+  for (Index first = 0, end = 0; first < count; first = end) {
+    while (end < count && sources[end] == sources[first]) ++end;
+    if (sources[first].blocks != current_) {
+      context.journal.note("coil_maps", "espirit");
+      context.journal.count("coil_map_estimates");
+      known_.maps = {};
+      known_.maps = context.timed("coil_maps", [&] {
+        return espirit_maps(context.device, *sources[first].blocks, shape_,
+                            {settings_.needs.map_sets, may_fold_, before_second_set}, context.journal);
+      });
+      current_ = sources[first].blocks;
+    }
+    context.journal.timed("plan", [&] { use_times(sources[first].times, context); });
+    use(batch.take(first, end - first), known_);
+  }
+}
+
+double Calibrator::held_bytes() const {
+  const std::size_t images = (known_.anatomy ? known_.anatomy->size() : 0) + (field_map_ ? field_map_->size() : 0);
+  const std::size_t block = known_.block ? known_.block->values.size() : 0;
+  return static_cast<double>(known_.maps.sensitivities.bytes() + known_.maps.background.bytes() +
+                             images * sizeof(float) + block * sizeof(Complex));
+}
+
+Calibration Calibrator::outline(Device& device, const Settings& settings, const Shape& shape,
+                                const FieldModel::Design* field) {
+  Calibration known{{settings.map_origin(), settings.needs.map_sets.value_or(1)}};
+  if (field != nullptr) known.field = std::make_shared<FieldModel>(device, shape, *field);
+  if (settings.has_prior) known.anatomy.emplace();
+  return known;
+}
+
+Footprint Calibrator::footprint(const Settings& settings, const BatchOutline& batches, const ScanLayout& layout,
+                                const Calibration& known, Context& context) {
+  const Index size = voxels(batches.shape);
+  const Index channels = settings.channels;
+  Footprint all = on_host<float>(settings.has_prior ? size : 0);
+  if (settings.reads_acs(layout.roles.channels) && batches.separate_acs_samples > 0)
+    all += Assembler::footprint(layout, 1, batches.separate_acs_samples);
+  if (known.maps.origin == MapOrigin::none) return all;
+  if (known.maps.origin != MapOrigin::estimated) {
+    // The user's array stays on the host, beside the copy of one slice.
+    const Index on_the_host = settings.has_maps ? layout.roles.channels * (std::ssize(layout.slices) + 1) : 0;
+    return all + on_host<Complex>(on_the_host * size) + held<Complex>(channels * size);
+  }
+
+  SamplingOutline of_acs = batches.sampling;
+  of_acs.size = batches.acs_samples;
+  const Frame acs{std::make_shared<Sampling>(Sampling{batches.shape, of_acs}), channels};
+  Footprint transform;
+  if (known.field) {
+    const std::shared_ptr<Fourier> planned = context.planner.plan({&acs, 1}).front();
+    all += demodulation_footprint(planned, known.field) + on_host<Complex>(channels * acs.size());
+    transform = (context.planner.footprint() + known.field->footprint());
+  }
+  const Footprint block = block_footprint(*acs.sampling, acs.size(), channels, context);
+  const Footprint maps =
+      espirit_footprint(context.device, batches.shape, channels, known.maps.sets, of_acs.is_cartesian && !known.field);
+  // The ACS's transform is dropped when the images get theirs. Later repetitions are looked at while the maps are held.
+  const bool looks_later = layout.frames.size() > 1 && !known.field;
+  const Footprint estimate = (transform + block + maps + (looks_later ? block : Footprint{})).released();
+  return all + estimate + Footprint{maps.kept, maps.kept};
+}
+
+}  // namespace mrirecon

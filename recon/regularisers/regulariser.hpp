@@ -1,0 +1,52 @@
+#pragma once
+
+#include "primitives/algebra/linear_operator.hpp"
+#include "primitives/shrinkage/shrinkage.hpp"
+#include "recon/assembly/batch_plan.hpp"
+
+namespace mrirecon {
+
+/// The images that a regulariser acts on.
+struct Unknowns {
+  Device& device;
+  /// (x, y, z, frame), with the axis `set` before the last if there are several sets of coil maps.
+  Axes axes;
+  Shape shape;
+  Index frames;
+  /// The anatomical prior on this grid, or null. It and the journal outlive what is made from them.
+  const std::vector<float>* anatomy;
+  Journal& journal;
+
+  [[nodiscard]] int long_axes() const { return (shape.x > 1 ? 1 : 0) + (shape.y > 1 ? 1 : 0) + (shape.z > 1 ? 1 : 0); }
+};
+
+/// A row of the table of regularisers. A quadratic one sets `quadratic`, and a sparse one the members after that.
+struct Regulariser {
+  /// lambda R^H R for each frame, as a multiple of the identity, which costs a solver nothing, and the rest.
+  struct Gram {
+    std::vector<float> shifts = {};
+    std::optional<LinearOperator> rest = {};
+  };
+
+  const char* name;
+  /// It must allocate nothing until its operator is prepared.
+  Gram (*quadratic)(const Unknowns&, const std::vector<float>& lambdas) = nullptr;
+  bool takes_prior = false;
+
+  /// Its proximal map for all the frames, and what that takes.
+  std::unique_ptr<Shrinkage> (*shrinkage)(const Unknowns&) = nullptr;
+  Footprint (*footprint)(const Unknowns&) = nullptr;
+  /// Its default strength, over the deviation of the noise relative to the tissue's level.
+  double lambda_per_noise = 0;
+  /// The frames that it ties together.
+  Grouping grouping = Grouping::none;
+
+  [[nodiscard]] bool is_sparse() const { return shrinkage != nullptr; }
+};
+
+std::span<const Regulariser> all_regularisers();
+
+/// Throws for a name that is not in the table.
+const Regulariser& regulariser_named(std::string_view name);
+
+}  // namespace mrirecon

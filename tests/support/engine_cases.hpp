@@ -1,0 +1,119 @@
+#pragma once
+
+#include "data/phantom.hpp"
+#include "support/reference.hpp"
+#include "support/scans.hpp"
+
+namespace mrirecon::test {
+
+/// A scan and a way to reconstruct it.
+struct EngineCase {
+  const char* name;
+  Protocol protocol;
+  Options options;
+  bool with_maps = false;
+  bool with_prior = false;
+  std::function<void(MemorySource&)> change = {};
+
+  [[nodiscard]] Simulation scan() const {
+    Simulation simulation = simulate(protocol);
+    if (change) change(*simulation.scan);
+    return simulation;
+  }
+
+  /// A scan with off-resonance comes with its field map.
+  [[nodiscard]] SideInputs inputs(const Simulation& simulation) const {
+    SideInputs given{with_maps ? &simulation.coil_maps : nullptr};
+    if (with_prior)
+      given.anatomy = [](const Geometry& grid, const Shape& /*core*/, Journal& /*journal*/) {
+        return make_anatomy(grid.matrix);
+      };
+    if (protocol.off_resonance_hz > 0 && options.pipeline != "fieldmap") {
+      given.field_map = [map = simulation.off_resonance_hz](const Geometry& grid, const Shape& /*core*/,
+                                                            Journal& /*journal*/) {
+        return std::vector(map.begin(), map.begin() + voxels(grid.matrix));
+      };
+    }
+    return given;
+  }
+};
+
+/// Makes the repetitions of a fully sampled Cartesian scan skip two lines in three, in turn.
+inline void interleave(MemorySource& scan) {
+  remove_readouts(scan, [](const AcquisitionHeader& readout) {
+    return is_imaging(readout) && (readout.counters.line + readout.counters.repetition) % 3 != 0;
+  });
+  scan.header.encodings.front().calibration_mode = "interleaved";
+}
+
+/// Makes each repetition brighter and noisier than the one before, so that no two are solved alike.
+inline void vary_repetitions(MemorySource& scan) {
+  Random random(5);
+  edit(scan, [&](AcquisitionHeader& readout, std::vector<float>& /*trajectory*/, std::vector<Complex>& samples) {
+    const auto repetition = static_cast<float>(readout.counters.repetition);
+    const std::vector<Complex> noise = random.complexes(std::ssize(samples));
+    for (std::size_t i = 0; i < samples.size(); ++i)
+      samples[i] = samples[i] * (1 + repetition) + noise[i] * (0.3F * repetition * repetition);
+  });
+}
+
+/// Leaves the calibration lines in the first repetition alone.
+inline void calibrate_once(MemorySource& scan) {
+  remove_readouts(scan, [](const AcquisitionHeader& readout) {
+    return readout.counters.repetition > 0 && readout.has_any(Flag::calibration_only) &&
+           !readout.has_any(Flag::calibration_and_imaging);
+  });
+  for (AcquisitionHeader& readout : scan.index) {
+    if (readout.counters.repetition > 0)
+      readout.flags &= ~(bit(Flag::calibration_only) | bit(Flag::calibration_and_imaging));
+  }
+}
+
+/// Series of every kind whose images must not depend on how they are cut up or how they arrive.
+inline std::vector<EngineCase> series_cases() {
+  using enum TrajectoryKind;
+  constexpr Shape plane{40, 36, 1};
+  const Protocol lines{.matrix = plane, .coils = 5, .calibration_lines = 14, .slices = 2, .repetitions = 4};
+  const Protocol full{.matrix = plane, .coils = 5, .acceleration = 1, .calibration_lines = 0, .repetitions = 6};
+  const Protocol spokes{
+      .trajectory = radial, .matrix = {36, 36, 1}, .coils = 5, .readouts = 13, .slices = 2, .repetitions = 5};
+  // Lambda must follow each frame's own noise. Far too small a one leaves conjugate gradients short of their tolerance,
+  // where they amplify rounding errors.
+  Protocol noisy_spokes = spokes;
+  noisy_spokes.noise_scan = false;
+  Protocol spirals{.trajectory = spiral,
+                   .matrix = {32, 32, 1},
+                   .coils = 3,
+                   .readouts = 4,
+                   .repetitions = 3,
+                   .dwell_us = 20,
+                   .off_resonance_hz = 80};
+  Protocol echoes = lines;
+  echoes.echo_times_ms = {5, 20, 60};
+  echoes.decays = true;
+  echoes.repetitions = 2;
+  return {
+      {"embedded calibration", lines, {}, false, false, vary_repetitions},
+      {"one calibration, compressed", lines, {.virtual_coils = 3}, false, false, calibrate_once},
+      {"grappa", lines, {.pipeline = "grappa", .keep_phase = true}, false, false, calibrate_once},
+      {"interleaved", full, {}, false, false, interleave},
+      {"full, with the phase", full, {.keep_phase = true}, false, false, vary_repetitions},
+      {"wavelets",
+       full,
+       {.pipeline = "cs"},
+       false,
+       false,
+       [](MemorySource& scan) { interleave(scan), vary_repetitions(scan); }},
+      {"snr units", full, {.pipeline = "sense", .snr_units = true, .replicas = 8}, false, false, vary_repetitions},
+      {"echoes", echoes, {}},
+      {"t2", echoes, {.pipeline = "t2"}},
+      {"spokes", noisy_spokes, {}, false, false, vary_repetitions},
+      {"field", spirals, {}},
+      {"epi with a field",
+       {.trajectory = epi, .matrix = plane, .coils = 4, .acceleration = 1, .repetitions = 3, .off_resonance_hz = 40},
+       {}},
+      {"real time", spokes, {.pipeline = "realtime", .virtual_coils = 4}},
+      {"real time with a field", spirals, {.pipeline = "realtime"}}};
+}
+
+}  // namespace mrirecon::test
