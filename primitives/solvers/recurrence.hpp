@@ -22,26 +22,41 @@ struct CgState {
   double least_residual = 1e300;
   /// How much of the last step to take back.
   float overshoot = 0;
+  /// |p|^2, once a step has made it differ from |r|^2, and the greatest Rayleigh quotient of any direction so far.
+  double direction = 0;
+  double greatest_quotient = 0;
+  bool stalled = false;
 
-  /// Past the relative residual of 1e-12 a step would only stir rounding errors and denormals. A singular system stalls
-  /// far sooner, on the rounding errors that lie in its null space, and its residual then grows without bound.
-  [[nodiscard]] MRIRECON_HD bool can_move() const {
-    const bool has_stalled = least_residual < 1e-10 * first_residual && residual > 100 * least_residual;
-    return running && residual > 1e-24 * first_residual && !has_stalled;
+  /// Past the relative residual of 1e-12 a step would only stir rounding errors and denormals.
+  [[nodiscard]] MRIRECON_HD bool can_move() const { return running && !stalled && residual > 1e-24 * first_residual; }
+
+  [[nodiscard]] MRIRECON_HD double squared_direction() const { return direction > 0 ? direction : residual; }
+
+  /// A singular system stalls far sooner: once the residual is small, the direction turns to the rounding errors that
+  /// lie in the null space, and a step along it would grow without bound.
+  [[nodiscard]] MRIRECON_HD bool stalls(double curvature) const {
+    return least_residual < 1e-10 * first_residual && curvature < 1e-4 * greatest_quotient * squared_direction();
   }
 
   /// alpha, from the curvature p^H (A + shift) p.
   [[nodiscard]] MRIRECON_HD float step_length(double curvature) const {
-    return can_move() && curvature > 0 ? static_cast<float>(residual / curvature) : 0.0F;
+    return can_move() && !stalls(curvature) && curvature > 0 ? static_cast<float>(residual / curvature) : 0.0F;
   }
 
   [[nodiscard]] MRIRECON_HD CgState after_step(double curvature, double new_residual) const {
     CgState next = *this;
     next.overshoot = 0;
     if (!running) return next;
-    next.indefinite = can_move() && !(curvature > 0 && new_residual < 1e300);
+    next.stalled = stalled || stalls(curvature);
+    next.indefinite = next.can_move() && !(curvature > 0 && new_residual < 1e300);
     next.iterations += next.indefinite ? 0 : 1;
-    if (step_length(curvature) > 0) next.residual = new_residual;
+    if (step_length(curvature) > 0) {
+      const double beta = new_residual / residual;
+      const double quotient = curvature / squared_direction();
+      next.residual = new_residual;
+      next.direction = new_residual + beta * beta * squared_direction();
+      if (quotient > greatest_quotient) next.greatest_quotient = quotient;
+    }
     if (next.residual < least_residual) next.least_residual = next.residual;
     const double goal = first_residual * tolerance * tolerance;
     const bool is_done = tolerance > 0 && next.residual <= goal;

@@ -119,6 +119,30 @@ TEST_P(CgTest, RunsEveryIterationAtToleranceZeroAndStaysAtTheSolution) {
   EXPECT_LT(relative_error(x_, {{0.5, -2}}), 1e-6);
 }
 
+TEST_P(CgTest, GoesOnWhereTheResidualOfAnIllConditionedSystemRisesAgain) {
+  // The smallest eigenvalue has so little of b that it is met only after all else has converged.
+  matrix_ = {random_.reals(200, 1, 1.5F), 0};
+  matrix_.diagonal[0] = 1e-3F;
+  auto b = random_.complexes(200);
+  b[0] = {5e-5F, 0};
+  EXPECT_FALSE(solve({0}, b, {60, 0})[0].indefinite);
+  EXPECT_NEAR(exact(x_)[0].real(), 0.05, 1e-4);
+}
+
+TEST_P(CgTest, StaysAtTheSolutionOfASingularSystem) {
+  matrix_ = {random_.reals(200, 1, 4), 0};
+  auto b = random_.complexes(200);
+  ExactVector expected = exact(b);
+  for (std::size_t i = 0; i < 200; ++i) expected[i] /= matrix_.diagonal[i];
+  for (std::size_t i = 0; i < 50; ++i) {
+    matrix_.diagonal[i] = 0;
+    b[i] = 1e-7F * b[i];
+    expected[i] = 0;
+  }
+  EXPECT_FALSE(solve({0}, b, {300, 0})[0].indefinite);
+  EXPECT_LT(relative_error(x_, expected), 1e-4);
+}
+
 TEST_P(CgTest, GivesZeroForAZeroRightHandSide) {
   const auto outcomes = solve({0}, std::vector<Complex>(matrix_.diagonal.size()), {10, 1e-3F});
   EXPECT_FALSE(outcomes[0].indefinite);
