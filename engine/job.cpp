@@ -9,6 +9,10 @@
 namespace mrirecon {
 namespace {
 
+/// Past this many terms times voxels the Toeplitz kernels of a field would take over 10 GiB, and the normal form goes
+/// through the samples. The limit is the same on every machine, so that the memory does not change an image.
+constexpr Index most_kernel_voxels = Index{1} << 28;
+
 bool any_regulariser(const Options& options, bool (*test)(const Regulariser&)) {
   return std::ranges::any_of(options.regularizers,
                              [&](const RegularizerChoice& choice) { return test(regulariser_named(choice.name)); });
@@ -89,6 +93,10 @@ void place_field(Job& job, const SideInputs& inputs, const Options& options, Jou
   job.calibration.times = job.outline.times;
   job.field_design =
       FieldModel::bounding_design(range_hz, job.outline.times, needs.fourier, needs.calibration.normal_operator);
+  if (job.field_design->normal.terms() * voxels(job.layout.solved) > most_kernel_voxels) {
+    job.field_design->normal = {};
+    job.calibration.needs.normal_operator = false;
+  }
 }
 
 }  // namespace

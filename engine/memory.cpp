@@ -68,7 +68,7 @@ Fit fit_memory(const Job& job, Device& device, double budget_bytes, Reading read
 
 std::string describe_shortage(const Job& job, const Fit& fit, bool on_gpu, double budget_bytes) {
   const char* remedy = fit.map_sets > 1 ? "the object folds over, and --map-sets 1 would need less"
-                       : job.field_design && job.method.needs.calibration.normal_operator
+                       : job.field_design && job.calibration.needs.normal_operator
                            ? "--fourier nufft or --virtual-coils would need less"
                            : "--virtual-coils would need less";
   return fmt::format("the reconstruction needs {} of memory on the {}, even {} and one coil at a time, and has {}; {}",

@@ -95,10 +95,16 @@ FieldModel::Design FieldModel::bounding_design(double range_hz, const TimeSpan& 
                                                bool with_normal) {
   if (settings.method == FourierMethod::exact) return {};
   check_cycles(range_hz, span);
-  // The hardest map has all frequencies alike.
+  // A map with all frequencies alike is about the hardest. One whose voxels gather at the ends may take a term more.
   FieldHistogram even = histogram_of({}, 0, range_hz, span.length_s());
   std::ranges::fill(even.shares, 1 / static_cast<double>(even.shares.size()));
-  return design_for(even, span, settings.accuracy, with_normal);
+  Design design = design_for(even, span, settings.accuracy, with_normal);
+  for (Segments* segments : {&design.forward, &design.normal}) {
+    if (segments->terms() == 0) continue;
+    segments->weights.resize(segments->weights.size() + segments->points());
+    segments->times_s.push_back(span.last_s);
+  }
+  return design;
 }
 
 Footprint FieldModel::footprint() const {

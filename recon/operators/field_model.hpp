@@ -29,7 +29,7 @@ class FieldModel final : public Resource, public std::enable_shared_from_this<Fi
   /// For footprints alone.
   FieldModel(Device& device, const Shape& shape, Design design);
 
-  /// A design with at least the terms that any map of this range needs.
+  /// For footprints alone: a design with as many terms as a map of this range may need.
   static Design bounding_design(double range_hz, const TimeSpan& span, const FourierSettings& settings,
                                 bool with_normal);
 

@@ -10,10 +10,6 @@
 namespace mrirecon {
 namespace {
 
-/// Past this many terms times voxels the kernels would take over 10 GiB, and the normal form goes through the samples.
-/// The limit is the same on every machine, so that the memory does not change an image.
-constexpr Index most_kernel_voxels = Index{1} << 28;
-
 class FieldKernels final : public ToeplitzKernels {
  public:
   FieldKernels(const std::shared_ptr<Fourier>& transform, const std::shared_ptr<FieldModel>& field)
@@ -83,9 +79,7 @@ class SegmentedNode final : public FourierNode {
   }
 
   [[nodiscard]] std::shared_ptr<ToeplitzKernels> kernels() const override {
-    const Index terms = field_->toeplitz_terms();
-    return terms == 0 || terms * image() > most_kernel_voxels ? nullptr
-                                                              : std::make_shared<FieldKernels>(transform, field_);
+    return field_->toeplitz_terms() == 0 ? nullptr : std::make_shared<FieldKernels>(transform, field_);
   }
 
   std::shared_ptr<FieldModel> field_;
