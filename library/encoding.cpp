@@ -79,9 +79,6 @@ Buffer<mrirecon::Complex> checked_maps(Device& device, const Model& model, Index
   return maps;
 }
 
-/// A bare transform takes this many operands at once, as it would channels.
-constexpr Index operands_at_once = 8;
-
 std::shared_ptr<FieldModel> field_of(Device& device, const Model& model, const Sampling& sampling,
                                      const FourierSettings& settings) {
   if (!model.field_hz) return nullptr;
@@ -98,7 +95,8 @@ OperatorState::Forms encoding_forms(OperatorState& state, const Model& model, co
   state.maps = checked_maps(device, model, voxels(sampling->shape));
   const Index channels = state.maps.size() / voxels(sampling->shape);
   const bool is_bare = !model.maps && !model.field_hz && !model.weights;
-  const auto transform = make_nonuniform_fourier(device, sampling, is_bare ? operands_at_once : channels, settings);
+  const auto transform =
+      make_nonuniform_fourier(device, sampling, is_bare ? OperatorState::operands_at_once : channels, settings);
   const auto field = field_of(device, model, *sampling, settings);
 
   const LinearOperator sensitivities = coils(device, sampling->shape, state.maps.data(), channels);
@@ -115,7 +113,7 @@ OperatorState::Forms encoding_forms(OperatorState& state, const Model& model, co
     forms.weights = density_compensation(transform, channels);
     forms.weighted = by_coils(density_compensation(transform, channels) * a);
   }
-  if (is_bare) forms.several = fourier(transform, operands_at_once, Weighted::no);
+  if (is_bare) forms.several = fourier(transform, OperatorState::operands_at_once, Weighted::no);
   return forms;
 }
 

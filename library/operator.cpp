@@ -2,7 +2,6 @@
 #include "operator_state.hpp"
 #include "primitives/solvers/cg.hpp"
 #include "primitives/vector/dot.hpp"
-#include "recon/operators/fourier_operator.hpp"
 
 namespace mrirecon::v1 {
 namespace {
@@ -42,9 +41,10 @@ void apply(OperatorState& state, Form form, std::span<const Complex> in, std::sp
   check_size("the output", out.size(), count * out_size);
   if (count == 0) return;
   with_operands(state, in, out, stream, [&](const Call& /*call*/, const Value* from, Value* to) {
-    const Index at_once = form != Form::normal && forms.several ? forms.several->domain().extent(axis::coil) : 1;
+    const auto [along, at_once] =
+        form != Form::normal && forms.several ? forms.several->domain().slowest() : NamedAxis{"", 1};
     for (Index first = 0; first < count; first += at_once) {
-      const LinearOperator a = at_once > 1 ? forms.several->part(axis::coil, 0, std::min(at_once, count - first))
+      const LinearOperator a = at_once > 1             ? forms.several->part(along, 0, std::min(at_once, count - first))
                                : form == Form::forward ? forms.forward
                                : form == Form::adjoint ? forms.weighted
                                                        : normal_forms(state).fast;
@@ -124,8 +124,13 @@ Convergence Operator::solve(std::span<const Complex> data, std::span<Complex> x,
       });
     };
     const NormalForms& normal = normal_forms(state);
-    const double energy = normal.fast.has(Trait::may_be_indefinite) ? energy_of(state, samples) : 0;
-    outcome = solve_with_fall_back(normal, b.data(), {&energy, 1}, false, by_cg, solution).front().outcome;
+    // Nobody asks for the misfit here, so a form that is not in doubt is checked only if the solver breaks down.
+    const bool is_in_doubt = normal.fast.has(Trait::may_be_indefinite);
+    if (!is_in_doubt) outcome = by_cg(normal.fast, solution).front();
+    if (is_in_doubt || outcome.indefinite) {
+      const double energy = energy_of(state, samples);
+      outcome = solve_with_fall_back(normal, b.data(), {&energy, 1}, false, by_cg, solution).front().outcome;
+    }
     if (outcome.indefinite)
       throw Error(
           "the solver broke down; check that the data are finite, and not too large or small for single precision");

@@ -11,6 +11,9 @@ namespace mrirecon::v1 {
 struct MRIRECON_HIDDEN Operator::State : Placement {
   using Value = mrirecon::Complex;
 
+  /// An operator that can take several operands at once, as a transform takes channels, takes this many.
+  static constexpr Index operands_at_once = 8;
+
   /// The forms of a map A whose outputs may have weights W.
   struct Forms {
     LinearOperator forward;
@@ -20,7 +23,7 @@ struct MRIRECON_HIDDEN Operator::State : Placement {
     NormalForms normal;
     /// W itself, if there are weights.
     std::optional<LinearOperator> weights = {};
-    /// A for several operands at once, along the axis `coil`, where that is faster than one by one.
+    /// A for several operands at once, along its slowest axis, where that is faster than one by one.
     std::optional<LinearOperator> several = {};
 
     static Forms of(const LinearOperator& a) { return {a, a, {a.normal(), mrirecon::adjoint(a) * a}}; }

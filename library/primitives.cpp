@@ -71,8 +71,11 @@ Operator sparse_matrix(std::int64_t columns, std::span<const std::int32_t> row_s
                        const Options& options) {
   return wrap_operator(options, {}, [&](OperatorState& state) {
     Device& device = *state.device;
-    return OperatorState::Forms::of(
-        sparse_operator(device, checked_matrix(device, columns, row_starts, column_indices, values)));
+    const LinearOperator several = sparse_operator(
+        device, checked_matrix(device, columns, row_starts, column_indices, values), OperatorState::operands_at_once);
+    OperatorState::Forms forms = OperatorState::Forms::of(several.part("vector", 0, 1));
+    forms.several = several;
+    return forms;
   });
 }
 

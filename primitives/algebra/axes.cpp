@@ -28,12 +28,6 @@ Axes Axes::with(std::string_view name, Index extent) const {
   return changed;
 }
 
-Axes Axes::without(std::string_view name) const {
-  Axes changed = *this;
-  std::erase_if(changed.axes_, [&](const NamedAxis& axis) { return axis.name == name; });
-  return changed;
-}
-
 std::string Axes::text() const {
   std::string list;
   for (const NamedAxis& axis : axes_) list += fmt::format("{}{} {}", list.empty() ? "" : ", ", axis.name, axis.extent);

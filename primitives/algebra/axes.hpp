@@ -27,11 +27,11 @@ class Axes {
   [[nodiscard]] Index elements() const;
   /// The extent of an axis, or 0 if there is none of that name.
   [[nodiscard]] Index extent(std::string_view name) const;
+  [[nodiscard]] const NamedAxis& slowest() const { return axes_.back(); }
   [[nodiscard]] bool ends_with(std::string_view name) const { return !axes_.empty() && axes_.back().name == name; }
 
   /// The same axes with another extent for one of them. One that is new becomes the slowest.
   [[nodiscard]] Axes with(std::string_view name, Index extent) const;
-  [[nodiscard]] Axes without(std::string_view name) const;
 
   /// Such as "(x 64, y 64, coil 8)".
   [[nodiscard]] std::string text() const;

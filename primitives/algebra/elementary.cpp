@@ -103,26 +103,39 @@ class ConvolutionNode final : public OperatorNode {
   std::unique_ptr<Convolution> adjoint_;
 };
 
+struct SparsePlans {
+  SparsePlans(Device& device, CsrMatrix given)
+      : matrix(std::move(given)),
+        flipped(transposed(device, matrix)),
+        forward(plan_sparse_product(device, {&matrix})),
+        adjoint(plan_sparse_product(device, {&flipped})) {}
+
+  CsrMatrix matrix;
+  CsrMatrix flipped;
+  std::unique_ptr<SparseProduct> forward;
+  std::unique_ptr<SparseProduct> adjoint;
+};
+
 class SparseNode final : public OperatorNode {
  public:
-  SparseNode(Device& on, CsrMatrix matrix)
-      : OperatorNode(on, {{"column", matrix.columns}}, {{"row", matrix.rows}}),
-        matrix_(std::move(matrix)),
-        transposed_(transposed(on, matrix_)),
-        forward_(plan_sparse_product(on, {&matrix_})),
-        adjoint_(plan_sparse_product(on, {&transposed_})) {}
+  SparseNode(Device& on, const std::shared_ptr<SparsePlans>& plans, Index vectors)
+      : OperatorNode(on, {{"column", plans->matrix.columns}, {"vector", vectors}},
+                     {{"row", plans->matrix.rows}, {"vector", vectors}}),
+        plans_(plans) {}
 
   void apply(const Application& a) const override {
-    (a.side == Side::forward ? forward_ : adjoint_)->multiply(a.in, a.out, 1, 1, a.add);
+    (a.side == Side::forward ? plans_->forward : plans_->adjoint)
+        ->multiply(a.in, a.out, domain.extent("vector"), 1, a.add);
   }
 
   [[nodiscard]] bool adds(Side /*side*/) const override { return true; }
 
+  [[nodiscard]] LinearOperator part(std::string_view axis, Index first, Index count) const override {
+    return axis == "vector" ? make_operator<SparseNode>(device, plans_, count) : OperatorNode::part(axis, first, count);
+  }
+
  private:
-  CsrMatrix matrix_;
-  CsrMatrix transposed_;
-  std::unique_ptr<SparseProduct> forward_;
-  std::unique_ptr<SparseProduct> adjoint_;
+  std::shared_ptr<SparsePlans> plans_;
 };
 
 }  // namespace
@@ -141,8 +154,8 @@ LinearOperator convolution_operator(Device& device, const Convolution::Spec& spe
   return make_operator<ConvolutionNode>(device, spec);
 }
 
-LinearOperator sparse_operator(Device& device, CsrMatrix matrix) {
-  return make_operator<SparseNode>(device, std::move(matrix));
+LinearOperator sparse_operator(Device& device, CsrMatrix matrix, Index vectors) {
+  return make_operator<SparseNode>(device, std::make_shared<SparsePlans>(device, std::move(matrix)), vectors);
 }
 
 }  // namespace mrirecon

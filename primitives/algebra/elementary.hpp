@@ -21,7 +21,7 @@ LinearOperator fft_operator(Device& device, const Shape& shape);
 /// The convolution of a complex volume.
 LinearOperator convolution_operator(Device& device, const Convolution::Spec& spec);
 
-/// From the axis "column" to the axis "row".
-LinearOperator sparse_operator(Device& device, CsrMatrix matrix);
+/// From the axis "column" to the axis "row", for each index of the axis "vector".
+LinearOperator sparse_operator(Device& device, CsrMatrix matrix, Index vectors = 1);
 
 }  // namespace mrirecon

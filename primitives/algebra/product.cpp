@@ -47,8 +47,12 @@ class ProductNode final : public OperatorNode {
   }
 
   [[nodiscard]] LinearOperator part(std::string_view axis, Index from, Index count) const override {
+    // Where the axis is summed over and then spread again, every index on one side meets every index on the other.
+    const auto has_axis = [&](const LinearOperator& factor) { return factor.node().extent(axis) > 0; };
+    if (std::ranges::all_of(children, has_axis) && children[0].range().extent(axis) == 0)
+      return OperatorNode::part(axis, from, count);
     const auto cut = [&](const LinearOperator& factor) {
-      return factor.node().extent(axis) > 0 ? factor.part(axis, from, count) : factor;
+      return has_axis(factor) ? factor.part(axis, from, count) : factor;
     };
     return cut(children[1]) * cut(children[0]);
   }

@@ -23,7 +23,8 @@ struct PaddedLayout {
     }
 
     // The pairs are divided evenly, so that one FFT plan serves them all.
-    const Index pairs = spec.channels * spec.terms;
+    across_items = spec.channels * spec.terms == 1;
+    const Index pairs = across_items ? spec.batch : spec.channels * spec.terms;
     at_once = std::clamp<Index>(workspace_elements / voxels(padded), 1, std::min(pairs, spec.pairs_at_once));
     while (pairs % at_once != 0) --at_once;
 
@@ -44,6 +45,8 @@ struct PaddedLayout {
   Shape stride{};
   Index pair_stride = 0;
   Index at_once = 1;
+  /// Where each item has a single pair, a run takes that of several items.
+  bool across_items = false;
   Fft::Spec axes;
 };
 
@@ -74,17 +77,17 @@ class ToeplitzByFft final : public Toeplitz, PaddedLayout {
     const Shape kernel_stride{kernel_grid.x > 1 ? 1 : 0, kernel_grid.y > 1 ? kernel_grid.x : 0,
                               kernel_grid.z > 1 ? kernel_grid.x * kernel_grid.y : 0};
     const float scale = 1.0F / static_cast<float>(voxels(kernel_grid));
-    const auto run = static_cast<int>(at_once);
-    for (Index item = 0; item < spec_.batch; ++item) {
-      const Index offset = item * voxels(spec_.shape);
-      for (int first = 0; first < spec_.channels * spec_.terms; first += run) {
-        const toeplitz::Workspace work{work_.data(), stride, pair_stride, {spec_, factors}, item, first};
-        for_each(device_, padded, run, toeplitz::WeightAndPad{work, spec_.shape, x + offset});
+    const Index items = across_items ? at_once : 1;
+    const auto pairs = static_cast<int>(at_once / items);
+    for (Index item = 0; item < spec_.batch; item += items) {
+      for (int first = 0; first < spec_.channels * spec_.terms; first += pairs) {
+        const toeplitz::Workspace work{work_.data(), stride, pair_stride, {spec_, factors}, item, first, across_items};
+        for_each(device_, padded, at_once, toeplitz::WeightAndPad{work, spec_.shape, x});
         fft_->execute(work_.data(), Direction::forward);
-        for_each(device_, padded, run,
+        for_each(device_, padded, at_once,
                  toeplitz::MultiplyByKernel{work, kernels_.data(), kernel_stride, voxels(kernel_grid)});
         fft_->execute(work_.data(), Direction::inverse);
-        for_each(device_, spec_.shape, 1, toeplitz::CropAndCombine{work, run, scale, y + offset});
+        for_each(device_, spec_.shape, items, toeplitz::CropAndCombine{work, pairs, scale, voxels(spec_.shape), y});
       }
     }
   }

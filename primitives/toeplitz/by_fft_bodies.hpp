@@ -5,17 +5,23 @@
 
 namespace mrirecon::toeplitz {
 
-/// A run of pairs of one item, padded, in the workspace.
+/// A run of padded volumes in the workspace: pairs of one item, or the single pairs of several items.
 struct Workspace {
   Complex* data;
   Shape stride;
   Index pair_stride;
   Weighting weighting;
-  Index item;
+  Index first_item;
   int first_pair;
+  bool across_items;
 
-  [[nodiscard]] MRIRECON_HD Complex& at(const Site& site, Index pair) const {
-    return data[site.x + site.y * stride.y + site.z * stride.z + pair * pair_stride];
+  [[nodiscard]] MRIRECON_HD Index item(Index slot) const { return across_items ? first_item + slot : first_item; }
+  [[nodiscard]] MRIRECON_HD int pair(Index slot) const {
+    return across_items ? 0 : first_pair + static_cast<int>(slot);
+  }
+
+  [[nodiscard]] MRIRECON_HD Complex& at(const Site& site, Index slot) const {
+    return data[site.x + site.y * stride.y + site.z * stride.z + slot * pair_stride];
   }
 };
 
@@ -29,7 +35,8 @@ struct WeightAndPad {
     Complex value{0, 0};
     if (site.x < shape.x && site.y < shape.y && site.z < shape.z) {
       const Index voxel = flat_index(shape, site.x, site.y, site.z);
-      value = x[voxel] * work.weighting.at(work.item, work.first_pair + static_cast<int>(site.channel), voxel);
+      const Index item = work.item(site.channel);
+      value = x[item * voxels(shape) + voxel] * work.weighting.at(item, work.pair(site.channel), voxel);
     }
     work.at(site, site.channel) = value;
   }
@@ -43,25 +50,27 @@ struct MultiplyByKernel {
   Index kernel_size;
 
   MRIRECON_HD void operator()(const Site& site) const {
-    const Index kernel = work.weighting.kernel(work.item, work.first_pair + static_cast<int>(site.channel));
+    const Index kernel = work.weighting.kernel(work.item(site.channel), work.pair(site.channel));
     const float gain = kernels[kernel * kernel_size + site.x * stride.x + site.y * stride.y + site.z * stride.z];
     work.at(site, site.channel) = work.at(site, site.channel) * gain;
   }
 };
 
-/// Over the image.
+/// Over the image of each item.
 struct CropAndCombine {
   Workspace work;
   int pairs;
   float scale;
+  Index image_size;
   Complex* y;
 
   MRIRECON_HD void operator()(const Site& site) const {
     Complex sum{0, 0};
-    for (int pair = 0; pair < pairs; ++pair) {
-      sum += times_conj(work.at(site, pair), work.weighting.at(work.item, work.first_pair + pair, site.voxel));
-    }
-    y[site.voxel] = work.first_pair == 0 ? sum * scale : y[site.voxel] + sum * scale;
+    const Index item = work.item(site.channel);
+    for (Index slot = site.channel; slot < site.channel + pairs; ++slot)
+      sum += times_conj(work.at(site, slot), work.weighting.at(item, work.pair(slot), site.voxel));
+    Complex& result = y[item * image_size + site.voxel];
+    result = work.first_pair == 0 ? sum * scale : result + sum * scale;
   }
 };
 

@@ -30,10 +30,10 @@ class Journal {
  public:
   using Value = std::variant<bool, Index, double, std::string, Shape, Triple<double>>;
 
-  /// Runs `work`, and books its time to a stage.
+  /// Runs `work`, and books its time to a stage, less what it books to stages itself.
   template <class Work>
   auto timed(const char* stage, const Work& work) {
-    const Stopwatch watch{stage_seconds[stage]};
+    const Stopwatch watch{stage_seconds[stage], booked_seconds_};
     return work();
   }
 
@@ -55,9 +55,18 @@ class Journal {
  private:
   struct Stopwatch {
     double& seconds;
+    double& booked;
+    double booked_before = booked;
     std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
-    ~Stopwatch() { seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(); }
+
+    ~Stopwatch() {
+      const double elapsed = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+      seconds += elapsed - (booked - booked_before);
+      booked = booked_before + elapsed;
+    }
   };
+
+  double booked_seconds_ = 0;
 };
 
 }  // namespace mrirecon

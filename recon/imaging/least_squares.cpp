@@ -44,13 +44,17 @@ class LeastSquares {
     for (const SignalLevel& level : levels_) energies.push_back(level.data);
     const auto minimise = [&](const LinearOperator& normal, Complex* solution) {
       const LinearOperator h = with_penalty(normal, gram_);
-      return objective_.penalty.is_sparse() ? by_fista(h, b.data(), solution, context)
-                                            : by_cg(h, b.data(), solution, context);
+      return context.timed("solve", [&] {
+        return objective_.penalty.is_sparse() ? by_fista(h, b.data(), solution, context)
+                                              : by_cg(h, b.data(), solution, context);
+      });
     };
-    const std::vector<SolvedProblem> solved = context.timed("solve", [&] {
+    const std::vector<SolvedProblem> solved = context.timed("check", [&] {
       return solve_with_fall_back(normal_, b.data(), energies, couples(objective_.penalty.grouping()), minimise,
                                   x.data());
     });
+    // Noise replicas go the way that the data went.
+    if (iterations_.empty() && std::ranges::all_of(solved, &SolvedProblem::fell_back)) normal_.fast = normal_.plain;
     record(solved, context.journal);
     b = {};
     return join_sets(context.device, known_.maps, voxels(batch_.shape), std::move(x));

@@ -198,6 +198,14 @@ TEST_P(ToeplitzTest, TakesNoMaps) {
   for (const char* variant : {"fused", "fft"}) expect_exact({{21, 30, 2}, padded, 1, 1, 4}, variant, false);
 }
 
+TEST_P(ToeplitzTest, TakesManyItemsOfASinglePair) {
+  for (int code = 0; code < 18; ++code) {
+    const bool each_its_own = code >= 9;
+    const Triple<Coupling> coupling{Coupling(code % 3), Coupling(code / 3 % 3), Coupling::circular};
+    expect_exact({{11, 14, 3}, coupling, 1, 1, 6, each_its_own, each_its_own, 2 + code % 5}, "fft", code % 2 == 0);
+  }
+}
+
 TEST_P(ToeplitzTest, TakesEveryMixtureOfCouplings) {
   for (int code = 0; code < 54; ++code) {
     const auto spec = random_problem({Coupling(code % 3), Coupling(code / 3 % 3), Coupling(code / 9 % 3)}, code >= 27);

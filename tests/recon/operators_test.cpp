@@ -53,9 +53,9 @@ class AlgebraTest : public OnDevice {
   LinearOperator maps(Index sets = 1) { return coils(device(), shape, maps_.data(), channels, sets); }
   LinearOperator weighting() { return diagonal(device(), Axes::of(shape), weights_.data(), voxels(shape), 0.7F); }
 
-  LinearOperator matrix() {
-    return sparse_operator(device(),
-                           {device(), 4, std::vector{0, 2, 2, 5}, std::vector{0, 3, 0, 1, 2}, random_.reals(5, -1, 1)});
+  LinearOperator matrix(Index vectors = 1) {
+    return sparse_operator(
+        device(), {device(), 4, std::vector{0, 2, 2, 5}, std::vector{0, 3, 0, 1, 2}, random_.reals(5, -1, 1)}, vectors);
   }
 
   std::vector<std::pair<std::string, LinearOperator>> every_operator() {
@@ -71,6 +71,7 @@ class AlgebraTest : public OnDevice {
             {"fft", fft},
             {"convolution", blur},
             {"sparse", matrix()},
+            {"some sparse vectors", matrix(5).part("vector", 1, 3)},
             {"coils", maps()},
             {"three sets", maps(3)},
             {"points", points},
@@ -190,6 +191,8 @@ TEST_P(AlgebraTest, AxesThatDoNotMatchAreNamed) {
   EXPECT_THAT(refusal([&] { weighting() + maps(); }), HasSubstr("cannot be added"));
   EXPECT_THAT(refusal([&] { loop(axis::coil, 2, maps()); }), HasSubstr("coil already"));
   EXPECT_THAT(refusal([&] { std::ignore = weighting().part("x", 0, 2); }), HasSubstr("cannot be cut along x"));
+  EXPECT_THAT(refusal([&] { std::ignore = (maps() * adjoint(maps())).part(axis::coil, 0, 2); }),
+              HasSubstr("cannot be cut along coil"));
 }
 
 }  // namespace
