@@ -161,7 +161,8 @@ void anonymize_for_server(ScanSource& scan, Parameters& parameters, Journal& jou
 void run_send(const Arguments& arguments) {
   const Inputs inputs = open_inputs(arguments.inputs);
   ScanSource& scan = *inputs.scan;
-  Journal journal{.warnings = scan.warnings};
+  Journal journal;
+  journal.warnings = scan.warnings;
   Parameters parameters = parse_parameters(arguments.parameters);
   scan.fingerprint = fingerprint_of(scan);
   if (arguments.anonymize) anonymize_for_server(scan, parameters, journal);
