@@ -136,7 +136,7 @@ TEST_P(CgTest, StaysAtTheSolutionOfASingularSystem) {
   for (std::size_t i = 0; i < 200; ++i) expected[i] /= matrix_.diagonal[i];
   for (std::size_t i = 0; i < 50; ++i) {
     matrix_.diagonal[i] = 0;
-    b[i] = 1e-7F * b[i];
+    b[i] = b[i] * 1e-7F;
     expected[i] = 0;
   }
   EXPECT_FALSE(solve({0}, b, {300, 0})[0].indefinite);
