@@ -80,6 +80,8 @@ struct ChannelProblem {
   [[nodiscard]] Buffer<Complex> solve(const Frame& frame) const {
     Buffer<Complex> b(normal.device(), normal.domain().elements());
     Buffer<Complex> images(normal.device(), b.size());
+    // Making the kernel takes memory for a while, so it is done before the solver has its vectors.
+    normal.prepare_plans();
     gridding.unprepared().adjoint(frame.samples.data(), b.data());
     ConjugateGradient(normal, settings).solve(b.data(), images.data());
     return images;
