@@ -42,7 +42,9 @@ class Batch:
         mark = PASSED / self.key()
         if mark.exists():
             return True
-        command = ["clang-tidy", "--quiet", f"--config-file={CHECKS}", str(self.file), "--", *self.flags]
+        # The flags are GCC's, and name warnings that Clang lacks.
+        flags = [*self.flags, "-Wno-unknown-warning-option"]
+        command = ["clang-tidy", "--quiet", f"--config-file={CHECKS}", str(self.file), "--", *flags]
         result = subprocess.run(command, capture_output=True, text=True)
         if result.returncode != 0:
             print(result.stdout, result.stderr, flush=True)

@@ -18,9 +18,9 @@ Option optional_in(Option row, const Options& options, Value Options::*member) {
 
 Option sign_option(const char* name, std::optional<int>& value, const char* help) {
   const auto set = [&value](const std::string& text) {
-    const std::optional<double> sign = parse_number(text);
-    if (sign != 1 && sign != -1) throw Error("must be -1 or 1");
-    value = static_cast<int>(*sign);
+    const double sign = parse_number(text).value_or(0);
+    if (std::abs(sign) != 1) throw Error("must be -1 or 1");
+    value = static_cast<int>(sign);
   };
   return {name, "{-1,1}", help, set};
 }

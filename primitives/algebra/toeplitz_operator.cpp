@@ -124,9 +124,9 @@ class WithMapsNode final : public ToeplitzNode {
 
 }  // namespace
 
-LinearOperator toeplitz_operator(Device& device, std::shared_ptr<ToeplitzKernels> kernels, const NamedAxis& channels) {
-  return make_operator<EachChannelNode>(device, std::move(kernels), channels,
-                                        std::make_shared<EachChannelNode::Plans>());
+LinearOperator toeplitz_operator(Device& device, const std::shared_ptr<ToeplitzKernels>& kernels,
+                                 const NamedAxis& channels) {
+  return make_operator<EachChannelNode>(device, kernels, channels, std::make_shared<EachChannelNode::Plans>());
 }
 
 std::optional<LinearOperator> fuse_channel_maps(const LinearOperator& middle, const Complex* maps, const Axes& volume) {

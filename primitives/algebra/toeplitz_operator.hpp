@@ -36,7 +36,8 @@ class ToeplitzKernels {
 };
 
 /// Applies the kernels to each volume of an array with the axes x, y, z and `channels`.
-LinearOperator toeplitz_operator(Device& device, std::shared_ptr<ToeplitzKernels> kernels, const NamedAxis& channels);
+LinearOperator toeplitz_operator(Device& device, const std::shared_ptr<ToeplitzKernels>& kernels,
+                                 const NamedAxis& channels);
 
 /// S^H T S as one plan, if `middle` is such an operator T. S multiplies a volume by each channel's map. The maps are a
 /// device array [channel][voxel] that must outlive the result, whose domain is `volume`.

@@ -23,7 +23,7 @@ Fourier::Fourier(Device& device, std::shared_ptr<const Sampling> sampling, Index
       channels_at_once_(std::clamp<Index>(elements_at_once / std::max(voxels(sampling_->shape), sampling_->size()), 1,
                                           std::min(channels, settings.channels_at_once))) {}
 
-void Fourier::resample(std::shared_ptr<const Sampling> /*sampling*/) {
+void Fourier::resample(const std::shared_ptr<const Sampling>& /*sampling*/) {
   throw Error("only a transform along a trajectory can take other samples");
 }
 

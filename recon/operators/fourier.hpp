@@ -30,7 +30,7 @@ class Fourier : public Resource {
   [[nodiscard]] virtual Footprint kernel_footprint(const Shape& grid) const = 0;
 
   /// Takes another trajectory of the same shape, and keeps the grids, their plans and any kernel maker.
-  virtual void resample(std::shared_ptr<const Sampling> sampling);
+  virtual void resample(const std::shared_ptr<const Sampling>& sampling);
   /// What that takes for a while, beside what is held.
   [[nodiscard]] virtual Footprint resampling_footprint() const { return {}; }
 

@@ -53,8 +53,8 @@ class NonuniformFourier : public Fourier {
            PointSpread::footprint(device_, sampling().shape, grid, sampling().size(), seconds());
   }
 
-  void resample(std::shared_ptr<const Sampling> given) final {
-    sampling_ = std::move(given);
+  void resample(const std::shared_ptr<const Sampling>& given) final {
+    sampling_ = given;
     build();
   }
 

@@ -40,6 +40,7 @@ class AlgebraTest : public OnDevice {
   LinearOperator transform(const std::vector<bool>& cartesian, FourierSettings settings = {}) {
     settings.accuracy = 1e-5;
     std::vector<Frame> frames;
+    frames.reserve(cartesian.size());
     for (const bool each : cartesian) frames.push_back(frame(each, 83 + 10 * std::ssize(frames)));
     FourierPlanner planner(device(), settings);
     return fourier(frames, planner);
