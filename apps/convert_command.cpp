@@ -12,10 +12,8 @@ void run_convert(const Arguments& arguments) {
   const Inputs inputs = open_inputs(arguments.inputs);
   const ReadingOptions& reading = arguments.options.reading;
   ScanLayout layout = survey_scan(*inputs.scan, reading, journal);
-  if (!layout.cartesian && reading.gradient_delays == DelayCorrection::automatic) {
-    std::vector<SliceDelays> none;
-    correct_delays(*inputs.scan, layout, std::vector<std::uint16_t>(layout.slices.size(), UINT16_MAX), none, journal);
-  }
+  std::vector<SliceDelays> none;
+  correct_delays(*inputs.scan, layout, std::vector<std::uint16_t>(layout.slices.size(), UINT16_MAX), none, journal);
   Outputs outputs(arguments.inputs.all(), Origin::convert);
   outputs.reserve(arguments.output);
   export_cfl_scan(outputs, arguments.output, *inputs.scan, layout, {inputs.side().noise, reading.noise_dwell_us},

@@ -20,7 +20,10 @@ std::string summary_of(const Job& job, const Device& device, const Journal& jour
         fmt::format("; trajectory read as {} in {}", std::get<std::string>(journal.choices.at("trajectory_columns")),
                     std::get<std::string>(journal.choices.at("trajectory_units")));
   }
-  if (!job.layout.delays.empty()) {
+  if (journal.choices.contains("gradient_delay_samples"))
+    text += fmt::format("; a gradient delay of {:.2f} samples corrected",
+                        std::get<double>(journal.choices.at("gradient_delay_samples")));
+  if (journal.choices.contains("gradient_delay_cycles")) {
     const auto& cycles = std::get<Vector>(journal.choices.at("gradient_delay_cycles"));
     text += fmt::format("; gradient delays of ({:.2f}, {:.2f}, {:.2f}) cycles corrected", cycles.x, cycles.y, cycles.z);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/field_reading.hpp"
 #include "primitives/core/for_each.hpp"
 #include "primitives/vector/vector_bodies.hpp"
 
@@ -17,10 +18,10 @@ class Driver {
         allot_(allot),
         journal_(journal),
         sink_(sink),
-        assembler_(
-            source, job.layout,
-            {inputs.noise, job.noise_dwell_us, !job.field_maps.empty(), looks_for_gaps(job.method.needs.grouping)},
-            journal) {
+        assembler_(source, job.layout,
+                   {inputs.noise, job.noise_dwell_us, !job.field_maps.empty(),
+                    looks_for_gaps(job.method.needs.grouping), job.method.needs.grouping != Grouping::in_order},
+                   journal) {
     for (const BatchPlan& plan : job.batches) images_ += std::ssize(plan.images);
   }
 
@@ -131,8 +132,20 @@ class Driver {
 
 void reconstruct(ScanSource& source, const Job& job, const SideInputs& inputs, const std::function<Allotment()>& allot,
                  Journal& journal, const Sink& sink, KeptCalibrations* kept) {
-  KeptCalibrations for_this_job;
-  Driver(source, job, inputs, allot, journal, sink).run(kept != nullptr ? *kept : for_this_job);
+  std::optional<Allotment> allotment;
+  const std::function<Allotment()> allot_once = [&] { return allotment ? *allotment : allotment.emplace(allot()); };
+  const auto run = [&](const Job& each, Journal& notes, const Sink& to, KeptCalibrations* calibrations) {
+    KeptCalibrations for_this_job;
+    Driver(source, each, inputs, allot_once, notes, to).run(calibrations != nullptr ? *calibrations : for_this_job);
+  };
+  const std::size_t earlier = journal.solves.size();
+  run(job, journal, sink, kept);
+  const Sink nowhere{[](Index /*series*/, Index /*slice*/, Index /*frame*/, std::span<const Complex> /*image*/) {},
+                     [&](double /*done*/) { sink.on_progress ? sink.on_progress(1) : void(); }};
+  const auto run_trial = [&](const Job& trial, Journal& notes) { run(trial, notes, nowhere, nullptr); };
+  if (job.field_maps.empty()) return;
+  journal.timed("check",
+                [&] { test_field_readings(job, std::span(journal.solves).subspan(earlier), run_trial, journal); });
 }
 
 void reconstruct(ScanSource& source, const Job& job, const SideInputs& inputs, Device& device, Journal& journal,

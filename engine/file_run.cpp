@@ -42,7 +42,7 @@ void prepare_side_inputs(const ScanHeader& scan, Inputs& inputs, const InputFile
   if (inputs.field_map) refuse_table_move(scan, table_offset_of(files.field_map), "--field-map");
   if (!inputs.field_scan) return;
   refuse_table_move(scan, inputs.field_scan->header.table_offset_mm, "--field-map");
-  if (options.field_units != FieldUnits::hertz)
+  if (options.field_units > FieldUnits::hertz)
     throw Error("--field-units is for an image; a map estimated from a scan is in Hz");
   const Pipeline* pipeline = find_pipeline(options.pipeline);
   if (!options.reading.echo_times_ms.empty() && pipeline != nullptr && pipeline->fits == ContrastTimes::echo) {
@@ -52,6 +52,7 @@ void prepare_side_inputs(const ScanHeader& scan, Inputs& inputs, const InputFile
   const auto volumes =
       journal.timed("field_map", [&] { return estimate_field_map(*open_cpu(), *inputs.field_scan, options, journal); });
   inputs.field_map = place_volumes(volumes, files.field_map.string(), ImageUse::field_map, true);
+  inputs.field_units = FieldUnits::hertz;
 }
 
 Inputs prepare_inputs(const InputFiles& files, Options& options, Journal& journal) {

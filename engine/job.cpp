@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "engine/method_options.hpp"
+#include "recon/calibration/map_phase.hpp"
 #include "recon/regularisers/regulariser.hpp"
+#include "recon/scan/overhang.hpp"
 #include "recon/scan/shortfall.hpp"
 
 namespace mrirecon {
@@ -81,14 +83,19 @@ std::vector<std::uint16_t> repetitions_in_sight(const Job& job, const ScanSource
 }
 
 void place_field(Job& job, const SideInputs& inputs, const Options& options, Journal& journal) {
-  journal.note("field_units", name_of(options.field_units));
+  const FieldUnits units = options.field_units != FieldUnits::automatic ? options.field_units : inputs.field_units;
+  job.field_doubts = {!options.reading.field_sign, units == FieldUnits::automatic};
+  journal.note("field_units", name_of(job.field_doubts.units ? FieldUnits::hertz : units));
   double range_hz = 0;
+  double largest_hz = 0;
   for (Index slice = 0; slice < std::ssize(job.layout.slices); ++slice) {
-    job.field_maps.push_back(std::make_shared<std::vector<float>>(
-        field_for_slice(inputs.field_map, options.field_units, job.layout, slice, journal)));
+    job.field_maps.push_back(
+        std::make_shared<std::vector<float>>(field_for_slice(inputs.field_map, units, job.layout, slice, journal)));
     const auto ends = std::ranges::minmax(*job.field_maps.back());
     range_hz = std::max(range_hz, double{ends.max} - ends.min);
+    largest_hz = std::max<double>({largest_hz, ends.max, -ends.min});
   }
+  if (job.field_doubts.units) check_field_range(largest_hz);
   const Needs& needs = job.method.needs;
   job.calibration.times = job.outline.times;
   job.field_design =
@@ -108,14 +115,24 @@ Index Job::images_read_at_once() const {
 
 bool needs_whole_scan(const Options& options) {
   const Pipeline* pipeline = find_pipeline(options.pipeline);
-  return (pipeline != nullptr && pipeline->fits) || options.reading.spokes_per_frame ||
+  return (pipeline != nullptr && pipeline->fits) || options.reading.spokes_per_frame || !options.reading.axes.empty() ||
          any_regulariser(options, [](const Regulariser& each) { return couples(each.grouping); });
 }
 
 Job plan_job(ScanSource& source, const Options& options, const SideInputs& inputs, Journal& journal,
-             std::vector<SliceDelays>* delays) {
-  Job job{survey_scan(source, options.reading, journal)};
+             EarlierParts* earlier) {
+  ReadingOptions reading = options.reading;
+  if (const Pipeline* named = find_pipeline(options.pipeline)) reading.fitted_times = named->fits;
+  Job job{survey_scan(source, reading, journal)};
   ScanLayout& layout = job.layout;
+  if (earlier == nullptr) {
+    Census census;
+    census.add(source, layout);
+    if (!reading.multiband) census.refuse_multiband(true);
+    census.warn_of_missing(journal);
+  }
+  EarlierParts none;
+  EarlierParts& settled = earlier != nullptr ? *earlier : none;
   job.readouts = std::ssize(source.index);
   job.noise_dwell_us = options.reading.noise_dwell_us;
   job.gaps = find_gaps(source, layout);
@@ -142,13 +159,15 @@ Job plan_job(ScanSource& source, const Options& options, const SideInputs& input
   const Needs& needs = job.method.needs;
   job.calibration = {needs.calibration, request.channels, couples(needs.grouping), {},
                      request.has_maps,  request.has_prior};
+  if (needs.fits_data && !request.has_maps) widen_for_overhang(source, layout, journal);
+  if (options.keep_phase && job.calibration.map_origin() == CoilMaps::Origin::estimated) {
+    if (settled.phase_reference.empty()) settled.phase_reference = phase_reference_of(source, layout);
+    job.calibration.phase_reference = settled.phase_reference;
+  }
   job.batches = plan_batches(source, layout, needs.grouping);
   if (job.batches.empty()) throw Error("every imaging readout of the scan is zero");
-  if (!layout.cartesian && options.reading.gradient_delays == DelayCorrection::automatic) {
-    std::vector<SliceDelays> none;
-    correct_delays(source, layout, repetitions_in_sight(job, source, options), delays != nullptr ? *delays : none,
-                   journal);
-  }
+  if (!layout.cartesian)
+    correct_delays(source, layout, repetitions_in_sight(job, source, options), settled.delays, journal);
   job.outline = outline_batches(source, layout, job.batches, request.has_field);
   if (request.has_field) place_field(job, inputs, options, journal);
   warn_of_short_repetitions(source, layout, journal);

@@ -3,6 +3,7 @@
 #include "pipelines/pipeline.hpp"
 #include "recon/calibration/calibrator.hpp"
 #include "recon/calibration/delays.hpp"
+#include "recon/scan/census.hpp"
 
 namespace mrirecon {
 
@@ -19,6 +20,11 @@ struct Job {
   Calibrator::Settings calibration;
   /// By slice, or none.
   std::vector<FieldMap> field_maps;
+  /// What is only assumed of them.
+  struct FieldDoubts {
+    bool sign = false;
+    bool units = false;
+  } field_doubts;
 
   /// These three are for footprints. The readouts are of every kind, and their headers stay in memory.
   BatchOutline outline;
@@ -30,10 +36,16 @@ struct Job {
   [[nodiscard]] Index images_read_at_once() const;
 };
 
-/// Surveys the scan, picks the pipeline and lets it choose its method, and cuts the images into batches. `delays`, if
-/// given, carries the gradient delays from one part of a stream to the next.
+/// What the earlier parts of a stream have settled for the later ones.
+struct EarlierParts {
+  std::vector<SliceDelays> delays;
+  std::vector<Complex> phase_reference;
+};
+
+/// Surveys the scan, picks the pipeline and lets it choose its method, and cuts the images into batches. `earlier` is
+/// null for a whole scan. For a part of a stream it gains what that part settles.
 Job plan_job(ScanSource& source, const Options& options, const SideInputs& inputs, Journal& journal,
-             std::vector<SliceDelays>* delays = nullptr);
+             EarlierParts* earlier = nullptr);
 
 /// Makes a real-time job of one slice stand for its next frames, which are all that the source now holds. How the slice
 /// is read stays as it was settled on its first frame.

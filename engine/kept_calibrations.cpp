@@ -4,9 +4,9 @@ namespace mrirecon {
 
 KeptCalibrations::Basis KeptCalibrations::Basis::of(const Job& job, const BatchPlan& batch) {
   // A real-time slice stays with its first calibration, which has its windows.
-  if (job.method.needs.grouping == Grouping::in_order) return {job.pipeline, {}, 0, {}};
+  if (job.method.needs.grouping == Grouping::in_order) return {job.pipeline, {}, {}, 0, {}};
   const CalibrationPlan& plan = *batch.calibration;
-  Basis basis{job.pipeline, plan.key, job.layout.roles.noise.size(), {{plan.key, plan.acs.size()}}};
+  Basis basis{job.pipeline, job.layout.solved, plan.key, job.layout.roles.noise.size(), {{plan.key, plan.acs.size()}}};
   for (const FrameKey& key : plan.companions)
     basis.readouts.emplace_back(key, job.layout.slices[batch.slice].images.at(key).size());
   return basis;

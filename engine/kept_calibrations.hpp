@@ -11,6 +11,7 @@ class KeptCalibrations {
   /// What a calibration was made from. One that is asked for with anything else is made anew.
   struct Basis {
     const Pipeline* pipeline;
+    Shape shape;
     FrameKey key;
     std::size_t noise_readouts;
     /// Those of the ACS, and then of each companion.

@@ -39,7 +39,7 @@ Footprint footprint_of(const Job& job, Device& device, const Fit& fit, Index ima
     all.peak = std::max(all.peak, (held<char>(table_bytes) + planner.footprint() + calibrating).peak);
 
   // Beside its header, a readout has its place in the file and in the lists of its role, its image and its calibration.
-  return all + Assembler::footprint(job.layout, images_read, job.outline.sampling.size) +
+  return all + Assembler::footprint(job.layout, images_read * job.outline.averages, job.outline.sampling.size) +
          on_host<char>(job.readouts * Index{sizeof(AcquisitionHeader) + 96} +
                        (omp_get_max_threads() + 1) * thread_bytes) +
          on_host<float>(std::ssize(job.field_maps) * voxels(job.layout.solved));

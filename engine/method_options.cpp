@@ -84,7 +84,8 @@ OptionTable reconstruction_options(Options& o) {
       optional_in(choice_option("combine", o.combination,
                                 "Coil combination of direct and grappa (auto: maps with --coil-maps)"),
                   o, &Options::combination),
-      choice_option("partial-fourier", o.partial_fourier, "What fills the missing side of k-space"),
+      choice_option("partial-fourier", o.partial_fourier,
+                    "What fills the missing side of k-space (auto: pocs, but the phase is left as measured)"),
       regularizer_option(o),
       optional_in(number_option("lambda", o.lambda, 0.0F, 1e6F,
                                 "Its strength, whatever the data's scale (default: follows the noise)"),
@@ -104,8 +105,9 @@ OptionTable reconstruction_options(Options& o) {
 }
 
 OptionTable field_options(Options& o) {
-  return {optional_in(choice_option("field-units", o.field_units, "Of an image given with --field-map"), o,
-                      &Options::field_units),
+  return {optional_in(choice_option("field-units", o.field_units,
+                                    "Of an image given with --field-map (auto: its sidecar's, or else hz)"),
+                      o, &Options::field_units),
           sign_option("field-sign", o.reading.field_sign,
                       "Sign of f t in the stored samples' exponent (default: that of k.x)"),
           optional_in(number_option("echo-time", o.echo_time_ms, -1e4, 1e4,
@@ -114,6 +116,38 @@ OptionTable field_options(Options& o) {
           number_option("dwell", o.reading.dwell_us, 1e-3, 1e5, "Microseconds between samples, in place of the file's"),
           number_option("echo-spacing", o.reading.echo_spacing_ms, 1e-3, 1e3,
                         "Milliseconds between the lines of EPI, in place of the file's")};
+}
+
+Option axis_option(std::vector<AxisMove>& moves) {
+  const auto set = [&moves](const std::string& text) {
+    moves.clear();
+    for (const std::string& term : split(text, ',')) {
+      const std::vector<std::string> words = split(term, '=');
+      const std::optional<Counter> from = value_of<Counter>(words.front());
+      const std::optional<Counter> to = value_of<Counter>(words.back());
+      if (words.size() != 2 || !from || !to || *to > Counter::set ||
+          std::ranges::count(moves, *from, &AxisMove::from) > 0) {
+        throw Error(
+            "must be like segment=set,set=contrast: a counter (average, contrast, phase, repetition, set, segment or "
+            "user_0 to user_7), each at most once, and then one of the first five");
+      }
+      moves.push_back({*from, *to});
+    }
+  };
+  return {.name = "axis",
+          .value_name = "COUNTER=AXIS,...",
+          .help = "Read a counter as another, such as average=set or set=contrast",
+          .set = set,
+          .is_list = true};
+}
+
+OptionTable correction_options(Corrections& wanted) {
+  return {choice_option("gradient-delays", wanted.gradient_delays, "Of spokes through or from the centre"),
+          choice_option("ghosts", wanted.ghosts, "Of EPI, from its navigators or else its image"),
+          choice_option("drift", wanted.drift, "Of the frequency in an EPI series, from its navigators"),
+          choice_option("echo-phases", wanted.echo_phases, "Of a turbo spin echo, from its phase-correction echoes"),
+          choice_option("average-phases", wanted.average_phases, "Of averages that would cancel"),
+          choice_option("spikes", wanted.spikes, "In the data and the noise scan")};
 }
 
 Option own_option(const OwnOption& own, Options& options) {
@@ -156,9 +190,11 @@ OptionTable stopping_options(Options& options) {
   return {optional_in(number_option("iterations", options.iterations, 1, 100000,
                                     "The most iterations (default: 60, for cs 200, and for realtime 10)"),
                       options, &Options::iterations),
-          optional_in(number_option("tolerance", options.tolerance, 0.0F, 1.0F,
-                                    "Relative residual to stop at; 0 runs every iteration"),
-                      options, &Options::tolerance)};
+          optional_in(
+              number_option(
+                  "tolerance", options.tolerance, 0.0F, 1.0F,
+                  "Relative residual to stop at (default: 0.0003, or less with little noise); 0 runs every iteration"),
+              options, &Options::tolerance)};
 }
 
 OptionTable fourier_options(Options& options) {
@@ -170,22 +206,26 @@ OptionTable fourier_options(Options& options) {
 }
 
 OptionTable reading_options(ReadingOptions& reading) {
-  return grouped(
-      "Reading",
-      {number_option("noise-dwell", reading.noise_dwell_us, 1e-3, 1e6,
-                     "The noise scan's dwell time in microseconds, where its file is wrong"),
-       number_option("centre-line", reading.centre_line, Index{0}, Index{65535},
-                     "The line counter at the centre of k-space"),
-       number_option("centre-partition", reading.centre_partition, Index{0}, Index{65535},
-                     "The partition counter there"),
-       number_option("spokes-per-frame", reading.spokes_per_frame, Index{1}, Index{1} << 20,
-                     "Make a frame of every so many spokes, in the order acquired"),
-       choice_option("gradient-delays", reading.gradient_delays, "Whether to estimate and correct them for spokes"),
-       choice_option("trajectory-units", reading.trajectory_units, "Units of the stored trajectory"),
-       choice_option("trajectory-columns", reading.trajectory_columns,
-                     "Its coordinate columns; none places lines by their counters"),
-       sign_option("k-sign", reading.k_sign,
-                   "Sign of k.x in the stored samples' exponent (default: 1 for Siemens, else -1)")});
+  return grouped("Reading",
+                 {number_option("noise-dwell", reading.noise_dwell_us, 1e-3, 1e6,
+                                "The noise scan's dwell time in microseconds, where its file is wrong"),
+                  number_option("centre-line", reading.centre_line, Index{0}, Index{65535},
+                                "The line counter at the centre of k-space"),
+                  number_option("centre-partition", reading.centre_partition, Index{0}, Index{65535},
+                                "The partition counter there"),
+                  number_option("spokes-per-frame", reading.spokes_per_frame, Index{1}, Index{1} << 20,
+                                "Make a frame of every so many spokes, in the order acquired"),
+                  axis_option(reading.axes),
+                  number_option("readout-oversampling", reading.readout_oversampling, 1.0, 16.0,
+                                "The field of view that Cartesian readouts span, over the header's encoded one"),
+                  number_option("multiband", reading.multiband, Index{1}, Index{64},
+                                "The slices that are excited at once, in place of what the scan shows"),
+                  choice_option("trajectory-units", reading.trajectory_units, "Units of the stored trajectory"),
+                  choice_option("trajectory-columns", reading.trajectory_columns,
+                                "Its coordinate columns; none places lines by their counters"),
+                  sign_option("k-sign", reading.k_sign,
+                              "Sign of k.x in the stored samples' exponent (default: 1 for Siemens, else -1)")}) +
+         grouped("Corrections from the data", correction_options(reading.corrections));
 }
 
 OptionTable method_options(Options& options) {

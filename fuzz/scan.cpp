@@ -13,6 +13,7 @@
 #include "recon/assembly/assembler.hpp"
 #include "recon/assembly/outline.hpp"
 #include "recon/calibration/delays.hpp"
+#include "recon/scan/overhang.hpp"
 #include "recon/scan/timeline.hpp"
 
 namespace mrirecon {
@@ -32,8 +33,8 @@ void read_scan(std::string_view bytes) {
   Journal journal;
   ScanLayout layout = survey_scan(*scan, {}, journal);
   std::vector<SliceDelays> none;
-  if (!layout.cartesian)
-    correct_delays(*scan, layout, std::vector<std::uint16_t>(layout.slices.size(), UINT16_MAX), none, journal);
+  widen_for_overhang(*scan, layout, journal);
+  correct_delays(*scan, layout, std::vector<std::uint16_t>(layout.slices.size(), UINT16_MAX), none, journal);
   journal.note("stacks", std::ssize(layout.stacks()));
   scan->fingerprint = fingerprint_of(*scan);
   anonymize(*scan);

@@ -7,6 +7,7 @@
 #include "io/files.hpp"
 #include "io/images/nifti.hpp"
 #include "io/images/placed_image.hpp"
+#include "io/images/sidecar.hpp"
 #include "io/mrd/message_reader.hpp"
 #include "io/mrd/mrd_file.hpp"
 #include "io/mrd/stream_file.hpp"
@@ -93,6 +94,7 @@ Inputs open_side_inputs(const InputFiles& files, bool scan_has_geometry) {
   if (!files.prior.empty()) inputs.prior = read_placed_image(files.prior, ImageUse::prior, scan_has_geometry);
   if (const std::string ending = ending_of(files.field_map); ending.starts_with(".nii") || ending == ".nrrd") {
     inputs.field_map = read_placed_image(files.field_map, ImageUse::field_map, scan_has_geometry);
+    inputs.field_units = field_units_of(files.field_map);
   } else if (!files.field_map.empty() && cfl::names_array(files.field_map)) {
     inputs.field_map = read_cfl_field(files.field_map);
   } else if (!files.field_map.empty()) {

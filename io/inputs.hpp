@@ -42,9 +42,10 @@ struct Inputs {
   /// A field map, or the scan that one is still to be estimated from.
   PlacedImage field_map;
   std::unique_ptr<ScanSource> field_scan;
+  FieldUnits field_units = FieldUnits::automatic;
 
   [[nodiscard]] SideInputs side() const {
-    return {coil_maps ? &coil_maps->volumes : nullptr, prior, noise.get(), field_map};
+    return {coil_maps ? &coil_maps->volumes : nullptr, prior, noise.get(), field_map, field_units};
   }
 };
 

@@ -115,7 +115,7 @@ Convergence Operator::solve(std::span<const Complex> data, std::span<Complex> x,
     read_options(options, stopping_options(given) + OptionTable{number_option("lambda", given.lambda, 0.0F,
                                                                               std::numeric_limits<float>::max(), "")});
     const ConjugateGradient::Settings settings{
-        1, {given.iterations.value_or(60), given.tolerance}, {given.lambda.value_or(0)}};
+        1, {given.iterations.value_or(60), given.tolerance.value_or(default_tolerance)}, {given.lambda.value_or(0)}};
     Buffer<Value> b(*state.device, input_size());
     state.forms->weighted.adjoint(samples, b.data());
     const auto by_cg = [&](const LinearOperator& normal, Value* result) {
@@ -136,7 +136,8 @@ Convergence Operator::solve(std::span<const Complex> data, std::span<Complex> x,
           "the solver broke down; check that the data are finite, and not too large or small for single precision");
   });
   using Record = Access::State<Convergence>;
-  return Access::wrap<Convergence>(std::make_shared<Record>(Record{std::move(outcome.residuals), given.tolerance}));
+  return Access::wrap<Convergence>(
+      std::make_shared<Record>(Record{std::move(outcome.residuals), given.tolerance.value_or(default_tolerance)}));
 }
 
 }  // namespace mrirecon::v1

@@ -9,9 +9,9 @@ constexpr OwnOption smoothing{"smoothing", "Of an estimated field map (default: 
                               OwnOption::Kind::number, 0, 1e4};
 
 Method fieldmap(const Request& request) {
-  if (request.options.field_units != FieldUnits::hertz)
+  if (request.options.field_units > FieldUnits::hertz)
     throw Error("--field-units is for an image given with --field-map; the fieldmap pipeline writes Hz");
-  const ContrastImaging contrasts = contrast_imaging(request, false);
+  const ContrastImaging contrasts = contrast_imaging(request, FittedPart::phase);
   const std::vector<double> times_ms = contrast_times(request, ContrastTimes::echo, 2, "a field map");
   const std::optional<float> strength = smoothing.in<double>(request.options);
 

@@ -25,7 +25,8 @@ Method realtime(const Request& request) {
   const Needs needs{Grouping::in_order,
                     {.normal_operator = true},
                     {std::min(options.accuracy, Options{}.accuracy)},
-                    {"iterations", "lambda", "accuracy"}};
+                    {"iterations", "lambda", "accuracy"},
+                    true};
 
   const auto plan = [settings, options, voxel_mm = layout.grid.voxel_mm.x](const Task& task) {
     return with_noise_maps(at_echo_time(sliding_window(settings, voxel_mm, task), options, task), options, task);

@@ -29,7 +29,7 @@ std::vector<Images> fit_maps(const Imaging& imaging, Relaxation relaxation, cons
 }
 
 Method relaxometry(const Request& request, const std::string& name, Relaxation relaxation) {
-  const ContrastImaging contrasts = contrast_imaging(request, true);
+  const ContrastImaging contrasts = contrast_imaging(request, FittedPart::brightness);
   const bool decays = relaxation == Relaxation::decay;
   const std::vector<double> times_ms = contrast_times(request, decays ? ContrastTimes::echo : ContrastTimes::inversion,
                                                       decays ? 2 : 3, "a " + name + " map");

@@ -75,6 +75,7 @@ void ScanStream::take(const Part& part, bool is_last) {
 }
 
 void ScanStream::finish(const ReceivedReadouts& noise) {
+  has_ended_ = true;
   // Slices are read together where they can be, as in a file.
   std::vector<SliceState*> fresh;
   for (auto& entry : slices_) {
@@ -95,6 +96,8 @@ void ScanStream::finish(const ReceivedReadouts& noise) {
   if (imaged > 0 && !has_sent_)
     throw Error("every image of the scan has samples that are not finite (NaN or infinity)");
   if (imaged > 0) refuse_collapsed_slices(std::ssize(slices_), imaged);
+  if (!options_.reading.multiband) census_.refuse_multiband(true);
+  census_.warn_of_missing(host_.journal);
 }
 
 SideInputs ScanStream::inputs_with(const ReceivedReadouts& noise) const {
@@ -111,14 +114,18 @@ bool ScanStream::run(const std::vector<SliceState*>& slices, const ReceivedReado
   SliceState& first = *slices.front();
   ReceivedReadouts readouts = waiting;
   if (std::ranges::none_of(waiting, is_navigator)) merge_into(readouts, first.navigators);
+  merge_into(readouts, first.first_navigators);
   merge_into(readouts, first.reference);
 
   ReceivedScan source(header_, readouts);
   source.append(noise);
   const SideInputs inputs = inputs_with(noise);
   Journal notes;
-  std::vector<SliceDelays> delays = delays_;
-  Job job = plan_job(source, options_, inputs, notes, &delays);
+  EarlierParts earlier = earlier_;
+  Job job = plan_job(source, options_, inputs, notes, &earlier);
+  census_.add(source, job.layout);
+  if (!options_.reading.multiband) census_.refuse_multiband(has_ended_ && slices.size() == slices_.size());
+  if (host_.journal.choices.contains("field_readings_tested")) job.field_doubts = {};
   if (first.calibrated) keep_new_images(job, waiting);
   if (job.batches.empty()) {
     first.waiting.clear();
@@ -127,7 +134,7 @@ bool ScanStream::run(const std::vector<SliceState*>& slices, const ReceivedReado
   const bool calibrates = job.calibration.reads_acs(job.layout.roles.channels);
   const std::shared_ptr<const CalibrationPlan> calibration = job.batches.back().calibration;
   if (may_wait && calibrates && !calibration->is_complete && first.calibrated != calibration->key) return false;
-  delays_ = std::move(delays);
+  earlier_ = std::move(earlier);
 
   const double others =
       std::min(calibrations_.bytes_beside(job.layout.slices.front().counter), calibration_share * host_.budget_bytes);
@@ -144,6 +151,7 @@ bool ScanStream::run(const std::vector<SliceState*>& slices, const ReceivedReado
   if (std::ranges::any_of(waiting, is_navigator)) {
     first.navigators.clear();
     std::ranges::copy_if(waiting, std::back_inserter(first.navigators), is_navigator);
+    if (first.first_navigators.empty()) first.first_navigators = first.navigators;
   }
   return true;
 }
@@ -172,7 +180,7 @@ void ScanStream::run_frames(SliceState& slice, const ReceivedReadouts& noise) {
       return host_.journal.warn("blank", "frames at the start are all zero, and give no images");
     auto source = std::make_unique<ReceivedScan>(header_, frames);
     source->append(noise);
-    Job job = plan_job(*source, options_, inputs, host_.journal, &delays_);
+    Job job = plan_job(*source, options_, inputs, host_.journal, &earlier_);
     const Fit fit = fit_job(job, host_.budget_bytes - settled_bytes_);
     settled_bytes_ += fit.bytes;
     slice.calibrated = job.batches.front().calibration->key;

@@ -45,9 +45,11 @@ class ScanStream {
   struct SliceState {
     ReceivedReadouts waiting;
     Index parts_waiting = 0;
-    /// The repetitions that it is calibrated from, and the last navigators that came.
+    /// The repetitions that it is calibrated from, the last navigators that came, and the first, from which drift is
+    /// measured.
     ReceivedReadouts reference;
     ReceivedReadouts navigators;
+    ReceivedReadouts first_navigators;
     /// The calibration that its last images had.
     std::optional<FrameKey> calibrated;
     /// How many readouts each image of the last part had.
@@ -73,12 +75,14 @@ class ScanStream {
   StreamHost host_;
   bool is_real_time_;
   std::map<std::uint16_t, SliceState> slices_;
-  std::vector<SliceDelays> delays_;
+  EarlierParts earlier_;
+  Census census_;
   KeptCalibrations calibrations_;
   /// What the job in hand has reserved, and what the real-time slices take of the budget.
   std::shared_ptr<void> reserved_;
   double settled_bytes_ = 0;
   bool has_sent_ = false;
+  bool has_ended_ = false;
 };
 
 }  // namespace mrirecon

@@ -62,6 +62,11 @@ Shape shape_of(const itk::ImageIOBase& io) {
   return shape;
 }
 
+void check_unpacked_length(const std::filesystem::path& path, double bytes) {
+  if (unpacked_length(path) != std::fmod(bytes, 0x1p32))
+    throw Error("{} is truncated or damaged: its length does not match its header", path.string());
+}
+
 itk::NiftiImageIO::Pointer open_nifti(const std::filesystem::path& path) {
   check_readable(path);
   auto io = itk::NiftiImageIO::New();
@@ -77,26 +82,8 @@ itk::NiftiImageIO::Pointer open_nifti(const std::filesystem::path& path) {
   }
   const auto length = std::stod(header_field(*io, "vox_offset")) +
                       static_cast<double>(io->GetImageSizeInPixels()) * std::stod(header_field(*io, "bitpix")) / 8;
-  if (unpacked_length(path) != std::fmod(length, 0x1p32))
-    throw Error("{} is truncated or damaged: its length does not match its header", path.string());
+  check_unpacked_length(path, length);
   return io;
-}
-
-void restore_gaps(const std::filesystem::path& path, const itk::ImageIOBase& io, std::span<float> values) {
-  const std::string type = header_field(io, "datatype");
-  if (type != "16" && type != "64") return;
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
-  // The header begins with its size, 348, which tells the order of the bytes.
-  const bool little_endian = gzgetc(file.get()) != 0;
-  gzseek(file.get(), static_cast<z_off_t>(std::stod(header_field(io, "vox_offset"))), SEEK_SET);
-  const int bytes = type == "16" ? 4 : 8;
-  const unsigned exponent = bytes == 4 ? 0x7F80 : 0x7FF0;
-  for (float& value : values) {
-    unsigned char stored[8] = {};
-    gzread(file.get(), stored, bytes);
-    const unsigned top = little_endian ? stored[bytes - 1] * 256U + stored[bytes - 2] : stored[0] * 256U + stored[1];
-    if ((top & exponent) == exponent) value = NAN;
-  }
 }
 
 /// ITK writes only whole images from memory. So it writes one of a single voxel, whose header is the same but for the

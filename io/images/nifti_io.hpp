@@ -25,8 +25,8 @@ void with_itk_errors(const char* verb, const std::filesystem::path& path, const 
 /// Reads the header, and checks it against the limits and the file's length.
 itk::NiftiImageIO::Pointer open_nifti(const std::filesystem::path& path);
 
-/// ITK reads values that are not finite as 0. This makes them NaN again.
-void restore_gaps(const std::filesystem::path& path, const itk::ImageIOBase& io, std::span<float> values);
+/// Throws unless the file, once unpacked, has the length that its header implies.
+void check_unpacked_length(const std::filesystem::path& path, double bytes);
 
 /// A field of the NIfTI header by its name in the standard, as text.
 std::string header_field(const itk::ImageIOBase& io, const std::string& name);

@@ -8,10 +8,10 @@
 #include <itkNrrdImageIO.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "io/files.hpp"
 #include "io/images/nifti_io.hpp"
+#include "io/images/nifti_volume.hpp"
 #include "recon/scan/limits.hpp"
 
 namespace mrirecon {
@@ -19,21 +19,22 @@ namespace {
 
 using Image = itk::Image<float, 3>;
 
-/// ITK prefers the qform, but registration that leaves the voxels alone writes its result to the sform.
-void place_by_sform(const itk::ImageIOBase& io, Image& image) {
-  Image::DirectionType axes;
+Image::Pointer image_of(const Shape& shape, std::span<const float> values, const NiftiVolume::Affine& affine) {
+  Image::SizeType size;
   Image::PointType origin;
-  for (int row = 0; row < 3; ++row) {
-    std::istringstream numbers(header_field(io, fmt::format("srow_{}", "xyz"[row])));
-    numbers >> axes(row, 0) >> axes(row, 1) >> axes(row, 2) >> origin[row];
-    // From RAS to LPS.
-    const double sign = row < 2 ? -1 : 1;
-    origin[row] *= sign;
-    for (int column = 0; column < 3; ++column) axes(row, column) *= sign;
+  Image::DirectionType axes;
+  for (int axis = 0; axis < 3; ++axis) {
+    size[axis] = shape[axis];
+    origin[axis] = affine.origin_mm[axis];
+    for (int row = 0; row < 3; ++row) axes(row, axis) = affine.steps_mm[axis][row];
   }
-  image.SetSpacing(Image::SpacingType(1.0));
-  image.SetDirection(axes);
-  image.SetOrigin(origin);
+  Image::Pointer image = Image::New();
+  image->SetRegions(size);
+  image->SetOrigin(origin);
+  image->SetDirection(axes);
+  image->Allocate();
+  std::ranges::copy(values, image->GetBufferPointer());
+  return image;
 }
 
 Vector index_of(const Image& image, const Vector& place) {
@@ -164,8 +165,16 @@ itk::ImageIOBase::Pointer open_nrrd(const std::filesystem::path& path) {
 }  // namespace
 
 PlacedImage read_placed_image(const std::filesystem::path& path, ImageUse use, bool scan_has_geometry) {
-  const bool is_nrrd = path.extension() == ".nrrd";
-  const itk::ImageIOBase::Pointer io = is_nrrd ? open_nrrd(path) : itk::ImageIOBase::Pointer(open_nifti(path));
+  if (path.extension() != ".nrrd") {
+    const NiftiVolume volume = read_nifti_volume(path);
+    Image::Pointer image;
+    with_itk_errors("read", path, [&] {
+      image =
+          image_of(volume.shape, volume.values, volume.affine.value_or(NiftiVolume::Affine{{}, Geometry{}.directions}));
+    });
+    return place({image}, path.string(), use, scan_has_geometry && volume.affine);
+  }
+  const itk::ImageIOBase::Pointer io = open_nrrd(path);
   if (io->GetNumberOfComponents() != 1 || io->GetImageSizeInPixels() != voxels(mrirecon::shape_of(*io))) {
     throw Error("{} must be one volume of real values", path.string());
   }
@@ -174,16 +183,7 @@ PlacedImage read_placed_image(const std::filesystem::path& path, ImageUse use, b
   reader->SetFileName(path.string());
   with_itk_errors("read", path, [&] { reader->Update(); });
   const Image::Pointer image = reader->GetOutput();
-  if (is_nrrd) return place({image}, path.string(), use, scan_has_geometry && !header_field(*io, "NRRD_space").empty());
-  if (use == ImageUse::field_map)
-    restore_gaps(path, *io, std::span(image->GetBufferPointer(), io->GetImageSizeInPixels()));
-  // The lowest bits are 1 for metres and 3 for micrometres, which ITK applies to the spacing alone.
-  if (const int unit = std::atoi(header_field(*io, "xyzt_units").c_str()) % 8; unit == 1 || unit == 3) {
-    throw Error("{} gives its geometry in metres or micrometres; save it in millimetres", path.string());
-  }
-  const bool has_sform = header_field(*io, "sform_code") != "0";
-  if (has_sform) with_itk_errors("read", path, [&] { place_by_sform(*io, *image); });
-  return place({image}, path.string(), use, scan_has_geometry && (has_sform || header_field(*io, "qform_code") != "0"));
+  return place({image}, path.string(), use, scan_has_geometry && !header_field(*io, "NRRD_space").empty());
 }
 
 PlacedImage place_volumes(const std::vector<PlacedVolume>& volumes, const std::string& name, ImageUse use,
@@ -191,21 +191,10 @@ PlacedImage place_volumes(const std::vector<PlacedVolume>& volumes, const std::s
   std::vector<Image::Pointer> images;
   for (const PlacedVolume& volume : volumes) {
     const Geometry& geometry = volume.geometry;
-    Image::SizeType size;
-    Image::PointType origin;
-    Image::DirectionType axes;
-    for (int axis = 0; axis < 3; ++axis) {
-      size[axis] = geometry.matrix[axis];
-      origin[axis] = geometry.position_of({0, 0, 0})[axis];
-      for (int row = 0; row < 3; ++row)
-        axes(row, axis) = geometry.directions[axis][row] * (placed ? geometry.voxel_mm[axis] : 1);
-    }
-    const Image::Pointer& image = images.emplace_back(Image::New());
-    image->SetRegions(size);
-    image->SetOrigin(origin);
-    image->SetDirection(axes);
-    image->Allocate();
-    std::ranges::copy(volume.values, image->GetBufferPointer());
+    NiftiVolume::Affine affine{geometry.position_of({0, 0, 0}), {}};
+    for (int axis = 0; axis < 3; ++axis)
+      affine.steps_mm[axis] = step({}, placed ? geometry.voxel_mm[axis] : 1, geometry.directions[axis]);
+    images.push_back(image_of(geometry.matrix, volume.values, affine));
   }
   return place(images, name, use, placed);
 }

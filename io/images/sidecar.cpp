@@ -183,6 +183,19 @@ Index frames_listed_in(const std::filesystem::path& path) {
   return is_own(json) ? std::ssize(json["frames"]) : 0;
 }
 
+FieldUnits field_units_of(const std::filesystem::path& image) {
+  const std::filesystem::path path = sibling(image, ".json");
+  const Json json = read_object(path);
+  if (!json.contains("Units")) return FieldUnits::automatic;
+  using enum FieldUnits;
+  const std::map<Json, FieldUnits> known{
+      {"Hz", hertz}, {"hz", hertz}, {"rad/s", radians_per_second}, {"T", tesla}, {"Tesla", tesla}};
+  if (!known.contains(json["Units"]))
+    throw Error("{} gives the field map other Units than Hz, rad/s or T; convert the map, or correct that entry",
+                path.string());
+  return known.at(json["Units"]);
+}
+
 std::optional<Vector> table_offset_of(const std::filesystem::path& image) {
   const Json json = read_object(sibling(image, ".json"));
   if (!json.contains(own_entries)) return std::nullopt;

@@ -21,6 +21,9 @@ std::string join_report(const std::filesystem::path& sidecar, const std::string&
 /// How many frames a sidecar of this program's lists. It is 0 for any other file.
 Index frames_listed_in(const std::filesystem::path& path);
 
+/// The `Units` of a field map's sidecar, or `automatic` if it states none. Throws for others than BIDS allows.
+FieldUnits field_units_of(const std::filesystem::path& image);
+
 /// Where the table was for an image, if it has a sidecar of this program's that tells.
 std::optional<Vector> table_offset_of(const std::filesystem::path& image);
 

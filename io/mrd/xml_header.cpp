@@ -14,43 +14,45 @@ using xml::find;
 using xml::is_named;
 using xml::word;
 
-std::optional<double> number(const pugi::xml_node& node) {
+/// Nothing for an element that holds no number. XSLT writes NaN for an empty one. Other text is described in `fault`.
+std::optional<double> number(const pugi::xml_node& node, std::string* fault = nullptr) {
   const std::string_view text = node.child_value();
   const std::optional<double> value = parse_number(text);
-  if (!value && !text.empty()) {
-    throw Error("the XML header has '{:.40}' in {:.40}/{:.40}, where a number belongs", text, node.parent().name(),
-                node.name());
+  if (!value && !text.empty() && text != "NaN" && fault != nullptr) {
+    *fault = fmt::format("the XML header has '{:.40}' in {:.40}/{:.40}, where a number belongs", text,
+                         node.parent().name(), node.name());
   }
   return value;
 }
 
-std::optional<Index> whole_number(const pugi::xml_node& node) {
-  const auto value = number(node);
+std::optional<Index> whole_number(const pugi::xml_node& node, std::string* fault = nullptr) {
+  const auto value = number(node, fault);
   return value ? std::optional(std::llround(*value)) : std::nullopt;
 }
 
 constexpr const char* axis_names[] = {"x", "y", "z"};
 
-Space parse_space(const pugi::xml_node& node) {
+Space parse_space(const pugi::xml_node& node, std::string& fault) {
   Space space;
   for (int axis = 0; axis < 3; ++axis) {
-    space.matrix[axis] = whole_number(find(node, {"matrixSize", axis_names[axis]})).value_or(0);
-    space.fov_mm[axis] = number(find(node, {"fieldOfView_mm", axis_names[axis]})).value_or(0);
+    space.matrix[axis] = whole_number(find(node, {"matrixSize", axis_names[axis]}), &fault).value_or(0);
+    space.fov_mm[axis] = number(find(node, {"fieldOfView_mm", axis_names[axis]}), &fault).value_or(0);
   }
   return space;
 }
 
 /// The value of a user parameter of either numeric type.
-std::optional<double> parameter(const pugi::xml_node& parent, std::string_view lower_case_name) {
+std::optional<double> parameter(const pugi::xml_node& parent, std::string_view lower_case_name,
+                                std::string* fault = nullptr) {
   for (const pugi::xml_node& node : parent) {
     if (!is_named(node, "userParameterString") && word(find(node, {"name"})) == lower_case_name)
-      return number(find(node, {"value"}));
+      return number(find(node, {"value"}), fault);
   }
   return std::nullopt;
 }
 
-Trapezoid parse_trapezoid(const pugi::xml_node& description) {
-  const auto time = [&](std::string_view name) { return parameter(description, name).value_or(0); };
+Trapezoid parse_trapezoid(const pugi::xml_node& description, std::string& fault) {
+  const auto time = [&](std::string_view name) { return parameter(description, name, &fault).value_or(0); };
   if (word(find(description, {"identifier"})) != "conventionalepi") return {};
   return {time("rampuptime"), time("flattoptime"), time("rampdowntime"), time("acqdelaytime"), time("dwelltime")};
 }
@@ -70,30 +72,37 @@ CounterLimits parse_limits(const pugi::xml_node& node) {
           bound("set", "maximum"),
           bound("kspace_encoding_step_2", "maximum"),
           find(node, {"slice"}).empty() ? 0 : count("slice"),
-          whole_number(find(node, {"repetition", "maximum"}))};
+          whole_number(find(node, {"repetition", "maximum"})),
+          bound("kspace_encoding_step_1", "maximum"),
+          bound("segment", "maximum")};
 }
 
 EncodingSpace parse_encoding(const pugi::xml_node& node) {
   const pugi::xml_node factors = find(node, {"parallelImaging", "accelerationFactor"});
-  return {parse_space(find(node, {"encodedSpace"})),
-          parse_space(find(node, {"reconSpace"})),
-          whole_number(find(node, {"encodingLimits", "kspace_encoding_step_1", "center"})),
-          whole_number(find(node, {"encodingLimits", "kspace_encoding_step_2", "center"})),
-          word(find(node, {"trajectory"})),
-          word(find(node, {"trajectoryDescription", "identifier"})),
-          word(find(node, {"parallelImaging", "calibrationMode"})),
-          whole_number(find(node, {"parallelImaging", "multiband", "multiband_factor"})).value_or(1),
-          {1, whole_number(find(factors, {"kspace_encoding_step_1"})).value_or(1),
-           whole_number(find(factors, {"kspace_encoding_step_2"})).value_or(1)},
-          parse_trapezoid(find(node, {"trajectoryDescription"})),
-          parse_limits(find(node, {"encodingLimits"}))};
+  using enum EncodingSpace::Numbers;
+  std::map<EncodingSpace::Numbers, std::string> faults;
+  EncodingSpace space{parse_space(find(node, {"encodedSpace"}), faults[size]),
+                      parse_space(find(node, {"reconSpace"}), faults[size]),
+                      whole_number(find(node, {"encodingLimits", "kspace_encoding_step_1", "center"}), &faults[centre]),
+                      whole_number(find(node, {"encodingLimits", "kspace_encoding_step_2", "center"}), &faults[centre]),
+                      word(find(node, {"trajectory"})),
+                      word(find(node, {"trajectoryDescription", "identifier"})),
+                      word(find(node, {"parallelImaging", "calibrationMode"})),
+                      whole_number(find(node, {"parallelImaging", "multiband", "multiband_factor"})).value_or(1),
+                      {1, whole_number(find(factors, {"kspace_encoding_step_1"})).value_or(1),
+                       whole_number(find(factors, {"kspace_encoding_step_2"})).value_or(1)},
+                      parse_trapezoid(find(node, {"trajectoryDescription"}), faults[gradient]),
+                      parse_limits(find(node, {"encodingLimits"}))};
+  std::erase_if(faults, [](const auto& fault) { return fault.second.empty(); });
+  space.unreadable = std::move(faults);
+  return space;
 }
 
 std::vector<double> parse_times(const pugi::xml_node& root, std::string_view name) {
   std::vector<double> times;
-  for (const pugi::xml_node& node : children(find(root, {"sequenceParameters"}), name)) {
-    if (const auto time = number(node)) times.push_back(*time);
-  }
+  for (const pugi::xml_node& node : children(find(root, {"sequenceParameters"}), name))
+    times.push_back(number(node).value_or(NAN));
+  while (!times.empty() && std::isnan(times.back())) times.pop_back();
   return times;
 }
 
@@ -117,7 +126,7 @@ void parse_details(const pugi::xml_node& root, ScanHeader& header) {
   }
 }
 
-/// For a value that only labels the images, and so does not refuse the scan if it is no number. It is then NaN.
+/// NaN where there is no number.
 double label_number(const pugi::xml_node& node, std::initializer_list<std::string_view> path) {
   return parse_number(find(node, path).child_value()).value_or(NAN);
 }

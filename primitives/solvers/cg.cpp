@@ -24,11 +24,12 @@ ConjugateGradient::ConjugateGradient(const LinearOperator& a, Settings settings)
   if (settings_.preconditioner) settings_.preconditioner->prepare();
   settings_.shifts.resize(settings_.batch);
   settings_.iterations.resize(settings_.batch, settings_.stop.iterations);
+  settings_.tolerances.resize(settings_.batch, settings_.stop.tolerance);
   shifts_ = to_device(device_, settings_.shifts);
   std::vector<CgState> states;
   for (Index i = 0; i < settings_.batch; ++i) {
     const float shift = settings_.preconditioner ? 0 : settings_.shifts[i];
-    states.push_back({0, 0, settings_.stop.tolerance, shift, 0, true, false, settings_.iterations[i]});
+    states.push_back({0, 0, settings_.tolerances[i], shift, 0, true, false, settings_.iterations[i]});
   }
   device_.copy(states_.data(), states.data(), states.size() * sizeof(CgState));
 }

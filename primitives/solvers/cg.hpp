@@ -18,6 +18,8 @@ class ConjugateGradient {
     /// A factor P of the preconditioner P P^H, which should be near the inverse of A + shift. The solver then works on
     /// P^H (A + shift) P, and residuals are measured after P^H.
     std::optional<LinearOperator> preconditioner = {};
+    /// One for each problem in place of the stop rule's, or none.
+    std::vector<float> tolerances = {};
   };
 
   ConjugateGradient(const LinearOperator& a, Settings settings);

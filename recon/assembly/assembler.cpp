@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "primitives/core/error.hpp"
+#include "recon/assembly/averages.hpp"
+#include "recon/assembly/echo_phases.hpp"
 #include "recon/assembly/empty_directions.hpp"
+#include "recon/assembly/epi_lines.hpp"
 #include "recon/assembly/gather.hpp"
 
 namespace mrirecon {
@@ -43,6 +46,7 @@ void warn_of_empty_directions(const Sampling& trajectory, Journal& journal) {
 void mix(const ChannelMixer& mixer, Frame& frame) {
   mixer.apply(frame.samples.data(), frame.samples.data(), frame.size());
   frame.channels = mixer.outputs;
+  for (Frame& average : frame.averages) mix(mixer, average);
 }
 
 void mix(const ChannelMixer& mixer, Batch& batch) {
@@ -52,7 +56,8 @@ void mix(const ChannelMixer& mixer, Batch& batch) {
 
 Assembler::Assembler(ScanSource& scan, const ScanLayout& scan_layout, const Settings& settings, Journal& notes)
     : source(scan), layout(scan_layout), journal(notes), settings_(settings) {
-  if (layout.epi) epi_.emplace(*host_, source, layout, journal);
+  if (layout.epi) describe_epi_window(source, layout, journal);
+  if (layout.epi || layout.is_stored_echo_train) epi_.emplace(source, layout, journal);
 }
 
 const std::optional<Whitening>& Assembler::whitening() {
@@ -63,17 +68,59 @@ const std::optional<Whitening>& Assembler::whitening() {
   return whitening_;
 }
 
-Frame Assembler::gather(const Readouts& readouts) {
+Frame Assembler::gather(const Readouts& readouts, std::span<const float> shares) {
   const bool timed = settings_.timed;
-  Frame frame = !layout.cartesian               ? gather_trajectory(*host_, source, layout, readouts, timed, journal)
-                : epi_ && epi_->takes(readouts) ? epi_->gather(readouts, timed)
-                                                : gather_lines(*host_, source, layout, readouts, timed);
+  FrameReader reader(source, layout, readouts, shares);
+  Frame frame;
+  if (!layout.cartesian) {
+    frame = gather_trajectory(*host_, reader, timed, journal,
+                              epi_ ? epi_->of(reader, readouts, nullptr) : std::vector<LinePhase>());
+  } else if (epi_ && is_echo_planar(source, layout, epi_->shots(), readouts)) {
+    frame = gather_epi_lines(*host_, reader, *epi_, timed);
+  } else {
+    frame = gather_lines(*host_, reader, timed);
+    if (!epi_ && layout.corrections.echo_phases == Correction::automatic)
+      correct_echo_phases(*host_, reader, frame, journal);
+  }
   frame.reversed = source.index[readouts.front()].has_any(Flag::reversed);
+  if (!reader.spiked().empty()) {
+    spiked_.insert(reader.spiked().begin(), reader.spiked().end());
+    journal.choices["readouts_with_spikes"] = std::ssize(spiked_);
+    journal.warn("spikes",
+                 "some samples dwarf all around them, and are taken for spikes and removed; --spikes none keeps them");
+  }
   return frame;
 }
 
-Frame Assembler::assemble_frame(const Readouts& readouts, std::span<const ChannelMixer> mixers) {
-  Frame frame = gather(readouts);
+Frame Assembler::gather_averages(const Readouts& readouts, std::span<const float> shares) {
+  if (!shares.empty() || layout.corrections.average_phases == Correction::none) return gather(readouts, shares);
+  std::vector<Frame> averages;
+  for (const Readouts& average : split_averages(source, readouts)) {
+    averages.push_back(gather(average, {}));
+    if (*averages.back().sampling != *averages.front().sampling) return gather(readouts, {});
+    averages.back().sampling = averages.front().sampling;
+  }
+  if (averages.empty()) return gather(readouts, {});
+
+  // A loss of this much power dims the image by half a percent.
+  const double loss = loss_by_averaging(averages);
+  if (!(loss > 0.01)) return mean_of(std::move(averages));
+  journal.note_largest("loss_by_averaging", loss);
+  if (!settings_.keeps_averages) {
+    journal.warn("averages",
+                 "the averages differ in phase, so their mean in k-space loses signal; give --axis average=set");
+    return mean_of(std::move(averages));
+  }
+  Frame first = std::move(averages.front());
+  averages.erase(averages.begin());
+  first.averages = std::move(averages);
+  return first;
+}
+
+Frame Assembler::assemble_frame(const Readouts& readouts, std::span<const ChannelMixer> mixers,
+                                std::span<const float> shares) {
+  Frame frame = gather_averages(readouts, shares);
+  frame.averages.clear();
   const Index size = frame.size() * frame.channels;
   multiply(frame.samples.data(), size, unit_gain(largest_part(frame.samples.data(), size)), layout.conjugate);
   for (const ChannelMixer& mixer : mixers) mix(mixer, frame);
@@ -86,7 +133,7 @@ Batch Assembler::assemble(const BatchPlan& plan, const std::optional<Whitening>&
   float largest = 0;
   for (const FrameKey& key : plan.images) {
     const Readouts& readouts = slice.images.at(key);
-    const Frame& frame = batch.frames.emplace_back(gather(readouts));
+    const Frame& frame = batch.frames.emplace_back(gather_averages(readouts, slice.shares_of(key)));
     if (!layout.cartesian && settings_.frames_stand_alone) warn_of_empty_directions(*frame.sampling, journal);
     batch.labels.push_back(
         {key, std::ranges::lower_bound(layout.frames, key) - layout.frames.begin(), source.index[readouts.front()]});
@@ -97,8 +144,11 @@ Batch Assembler::assemble(const BatchPlan& plan, const std::optional<Whitening>&
 
   const float gain = unit_gain(largest);
   batch.image_scale = 1 / gain;
-  for (Frame& frame : batch.frames)
+  for (Frame& frame : batch.frames) {
     multiply(frame.samples.data(), frame.size() * frame.channels, gain, layout.conjugate);
+    for (Frame& average : frame.averages)
+      multiply(average.samples.data(), frame.size() * frame.channels, gain, layout.conjugate);
+  }
   if (whitening) {
     mix(whitening->mixer, batch);
     batch.noise_variance = whitening->noise_variance * gain * gain;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <set>
+
 #include "primitives/core/footprint.hpp"
 #include "recon/assembly/batch.hpp"
 #include "recon/assembly/batch_plan.hpp"
-#include "recon/assembly/epi_lines.hpp"
+#include "recon/assembly/epi_phases.hpp"
 #include "recon/assembly/whitening.hpp"
 
 namespace mrirecon {
@@ -19,6 +21,8 @@ class Assembler {
     bool timed = false;
     /// Whether each image has to make do with its own samples, so that a gap in them is worth a warning.
     bool frames_stand_alone = true;
+    /// Whether averages whose phases differ may be handed on apart, in `Frame::averages`.
+    bool keeps_averages = false;
   };
 
   /// All that the arguments refer to must outlive the assembler, and it must outlive its batches.
@@ -30,8 +34,10 @@ class Assembler {
   /// The batch is whitened, and not yet compressed.
   Batch assemble(const BatchPlan& plan, const std::optional<Whitening>& whitening);
 
-  /// Some readouts as a frame that is scaled by itself, and has gone through the mixers.
-  Frame assemble_frame(const Readouts& readouts, std::span<const ChannelMixer> mixers);
+  /// Some readouts as a frame that is scaled by itself, and has gone through the mixers. Of averages that differ in
+  /// phase it has the first. `shares` weights the readouts.
+  Frame assemble_frame(const Readouts& readouts, std::span<const ChannelMixer> mixers,
+                       std::span<const float> shares = {});
 
   /// What it takes of the host to hold this many frames of so many samples, and to read one more.
   static Footprint footprint(const ScanLayout& layout, Index frames, Index samples);
@@ -41,13 +47,15 @@ class Assembler {
   Journal& journal;
 
  private:
-  Frame gather(const Readouts& readouts);
+  Frame gather(const Readouts& readouts, std::span<const float> shares);
+  Frame gather_averages(const Readouts& readouts, std::span<const float> shares);
 
   Settings settings_;
   std::unique_ptr<Device> host_ = open_cpu();
   bool has_measured_noise_ = false;
   std::optional<Whitening> whitening_;
-  std::optional<EpiLines> epi_;
+  std::optional<EpiPhases> epi_;
+  std::set<Index> spiked_;
 };
 
 /// Replaces the channels of a frame, or of all frames of a batch.

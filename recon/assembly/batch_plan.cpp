@@ -10,11 +10,6 @@ constexpr Index most_elements = Index{1} << 25;
 constexpr Index most_images = 16;
 constexpr Index most_pooled_images = 32;
 
-bool has_centre(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts, Index lines) {
-  const Shape size = layout.lines_of(source, readouts).full_box(0, 0, lines).size;
-  return size.y >= std::min(lines, layout.solved.y) && size.z >= std::min(lines, layout.solved.z);
-}
-
 /// Whether readouts sample the centre of k-space well enough to calibrate from.
 bool fills_centre(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts) {
   return layout.cartesian ? has_centre(source, layout, readouts, 12)
@@ -151,6 +146,11 @@ void add_groups(const ScanSource& source, const ScanLayout& layout, Index s, Gro
 
 }  // namespace
 
+bool has_centre(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts, Index lines) {
+  const Shape size = layout.lines_of(source, readouts).full_box(0, 0, lines).size;
+  return size.y >= std::min(lines, layout.solved.y) && size.z >= std::min(lines, layout.solved.z);
+}
+
 Index samples_in(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts) {
   if (layout.cartesian) return layout.lines_of(source, readouts).count() * layout.solved.x;
   Index count = 0;
@@ -160,12 +160,17 @@ Index samples_in(const ScanSource& source, const ScanLayout& layout, const Reado
 
 std::vector<FrameKey> companions_in(const ScanSource& source, const ScanLayout& layout, const Slice& slice,
                                     std::uint16_t repetition, const Readouts& acs) {
+  return images_in(slice, repetition, [&](const Readouts& image) { return can_add_to(source, layout, acs, image); });
+}
+
+std::vector<FrameKey> images_in(const Slice& slice, std::uint16_t repetition,
+                                const std::function<bool(const Readouts&)>& test) {
   std::vector<FrameKey> all;
   for (auto image = slice.images.begin(); image != slice.images.end();) {
     const std::uint16_t set = image->first.set;
     image = slice.images.lower_bound({set, repetition, 0, 0});
     for (; image != slice.images.end() && image->first.set == set && image->first.repetition == repetition; ++image) {
-      if (can_add_to(source, layout, acs, image->second)) all.push_back(image->first);
+      if (test(image->second)) all.push_back(image->first);
     }
     image = slice.images.upper_bound({set, UINT16_MAX, UINT16_MAX, UINT16_MAX});
   }

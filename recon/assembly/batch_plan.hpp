@@ -40,7 +40,14 @@ struct BatchPlan {
 
 std::vector<BatchPlan> plan_batches(ScanSource& source, const ScanLayout& layout, Grouping grouping = Grouping::none);
 
-/// The images of one repetition that can add to a calibration from this ACS.
+/// Whether Cartesian readouts have so many neighbouring lines, and partitions, around the centre of k-space.
+bool has_centre(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts, Index lines);
+
+/// An even spread of the images of one repetition that pass a test.
+std::vector<FrameKey> images_in(const Slice& slice, std::uint16_t repetition,
+                                const std::function<bool(const Readouts&)>& test);
+
+/// Those that can add to a calibration from this ACS.
 std::vector<FrameKey> companions_in(const ScanSource& source, const ScanLayout& layout, const Slice& slice,
                                     std::uint16_t repetition, const Readouts& acs);
 

@@ -8,19 +8,37 @@
 #include "recon/scan/limits.hpp"
 
 namespace mrirecon {
+namespace {
 
-EpiSamples epi_samples(const ScanHeader& header, const ScanLayout& layout, const AcquisitionHeader& readout) {
+void check_epi_length(const ScanLayout& layout, const AcquisitionHeader& readout) {
   if (readout.samples > limits::epi_samples || layout.solved.x > limits::epi_samples) {
     throw Error("an EPI readout has {} samples for {} voxels, and the limit is {}", readout.samples, layout.solved.x,
                 limits::epi_samples);
   }
+}
+
+}  // namespace
+
+EpiSamples stored_epi_samples(const ScanLayout& layout, const Acquisition& readout) {
+  const AcquisitionHeader& header = readout.header;
+  check_epi_length(layout, header);
+  EpiSamples samples{{}, std::vector<double>(header.kept_samples())};
+  for (Index i = header.discard_pre; i < header.samples - header.discard_post; ++i) {
+    if (!std::isfinite(samples.k.emplace_back(layout.position(readout, i).x)))
+      throw Error("the trajectory holds coordinates that are not finite");
+  }
+  return samples;
+}
+
+EpiSamples epi_samples(const ScanHeader& header, const ScanLayout& layout, const AcquisitionHeader& readout) {
+  check_epi_length(layout, readout);
   const Trapezoid& gradient = header.encodings[layout.roles.encoding_space].trapezoid;
   const bool reversed = readout.has_any(Flag::reversed);
   const auto length = static_cast<double>(layout.placement.readout_size);
   EpiSamples samples;
   if (!(gradient.flat_top_us > 0)) {
     for (Index i = readout.discard_pre; i < readout.samples - readout.discard_post; ++i) {
-      const Index k = reversed ? layout.reversal_offset + readout.echo_sample() - i : i - readout.echo_sample();
+      const Index k = reversed ? layout.habits.reversal_offset + readout.echo_sample() - i : i - readout.echo_sample();
       samples.k.push_back(static_cast<double>(k) / length);
     }
     samples.turns.resize(samples.k.size());

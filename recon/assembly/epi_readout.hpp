@@ -13,6 +13,8 @@ struct EpiSamples {
 };
 
 EpiSamples epi_samples(const ScanHeader& header, const ScanLayout& layout, const AcquisitionHeader& readout);
+/// The same from its stored trajectory.
+EpiSamples stored_epi_samples(const ScanLayout& layout, const Acquisition& readout);
 
 /// The least-squares map [voxel][sample] from a readout to the middle `width` voxels of its profile, which are in FFT
 /// order.

@@ -4,7 +4,13 @@
 
 namespace mrirecon {
 
-EpiShots::EpiShots(const ScanSource& source, const Roles& roles) : source_(source) {
+EpiShots::EpiShots(ScanSource& source, const ScanLayout& layout)
+    : source_(source),
+      layout_(layout),
+      states_directions_(!layout.cartesian || std::ranges::any_of(layout.roles.imaging, [&](Index i) {
+        return source.index[i].has_any(Flag::reversed);
+      })) {
+  const Roles& roles = layout.roles;
   const AcquisitionHeader& usual = source.index[roles.imaging.front()];
   std::map<std::uint16_t, std::vector<Readouts>> runs;
   for (Index i = 0; i < std::ssize(source.index); ++i) {
@@ -14,42 +20,69 @@ EpiShots::EpiShots(const ScanSource& source, const Roles& roles) : source_(sourc
       if (slice.first_line < 0) slice.first_line = i;
       slice.last_line = i;
     } else if (std::ranges::binary_search(roles.phase_correction, i) && readout.samples == usual.samples &&
-               readout.kept_samples() > 0 && !readout.is_compressed()) {
+               readout.kept_samples() > 0 && !readout.is_compressed() &&
+               (layout.cartesian || readout.trajectory_columns >= usual.trajectory_columns)) {
       std::vector<Readouts>& own = runs[readout.counters.slice];
-      if (own.empty() || own.back().back() < slices_[readout.counters.slice].last_line) own.emplace_back();
+      if (own.empty() || own.back().back() < slices_[readout.counters.slice].last_line ||
+          source.index[own.back().back()].counters.repetition != readout.counters.repetition)
+        own.emplace_back();
       own.back().push_back(i);
     }
   }
-  const auto has_both_directions = [&](const auto& set) {
-    const auto reversed =
-        std::ranges::count_if(set.second, [&](Index i) { return source.index[i].has_any(Flag::reversed); });
-    return reversed > 0 && reversed < std::ssize(set.second);
-  };
   for (const auto& slice : runs) {
-    for (const Readouts& navigators : slice.second) {
-      Run run{navigators.front(), {}};
-      for (const Index i : navigators) run.sets[source.index[i].counters.segment].push_back(i);
-      // Siemens numbers the two directions as segments.
-      if (!std::ranges::all_of(run.sets, has_both_directions)) run.sets = {{0, navigators}};
-      if (!has_both_directions(*run.sets.begin())) continue;
-      // In an odd number the two directions have the same mean time, so that off-resonance cancels.
-      for (auto& set : run.sets) {
-        if (set.second.size() > 2 && set.second.size() % 2 == 0) set.second.pop_back();
-      }
-      slices_[slice.first].runs.push_back(std::move(run));
-    }
+    for (const Readouts& navigators : slice.second) add_run(slices_[slice.first], navigators);
   }
 }
 
-const Readouts* EpiShots::navigators_of(Index readout) const {
+void EpiShots::add_run(Slice& slice, const Readouts& navigators) const {
+  Run run{navigators.front(), {}};
+  Navigators all{navigators, {}};
+  for (const Index i : navigators) {
+    all.are_backward.push_back(is_backward(i, std::ssize(all.are_backward)));
+    Navigators& set = run.sets[source_.index[i].counters.segment];
+    set.readouts.push_back(i);
+    set.are_backward.push_back(all.are_backward.back());
+  }
+  const auto has_both_directions = [](const auto& set) {
+    return std::ranges::count(set.second.are_backward, !set.second.are_backward.front()) > 0;
+  };
+  // Siemens numbers the two directions as segments.
+  if (!std::ranges::all_of(run.sets, has_both_directions)) run.sets = {{0, all}};
+  if (!has_both_directions(*run.sets.begin())) return;
+  // In an odd number the two directions have the same mean time, so that off-resonance cancels.
+  for (auto& set : run.sets) {
+    Navigators& own = set.second;
+    if (own.readouts.size() <= 2 || own.readouts.size() % 2 == 1) continue;
+    own.readouts.pop_back();
+    own.are_backward.pop_back();
+  }
+  slice.runs.push_back(std::move(run));
+}
+
+bool EpiShots::is_backward(Index readout, Index place) const {
+  if (!states_directions_) return place % 2 == 1;
+  const AcquisitionHeader& header = source_.index[readout];
+  if (layout_.cartesian) return header.has_any(Flag::reversed);
+  ReadoutBuffer buffer;
+  const Acquisition stored = source_.fetch(readout, buffer);
+  return layout_.position(stored, header.samples - header.discard_post - 1).x <
+         layout_.position(stored, header.discard_pre).x;
+}
+
+const Navigators* EpiShots::navigators_of(Index readout) const {
   const Counters& counters = source_.index[readout].counters;
-  const Slice& slice = slices_.at(counters.slice);
-  if (slice.runs.empty()) return nullptr;
+  const auto found = slices_.find(counters.slice);
+  if (found == slices_.end() || found->second.runs.empty()) return nullptr;
+  const Slice& slice = found->second;
   const bool follow = slice.runs.front().first > slice.first_line && slice.runs.back().first > slice.last_line;
   auto run = std::ranges::upper_bound(slice.runs, readout, {}, &Run::first);
-  if (!follow && run != slice.runs.begin()) --run;
+  if ((!follow || run == slice.runs.end()) && run != slice.runs.begin()) --run;
   const auto set = run->sets.find(counters.segment);
   return &(set != run->sets.end() ? set : run->sets.begin())->second;
+}
+
+const Navigators& EpiShots::first_navigators(std::uint16_t slice) const {
+  return slices_.at(slice).runs.front().sets.begin()->second;
 }
 
 }  // namespace mrirecon

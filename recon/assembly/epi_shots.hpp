@@ -2,25 +2,39 @@
 
 #include <map>
 
-#include "recon/scan/roles.hpp"
+#include "recon/scan/layout.hpp"
 
 namespace mrirecon {
+
+/// The ghost navigators of one shot, which run both ways.
+struct Navigators {
+  Readouts readouts;
+  std::vector<bool> are_backward;
+};
 
 /// Which ghost navigators belong to which lines of an EPI scan.
 class EpiShots {
  public:
-  /// The source must outlive this.
-  EpiShots(const ScanSource& source, const Roles& roles);
+  /// The arguments must outlive this.
+  EpiShots(ScanSource& source, const ScanLayout& layout);
 
   /// The slice's latest navigators before the readout, or its next if each shot's follow it. Where a run of navigators
   /// holds a whole set for each segment, those of the readout's segment. Null if there are none in both directions.
-  [[nodiscard]] const Readouts* navigators_of(Index readout) const;
+  [[nodiscard]] const Navigators* navigators_of(Index readout) const;
+  /// The first of a slice that has any.
+  [[nodiscard]] const Navigators& first_navigators(std::uint16_t slice) const;
+
+  /// Whether flags or a stored trajectory tell which way a readout runs. Otherwise the converter has turned every
+  /// second one around, and only their order tells.
+  [[nodiscard]] bool states_directions() const { return states_directions_; }
+  /// `place` is the readout's number in its train.
+  [[nodiscard]] bool is_backward(Index readout, Index place) const;
 
  private:
   struct Run {
     Index first;
     /// By segment, or all under one key.
-    std::map<std::uint16_t, Readouts> sets;
+    std::map<std::uint16_t, Navigators> sets;
   };
   struct Slice {
     std::vector<Run> runs;
@@ -28,7 +42,11 @@ class EpiShots {
     Index last_line = -1;
   };
 
-  const ScanSource& source_;
+  void add_run(Slice& slice, const Readouts& navigators) const;
+
+  ScanSource& source_;
+  const ScanLayout& layout_;
+  bool states_directions_;
   std::map<std::uint16_t, Slice> slices_;
 };
 

@@ -80,6 +80,8 @@ struct Frame {
   std::vector<float> line_noise = {};
   /// Whether its first readout ran backwards.
   bool reversed = false;
+  /// Further averages of the image, sampled alike, whose phases differ so that they cannot be added in k-space.
+  std::vector<Frame> averages = {};
 
   [[nodiscard]] Index size() const { return sampling->size(); }
   [[nodiscard]] float relative_noise(Index sample) const {

@@ -1,17 +1,19 @@
 #pragma once
 
 #include "recon/assembly/frame.hpp"
-#include "recon/scan/layout.hpp"
+#include "recon/assembly/frame_reader.hpp"
+#include "recon/assembly/line_phase.hpp"
 
 namespace mrirecon {
 
 /// Places Cartesian readouts on the grid, averages those that coincide, and removes readout oversampling. `timed` asks
 /// for the samples' times.
-Frame gather_lines(Device& host, ScanSource& source, const ScanLayout& layout, const Readouts& readouts, bool timed);
+Frame gather_lines(Device& host, FrameReader& reader, bool timed);
 
-/// Strings non-Cartesian readouts together, leaving out samples beyond the resolution of the output.
-Frame gather_trajectory(Device& host, ScanSource& source, const ScanLayout& layout, const Readouts& readouts,
-                        bool timed, Journal& journal);
+/// Strings non-Cartesian readouts together, leaving out samples beyond the resolution of the output. `phases` has
+/// one for each line of an echo train, or none.
+Frame gather_trajectory(Device& host, FrameReader& reader, bool timed, Journal& journal,
+                        std::span<const LinePhase> phases = {});
 
 /// Those of some Cartesian readouts that lie on the solved grid, and the lines that they fill.
 class PlacedLines {

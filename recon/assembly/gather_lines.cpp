@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "primitives/core/parallel.hpp"
 #include "primitives/fft/fft.hpp"
@@ -16,7 +17,7 @@ struct LineScratch {
     Index count;
   };
 
-  ReadoutBuffer buffer;
+  FrameReader::Scratch reading;
   std::vector<Run> runs;
 };
 
@@ -34,25 +35,27 @@ class LineSums {
       std::fill_n(sums_.data() + first, length_, Complex{0, 0});
   }
 
-  void add(const Acquisition& readout, Index line, const ScanLayout& layout, std::vector<LineScratch::Run>& runs) {
+  void add(const Acquisition& readout, Index line, float share, const ScanLayout& layout,
+           std::vector<LineScratch::Run>& runs) {
     const AcquisitionHeader& header = readout.header;
     const Index centre = header.echo_sample();
     const bool reversed = header.has_any(Flag::reversed);
     runs.clear();
     for (Index i = header.discard_pre; i < header.samples - header.discard_post; ++i) {
-      const Index k = reversed ? layout.reversal_offset + centre - i : i - centre;
+      const Index k = reversed ? layout.habits.reversal_offset + centre - i : i - centre;
       if (k < -(length_ / 2) || k >= length_ - length_ / 2 || is_blank(readout, i)) continue;
       const Index cell = line * length_ + wrap(k, length_);
-      ++counts_[cell];
+      counts_[cell] += share;
       if (runs.empty() || runs.back().sample + runs.back().count != i || runs.back().cell + runs.back().count != cell)
         runs.push_back({i, cell, 0});
       ++runs.back().count;
     }
+    const float weight = share * layout.sign_of(header);
     for (Index channel = 0; channel < header.channels; ++channel) {
       const Complex* from = readout.samples.data() + channel * header.samples;
       Complex* to = sums_.data() + channel * lines_ * length_;
       for (const LineScratch::Run run : runs) {
-        for (Index i = 0; i < run.count; ++i) to[run.cell + i] += from[run.sample + i];
+        for (Index i = 0; i < run.count; ++i) to[run.cell + i] += from[run.sample + i] * weight;
       }
     }
   }
@@ -126,26 +129,36 @@ class LineSums {
 
 }  // namespace
 
-Frame gather_lines(Device& host, ScanSource& source, const ScanLayout& layout, const Readouts& readouts, bool timed) {
+Frame gather_lines(Device& host, FrameReader& reader, bool timed) {
+  const ScanSource& source = reader.source;
+  const ScanLayout& layout = reader.layout;
   const Shape& shape = layout.solved;
-  const PlacedLines placed(source, layout, readouts);
+  const PlacedLines placed(source, layout, reader.readouts);
   const Index length = placed.placement.readout_size;
+  const auto share_of = [&](Index i) {
+    return reader.shares.empty()
+               ? 1
+               : reader.shares[std::ranges::lower_bound(reader.readouts, i) - reader.readouts.begin()];
+  };
   LineSums sums(host, length, std::ssize(placed.lines), layout.roles.channels);
   std::vector<Readouts> by_line(placed.lines.size());
   for (const Index i : placed.readouts) by_line[placed.slot_of(source.index[i].counters)].push_back(i);
   in_parallel<LineScratch>(std::ssize(by_line), [&](LineScratch& scratch, Index line) {
     sums.clear(line);
-    for (const Index i : by_line[line]) {
-      const Acquisition readout = source.fetch(i, scratch.buffer);
-      check_finite(readout);
-      sums.add(readout, line, layout, scratch.runs);
-    }
+    for (const Index i : by_line[line])
+      sums.add(reader.fetch(i, scratch.reading), line, share_of(i), layout, scratch.runs);
   });
-  const double noise_gain = sums.average() * static_cast<double>(shape.x) / static_cast<double>(length);
+  double noise_gain = sums.average() * static_cast<double>(shape.x) / static_cast<double>(length);
+  if (!reader.shares.empty()) {
+    // Interpolating in time lowers the noise of each line by a factor of its own, and their mean stands for them.
+    noise_gain *= std::inner_product(reader.shares.begin(), reader.shares.end(), reader.shares.begin(), 0.0) /
+                  std::accumulate(reader.shares.begin(), reader.shares.end(), 0.0);
+  }
   return {
       std::make_shared<Sampling>(Sampling{shape, CartesianSampling{placed.lines, sums.acquired(shape.x)},
                                           timed ? line_times(source, layout, placed, false) : std::vector<float>()}),
-      layout.roles.channels, sums.take_cropped(host, shape.x), noise_gain, placed.line_noise(source)};
+      layout.roles.channels, sums.take_cropped(host, shape.x), noise_gain,
+      reader.shares.empty() ? placed.line_noise(source) : std::vector<float>()};
 }
 
 }  // namespace mrirecon

@@ -43,18 +43,20 @@ void close_up(const std::vector<Stretch>& stretches, const T* from, T* to) {
 }
 
 struct Scratch {
-  ReadoutBuffer buffer;
+  FrameReader::Scratch reading;
   std::vector<Index> kept;
 };
 
 }  // namespace
 
-Frame gather_trajectory(Device& host, ScanSource& source, const ScanLayout& layout, const Readouts& readouts,
-                        bool timed, Journal& journal) {
+Frame gather_trajectory(Device& host, FrameReader& reader, bool timed, Journal& journal,
+                        std::span<const LinePhase> phases) {
+  const ScanSource& source = reader.source;
+  const ScanLayout& layout = reader.layout;
+  const Readouts& readouts = reader.readouts;
   const Shape& shape = layout.solved;
-  const Triple<double>& scale = layout.trajectory_scale;
   const Index channels = layout.roles.channels;
-  const int stored_axes = scale.z != 0 ? 3 : 2;
+  const int stored_axes = layout.trajectory_scale.z != 0 ? 3 : 2;
   std::vector<Stretch> stretches;
   Index most = 0;
   for (const Index i : readouts) {
@@ -68,24 +70,22 @@ Frame gather_trajectory(Device& host, ScanSource& source, const ScanLayout& layo
   std::vector<float> times = large_vector<float>(timed ? most : 0);
   std::vector<ReadoutPath> paths(timed ? readouts.size() : 0);
   in_parallel<Scratch>(std::ssize(readouts), [&](Scratch& scratch, Index r) {
-    const Acquisition readout = source.fetch(readouts[r], scratch.buffer);
-    check_finite(readout);
+    const Acquisition readout = reader.fetch(readouts[r], scratch.reading);
     const AcquisitionHeader& header = source.index[readouts[r]];
     const Index first = stretches[r].first;
     const Index end = header.samples - header.discard_post;
-    const double partition = static_cast<double>(layout.placement.kz(header.counters)) / static_cast<double>(shape.z);
-    const auto stored = [&](Index i) {
-      const float* k = readout.trajectory.data() + i * header.trajectory_columns;
-      return Vector{k[0] * scale.x, k[1] * scale.y, stored_axes == 3 ? k[2] * scale.z : partition};
-    };
-    const auto delays = layout.delays.find(header.counters.slice);
-    const Vector shift = delays == layout.delays.end()
-                             ? Vector{}
-                             : delays->second.shift(stored(header.discard_pre), stored(end - 1), layout.grid.voxel_mm);
+    const auto stored = [&](Index i) { return layout.position(readout, i); };
+    const auto found = layout.delays.find(header.counters.slice);
+    const GradientDelays delays = found == layout.delays.end() ? GradientDelays{} : found->second;
+    Vector shift = delays.shift(stored(header.discard_pre), stored(end - 1), layout.grid.voxel_mm);
+    // A phase that rises along the profile is a shift in k-space.
+    if (!phases.empty()) shift.x += phases[r].slope;
     std::vector<Index>& kept = scratch.kept;
     kept.clear();
     for (Index i = header.discard_pre; i < end; ++i) {
-      const Vector k = step(stored(i), 1, shift);
+      const Vector k = delays.late_samples == 0 ? step(stored(i), 1, shift)
+                                                : place_between(stored, static_cast<double>(i) - delays.late_samples,
+                                                                header.discard_pre, end);
       if (!std::isfinite(k.x + k.y + k.z)) throw Error("the trajectory holds coordinates that are not finite");
       // Trajectories often pass the edge slightly. Further out, a sample would fold onto one that means something else.
       if (std::max({std::abs(k.x), std::abs(k.y), std::abs(k.z)}) > 0.51) continue;
@@ -99,9 +99,12 @@ Frame gather_trajectory(Device& host, ScanSource& source, const ScanLayout& layo
         return static_cast<float>(dwell_seconds(header) * static_cast<double>(i));
       });
     }
+    const Complex turn = phasor(phases.empty() ? 0 : phases[r].offset);
     for (Index channel = 0; channel < channels; ++channel) {
       const Complex* from = readout.samples.data() + channel * header.samples;
       std::ranges::transform(kept, samples.data() + channel * most + first, [from](Index i) { return from[i]; });
+      for (Complex& value : std::span(samples.data() + channel * most + first, phases.empty() ? 0 : kept.size()))
+        value = value * turn;
     }
   });
 

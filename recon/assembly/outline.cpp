@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "recon/assembly/averages.hpp"
 #include "recon/assembly/coverage.hpp"
 #include "recon/assembly/gather.hpp"
 
@@ -38,8 +39,9 @@ Index count_samplings(ScanSource& source, const ScanLayout& layout, const BatchP
 void outline_lines(ScanSource& source, const ScanLayout& layout, const Readouts& readouts, BatchOutline& outline) {
   const PlacedLines placed(source, layout, readouts);
   std::vector<std::uint8_t> row(layout.solved.x, 1);
-  if (!layout.epi)
-    row = gather_lines(*open_cpu(), source, layout, {placed.readouts.front()}, false).sampling->cartesian()->acquired;
+  const Readouts one{placed.readouts.front()};
+  FrameReader reader(source, layout, one);
+  if (!layout.epi) row = gather_lines(*open_cpu(), reader, false).sampling->cartesian()->acquired;
   CartesianSampling lines{placed.lines, {}};
   for (std::size_t i = 0; i < lines.lines.size(); ++i)
     lines.acquired.insert(lines.acquired.end(), row.begin(), row.end());
@@ -70,6 +72,7 @@ Batch BatchOutline::batch(Index frames, Index channels) const {
 BatchOutline outline_batches(ScanSource& source, const ScanLayout& layout, const std::vector<BatchPlan>& batches,
                              bool timed) {
   BatchOutline outline{layout.solved, {0, layout.cartesian, timed}};
+  outline.averages = most_averages(source, layout);
   const CalibrationPlan* last = nullptr;
   for (const BatchPlan& batch : batches) {
     const Slice& slice = layout.slices[batch.slice];
@@ -93,7 +96,8 @@ BatchOutline outline_batches(ScanSource& source, const ScanLayout& layout, const
     // This many readouts hold a whole shot, even one that is stored line by line.
     const Readouts some(first.begin(), first.begin() + std::min<Index>(std::ssize(first), 512));
     Journal unheard;
-    outline.times = TimeSpan::of(gather_trajectory(*open_cpu(), source, layout, some, true, unheard).sampling->times_s);
+    FrameReader reader(source, layout, some);
+    outline.times = TimeSpan::of(gather_trajectory(*open_cpu(), reader, true, unheard).sampling->times_s);
   }
   return outline;
 }

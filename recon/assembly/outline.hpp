@@ -17,6 +17,8 @@ struct BatchOutline {
   Index acs_samples = 0;
   /// When the samples of the first image are taken, if they are timed.
   TimeSpan times;
+  /// The most averages of an image. Each is read by itself.
+  Index averages = 1;
 
   /// A batch that has no samples, from which footprints can be had.
   [[nodiscard]] Batch batch(Index frames, Index channels) const;

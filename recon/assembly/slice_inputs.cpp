@@ -90,18 +90,21 @@ std::vector<float> place_on_slice(const PlacedImage& image, const ScanLayout& la
 std::vector<float> field_for_slice(const PlacedImage& map, FieldUnits units, const ScanLayout& layout, Index slice,
                                    Journal& journal) {
   std::vector<float> hertz = place_on_slice(map, layout, slice, journal);
-  const float factor = (units == FieldUnits::hertz ? 1 : static_cast<float>(1 / two_pi)) * layout.field_factor;
-  float largest = 0;
-  for (float& value : hertz) largest = std::max(largest, std::abs(value *= factor));
-  if (largest > 1500 || (largest > 0 && largest < 6.3F)) {
-    journal.warn(
-        "field units",
-        fmt::format("the field map reaches {:.3g} Hz, which is implausible; {}", largest,
-                    largest > 1500
-                        ? "if it is in rad/s, give --field-units rad/s, and if those are outliers, mask them with NaN"
-                        : "if it is a phase or in ppm, convert it to Hz"));
-  }
+  constexpr double proton_hz_per_tesla = 42.577478e6;
+  const double unit_hz = units == FieldUnits::radians_per_second ? 1 / two_pi
+                         : units == FieldUnits::tesla            ? proton_hz_per_tesla
+                                                                 : 1;
+  for (float& value : hertz) value *= static_cast<float>(unit_hz) * layout.field_factor;
   return hertz;
+}
+
+void check_field_range(double largest_hz) {
+  if (largest_hz <= 1500 && (largest_hz == 0 || largest_hz >= 6.3)) return;
+  throw Error("the field map reaches {:.3g}, which is implausible in Hz; {}, and if it is right, give --field-units hz",
+              largest_hz,
+              largest_hz > 1500
+                  ? "if it is in rad/s, give --field-units rad/s; if those are outliers, mask them with NaN"
+                  : "if it is a phase or in ppm, convert it to Hz");
 }
 
 }  // namespace mrirecon

@@ -29,4 +29,7 @@ std::vector<float> place_on_slice(const PlacedImage& image, const ScanLayout& la
 std::vector<float> field_for_slice(const PlacedImage& map, FieldUnits units, const ScanLayout& layout, Index slice,
                                    Journal& journal);
 
+/// Throws if a map that is only assumed to be in Hz reaches too far for that, or not far enough.
+void check_field_range(double largest_hz);
+
 }  // namespace mrirecon

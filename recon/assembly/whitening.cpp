@@ -55,6 +55,22 @@ NoiseScan match(const ScanHeader& scan, ScanSource& other, std::vector<Index> ch
   return {other, by_channels[count], std::move(channels)};
 }
 
+/// The rows [sample][channel] in which no channel has a spike. Noise passes 40 times its median power once in 10^12.
+std::vector<Index> rows_without_spikes(const Eigen::MatrixXcd& rows) {
+  std::vector<Index> kept(rows.rows());
+  std::iota(kept.begin(), kept.end(), 0);
+  for (Index channel = 0; rows.rows() >= 16 && channel < rows.cols(); ++channel) {
+    const Eigen::VectorXd powers = rows.col(channel).cwiseAbs2();
+    // This spares most readouts the search for their median.
+    if (powers.maxCoeff() < 8 * powers.mean()) continue;
+    std::vector<double> sorted(powers.begin(), powers.end());
+    const auto median = sorted.begin() + rows.rows() / 2;
+    std::ranges::nth_element(sorted, median);
+    if (*median > 0) std::erase_if(kept, [&](Index row) { return powers[row] > 40 * *median; });
+  }
+  return kept;
+}
+
 }  // namespace
 
 std::optional<Whitening> measure_noise(ScanSource& scan, const ScanLayout& layout, ScanSource* other,
@@ -76,6 +92,7 @@ std::optional<Whitening> measure_noise(ScanSource& scan, const ScanLayout& layou
   const double data_dwell_us = scan.index[layout.roles.imaging.front()].dwell_us;
   Eigen::MatrixXcd sum = Eigen::MatrixXcd::Zero(channels, channels);
   Index count = 0;
+  Index spikes = 0;
   noise.source.read(noise.readouts, [&](const Acquisition& readout) {
     const AcquisitionHeader& header = readout.header;
     if (header.kept_samples() <= 0) return;
@@ -84,14 +101,20 @@ std::optional<Whitening> measure_noise(ScanSource& scan, const ScanLayout& layou
     const double dwell_ratio = dwell_us.value_or(header.dwell_us) / data_dwell_us;
     const double gain =
         std::isnormal(dwell_ratio) && dwell_ratio > 0 ? dwell_ratio / noise.source.header.relative_noise_bandwidth : 1;
-    const Eigen::MatrixXcd rows = as_matrix(readout.samples.data(), header.samples, header.channels)(
-                                      Eigen::seqN(Index{header.discard_pre}, header.kept_samples()), noise.channels)
-                                      .cast<std::complex<double>>();
+    Eigen::MatrixXcd rows = as_matrix(readout.samples.data(), header.samples, header.channels)(
+                                Eigen::seqN(Index{header.discard_pre}, header.kept_samples()), noise.channels)
+                                .cast<std::complex<double>>();
+    if (layout.corrections.spikes == Correction::automatic) {
+      const std::vector<Index> kept = rows_without_spikes(rows);
+      spikes += rows.rows() - std::ssize(kept);
+      if (std::ssize(kept) < rows.rows()) rows = rows(kept, Eigen::all).eval();
+    }
     sum += gain * (rows.transpose() * rows.conjugate());
     count += rows.rows();
   });
   journal.note("noise_dwell_us", dwell_us.value_or(noise.source.index[noise.readouts.front()].dwell_us));
   journal.note("dwell_us", data_dwell_us);
+  if (spikes > 0) journal.note("spikes_in_noise", spikes);
 
   // A channel without noise would be trusted without bound, so it is given the usual amount.
   Eigen::VectorXd sorted = sum.diagonal().real();

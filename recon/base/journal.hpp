@@ -40,6 +40,12 @@ class Journal {
   /// Of several values for one name, such as one for each slice, the first stands.
   void note(const std::string& name, Value value) { choices.emplace(name, std::move(value)); }
 
+  /// Of several values for one name, the largest stands.
+  void note_largest(const std::string& name, double value) {
+    double& largest = std::get<double>(choices.try_emplace(name, value).first->second);
+    largest = value > largest ? value : largest;
+  }
+
   /// Adds one to a choice that counts something.
   void count(const std::string& name) { ++std::get<Index>(choices.try_emplace(name, Index{0}).first->second); }
 

@@ -20,8 +20,12 @@ bool Calibrator::Settings::reads_acs(Index stored_channels) const {
 
 void Calibrator::read_acs(Assembler& assembler, const BatchPlan& plan, const Batch& batch) {
   if (!settings_.reads_acs(batch.channels)) return;
-  if (plan.calibration->acs != assembler.layout.slices[plan.slice].images.at(plan.images.front()))
-    acs_ = assembler.assemble_frame(plan.calibration->acs, mixers_);
+  const Slice& slice = assembler.layout.slices[plan.slice];
+  const CalibrationPlan& calibration = *plan.calibration;
+  const bool is_image = slice.images.contains(calibration.key) && calibration.acs == slice.images.at(calibration.key);
+  if (!is_image || calibration.key != plan.images.front())
+    acs_ = assembler.assemble_frame(calibration.acs, mixers_,
+                                    is_image ? slice.shares_of(calibration.key) : std::span<const float>());
   if (settings_.channels == batch.channels) return;
   mixers_.push_back(principal_channels(acs_ ? *acs_ : batch.frames.front(), settings_.channels, assembler.journal));
   if (acs_) mix(mixers_.back(), *acs_);
@@ -35,6 +39,10 @@ Batch Calibrator::read(Assembler& assembler, const BatchPlan& plan, const SideIn
     shape_ = batch.shape;
     if (whitening_) mixers_.push_back(whitening_->mixer);
     read_acs(assembler, plan, batch);
+    for (const ChannelMixer& mixer : std::span(mixers_).first(settings_.phase_reference.empty() ? 0 : mixers_.size())) {
+      mixer.apply(settings_.phase_reference.data(), settings_.phase_reference.data(), 1);
+      settings_.phase_reference.resize(mixer.outputs);
+    }
     if (settings_.map_origin() == MapOrigin::supplied)
       supplied_ = maps_for_slice(*inputs.coil_maps, assembler.layout, plan.slice, mixers_);
     if (inputs.anatomy)
@@ -46,15 +54,16 @@ Batch Calibrator::read(Assembler& assembler, const BatchPlan& plan, const SideIn
 }
 
 std::vector<Volumes> Calibrator::blocks_of(Assembler& assembler, const Batch& batch,
-                                           const std::vector<FrameKey>& images, const Shape& shape,
-                                           Context& context) const {
+                                           const std::vector<FrameKey>& images,
+                                           const std::function<std::optional<Volumes>(const Frame&)>& block_of) const {
+  const Slice& slice = assembler.layout.slices[batch.slice];
   std::vector<Volumes> blocks;
   for (const FrameKey& key : images) {
     const auto label = std::ranges::find(batch.labels, key, &FrameLabel::key);
     std::optional<Frame> other;
     if (label == batch.labels.end())
-      other = assembler.assemble_frame(assembler.layout.slices[batch.slice].images.at(key), mixers_);
-    if (auto block = companion_block(other ? *other : batch.frames[label - batch.labels.begin()], shape, context))
+      other = assembler.assemble_frame(slice.images.at(key), mixers_, slice.shares_of(key));
+    if (auto block = block_of(other ? *other : batch.frames[label - batch.labels.begin()]))
       blocks.push_back(std::move(*block));
   }
   return blocks;
@@ -88,10 +97,13 @@ void Calibrator::prepare(Assembler& assembler, const BatchPlan& plan, const Batc
     // Only Cartesian lines fold an object onto itself, and with a field map there is no second set to offer.
     may_fold_ = acs.sampling->is_cartesian();
     const Volumes first = acs_block(acs, context);
-    std::vector<Volumes> seen = blocks_of(assembler, batch, plan.calibration->companions, first.shape, context);
+    std::vector<Volumes> seen = blocks_of(assembler, batch, plan.calibration->companions, [&](const Frame& frame) {
+      return companion_block(frame, first.shape, context);
+    });
     usual_.blocks = std::make_shared<std::vector<Volumes>>(with_differences(first, seen));
     seen.push_back(first);
     tissue_ = tissue_in(seen);
+    if (acs.sampling->is_cartesian()) filler_.emplace(acs, first);
   }
   acs_.reset();
   supplied_ = {{}, supplied_.gain};
@@ -100,13 +112,22 @@ void Calibrator::prepare(Assembler& assembler, const BatchPlan& plan, const Batc
 
 Calibrator::Blocks Calibrator::blocks_for(Assembler& assembler, const BatchPlan& plan, const Batch& batch,
                                           std::uint16_t repetition, Context& context) {
-  if (tissue_.empty() || settings_.couples_frames || repetition == plan.calibration->key.repetition)
-    return usual_.blocks;
+  if (tissue_.empty() || settings_.couples_frames) return usual_.blocks;
   if (latest_ && latest_->first == repetition) return latest_->second;
+  const ScanSource& source = assembler.source;
+  const ScanLayout& layout = assembler.layout;
+  const Slice& slice = layout.slices[plan.slice];
   const Volumes& first = usual_.blocks->front();
-  const std::vector<FrameKey> images = companions_in(
-      assembler.source, assembler.layout, assembler.layout.slices[plan.slice], repetition, plan.calibration->acs);
-  const std::vector<Volumes> own = blocks_of(assembler, batch, images, first.shape, context);
+  std::vector<Volumes> own;
+  if (repetition != plan.calibration->key.repetition) {
+    own = blocks_of(assembler, batch, companions_in(source, layout, slice, repetition, plan.calibration->acs),
+                    [&](const Frame& frame) { return companion_block(frame, first.shape, context); });
+  }
+  if (own.empty() && filler_) {
+    const auto lacks_centre = [&](const Readouts& image) { return !has_centre(source, layout, image, 6); };
+    own = blocks_of(assembler, batch, images_in(slice, repetition, lacks_centre),
+                    [&](const Frame& frame) { return filler_->block_of(frame); });
+  }
   const bool is_new = !own.empty() && shows_new_tissue(tissue_in(own), tissue_);
   latest_ = {repetition, is_new ? std::make_shared<std::vector<Volumes>>(with_differences(first, own)) : usual_.blocks};
   return latest_->second;
@@ -141,7 +162,8 @@ void Calibrator::calibrate(Assembler& assembler, const BatchPlan& plan, Batch ba
       known_.maps = {};
       known_.maps = context.timed("coil_maps", [&] {
         return espirit_maps(context.device, *sources[first].blocks, shape_,
-                            {settings_.needs.map_sets, may_fold_, before_second_set}, context.journal);
+                            {settings_.needs.map_sets, may_fold_, before_second_set, settings_.phase_reference},
+                            context.journal);
       });
       current_ = sources[first].blocks;
     }

@@ -3,6 +3,7 @@
 #include "recon/assembly/assembler.hpp"
 #include "recon/assembly/outline.hpp"
 #include "recon/calibration/calibration.hpp"
+#include "recon/calibration/filled_centre.hpp"
 #include "recon/operators/context.hpp"
 
 namespace mrirecon {
@@ -21,6 +22,8 @@ class Calibrator {
     TimeSpan times = {};
     bool has_maps = false;
     bool has_prior = false;
+    /// By stored channel, where images keep their phase.
+    std::vector<Complex> phase_reference = {};
 
     [[nodiscard]] CoilMaps::Origin map_origin() const;
     /// Whether anything is computed from the ACS of a scan with this many channels.
@@ -67,7 +70,7 @@ class Calibrator {
   void read_acs(Assembler& assembler, const BatchPlan& plan, const Batch& batch);
   void prepare(Assembler& assembler, const BatchPlan& plan, const Batch& batch, Context& context);
   std::vector<Volumes> blocks_of(Assembler& assembler, const Batch& batch, const std::vector<FrameKey>& images,
-                                 const Shape& shape, Context& context) const;
+                                 const std::function<std::optional<Volumes>(const Frame&)>& block_of) const;
   Blocks blocks_for(Assembler& assembler, const BatchPlan& plan, const Batch& batch, std::uint16_t repetition,
                     Context& context);
   [[nodiscard]] TimeSpan times_for(std::span<const Frame> frames) const;
@@ -89,6 +92,8 @@ class Calibrator {
   Sources usual_;
   /// The tissue that the usual blocks show.
   std::vector<float> tissue_;
+  /// For Cartesian lines.
+  std::optional<CentreFiller> filler_;
   /// The blocks of the repetition that was looked at last.
   std::optional<std::pair<std::uint16_t, Blocks>> latest_;
   /// What the estimated maps in `known_` are made from.

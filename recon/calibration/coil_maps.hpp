@@ -35,6 +35,8 @@ struct EspiritSettings {
   bool may_fold;
   /// Is called before a second set is allocated. It may throw.
   std::function<void()> before_second_set = {};
+  /// If it is not empty, the maps get a smooth phase that refers to this combination of channels.
+  std::span<const Complex> phase_reference = {};
 };
 
 /// ESPIRiT (Uecker et al., Magn. Reson. Med. 71:990, 2014), with a root sum of squares of 1 in every voxel. A second

@@ -21,22 +21,6 @@ constexpr double sharpness = two_pi * two_pi * object_width * object_width;
 /// Relative to the power of k-space at the centre.
 constexpr double noise = 1e-3;
 
-/// The real and imaginary parts of the strongest combinations of channels, as columns.
-Real strongest_channels(const SpokeCentres& centres) {
-  Eigen::MatrixXcd data = as_matrix(centres.samples.data(), centres.channels, std::ssize(centres.points))
-                              .transpose()
-                              .cast<std::complex<double>>();
-  double energy = 0;
-  for (const std::complex<double>& value : data.reshaped()) energy += std::norm(value);
-  data /= std::sqrt(energy);
-  if (!data.allFinite()) return {};
-  const Index count = std::min<Index>(centres.channels, 4);
-  data = data * Spectrum(data.adjoint() * data).vectors.leftCols(count).cast<std::complex<double>>();
-  Real parts(data.rows(), 2 * count);
-  parts << data.real(), data.imag();
-  return parts;
-}
-
 Real rows_of(const std::vector<Vector>& vectors) {
   return Eigen::Map<const Real>(&vectors.front().x, 3, std::ssize(vectors)).transpose();
 }
@@ -83,6 +67,21 @@ Step gauss_newton(const Real& points, const Real& directions, const Real& data) 
 }
 
 }  // namespace
+
+Real strongest_channels(const SpokeCentres& centres) {
+  Eigen::MatrixXcd data = as_matrix(centres.samples.data(), centres.channels, std::ssize(centres.points))
+                              .transpose()
+                              .cast<std::complex<double>>();
+  double energy = 0;
+  for (const std::complex<double>& value : data.reshaped()) energy += std::norm(value);
+  data /= std::sqrt(energy);
+  if (!data.allFinite()) return {};
+  const Index count = std::min<Index>(centres.channels, 4);
+  data = data * Spectrum(data.adjoint() * data).vectors.leftCols(count).cast<std::complex<double>>();
+  Real parts(data.rows(), 2 * count);
+  parts << data.real(), data.imag();
+  return parts;
+}
 
 std::optional<Triple<Vector>> fit_delays(const SpokeCentres& centres) {
   // In cycles per field of view. A shift of the first changes an image by under 1%.

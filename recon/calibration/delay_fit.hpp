@@ -1,5 +1,6 @@
 #pragma once
 
+#include <Eigen/Core>
 #include <optional>
 #include <vector>
 
@@ -16,6 +17,9 @@ struct SpokeCentres {
   /// [point][channel]
   std::vector<Complex> samples;
 };
+
+/// The real and imaginary parts of the strongest combinations of channels, as columns. Empty if they are not finite.
+Eigen::MatrixXd strongest_channels(const SpokeCentres& centres);
 
 /// The rows of the symmetric matrix S for which the samples, moved by S times their direction, best fit one smooth
 /// k-space. Nothing if S is too small to matter, or explains little.

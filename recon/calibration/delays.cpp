@@ -4,14 +4,20 @@
 
 #include "primitives/core/parallel.hpp"
 #include "recon/calibration/delay_fit.hpp"
+#include "recon/calibration/late_start.hpp"
 
 namespace mrirecon {
 namespace {
 
-/// The centres of some spokes of a slice, in cycles per `fov_mm`. Nothing unless all are straight and cross the centre.
-std::optional<SpokeCentres> spoke_centres(ScanSource& source, const ScanLayout& layout, const Slice& slice,
-                                          std::uint16_t last_repetition, double fov_mm) {
-  const int axes = layout.trajectory_scale.z != 0 ? 3 : 2;
+struct SpokePool {
+  Readouts readouts;
+  /// Whether they point in all directions of space.
+  bool is_ball;
+};
+
+/// Readouts of a slice that pass through the centre of k-space if they are spokes.
+SpokePool pool_spokes(const ScanSource& source, const ScanLayout& layout, const Slice& slice,
+                      std::uint16_t last_repetition) {
   const auto partition = [&](Index i) { return source.index[i].counters.partition; };
   const Readouts& first_image = slice.images.begin()->second;
   const bool stack =
@@ -27,7 +33,13 @@ std::optional<SpokeCentres> spoke_centres(ScanSource& source, const ScanLayout& 
                          [&](Index i) { return !stack || layout.placement.kz(source.index[i].counters) == 0; });
   }
   std::ranges::sort(pool);
-  const bool ball = axes == 3 && !stack;
+  return {pool, layout.trajectory_scale.z != 0 && !stack};
+}
+
+/// The centres of some spokes, in cycles per `fov_mm`. Nothing unless all are straight and cross the centre.
+std::optional<SpokeCentres> spoke_centres(ScanSource& source, const ScanLayout& layout, const SpokePool& pool,
+                                          double fov_mm) {
+  const bool ball = pool.is_ball;
   const double reach = ball ? 1.6 : 2.6;
 
   SpokeCentres centres{layout.roles.channels};
@@ -35,11 +47,8 @@ std::optional<SpokeCentres> spoke_centres(ScanSource& source, const ScanLayout& 
   const auto add = [&](const Acquisition& readout) {
     const AcquisitionHeader& header = readout.header;
     const auto at = [&](Index i) {
-      Vector k{};
-      for (int axis = 0; axis < axes; ++axis) {
-        k[axis] = readout.trajectory[i * header.trajectory_columns + axis] * layout.trajectory_scale[axis] * fov_mm /
-                  layout.grid.voxel_mm[axis];
-      }
+      Vector k = layout.position(readout, i);
+      for (int axis = 0; axis < 3; ++axis) k[axis] *= fov_mm / layout.grid.voxel_mm[axis];
       return k;
     };
     const Index end = header.samples - header.discard_post;
@@ -59,7 +68,7 @@ std::optional<SpokeCentres> spoke_centres(ScanSource& source, const ScanLayout& 
       for (Index c = 0; c < header.channels; ++c) centres.samples.push_back(readout.samples[c * header.samples + i]);
     }
   };
-  source.read(spread_over(pool, ball ? 72 : 24), add);
+  source.read(spread_over(pool.readouts, ball ? 72 : 24), add);
   if (!straight || centres.points.size() < 60) return std::nullopt;
   return centres;
 }
@@ -68,6 +77,7 @@ std::optional<SpokeCentres> spoke_centres(ScanSource& source, const ScanLayout& 
 
 void correct_delays(ScanSource& source, ScanLayout& layout, std::span<const std::uint16_t> last_repetitions,
                     std::vector<SliceDelays>& known, Journal& journal) {
+  if (layout.cartesian || layout.corrections.gradient_delays == Correction::none) return;
   const Grid& grid = layout.grid;
   const double fov_mm = std::max(grid.voxel_mm.x * static_cast<double>(grid.image.x),
                                  grid.voxel_mm.y * static_cast<double>(grid.image.y));
@@ -77,19 +87,25 @@ void correct_delays(ScanSource& source, ScanLayout& layout, std::span<const std:
   }
   std::ranges::sort(unknown, {}, [&](Index s) { return layout.slices[s].images.begin()->second.back(); });
 
-  std::vector<std::optional<Triple<Vector>>> fits(unknown.size());
+  std::vector<std::optional<GradientDelays>> fits(unknown.size());
   in_parallel<int>(std::ssize(unknown), [&](int /*scratch*/, Index i) {
-    const Index s = unknown[i];
-    if (const auto centres = spoke_centres(source, layout, layout.slices[s], last_repetitions[s], fov_mm))
-      fits[i] = fit_delays(*centres);
+    const SpokePool pool = pool_spokes(source, layout, layout.slices[unknown[i]], last_repetitions[unknown[i]]);
+    if (const auto centres = spoke_centres(source, layout, pool, fov_mm)) {
+      if (const auto rows = fit_delays(*centres))
+        fits[i] = {{step({}, 1 / fov_mm, rows->x), step({}, 1 / fov_mm, rows->y), step({}, 1 / fov_mm, rows->z)}};
+    } else if (const auto late_samples = fit_late_start(source, layout, pool.readouts, fov_mm)) {
+      fits[i] = {{}, *late_samples};
+    }
   });
 
   for (std::size_t i = 0; i < unknown.size(); ++i) {
     const Slice& slice = layout.slices[unknown[i]];
-    std::optional<GradientDelays> delays;
-    if (const auto& rows = fits[i]) {
-      journal.note("gradient_delay_cycles", Vector{rows->x.x, rows->y.y, rows->z.z});
-      delays = {{step({}, 1 / fov_mm, rows->x), step({}, 1 / fov_mm, rows->y), step({}, 1 / fov_mm, rows->z)}};
+    std::optional<GradientDelays> delays = fits[i];
+    if (delays && delays->late_samples != 0) {
+      journal.note("gradient_delay_samples", delays->late_samples);
+    } else if (delays) {
+      const Triple<Vector>& rows = delays->rows;
+      journal.note("gradient_delay_cycles", step({}, fov_mm, {rows.x.x, rows.y.y, rows.z.z}));
     }
     for (auto earlier = known.rbegin(); !delays && earlier != known.rend(); ++earlier) {
       if (are_aligned(earlier->geometry, slice.geometry)) delays = earlier->delays;

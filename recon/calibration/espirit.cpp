@@ -5,6 +5,7 @@
 #include "primitives/vector/channels.hpp"
 #include "recon/calibration/coil_maps.hpp"
 #include "recon/calibration/espirit_bodies.hpp"
+#include "recon/calibration/map_phase.hpp"
 #include "recon/calibration/sets_bodies.hpp"
 #include "recon/calibration/subspace.hpp"
 
@@ -198,14 +199,18 @@ Footprint espirit_footprint(Device& device, const Shape& shape, Index channels, 
 
 CoilMaps espirit_maps(Device& device, std::span<const Volumes> blocks, const Shape& shape,
                       const EspiritSettings& settings, Journal& journal) {
-  const EspiritSeries series = espirit_series(blocks, shape);
+  const SignalSubspace subspace = espirit_series(blocks, shape);
+  const EspiritSeries& series = subspace.strong;
   journal.note("calibration_rank", series.rank);
   const bool folds = settings.may_fold && settings.sets != 2 && blocks.front().count > 2 &&
                      folds_over(device, series, blocks.front(), shape);
   if (settings.sets.value_or(folds ? 2 : 1) == 2) {
     journal.choices["map_sets"] = Index{2};
     if (settings.before_second_set) settings.before_second_set();
-    return two_sets(device, series, shape);
+    CoilMaps maps = two_sets(device, series, shape);
+    if (!settings.phase_reference.empty())
+      device.copy(maps.principal.data(), settings.phase_reference.data(), maps.principal.bytes());
+    return maps;
   }
   journal.note("map_sets", Index{1});
   if (folds) {
@@ -214,8 +219,14 @@ CoilMaps espirit_maps(Device& device, std::span<const Volumes> blocks, const Sha
                  "sense with --map-sets 2, and grappa's magnitude, are not affected");
   }
   Shape grid = coarse_grid(shape);
-  CoilMaps maps{CoilMaps::Origin::estimated, 1, eigenvectors(device, series, grid, 1),
+  CoilMaps maps{CoilMaps::Origin::estimated, 1, eigenvectors(device, subspace.fine ? *subspace.fine : series, grid, 1),
                 Buffer<float>(device, voxels(shape))};
+  if (subspace.fine) journal.note("calibration_rank_with_weak_patterns", subspace.fine->rank);
+  if (!settings.phase_reference.empty()) {
+    std::vector<Complex> coarse = maps.sensitivities.to_host();
+    smooth_map_phase(coarse, grid, settings.phase_reference);
+    device.copy(maps.sensitivities.data(), coarse.data(), maps.sensitivities.bytes());
+  }
   refine<0>(device, maps.sensitivities, grid, shape.x);
   refine<1>(device, maps.sensitivities, grid, shape.y);
   refine<2>(device, maps.sensitivities, grid, shape.z);

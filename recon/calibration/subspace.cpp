@@ -82,53 +82,41 @@ double noise_edge(const Matrix& patches, const Eigen::VectorXd& powers) {
   return std::min(std::sqrt(variance / powers[0]) * (std::sqrt(patches.rows()) + std::sqrt(patches.cols())), 0.25);
 }
 
-/// Columns U such that U U^H projects onto the signal. The cut is a ramp, so that rounding cannot flip a vector in or
-/// out.
-Matrix signal_basis(const Matrix& patches, const Shape& patch) {
+/// Columns U such that U U^H projects onto the strong patterns, and onto those and the weak ones. Each cut is a ramp,
+/// so that rounding cannot flip a vector in or out.
+std::pair<Matrix, Matrix> signal_bases(const Matrix& patches, const Shape& patch) {
   // Coils that vary over b cycles span (K + b)^dimensions patterns at most. Anything past that is noise.
   Index most = 1;
   for (int axis = 0; axis < 3; ++axis)
     most *= patch[axis] == 1 ? 1 : patch[axis] + (std::min({patch.x, patch.y, patch.z}) > 1 ? 3 : 4);
   const Matrix reduced = sketch(patches, std::min(most, patches.rows()));
   const Spectrum spectrum(gram(reduced));
-  // Of the largest singular value. Lower lets in noise, and higher gives up weak coil patterns.
-  const double cut = std::max(0.025, noise_edge(patches, spectrum.values));
-  Eigen::VectorXf gains(spectrum.values.size());
-  Index rank = 0;
-  for (; rank < gains.size(); ++rank) {
-    const double weight = 5 * (std::sqrt(spectrum.values[rank] / spectrum.values[0]) / cut - 0.9);
-    if (!(weight > 0)) break;
-    gains[rank] = static_cast<float>(std::sqrt(std::min(weight, 1.0) / spectrum.values[rank]));
-  }
-  return product(reduced, Matrix(spectrum.vectors.leftCols(rank) * gains.head(rank).asDiagonal()));
+  // The cuts are relative to the largest singular value. Lower lets in noise, and higher gives up weak coil patterns.
+  const double edge = noise_edge(patches, spectrum.values);
+  const double strong_cut = std::max(0.025, edge);
+  const double weak_cut = std::min(std::max(0.002, 4 * edge), strong_cut);
+  // Where weak patterns give a voxel a second eigenvalue near 1, this lets the strong ones decide.
+  constexpr double weak_weight = 0.95;
+  const auto basis = [&](double cut) {
+    Eigen::VectorXf gains(spectrum.values.size());
+    Index rank = 0;
+    for (; rank < gains.size(); ++rank) {
+      const auto ramp = [&](double at) {
+        return std::min(5 * (std::sqrt(spectrum.values[rank] / spectrum.values[0]) / at - 0.9), 1.0);
+      };
+      const double weight = std::max(ramp(strong_cut), weak_weight * ramp(cut));
+      if (!(weight > 0)) break;
+      gains[rank] = static_cast<float>(std::sqrt(weight / spectrum.values[rank]));
+    }
+    return product(reduced, Matrix(spectrum.vectors.leftCols(rank) * gains.head(rank).asDiagonal()));
+  };
+  return {basis(strong_cut), weak_cut < strong_cut ? basis(weak_cut) : Matrix()};
 }
 
-}  // namespace
-
-Shape most_series_offsets(const Shape& image) {
-  const auto along = [&](Index extent) { return 2 * std::min(patch_side(image), extent) - 1; };
-  return {along(image.x), along(image.y), along(image.z)};
-}
-
-Footprint series_footprint(const Shape& image, Index channels) {
-  // The matrix of patches, a copy of it, and its sketches.
-  return on_host<Complex>(channels * (image.z > 1 ? 64 * 6000 : 36 * 1000));
-}
-
-EspiritSeries espirit_series(std::span<const Volumes> blocks, const Shape& image) {
-  const Volumes& block = blocks.front();
-  const Index channels = block.count;
-  const Patch plan = patch_for(block.shape, image);
-  const Shape& patch = plan.size;
-  const Shape offsets{2 * patch.x - 1, 2 * patch.y - 1, 2 * patch.z - 1};
-  EspiritSeries series{offsets, std::vector<Complex>(voxels(offsets) * channels * channels),
-                       std::vector<Complex>(channels)};
-  const Matrix data = as_matrix(block.values.data(), voxels(block.shape), channels);
-  const float largest = data.cwiseAbs().maxCoeff();
-  as_matrix(series.principal_channel.data(), channels, 1) = Spectrum(gram(data).conjugate()).vectors.col(0);
-  if (largest == 0) return series;
-
-  const Matrix basis = signal_basis(patches_of(blocks, patch, plan.places, 1 / largest), patch);
+/// Fills in the coefficients of a series.
+EspiritSeries projector_of(const Matrix& basis, const Shape& patch, EspiritSeries series) {
+  const Shape& offsets = series.offsets;
+  const Index channels = std::ssize(series.principal_channel);
   series.rank = basis.cols();
   // Each coefficient sums one block diagonal of the projector. Opposite offsets are each other's adjoints.
   const Index middle = voxels(offsets) / 2;
@@ -157,6 +145,37 @@ EspiritSeries espirit_series(std::span<const Volumes> blocks, const Shape& image
   }
   failure.rethrow();
   return series;
+}
+
+}  // namespace
+
+Shape most_series_offsets(const Shape& image) {
+  const auto along = [&](Index extent) { return 2 * std::min(patch_side(image), extent) - 1; };
+  return {along(image.x), along(image.y), along(image.z)};
+}
+
+Footprint series_footprint(const Shape& image, Index channels) {
+  // The matrix of patches, a copy of it, and its sketches.
+  return on_host<Complex>(channels * (image.z > 1 ? 64 * 6000 : 36 * 1000));
+}
+
+SignalSubspace espirit_series(std::span<const Volumes> blocks, const Shape& image) {
+  const Volumes& block = blocks.front();
+  const Index channels = block.count;
+  const Patch plan = patch_for(block.shape, image);
+  const Shape& patch = plan.size;
+  const Shape offsets{2 * patch.x - 1, 2 * patch.y - 1, 2 * patch.z - 1};
+  EspiritSeries series{offsets, std::vector<Complex>(voxels(offsets) * channels * channels),
+                       std::vector<Complex>(channels)};
+  const Matrix data = as_matrix(block.values.data(), voxels(block.shape), channels);
+  const float largest = data.cwiseAbs().maxCoeff();
+  as_matrix(series.principal_channel.data(), channels, 1) = Spectrum(gram(data).conjugate()).vectors.col(0);
+  if (largest == 0) return {series};
+
+  const std::pair<Matrix, Matrix> bases = signal_bases(patches_of(blocks, patch, plan.places, 1 / largest), patch);
+  SignalSubspace found{projector_of(bases.first, patch, series)};
+  if (bases.second.size() > 0) found.fine = projector_of(bases.second, patch, series);
+  return found;
 }
 
 }  // namespace mrirecon

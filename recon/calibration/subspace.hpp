@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "primitives/core/footprint.hpp"
 #include "recon/base/volume.hpp"
 
@@ -22,8 +24,15 @@ struct EspiritSeries {
 Shape most_series_offsets(const Shape& image);
 Footprint series_footprint(const Shape& image, Index channels);
 
+struct SignalSubspace {
+  /// From the strong patterns alone, whose second eigenvalue is near 1 only where the object folds over.
+  EspiritSeries strong;
+  /// With the weak ones that stand clear of the noise too, if there are any. Dim tissue needs them for exact maps.
+  std::optional<EspiritSeries> fine;
+};
+
 /// Finds the subspace that the patches of calibration blocks span, and projects onto it. The blocks are cut from the
 /// k-space of an image of that shape.
-EspiritSeries espirit_series(std::span<const Volumes> blocks, const Shape& image);
+SignalSubspace espirit_series(std::span<const Volumes> blocks, const Shape& image);
 
 }  // namespace mrirecon

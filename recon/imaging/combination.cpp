@@ -129,7 +129,7 @@ CoilCombination choose_combination(const Request& request) {
   const bool by_maps = options.combination == Combination::automatic
                            ? request.has_maps || (options.keep_phase && options.measures_noise())
                            : options.combination == Combination::maps;
-  return {by_maps, options.keep_phase, options.partial_fourier};
+  return {by_maps, options.keep_phase, options.partial_fourier_for(options.keep_phase)};
 }
 
 Needs needs_of(const CoilCombination& combination, const Request& request) {

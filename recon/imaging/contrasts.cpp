@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "primitives/core/error.hpp"
+#include "recon/imaging/average_images.hpp"
 #include "recon/imaging/combination.hpp"
 #include "recon/imaging/finishing.hpp"
 #include "recon/imaging/least_squares.hpp"
@@ -62,8 +63,9 @@ std::vector<double> contrast_times(const Request& request, ContrastTimes kind, I
   return times_ms;
 }
 
-ContrastImaging contrast_imaging(const Request& request, bool shared_strength) {
-  const Options& options = request.options;
+ContrastImaging contrast_imaging(const Request& request, FittedPart fitted) {
+  Options options = request.options;
+  options.keep_phase = fitted == FittedPart::phase;
   if (options.measures_noise())
     throw Error("--snr-units and --g-factor are for images, not for the {} pipeline", request.pipeline);
   if (options.map_sets == 2 || options.combination == Combination::root_sum_of_squares)
@@ -79,7 +81,7 @@ ContrastImaging contrast_imaging(const Request& request, bool shared_strength) {
         }))
       throw Error("--regularizer temporal-tv is for --pipeline cs; llr ties the contrasts of a map together");
     Objective objective = choose_objective(request, request.has_prior ? "smooth" : "l2");
-    objective.penalty.is_shared = shared_strength;
+    objective.penalty.is_shared = fitted == FittedPart::brightness;
     made = {needs_of(objective, request), [objective, options](const Task& task) {
               return at_echo_time(
                   restore_partial_fourier(least_squares(sense_encoding(task), objective, task), options, task), options,
@@ -87,10 +89,11 @@ ContrastImaging contrast_imaging(const Request& request, bool shared_strength) {
             }};
   } else {
     warn_of_zero_filling(request.gaps, request.pipeline, request.journal);
-    const CoilCombination combination{true, true, options.partial_fourier};
+    const CoilCombination combination{true, true, options.partial_fourier_for(options.keep_phase)};
     made = {needs_of(combination, request),
             [combination](const Task& task) { return combine_coil_images(combination, task); }};
   }
+  made.plan = [plan = made.plan](const Task& task) { return over_averages(plan(task), task); };
   made.needs.grouping = Grouping::contrasts;
   return made;
 }

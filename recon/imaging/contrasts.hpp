@@ -16,9 +16,11 @@ struct ContrastImaging {
   std::function<Imaging(const Task&)> plan;
 };
 
-/// They are solved for if the scan needs that, and else combined by the maps. With `shared_strength` all contrasts are
-/// regularised alike, so that their brightness can be compared. Throws for options that would lose their phase.
-ContrastImaging contrast_imaging(const Request& request, bool shared_strength);
+enum class FittedPart { brightness, phase };
+
+/// They are solved for if the scan needs that, and else combined by the maps. Where their brightness is fitted, all are
+/// regularised alike. Throws for options that would lose their phase.
+ContrastImaging contrast_imaging(const Request& request, FittedPart fitted);
 
 /// Gives each series one frame for each image of the scan, without its contrast.
 std::vector<Series> map_series(const Request& request, std::vector<Series> maps);

@@ -6,7 +6,8 @@ namespace mrirecon {
 
 Imaging restore_partial_fourier(Imaging imaging, const Options& options, const Task& task) {
   const auto restorer = std::make_shared<PartialFourier>(
-      task.context.device, task.known.maps.sets == 1 ? options.partial_fourier : PartialFourierMethod::zero,
+      task.context.device,
+      task.known.maps.sets == 1 ? options.partial_fourier_for(options.keep_phase) : PartialFourierMethod::zero,
       task.context.journal);
   // Noise replicas solve again while its arrays are held.
   imaging.footprint = [before = imaging.footprint, restorer, task, again = options.measures_noise()] {

@@ -145,8 +145,12 @@ class LeastSquares {
   std::vector<SolveOutcome> by_cg(const LinearOperator& h, const Complex* b, Complex* x, Context& context) const {
     // Left to stop by itself, the solver would run longer on a noise replica than on the data, and so amplify more.
     const StopRule stop{objective_.stop.iterations, iterations_.empty() ? objective_.stop.tolerance : 0};
-    std::vector<SolveOutcome> outcomes = ConjugateGradient(h, {unknowns_.frames, stop, gram_.shifts, iterations_})
-                                             .solve(b, x, Start::zero, progress(context, stop.iterations));
+    ConjugateGradient::Settings settings{unknowns_.frames, stop, gram_.shifts, iterations_};
+    // The error can be the residual over lambda, and the voxels that are hardest to unfold gain their brightness last.
+    for (Index f = 0; objective_.refines_tolerance && f < unknowns_.frames; ++f)
+      settings.tolerances.push_back(std::min(stop.tolerance, std::max(0.3F * lambdas_[f], stop.tolerance / 10)));
+    std::vector<SolveOutcome> outcomes =
+        ConjugateGradient(h, settings).solve(b, x, Start::zero, progress(context, stop.iterations));
     // A shift dims what is fully sampled by 1 + lambda. Where lambda follows the noise that is undone, so that frames
     // keep their relative brightness.
     const Index size = unknowns_.axes.elements() / unknowns_.frames;

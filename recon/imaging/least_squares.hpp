@@ -10,6 +10,8 @@ namespace mrirecon {
 struct Objective {
   Penalty penalty;
   StopRule stop;
+  /// Whether conjugate gradients go on past the tolerance where lambda is small.
+  bool refines_tolerance = false;
 };
 
 /// The objective that the options ask for, with `usual` as its regulariser if they name none. Throws if it does not

@@ -12,9 +12,6 @@
 
 namespace mrirecon {
 
-/// The times that tell the contrasts of an image apart.
-enum class ContrastTimes { echo, inversion };
-
 /// What a pipeline is told of a scan before its samples are read. It lasts for that call alone.
 struct Request {
   const char* pipeline;
@@ -38,6 +35,8 @@ struct Needs {
   /// The options that take effect, of those that only some pipelines obey. The user is told of any other that was
   /// given.
   std::set<std::string> options = {};
+  /// Whether images are solved for to fit the data, so that the grid must hold the whole object.
+  bool fits_data = false;
 };
 
 /// What a pipeline works on. The batch and the calibration are outlines when only a footprint is wanted. All three

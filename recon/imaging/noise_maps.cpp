@@ -8,6 +8,7 @@
 #include "primitives/core/parallel.hpp"
 #include "primitives/vector/channels.hpp"
 #include "recon/assembly/coverage.hpp"
+#include "recon/imaging/average_images.hpp"
 
 namespace mrirecon {
 namespace {
@@ -29,13 +30,12 @@ double part_variance(const Batch& batch, const Frame& frame) {
   return batch.noise_variance.value() * frame.noise_gain / 2;
 }
 
-Frame with_more_noise(Device& host, const Batch& batch, Index number, int replica) {
-  const Frame& frame = batch.frames[number];
+Frame with_more_noise(Device& host, const Batch& batch, const Frame& frame, Index replica) {
   Frame noisy{frame.sampling, frame.channels, Buffer<Complex>(host, frame.channels * frame.size()), frame.noise_gain};
   const auto deviation = static_cast<float>(std::sqrt(part_variance(batch, frame)));
   in_parallel(frame.channels, [&](Index channel) {
     // Every frame gets the same noise, so that what error is left in its map does not pass for noise over time.
-    std::seed_seq seeds{Index{replica}, channel};
+    std::seed_seq seeds{replica, channel};
     std::mt19937 engine(seeds);
     std::normal_distribution<float> normal(0, deviation);
     for (Index i = 0; i < frame.size(); ++i) {
@@ -44,6 +44,9 @@ Frame with_more_noise(Device& host, const Batch& batch, Index number, int replic
           frame.samples.data()[channel * frame.size() + i] + noise * std::sqrt(frame.relative_noise(i));
     }
   });
+  // Each average's noise is seeded past that of every replica.
+  for (const Frame& average : frame.averages)
+    noisy.averages.push_back(with_more_noise(host, batch, average, replica + ((1 + std::ssize(noisy.averages)) << 17)));
   return noisy;
 }
 
@@ -61,7 +64,8 @@ std::vector<double> replica_variances(const Imaging& imaging, const Options& opt
   std::vector<Complex> sums(images.size());
   for (int replica = 0; replica < replicas; ++replica) {
     std::vector<Frame> frames;
-    for (Index f = 0; f < std::ssize(batch.frames); ++f) frames.push_back(with_more_noise(*host, batch, f, replica));
+    frames.reserve(batch.frames.size());
+    for (const Frame& frame : batch.frames) frames.push_back(with_more_noise(*host, batch, frame, replica));
     const std::vector<Complex> noisy = imaging.run(frames, quiet).to_host();
     for (std::size_t i = 0; i < images.size(); ++i) {
       Complex change = noisy[i] - images[i];
@@ -137,7 +141,8 @@ std::vector<Images> make_images(const Imaging& imaging, const Options& options, 
   std::vector<Complex> g_factors(images.size());
   for (Index f = 0; f < std::ssize(batch.frames); ++f) {
     const std::vector<float>& weights = transforms[f]->weights();
-    const double plain = part_variance(batch, batch.frames[f]) *
+    const double plain = part_variance(batch, batch.frames[f]) /
+                         static_cast<double>(1 + batch.frames[f].averages.size()) *
                          std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
     // As many samples, if they could cover the same k-space without a gap: the full scan's variance times the
     // acceleration.
@@ -176,7 +181,7 @@ Work with_noise_maps(const Imaging& imaging, const Options& options, const Task&
     return images.repeated(imaging.is_plain ? 1 : replicas_for(batch.shape, options) + 1) +
            on_host<Complex>(samples + 3 * batch.elements());
   };
-  return {footprint, [=] { return make_images(imaging, options, task); }};
+  return {footprint, [=] { return make_images(over_averages(imaging, task), options, task); }};
 }
 
 }  // namespace mrirecon

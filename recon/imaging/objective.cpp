@@ -41,7 +41,9 @@ Objective choose_objective(const Request& request, const char* usual) {
   }
   if (request.gaps.any && (!penalty.is_sparse() || skips_regularly(request.source, request.layout)))
     warn_of_acceleration(request.gaps, request.channels, request.journal);
-  return {penalty, {options.iterations.value_or(penalty.is_sparse() ? 200 : 60), options.tolerance}};
+  return {penalty,
+          {options.iterations.value_or(penalty.is_sparse() ? 200 : 60), options.tolerance.value_or(default_tolerance)},
+          !options.tolerance && request.layout.cartesian};
 }
 
 Needs needs_of(const Objective& objective, const Request& request) {
@@ -58,6 +60,7 @@ Needs needs_of(const Objective& objective, const Request& request) {
               {.coil_maps = true, .normal_operator = method == FourierMethod::toeplitz},
               {accuracy, method, options.voxel_basis},
               {"regularizer", "lambda", "iterations", "tolerance", "fourier", "voxel-basis", "map-sets", "prior"}};
+  needs.fits_data = true;
   if (!is_cartesian || request.has_field) needs.options.insert("accuracy");
   return needs;
 }

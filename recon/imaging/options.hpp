@@ -10,7 +10,10 @@
 namespace mrirecon {
 
 enum class Combination { automatic, root_sum_of_squares, maps };
-enum class PartialFourierMethod { pocs, zero };
+/// `automatic` takes the magnitude from POCS, and the phase from the measured samples alone.
+enum class PartialFourierMethod { automatic, pocs, zero };
+
+inline constexpr float default_tolerance = 3e-4F;
 
 /// A regulariser by its name in their table, with a strength that overrides `Options::lambda`.
 struct RegularizerChoice {
@@ -31,17 +34,17 @@ struct Options {
   /// By default it follows the noise level.
   std::optional<float> lambda;
   std::optional<int> iterations;
-  float tolerance = 3e-4F;
+  std::optional<float> tolerance;
   double accuracy = FourierSettings{}.accuracy;
   bool keep_phase = false;
-  PartialFourierMethod partial_fourier = PartialFourierMethod::pocs;
+  PartialFourierMethod partial_fourier = PartialFourierMethod::automatic;
   /// By default there are two where the calibration shows that the object folds over, and else one.
   std::optional<Index> map_sets;
   bool snr_units = false;
   bool g_factor = false;
   /// The number of noise replicas, where the noise of an image has no closed form.
   std::optional<int> replicas;
-  FieldUnits field_units = FieldUnits::hertz;
+  FieldUnits field_units = FieldUnits::automatic;
   /// How long before the echo the image has its phase.
   double echo_time_ms = 0;
   /// The values of the options that pipelines define for themselves, by name.
@@ -49,6 +52,11 @@ struct Options {
 
   [[nodiscard]] Index channels_kept(Index stored) const { return std::min(virtual_coils.value_or(stored), stored); }
   [[nodiscard]] bool measures_noise() const { return snr_units || g_factor; }
+  /// An image whose phase nobody sees is left to POCS alone.
+  [[nodiscard]] PartialFourierMethod partial_fourier_for(bool shows_phase) const {
+    return partial_fourier == PartialFourierMethod::automatic && !shows_phase ? PartialFourierMethod::pocs
+                                                                              : partial_fourier;
+  }
 };
 
 /// An option that a pipeline defines for itself. The command, the server and the library all offer it.
@@ -76,7 +84,9 @@ inline Names<Combination> names(Combination /*type*/) {
 }
 
 inline Names<PartialFourierMethod> names(PartialFourierMethod /*type*/) {
-  return {{"pocs", PartialFourierMethod::pocs}, {"zero", PartialFourierMethod::zero}};
+  return {{"auto", PartialFourierMethod::automatic},
+          {"pocs", PartialFourierMethod::pocs},
+          {"zero", PartialFourierMethod::zero}};
 }
 
 }  // namespace mrirecon

@@ -36,7 +36,8 @@ void PartialFourier::plan(const Sampling& sampling) {
                                                          : 0);
     }
   }
-  journal_.note("partial_fourier", name_of(method_));
+  journal_.note("partial_fourier",
+                method_ == PartialFourierMethod::automatic ? "pocs, with the measured phase" : name_of(method_));
   if (method_ == PartialFourierMethod::zero) return;
 
   std::vector<float> missing(voxels(shape));
@@ -88,6 +89,9 @@ void PartialFourier::restore(const std::shared_ptr<const Sampling>& sampling, Co
                pocs::KeepMeasured{missing_.data(), measured_.data(), 1 / static_cast<float>(size), x});
       fft_->execute(x, Direction::inverse);
     }
+    if (method_ != PartialFourierMethod::automatic) continue;
+    fft_->execute(measured_.data(), Direction::inverse);
+    for_each(device_, size, 1, pocs::KeepMagnitude{measured_.data(), x});
   }
 }
 

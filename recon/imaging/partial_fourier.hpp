@@ -9,7 +9,7 @@ namespace mrirecon {
 
 /// Restores the side of k-space that partial Fourier or an asymmetric echo leaves out, by projection onto convex sets
 /// (Haacke et al., J. Magn. Reson. 92:126, 1991): an image keeps what was measured, and takes the phase that the
-/// symmetric middle of its k-space has.
+/// symmetric middle of its k-space has. That flattens the fine detail of the phase, such as a small vessel's velocity.
 class PartialFourier {
  public:
   PartialFourier(Device& device, PartialFourierMethod method, Journal& journal)

@@ -3,6 +3,6 @@
 
 namespace mrirecon::pocs {
 
-[[maybe_unused]] const bool pocs_added = cuda::add_bodies<Project, KeepMeasured>();
+[[maybe_unused]] const bool pocs_added = cuda::add_bodies<Project, KeepMeasured, KeepMagnitude>();
 
 }  // namespace mrirecon::pocs

@@ -30,4 +30,15 @@ struct KeepMeasured {
   }
 };
 
+/// Over the image: the magnitude of x, with the phase of `reference`.
+struct KeepMagnitude {
+  const Complex* reference;
+  Complex* x;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    const Complex along = reference[site.voxel];
+    if (power(along) > 1e-30F) x[site.voxel] = along * sqrtf(power(x[site.voxel]) / power(along));
+  }
+};
+
 }  // namespace mrirecon::pocs

@@ -19,6 +19,7 @@ enum class Flag {
   reversed = 22,
   navigator = 23,
   phase_correction = 24,
+  last_in_measurement = 25,
   high_priority_feedback = 26,
   dummy = 27,
   real_time_feedback = 28,

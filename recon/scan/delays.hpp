@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "recon/scan/geometry.hpp"
 
 namespace mrirecon {
@@ -9,9 +11,23 @@ namespace mrirecon {
 struct GradientDelays {
   /// The rows of S, in cycles per millimetre.
   Triple<Vector> rows{};
+  /// For spokes that start at the centre: how many samples late their gradient is.
+  double late_samples = 0;
 
   /// The shift of a spoke from `first` to `last`. All three are in cycles per voxel.
   [[nodiscard]] Vector shift(const Vector& first, const Vector& last, const Triple<double>& voxel_mm) const;
 };
+
+/// The place at a fractional sample of a readout, from a parabola through the nearest three of `stored(i)`. Before its
+/// first sample a spoke rests at its start.
+template <class Stored>
+Vector place_between(const Stored& stored, double sample, Index first, Index end) {
+  sample = std::max(sample, static_cast<double>(first));
+  if (end - first < 3) return stored(first);
+  const Index middle = std::clamp<Index>(std::llround(sample), first + 1, end - 2);
+  const double u = sample - static_cast<double>(middle);
+  return step(step(step({}, 1 - u * u, stored(middle)), u * (u - 1) / 2, stored(middle - 1)), u * (u + 1) / 2,
+              stored(middle + 1));
+}
 
 }  // namespace mrirecon

@@ -31,6 +31,7 @@ void convert_metres(Space& space, Journal& journal) {
 }  // namespace
 
 Grid make_grid(const EncodingSpace& space, bool volume, Journal& journal) {
+  space.require(EncodingSpace::Numbers::size);
   Space encoded = space.encoded;
   Space recon = space.recon;
   if (encoded.matrix.z == 0) encoded.matrix.z = 1;

@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include "primitives/core/error.hpp"
+
 namespace mrirecon {
 
 std::optional<double> parse_number(std::string_view text) {
@@ -15,6 +17,15 @@ std::optional<double> parse_number(std::string_view text) {
 std::optional<double> ScanHeader::positive(std::string_view name) const {
   const std::optional<double> value = parse_number(detail(name));
   return value > 0 ? value : std::nullopt;
+}
+
+std::optional<double> ScanHeader::user_number(const std::string& name) const {
+  const auto found = user_parameters.find(name);
+  return found == user_parameters.end() ? std::nullopt : parse_number(found->second);
+}
+
+void EncodingSpace::require(Numbers group) const {
+  if (unreadable.contains(group)) throw Error("{}", unreadable.at(group));
 }
 
 double ScanHeader::line_spacing_ms(Index encoding_space) const {

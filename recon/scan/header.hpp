@@ -51,6 +51,9 @@ struct CounterLimits {
   Index slices = 0;
   /// The highest repetition, if the header states it.
   std::optional<Index> repetition = {};
+  /// The highest of two more counters.
+  Index line = 0;
+  Index segment = 0;
 
   /// Those of one repetition of one slice, if no line is skipped.
   [[nodiscard]] double readouts() const {
@@ -75,6 +78,9 @@ struct DiffusionWeighting {
 std::optional<double> parse_number(std::string_view text);
 
 struct EncodingSpace {
+  /// The groups of numbers that only some runs need.
+  enum class Numbers { size, centre, gradient };
+
   Space encoded;
   Space recon;
   /// The counters of the line and the partition that pass through the centre of k-space.
@@ -89,7 +95,11 @@ struct EncodingSpace {
   Shape acceleration{1, 1, 1};
   Trapezoid trapezoid = {};
   CounterLimits limits = {};
+  /// The message for each group that has other text where a number belongs.
+  std::map<Numbers, std::string> unreadable = {};
 
+  /// Throws if the group could not be read.
+  void require(Numbers group) const;
   [[nodiscard]] bool is_round() const {
     return trajectory == "radial" || trajectory == "goldenangle" || trajectory == "spiral";
   }
@@ -105,6 +115,7 @@ struct ScanHeader {
   std::vector<EncodingSpace> encodings;
   /// Known only where the format defines them.
   TrajectoryUnits trajectory_units = TrajectoryUnits::automatic;
+  /// An entry that is no number is NaN, and is left out if it is the last.
   std::vector<double> echo_times_ms;
   std::vector<double> inversion_times_ms;
   /// The survey settles these two.
@@ -134,6 +145,8 @@ struct ScanHeader {
   }
   /// A detail that is a number above 0.
   [[nodiscard]] std::optional<double> positive(std::string_view name) const;
+  /// A user parameter that is a number.
+  [[nodiscard]] std::optional<double> user_number(const std::string& name) const;
   /// The time between the lines of EPI, as stated or else by the gradient's length. It is 0 if neither is known.
   [[nodiscard]] double line_spacing_ms(Index encoding_space) const;
   [[nodiscard]] bool is_siemens() const { return vendor.find("siemens") != std::string::npos; }

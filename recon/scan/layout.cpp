@@ -4,7 +4,10 @@
 #include <set>
 
 #include "primitives/core/error.hpp"
+#include "recon/scan/cine.hpp"
+#include "recon/scan/counter_axes.hpp"
 #include "recon/scan/limits.hpp"
+#include "recon/scan/oversampling.hpp"
 #include "recon/scan/regroup.hpp"
 #include "recon/scan/slices.hpp"
 #include "recon/scan/timeline.hpp"
@@ -31,24 +34,6 @@ bool is_epi(const ScanSource& source, const Roles& roles) {
   return space.trajectory == "epi" ||
          (alternates && (space.trajectory_description == "conventionalepi" || !roles.phase_correction.empty() ||
                          source.header.echo_spacing_ms > 0));
-}
-
-/// Readouts twice as long as the encoded matrix are oversampled, although the header does not say so.
-void admit_oversampling(const AcquisitionHeader& readout, EncodingSpace& space, Journal& journal) {
-  Space& encoded = space.encoded;
-  if (encoded.matrix.x < 2 || encoded.matrix.x > limits::matrix_axis) return;
-  if (readout.kept_samples() == 2 * encoded.matrix.x) {
-    journal.warn("readout", fmt::format("readouts have {} samples but the encoded matrix {}, so they are taken to be "
-                                        "oversampled twice",
-                                        readout.kept_samples(), encoded.matrix.x));
-    if (space.recon.matrix.x == 0) space.recon.matrix.x = encoded.matrix.x;
-    encoded.matrix.x *= 2;
-    encoded.fov_mm.x *= 2;
-  } else if (readout.kept_samples() > encoded.matrix.x + encoded.matrix.x / 8) {
-    journal.warn("readout", fmt::format("readouts have {} samples but the encoded matrix {}; if they are oversampled, "
-                                        "the image is squeezed along the readout",
-                                        readout.kept_samples(), encoded.matrix.x));
-  }
 }
 
 void list_frames(ScanLayout& layout, Journal& journal) {
@@ -102,6 +87,8 @@ void warn_of_idle_overrides(const ScanLayout& layout, const ReadingOptions& opti
   warn_if(options.centre_partition && !layout.placement.centre_partition, "centre-partition", "without partitions");
   warn_if(options.trajectory_units != TrajectoryUnits::automatic && layout.cartesian, "trajectory-units",
           "on a scan that its counters place");
+  warn_if(options.readout_oversampling && !layout.cartesian, "readout-oversampling",
+          "on a scan that its trajectory places");
 }
 
 std::vector<Geometry> geometries_of(const std::vector<Slice>& slices) {
@@ -140,6 +127,19 @@ LineSet ScanLayout::lines_of(const ScanSource& source, const Readouts& readouts)
   return lines;
 }
 
+float ScanLayout::sign_of(const AcquisitionHeader& readout) const {
+  const LinePlacement& own = placement_of(readout);
+  const Index steps =
+      (habits.chops_lines ? own.ky(readout.counters) : 0) + (habits.chops_partitions ? own.kz(readout.counters) : 0);
+  return steps % 2 == 0 ? 1 : -1;
+}
+
+Index ScanLayout::lines_from_centre(const AcquisitionHeader& readout) const {
+  const LinePlacement& own = placement_of(readout);
+  return (cartesian ? std::abs(own.ky(readout.counters)) : 0) +
+         (cartesian || trajectory_scale.z == 0 ? std::abs(own.kz(readout.counters)) : 0);
+}
+
 std::optional<Geometry> ScanLayout::volume() const { return stack(geometries_of(slices)); }
 
 std::vector<Stack> ScanLayout::stacks() const { return split_into_stacks(geometries_of(slices)); }
@@ -157,7 +157,10 @@ ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journa
   journal.warnings.insert(source.warnings.begin(), source.warnings.end());
   override_timing(source, options);
   ScanLayout layout;
-  layout.roles = assign_roles(source, journal);
+  layout.corrections = options.corrections;
+  layout.habits = apply_habits(source, options.k_sign.has_value(), journal);
+  assign_axes(source, options, journal);
+  layout.roles = assign_roles(source, options, journal);
   const Readouts& imaging = layout.roles.imaging;
   EncodingSpace space = source.header.encodings[layout.roles.encoding_space];
 
@@ -165,13 +168,15 @@ ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journa
   const TrajectoryColumns columns = trajectory.columns(space, options, journal);
   journal.note("trajectory_columns", name_of(columns));
   layout.cartesian = columns == TrajectoryColumns::none;
+  count_echoes(source, layout.roles, layout.cartesian, journal);
   const bool has_kz = columns == TrajectoryColumns::kx_ky_kz;
   const bool partitioned = partitions_vary(source, imaging);
   if (layout.cartesian) {
     layout.epi = is_epi(source, layout.roles);
+    if (layout.epi) space.require(EncodingSpace::Numbers::gradient);
     // On ramps it is the gradient's area that spans the encoded matrix, whatever the number of samples.
     if (!layout.epi || !(space.trapezoid.flat_top_us > 0))
-      admit_oversampling(source.index[imaging.front()], space, journal);
+      admit_oversampling(source, layout.roles, options.readout_oversampling, space, journal);
     if (partitioned && space.encoded.matrix.z <= 1) {
       throw Error("the readouts have several partition counters, but the encoded matrix has one; correct the header");
     }
@@ -184,25 +189,26 @@ ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journa
 
   layout.grid = make_grid(space, space.encoded.matrix.z > 1 && (has_kz || partitioned), journal);
   layout.solved = layout.grid.transform;
-  layout.placement = place_imaging(source, layout.roles, layout.grid, layout.cartesian, options, journal);
+  layout.placement =
+      place_imaging(source, layout.roles, layout.habits, layout.grid, layout.cartesian, options, journal);
   if (layout.cartesian) {
     layout.solved.x = std::min(layout.solved.x, layout.grid.image.x);
   } else {
     const bool told = options.trajectory_units != TrajectoryUnits::automatic;
     layout.trajectory_scale =
         trajectory.scale(layout.grid, columns, told ? options.trajectory_units : source.header.trajectory_units,
-                         space.is_round(), journal);
+                         space.is_round(), layout.habits.shares_scale, journal);
+    layout.is_stored_echo_train = trajectory.is_echo_train();
   }
   if (!has_kz) check_counters(source, layout.roles, layout.grid, layout.placement, layout.cartesian, journal);
   layout.reference_placement =
-      place_reference(source, layout.roles, layout.grid, layout.placement, layout.cartesian, journal);
+      place_reference(source, layout.roles, layout.habits, layout.grid, layout.placement, layout.cartesian, journal);
 
-  const bool siemens = source.header.is_siemens();
-  layout.conjugate = options.k_sign ? *options.k_sign > 0 : siemens;
+  layout.conjugate = options.k_sign ? *options.k_sign > 0 : layout.habits.conjugates;
   layout.field_factor = options.field_sign && (*options.field_sign > 0) != layout.conjugate ? -1 : 1;
-  layout.reversal_offset = siemens ? -1 : 0;
   if (options.spokes_per_frame) regroup_spokes(source, layout, *options.spokes_per_frame, journal);
   layout.slices = sort_into_slices(source, layout.roles, layout.grid, journal);
+  complete_cine(source, layout, journal);
   list_frames(layout, journal);
   check_claims(source, layout, !options.spokes_per_frame);
   assign_contrast_times(source.header, layout, !options.inversion_times_ms.empty());

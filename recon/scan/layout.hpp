@@ -7,6 +7,7 @@
 #include "recon/scan/delays.hpp"
 #include "recon/scan/geometry.hpp"
 #include "recon/scan/grid.hpp"
+#include "recon/scan/habits.hpp"
 #include "recon/scan/lines.hpp"
 #include "recon/scan/placement.hpp"
 #include "recon/scan/reading_options.hpp"
@@ -35,27 +36,40 @@ struct Slice {
   std::map<FrameKey, Readouts> calibration;
   /// Whether later readouts lie elsewhere than `geometry`, which is that of the first.
   bool moves = false;
+  /// For an image that is interpolated in time: the weight of each of its readouts.
+  std::map<FrameKey, std::vector<float>> shares = {};
+  /// The ticks from one retrospectively gated phase to the next, or 0.
+  double phase_ticks = 0;
+
+  /// Empty for an image whose readouts count alike.
+  [[nodiscard]] std::span<const float> shares_of(const FrameKey& image) const {
+    return shares.contains(image) ? std::span(shares.at(image)) : std::span<const float>();
+  }
 };
 
 /// Everything about how a scan will be read, found from its headers and a few of its trajectories.
 struct ScanLayout {
   Roles roles;
+  Habits habits;
+  Corrections corrections;
   Grid grid;
   bool cartesian = true;
-  /// What is solved for: `grid.transform`, less the oversampling of Cartesian readouts.
+  /// What is solved for: `grid.transform`, less the oversampling of Cartesian readouts, or widened for an object that
+  /// overhangs it.
   Shape solved{};
   /// Whether the conjugate of the stored samples obeys the signal model.
   bool conjugate = false;
   /// -1 where the field term has the other sign than k has, and else 1.
   float field_factor = 1;
-  /// Siemens puts sample i of a reversed readout at k = -1 - (i - centre), the others at -(i - centre).
-  Index reversal_offset = 0;
   /// Of the image data, and of a separate calibration scan.
   LinePlacement placement;
   std::optional<LinePlacement> reference_placement;
   /// Whether the readouts are those of an echo-planar train.
   bool epi = false;
-  /// From stored coordinates to cycles per voxel. Where z is 0, the partition counter gives kz.
+  /// Whether they are such a train's lines, but placed by their stored trajectory.
+  bool is_stored_echo_train = false;
+  /// From stored coordinates to cycles per voxel. Where z is 0, the partition counter gives kz, and where x is, the
+  /// sample's number gives kx.
   Triple<double> trajectory_scale{};
   /// By slice counter, for spokes that need the correction. Calibration fills these in after the survey.
   std::map<std::uint16_t, GradientDelays> delays;
@@ -67,6 +81,21 @@ struct ScanLayout {
     const bool reference = readout.has_any(Flag::calibration_only) && !readout.has_any(Flag::calibration_and_imaging);
     return reference && reference_placement ? *reference_placement : placement;
   }
+  /// -1 for a Cartesian line that is stored negated, and else 1.
+  [[nodiscard]] float sign_of(const AcquisitionHeader& readout) const;
+  /// Where a stored trajectory puts a sample, in cycles per voxel.
+  [[nodiscard]] Vector position(const Acquisition& readout, Index sample) const {
+    const AcquisitionHeader& header = readout.header;
+    const Triple<double>& scale = trajectory_scale;
+    const float* k = readout.trajectory.data() + sample * header.trajectory_columns;
+    const auto cells = [](Index count, Index extent) {
+      return static_cast<double>(count) / static_cast<double>(extent);
+    };
+    return {scale.x != 0 ? k[0] * scale.x : cells(sample - header.echo_sample(), grid.transform.x), k[1] * scale.y,
+            scale.z != 0 ? k[2] * scale.z : cells(placement.kz(header.counters), solved.z)};
+  }
+  /// How many lines and partitions a readout's counters lie from the centre of k-space.
+  [[nodiscard]] Index lines_from_centre(const AcquisitionHeader& readout) const;
   [[nodiscard]] LineSet lines_of(const ScanSource& source, const Readouts& readouts) const;
   /// The one volume that the slices form, if they do.
   [[nodiscard]] std::optional<Geometry> volume() const;
@@ -76,8 +105,8 @@ struct ScanLayout {
 /// Writes into the source what the options override of its timing.
 void override_timing(ScanSource& source, const ReadingOptions& options);
 
-/// Also writes into the source what the options override of its timing and repetitions, and the sets that its user
-/// counters stand for.
+/// Also writes into the source what the options override of its timing, what its converter got wrong, and
+/// the counters as they are meant.
 ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journal& journal);
 
 }  // namespace mrirecon

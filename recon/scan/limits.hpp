@@ -18,6 +18,7 @@ inline constexpr Index fastmri_slice_values = Index{1} << 27;
 inline constexpr Index acquisitions = Index{1} << 25;
 /// The range of a field map times the duration of a shot.
 inline constexpr Index field_cycles = 150;
+inline constexpr Index gated_phases = 512;
 inline constexpr Index images = Index{1} << 22;
 inline constexpr Index message_bytes = Index{256} << 20;
 inline constexpr Index header_bytes = Index{16} << 20;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "primitives/core/error.hpp"
+#include "recon/scan/oversampling.hpp"
 
 namespace mrirecon {
 namespace {
@@ -14,17 +15,56 @@ Index stated_centre(const std::optional<Index>& given, Index size) { return give
 Index centre_among(const ScanSource& source, const Readouts& readouts, std::uint16_t Counters::*counter, Index usual) {
   const auto value = [&](Index i) { return Index{source.index[i].counters.*counter}; };
   const auto ends = std::ranges::minmax(readouts, {}, value);
-  return value(ends.min) <= usual && usual <= value(ends.max) ? usual : (value(ends.min) + value(ends.max) + 1) / 2;
+  return value(ends.min) < usual && usual < value(ends.max) ? usual : (value(ends.min) + value(ends.max) + 1) / 2;
+}
+
+/// Readouts that stop short of the matrix may have a lower resolution, as a centre in their middle says, or be a half
+/// scan. The strongest line of the first slice decides.
+Index centre_by_signal(ScanSource& source, const Readouts& imaging, std::uint16_t Counters::*counter, Index stated,
+                       Index size) {
+  const auto value = [&](Index i) { return Index{source.index[i].counters.*counter}; };
+  const auto ends = std::ranges::minmax(imaging, {}, value);
+  const Index low = value(ends.min);
+  const Index high = value(ends.max);
+  if (high - low + 1 > size - 4 || std::abs(2 * stated - low - high) > 4) return stated;
+
+  const Counters& first = source.index[imaging.front()].counters;
+  Readouts image = imaging;
+  std::erase_if(image, [&](Index i) {
+    const Counters& c = source.index[i].counters;
+    return c.slice != first.slice || c.repetition != first.repetition || c.contrast != first.contrast ||
+           c.phase != first.phase;
+  });
+  std::vector<double> peaks(high + 1);
+  double total = 0;
+  source.read(image, [&](const Acquisition& readout) {
+    double energy = 0;
+    for (const Complex sample : readout.samples)
+      energy += double{sample.re} * sample.re + double{sample.im} * sample.im;
+    double& peak = peaks[readout.header.counters.*counter];
+    peak = std::max(peak, energy);
+    total += energy;
+  });
+  const Index strongest = std::ranges::max_element(peaks) - peaks.begin();
+  if (!(peaks[strongest] > 3 * total / static_cast<double>(image.size()))) return stated;
+  // The echo may lie a line or two from the centre. A half scan mostly fills one side of the matrix.
+  const Index readings[] = {stated, high - (size - 1) / 2, low + size / 2};
+  const Index nearest = std::ranges::min(readings, {}, [&](Index each) { return std::abs(each - strongest); });
+  return std::abs(nearest - strongest) <= 2 ? nearest : strongest;
 }
 
 }  // namespace
 
-LinePlacement place_imaging(const ScanSource& source, const Roles& roles, const Grid& grid, bool cartesian,
-                            const ReadingOptions& options, Journal& journal) {
+LinePlacement place_imaging(ScanSource& source, const Roles& roles, const Habits& habits, const Grid& grid,
+                            bool cartesian, const ReadingOptions& options, Journal& journal) {
   const EncodingSpace& space = source.header.encodings[roles.encoding_space];
   const auto& user = source.index[roles.imaging.front()].counters.user;
-  const auto centre = [&](const std::string& name, std::optional<Index> forced, Index stated, Index scanners) {
-    const bool disputed = !forced && source.header.is_siemens() && scanners > 0 && scanners != stated;
+  const auto centre = [&](const std::string& name, std::uint16_t Counters::*counter, std::optional<Index> forced,
+                          std::optional<Index> given, Index size, Index scanners) {
+    if (!forced) space.require(EncodingSpace::Numbers::centre);
+    Index stated = stated_centre(given, size);
+    if (!forced && habits.centres_limits) stated = centre_by_signal(source, roles.imaging, counter, stated, size);
+    const bool disputed = !forced && habits.counts_centre && scanners > 0 && scanners != stated;
     if (disputed) {
       journal.warn(
           "centre " + name,
@@ -39,11 +79,11 @@ LinePlacement place_imaging(const ScanSource& source, const Roles& roles, const 
   LinePlacement placement{grid.transform.x, 0, {}};
   if (cartesian) {
     placement.centre_line =
-        centre("line", options.centre_line, stated_centre(space.centre_line, grid.encoded.y), user[5]);
+        centre("line", &Counters::line, options.centre_line, space.centre_line, grid.encoded.y, user[5]);
   }
   if (grid.encoded.z > 1) {
-    placement.centre_partition =
-        centre("partition", options.centre_partition, stated_centre(space.centre_partition, grid.encoded.z), user[6]);
+    placement.centre_partition = centre("partition", &Counters::partition, options.centre_partition,
+                                        space.centre_partition, grid.encoded.z, user[6]);
   }
   return placement;
 }
@@ -70,8 +110,9 @@ void check_counters(const ScanSource& source, const Roles& roles, const Grid& gr
   }
 }
 
-std::optional<LinePlacement> place_reference(const ScanSource& source, Roles& roles, const Grid& grid,
-                                             const LinePlacement& imaging, bool cartesian, Journal& journal) {
+std::optional<LinePlacement> place_reference(const ScanSource& source, Roles& roles, const Habits& habits,
+                                             const Grid& grid, const LinePlacement& imaging, bool cartesian,
+                                             Journal& journal) {
   if (roles.calibration.empty() || roles.embedded_calibration) return std::nullopt;
   const Index number = source.index[roles.calibration.front()].encoding_space;
   std::erase_if(roles.calibration, [&](Index i) { return source.index[i].encoding_space != number; });
@@ -94,6 +135,16 @@ std::optional<LinePlacement> place_reference(const ScanSource& source, Roles& ro
     placement = {std::llround(width), stated_centre(space.centre_line, own.encoded.y), {}};
     if (own.encoded.z > 1) placement.centre_partition = stated_centre(space.centre_partition, own.encoded.z);
   }
+  const AcquisitionHeader& first = source.index[roles.calibration.front()];
+  // The header of EPI on ramps leaves oversampling out, but a reference whose lines all run one way has no ramps.
+  const bool is_one_way =
+      std::ranges::none_of(roles.calibration, [&](Index i) { return source.index[i].has_any(Flag::reversed); });
+  if (number == roles.encoding_space && cartesian && is_one_way && 4 * symmetric_samples(first) > 7 * grid.encoded.x &&
+      std::ranges::any_of(roles.imaging, [&](Index i) { return source.index[i].has_any(Flag::reversed); }))
+    placement.readout_size *= 2;
+  if (habits.counts_centre && first.counters.user[5] > 0) placement.centre_line = first.counters.user[5];
+  if (habits.counts_centre && first.counters.user[6] > 0 && placement.centre_partition)
+    placement.centre_partition = first.counters.user[6];
   placement.centre_line = centre_among(source, roles.calibration, &Counters::line, placement.centre_line);
   if (placement.centre_partition) {
     placement.centre_partition =

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "recon/scan/grid.hpp"
+#include "recon/scan/habits.hpp"
 #include "recon/scan/roles.hpp"
 
 namespace mrirecon {
@@ -19,9 +20,10 @@ struct LinePlacement {
   [[nodiscard]] Index kz(const Counters& c) const { return centre_partition ? c.partition - *centre_partition : 0; }
 };
 
-/// The centre is the user's, or else the one that a Siemens scanner left in the readouts, or else the header's.
-LinePlacement place_imaging(const ScanSource& source, const Roles& roles, const Grid& grid, bool cartesian,
-                            const ReadingOptions& options, Journal& journal);
+/// The centre is the user's, or else the one that the scanner left in the readouts, or else the header's. Where the
+/// converter is known to guess it, it is where the signal peaks.
+LinePlacement place_imaging(ScanSource& source, const Roles& roles, const Habits& habits, const Grid& grid,
+                            bool cartesian, const ReadingOptions& options, Journal& journal);
 
 /// Throws for counters far outside the matrix. The line counter is checked only if `cartesian`.
 void check_counters(const ScanSource& source, const Roles& roles, const Grid& grid, const LinePlacement& placement,
@@ -29,7 +31,8 @@ void check_counters(const ScanSource& source, const Roles& roles, const Grid& gr
 
 /// For a separate calibration scan, which may have any resolution and counters of its own, but must see the same field
 /// of view. One that does not is dropped from `roles`.
-std::optional<LinePlacement> place_reference(const ScanSource& source, Roles& roles, const Grid& grid,
-                                             const LinePlacement& imaging, bool cartesian, Journal& journal);
+std::optional<LinePlacement> place_reference(const ScanSource& source, Roles& roles, const Habits& habits,
+                                             const Grid& grid, const LinePlacement& imaging, bool cartesian,
+                                             Journal& journal);
 
 }  // namespace mrirecon

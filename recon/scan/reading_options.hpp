@@ -8,6 +8,8 @@ namespace mrirecon {
 enum class TrajectoryUnits {
   automatic,
   cycles_per_voxel,
+  /// One scale for all axes, on which the axis with the smallest voxels reaches 0.5.
+  cycles_per_finest_voxel,
   cycles_per_fov,
   cycles_per_recon_fov,
   per_metre,
@@ -16,8 +18,30 @@ enum class TrajectoryUnits {
 };
 /// Which of a stored trajectory's columns are coordinates. With `none` the counters place the lines.
 enum class TrajectoryColumns { automatic, none, kx_ky, kx_ky_kz };
-enum class DelayCorrection { automatic, none };
-enum class FieldUnits { hertz, radians_per_second };
+enum class FieldUnits { automatic, hertz, radians_per_second, tesla };
+
+/// The times that tell the contrasts of an image apart.
+enum class ContrastTimes { echo, inversion };
+
+/// The counters that can be given another meaning. Those up to `set` are meanings too.
+enum class Counter { average, contrast, phase, repetition, set, segment, user_0 };
+
+struct AxisMove {
+  Counter from;
+  Counter to;
+};
+
+enum class Correction { automatic, none };
+
+/// The corrections that are estimated from the data.
+struct Corrections {
+  Correction gradient_delays = Correction::automatic;
+  Correction ghosts = Correction::automatic;
+  Correction drift = Correction::automatic;
+  Correction echo_phases = Correction::automatic;
+  Correction average_phases = Correction::automatic;
+  Correction spikes = Correction::automatic;
+};
 
 /// How to read a scan, where its file does not say.
 struct ReadingOptions {
@@ -36,15 +60,23 @@ struct ReadingOptions {
   std::optional<double> echo_spacing_ms;
   std::vector<double> echo_times_ms;
   std::vector<double> inversion_times_ms;
-  DelayCorrection gradient_delays = DelayCorrection::automatic;
+  Corrections corrections;
   /// Divides the readouts into repetitions of this many, in the order acquired.
   std::optional<Index> spokes_per_frame;
+  std::vector<AxisMove> axes;
+  /// The times that the pipeline fits a model to, if it does.
+  std::optional<ContrastTimes> fitted_times;
+  /// The field of view that Cartesian readouts span, over the header's encoded one.
+  std::optional<double> readout_oversampling;
+  /// The slices that are excited at once.
+  std::optional<Index> multiband;
 };
 
 inline Names<TrajectoryUnits> names(TrajectoryUnits /*type*/) {
   using enum TrajectoryUnits;
   return {{"auto", automatic},
           {"cycles/voxel", cycles_per_voxel},
+          {"cycles/finest-voxel", cycles_per_finest_voxel},
           {"cycles/fov", cycles_per_fov},
           {"cycles/recon-fov", cycles_per_recon_fov},
           {"1/m", per_metre},
@@ -56,10 +88,19 @@ inline Names<TrajectoryColumns> names(TrajectoryColumns /*type*/) {
   return {{"auto", automatic}, {"none", none}, {"xy", kx_ky}, {"xyz", kx_ky_kz}};
 }
 inline Names<FieldUnits> names(FieldUnits /*type*/) {
-  return {{"hz", FieldUnits::hertz}, {"rad/s", FieldUnits::radians_per_second}};
+  using enum FieldUnits;
+  return {{"auto", automatic}, {"hz", hertz}, {"rad/s", radians_per_second}, {"tesla", tesla}};
 }
-inline Names<DelayCorrection> names(DelayCorrection /*type*/) {
-  return {{"auto", DelayCorrection::automatic}, {"none", DelayCorrection::none}};
+inline Names<Correction> names(Correction /*type*/) {
+  return {{"auto", Correction::automatic}, {"none", Correction::none}};
+}
+inline Names<Counter> names(Counter /*type*/) {
+  using enum Counter;
+  Names<Counter> all{{"average", average},       {"contrast", contrast}, {"phase", phase},
+                     {"repetition", repetition}, {"set", set},           {"segment", segment}};
+  for (int i = 0; i < 8; ++i)
+    all.emplace_back("user_" + std::to_string(i), static_cast<Counter>(static_cast<int>(user_0) + i));
+  return all;
 }
 
 }  // namespace mrirecon

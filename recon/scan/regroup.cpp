@@ -62,6 +62,7 @@ void regroup_spokes(ScanSource& source, ScanLayout& layout, Index spokes, Journa
     journal.warn("spokes left",
                  fmt::format("the last {} readouts do not fill a frame, and are left out", all - std::ssize(imaging)));
   }
+  source.header.encodings[layout.roles.encoding_space].limits.repetition.reset();
   journal.note("spokes_per_frame", spokes);
 }
 

@@ -125,7 +125,7 @@ bool has_role(const AcquisitionHeader& readout) {
   return readout.has_any(Flag::noise, Flag::phase_correction) || !is_auxiliary(readout);
 }
 
-Roles assign_roles(ScanSource& source, Journal& journal) {
+Roles assign_roles(ScanSource& source, const ReadingOptions& options, Journal& journal) {
   Roles roles;
   for (Index i = 0; i < std::ssize(source.index); ++i) {
     const AcquisitionHeader& readout = source.index[i];
@@ -163,7 +163,7 @@ Roles assign_roles(ScanSource& source, Journal& journal) {
     journal.warn("noise", "the noise scan has another number of channels than the image data, and is not used");
   }
   for (const Index i : roles.calibration) check_readout(source, i, roles.channels);
-  if (source.header.encodings[roles.encoding_space].simultaneous_slices > 1) {
+  if (options.multiband.value_or(source.header.encodings[roles.encoding_space].simultaneous_slices) > 1) {
     throw Error("simultaneous multi-slice (multiband) scans are not supported");
   }
   drop_blank_readouts(source, roles.imaging);

@@ -25,6 +25,6 @@ bool is_imaging(const AcquisitionHeader& readout);
 bool has_role(const AcquisitionHeader& readout);
 
 /// Refuses, by name, the kinds of scan that would otherwise be reconstructed wrongly.
-Roles assign_roles(ScanSource& source, Journal& journal);
+Roles assign_roles(ScanSource& source, const ReadingOptions& options, Journal& journal);
 
 }  // namespace mrirecon

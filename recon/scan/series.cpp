@@ -7,7 +7,8 @@ std::optional<double> time_of(const std::vector<double>& times_ms, TimesFollow f
   const std::size_t entry = follow == TimesFollow::contrast ? frame.contrast
                             : follow == TimesFollow::set    ? frame.set
                                                             : 0;
-  return follow != TimesFollow::nothing && entry < times_ms.size() ? std::optional(times_ms[entry]) : std::nullopt;
+  const bool is_known = follow != TimesFollow::nothing && entry < times_ms.size() && !std::isnan(times_ms[entry]);
+  return is_known ? std::optional(times_ms[entry]) : std::nullopt;
 }
 
 }  // namespace
@@ -25,6 +26,8 @@ ImageLabel label_of(const ScanSource& source, const Slice& slice, const Series& 
   counters.phase = frame.phase;
   counters.repetition = frame.repetition;
   counters.set = frame.set;
+  if (slice.phase_ticks > 0)
+    label.readout.physiology_stamps[0] = static_cast<std::uint32_t>(std::llround(slice.phase_ticks * frame.phase));
   const Vector centre = to_vector(label.readout.position_mm);
   const auto directions = directions_of(label.readout);
   if (slice.moves && directions && std::isfinite(dot(centre, centre))) {

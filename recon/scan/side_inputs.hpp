@@ -36,8 +36,9 @@ struct SideInputs {
   PlacedImage anatomy = {};
   /// A noise scan, which takes the place of the scan's own.
   ScanSource* noise = nullptr;
-  /// In the units that the options name.
   PlacedImage field_map = {};
+  /// Those that the map's own source states. The options override them.
+  FieldUnits field_units = FieldUnits::automatic;
 };
 
 }  // namespace mrirecon

@@ -114,7 +114,8 @@ Timeline read_timeline(const ScanSource& source, const ScanLayout& layout) {
   const std::optional<double> tr_ms = source.header.positive("TR");
   Timeline timeline{find_tick_ms(source, lines, repetition_ticks)};
   if (timeline.tick_ms) {
-    if (phase_ticks) timeline.phase_ms = *phase_ticks * *timeline.tick_ms;
+    if (slice.phase_ticks > 0 || phase_ticks)
+      timeline.phase_ms = (slice.phase_ticks > 0 ? slice.phase_ticks : phase_ticks.value_or(0)) * *timeline.tick_ms;
     if (layout.grid.image.z == 1) timeline.slice_ms = slice_times_ms(source, layout, *timeline.tick_ms);
   }
   if (timeline.tick_ms && repetition_ticks) {

@@ -7,10 +7,17 @@
 namespace mrirecon {
 namespace {
 
+double encoded_voxel_mm(const Grid& grid, int axis) {
+  return grid.encoded_fov_mm[axis] / static_cast<double>(grid.encoded[axis]);
+}
+
 /// From these units to cycles per voxel of the encoded matrix.
 double to_encoded(TrajectoryUnits units, const Grid& grid, int axis) {
-  const double voxel_mm = grid.encoded_fov_mm[axis] / static_cast<double>(grid.encoded[axis]);
+  const double voxel_mm = encoded_voxel_mm(grid, axis);
   switch (units) {
+    case TrajectoryUnits::cycles_per_finest_voxel:
+      return voxel_mm / std::min({encoded_voxel_mm(grid, 0), encoded_voxel_mm(grid, 1),
+                                  encoded_voxel_mm(grid, grid.encoded.z > 1 ? 2 : 0)});
     case TrajectoryUnits::cycles_per_fov:
       return 1 / static_cast<double>(grid.encoded[axis]);
     case TrajectoryUnits::cycles_per_recon_fov:
@@ -45,7 +52,8 @@ Candidate infer_units(const Grid& grid, const Reach& reach_in) {
   for (const auto& entry : names(TrajectoryUnits{})) {
     const TrajectoryUnits units = entry.second;
     const bool metric = units == TrajectoryUnits::per_metre || units == TrajectoryUnits::radians_per_metre;
-    if (units != TrajectoryUnits::automatic && (grid.fov_known || !metric))
+    if (units != TrajectoryUnits::automatic && units != TrajectoryUnits::cycles_per_finest_voxel &&
+        (grid.fov_known || !metric))
       candidates.push_back({units, reach_in(units)});
   }
   std::ranges::stable_sort(candidates, {}, &Candidate::misfit);
@@ -88,6 +96,8 @@ void TrajectorySurvey::add(const Acquisition& acquisition) {
   }
   steps_.y.emplace_back(header.counters.line, kept[1]);
   if (stored_columns_ > 2) steps_.z.emplace_back(header.counters.partition, kept[2]);
+  runs_up_ = runs_up_ || kept[kept.size() - columns] > kept[0];
+  runs_down_ = runs_down_ || kept[kept.size() - columns] < kept[0];
   if (header.has_any(Flag::reversed)) return;
   rising_ = rising_ || kept[kept.size() - columns] > kept[0];
   falling_ = falling_ || kept[kept.size() - columns] < kept[0];
@@ -96,7 +106,7 @@ void TrajectorySurvey::add(const Acquisition& acquisition) {
 bool TrajectorySurvey::follows_counters(int axis) const {
   const auto& steps = steps_[axis];
   // Only a signed column is a coordinate that could contradict them.
-  if (steps.empty() || !(lowest_[axis] < -1e-3 * reach(0) && highest_[axis] > lowest_[axis])) return true;
+  if (steps.empty() || !(lowest_[axis] < -1e-3 * reach_in_plane() && highest_[axis] > lowest_[axis])) return true;
   const auto ends = std::ranges::minmax(steps);
   const double slope = (ends.max.second - ends.min.second) / (ends.max.first - ends.min.first);
   return slope > 0 && std::isfinite(slope) && std::ranges::all_of(steps, [&](const auto& step) {
@@ -106,9 +116,9 @@ bool TrajectorySurvey::follows_counters(int axis) const {
 
 bool TrajectorySurvey::third_column_is_kz(const EncodingSpace& space, Journal& journal) const {
   if (stored_columns_ < 3) return false;
-  const bool varies = highest_.z - lowest_.z > 1e-4 * reach(0);
+  const bool varies = highest_.z - lowest_.z > 1e-4 * reach_in_plane();
   const bool is_kz = varies && lowest_.z < 0 && space.encoded.matrix.z > 1;
-  if (varies && lowest_.z < 0 && !is_kz && reach(2) > 0.05 * reach(0)) {
+  if (varies && lowest_.z < 0 && !is_kz && reach(2) > 0.05 * reach_in_plane()) {
     journal.warn("trajectory columns",
                  "the trajectory's third column looks like kz, but the encoded matrix has one "
                  "partition; it is ignored");
@@ -155,14 +165,28 @@ TrajectoryColumns TrajectorySurvey::columns(const EncodingSpace& space, const Re
 }
 
 Triple<double> TrajectorySurvey::scale(const Grid& grid, TrajectoryColumns columns, TrajectoryUnits given, bool round,
-                                       Journal& journal) const {
+                                       bool shares_scale, Journal& journal) const {
   const auto reach_along = [&](TrajectoryUnits units, int axis) {
     return 2 * reach(axis) * to_encoded(units, grid, axis);
   };
   const auto in_plane = [&](TrajectoryUnits units) { return std::max(reach_along(units, 0), reach_along(units, 1)); };
   if (!std::isfinite(reach(0) + reach(1))) throw Error("the trajectory holds coordinates that are not finite");
   const bool inferred = given == TrajectoryUnits::automatic;
-  Candidate chosen = inferred ? infer_units(grid, in_plane) : Candidate{given, in_plane(given)};
+  const bool has_kz = columns == TrajectoryColumns::kx_ky_kz && grid.encoded.z > 1;
+  const auto worst_misfit = [&](TrajectoryUnits units) {
+    double worst = 0;
+    for (int axis = 0; axis < (has_kz ? 3 : 2); ++axis)
+      worst = std::max(worst, Candidate{units, reach_along(units, axis)}.misfit());
+    return worst;
+  };
+  // With oblong voxels, one scale for all axes shows in that it takes each of them to its own edge.
+  constexpr TrajectoryUnits shared = TrajectoryUnits::cycles_per_finest_voxel;
+  if (inferred &&
+      (shares_scale ? worst_misfit(shared) < plausible
+                    : worst_misfit(shared) < std::min(certain, worst_misfit(TrajectoryUnits::cycles_per_voxel) - 0.04)))
+    given = shared;
+  Candidate chosen =
+      given == TrajectoryUnits::automatic ? infer_units(grid, in_plane) : Candidate{given, in_plane(given)};
   // Readout oversampling in the header, but the same numbers on both axes: cycles of the unoversampled field of view.
   if (inferred && chosen.units == TrajectoryUnits::cycles_per_fov) {
     const auto imbalance = [&](TrajectoryUnits units) {
@@ -182,7 +206,6 @@ Triple<double> TrajectorySurvey::scale(const Grid& grid, TrajectoryColumns colum
   }
 
   Triple<TrajectoryUnits> units{chosen.units, chosen.units, chosen.units};
-  const bool has_kz = columns == TrajectoryColumns::kx_ky_kz && grid.encoded.z > 1;
   // Stacks are often written with kz in other units than the plane.
   if (has_kz && inferred && Candidate{units.z, reach_along(units.z, 2)}.misfit() > std::log(2.1)) {
     units.z = infer_units(grid, [&](TrajectoryUnits each) { return reach_along(each, 2); }).units;
@@ -192,6 +215,11 @@ Triple<double> TrajectorySurvey::scale(const Grid& grid, TrajectoryColumns colum
   for (int axis = 0; axis < (has_kz ? 3 : 2); ++axis) {
     factors[axis] = to_encoded(units[axis], grid, axis) * static_cast<double>(grid.encoded[axis]) /
                     static_cast<double>(grid.transform[axis]);
+  }
+  // Radial phase encoding stores no kx, since its readouts are Cartesian.
+  if (reach(0) == 0 && sideways_ == 0) {
+    journal.note("trajectory_first_column", "zero; the sample's number gives kx");
+    factors.x = 0;
   }
   // Some radial headers give the number of spokes as the encoded y. A round trajectory then comes out oval.
   const auto resolution = [&](int axis) {

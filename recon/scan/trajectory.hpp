@@ -18,15 +18,22 @@ class TrajectorySurvey {
                                           Journal& journal) const;
 
   /// The factors from stored coordinates to cycles per voxel of the output; 0 for a column that is not a coordinate.
-  /// `round` says that the header declares spokes or spirals.
+  /// `round` says that the header declares spokes or spirals, and `shares_scale` that the converter scales all axes
+  /// alike.
   [[nodiscard]] Triple<double> scale(const Grid& grid, TrajectoryColumns columns, TrajectoryUnits given, bool round,
-                                     Journal& journal) const;
+                                     bool shares_scale, Journal& journal) const;
+
+  /// Whether the readouts are lines along x that run both ways.
+  [[nodiscard]] bool is_echo_train() const {
+    return runs_up_ && runs_down_ && reach(1) > 0 && sideways_ <= 0.05 * reach(0);
+  }
 
  private:
   void add(const Acquisition& acquisition);
   [[nodiscard]] bool third_column_is_kz(const EncodingSpace& space, Journal& journal) const;
   [[nodiscard]] bool follows_counters(int axis) const;
   [[nodiscard]] double reach(int axis) const { return std::max(-lowest_[axis], highest_[axis]); }
+  [[nodiscard]] double reach_in_plane() const { return std::max(reach(0), reach(1)); }
 
   Index stored_columns_;
   Triple<double> lowest_{INFINITY, INFINITY, INFINITY};
@@ -38,6 +45,9 @@ class TrajectorySurvey {
   /// Whether readouts without the reversal flag run up kx, and down it.
   bool rising_ = false;
   bool falling_ = false;
+  /// The same of all readouts.
+  bool runs_up_ = false;
+  bool runs_down_ = false;
 };
 
 }  // namespace mrirecon

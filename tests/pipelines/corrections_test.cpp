@@ -123,7 +123,7 @@ TEST(GradientDelays, AreEstimatedAndCorrectedInAPlane) {
     EXPECT_LT(
         distance(std::get<Vector>(result.journal.choices.at("gradient_delay_cycles")), {delays.x.x, delays.y.y, 0}),
         0.02);
-    const Result plain = run(*simulation.scan, {.reading = {.gradient_delays = DelayCorrection::none}});
+    const Result plain = run(*simulation.scan, {.reading = {.corrections = {.gradient_delays = Correction::none}}});
     EXPECT_LT(magnitude_error(result.images, simulation.truth.values),
               0.6 * magnitude_error(plain.images, simulation.truth.values));
   }

@@ -1,0 +1,71 @@
+#include "recon/assembly/epi_profiles.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "primitives/core/parallel.hpp"
+#include "recon/assembly/epi_readout.hpp"
+#include "recon/assembly/frame.hpp"
+#include "recon/base/matrix.hpp"
+
+namespace mrirecon {
+
+std::shared_ptr<const EpiProfiles::Regridding> EpiProfiles::regridding_of(const Acquisition& acquisition,
+                                                                          const FrameReader& reader) {
+  const ScanLayout& layout = reader.layout;
+  const AcquisitionHeader& readout = acquisition.header;
+  const Index width = layout.solved.x;
+  const double offset_mm = dot(to_vector(readout.position_mm), to_vector(readout.directions.x));
+  std::vector<Index> key{readout.has_any(Flag::reversed) ? 1 : 0,
+                         readout.samples,
+                         readout.centre_sample,
+                         readout.discard_pre,
+                         readout.discard_post,
+                         std::bit_cast<std::int32_t>(readout.dwell_us),
+                         std::llround(20 * offset_mm)};
+  for (Index i = readout.discard_pre; !layout.cartesian && i < readout.samples - readout.discard_post; i += 8)
+    key.push_back(std::llround(100 * static_cast<double>(width) * layout.position(acquisition, i).x));
+  const auto found = regriddings_.find(key);
+  if (found != regriddings_.end()) return found->second;
+
+  EpiSamples samples =
+      layout.cartesian ? epi_samples(reader.source.header, layout, readout) : stored_epi_samples(layout, acquisition);
+  // The samples are conjugated later, with all others.
+  if (layout.conjugate) std::ranges::transform(samples.turns, samples.turns.begin(), std::negate<>());
+  Regridding made{profile_matrix(samples, width), std::vector<std::uint8_t>(width), 0};
+  for (const Complex weight : made.matrix) made.noise_gain += power(weight);
+  const auto ends = std::ranges::minmax(samples.k);
+  for (Index x = 0; x < width; ++x) {
+    const auto k = static_cast<double>(signed_frequency(x, width));
+    // As for other lines, the outermost cell counts although only one direction reaches it.
+    made.acquired[x] =
+        k > ends.min * static_cast<double>(width) - 1.01 && k < ends.max * static_cast<double>(width) + 1.01 ? 1 : 0;
+  }
+  made.noise_gain *=
+      static_cast<double>(width) / static_cast<double>(std::max<Index>(std::ranges::count(made.acquired, 1), 1));
+  // Slices that differ in their offset would otherwise pile up matrices without bound.
+  if (regriddings_.size() > 64) regriddings_.clear();
+  return regriddings_[key] = std::make_shared<Regridding>(std::move(made));
+}
+
+EpiProfiles::Lines EpiProfiles::read(FrameReader& reader, const Readouts& readouts) {
+  const Index channels = reader.layout.roles.channels;
+  const Index width = reader.layout.solved.x;
+  Lines lines{std::vector<Complex>(readouts.size() * channels * width), {readouts.size(), nullptr}};
+  std::mutex mutex;
+  in_parallel<FrameReader::Scratch>(std::ssize(readouts), [&](FrameReader::Scratch& scratch, Index r) {
+    const Acquisition readout = reader.fetch(readouts[r], scratch);
+    const AcquisitionHeader& header = readout.header;
+    {
+      const std::lock_guard lock(mutex);
+      lines.regriddings[r] = regridding_of(readout, reader);
+    }
+    as_matrix(lines.values.data() + r * channels * width, width, channels).noalias() =
+        as_matrix(lines.regriddings[r]->matrix.data(), header.kept_samples(), width).transpose() *
+        as_matrix(readout.samples.data(), header.samples, channels)
+            .middleRows(header.discard_pre, header.kept_samples());
+  });
+  return lines;
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+
+#include "recon/assembly/frame_reader.hpp"
+
+namespace mrirecon {
+
+/// Regrids EPI readouts from their gradient's ramps, or their stored trajectory, to profiles along x.
+class EpiProfiles {
+ public:
+  struct Regridding {
+    /// [voxel][sample], for the samples as they are stored.
+    std::vector<Complex> matrix;
+    /// By kx in FFT order.
+    std::vector<std::uint8_t> acquired;
+    double noise_gain;
+  };
+
+  struct Lines {
+    /// [readout][channel][voxel], with the voxels in FFT order.
+    std::vector<Complex> values;
+    std::vector<std::shared_ptr<const Regridding>> regriddings;
+
+    [[nodiscard]] std::span<const Complex> profile(Index readout) const {
+      const std::size_t size = values.size() / regriddings.size();
+      return std::span(values).subspan(readout * size, size);
+    }
+  };
+
+  /// `readouts` are some of the reader's.
+  Lines read(FrameReader& reader, const Readouts& readouts);
+
+ private:
+  std::shared_ptr<const Regridding> regridding_of(const Acquisition& readout, const FrameReader& reader);
+
+  std::map<std::vector<Index>, std::shared_ptr<const Regridding>> regriddings_;
+};
+
+}  // namespace mrirecon

@@ -1,0 +1,103 @@
+#include "recon/calibration/filled_centre.hpp"
+
+#include <algorithm>
+#include <complex>
+
+#include "primitives/core/error.hpp"
+
+namespace mrirecon {
+namespace {
+
+bool is_within(Index k, Index extent) { return k >= -(extent / 2) && k < extent - extent / 2; }
+
+/// The place of a line among a frame's, or their number if it has no such line.
+Index slot_in(const Frame& frame, Index line) {
+  const std::vector<std::int32_t>& lines = frame.sampling->cartesian()->lines;
+  return std::ranges::find(lines, line) - lines.begin();
+}
+
+/// The share of a frame's energy that no multiple of the other explains, on the lines that both have.
+double unexplained_share(const Frame& frame, const Frame& other) {
+  const Index width = frame.sampling->shape.x;
+  const std::vector<std::int32_t>& lines = frame.sampling->cartesian()->lines;
+  double own = 0;
+  double others = 0;
+  std::complex<double> overlap = 0;
+  for (Index line = 0; line < std::ssize(lines); ++line) {
+    const Index slot = slot_in(other, lines[line]);
+    for (Index channel = 0; slot * width < other.size() && channel < frame.channels; ++channel) {
+      const Complex* a = frame.samples.data() + channel * frame.size() + line * width;
+      const Complex* b = other.samples.data() + channel * other.size() + slot * width;
+      for (Index x = 0; x < width; ++x) {
+        own += power(a[x]);
+        others += power(b[x]);
+        overlap += std::complex<double>(times_conj(a[x], b[x]).re, times_conj(a[x], b[x]).im);
+      }
+    }
+  }
+  return own * others > 0 ? 1 - std::norm(overlap) / (own * others) : 1;
+}
+
+}  // namespace
+
+CentreFiller::CentreFiller(const Frame& acs, const Volumes& block)
+    : block_(block.shape), acs_centre_(centre_of(acs)), grappa_(*host_, block, std::nullopt) {}
+
+Frame CentreFiller::centre_of(const Frame& frame) const {
+  // The margin gives the block's outermost cells their sources.
+  const Shape& shape = frame.sampling->shape;
+  const Shape small{std::min(shape.x, block_.x + 4), std::min(shape.y, block_.y + 8), std::min(shape.z, block_.z + 8)};
+  const CartesianSampling& whole = *frame.sampling->cartesian();
+  CartesianSampling kept;
+  std::vector<Index> samples;
+  for (Index line = 0; line < std::ssize(whole.lines); ++line) {
+    const Index ky = signed_frequency(whole.lines[line] % shape.y, shape.y);
+    const Index kz = signed_frequency(whole.lines[line] / shape.y, shape.z);
+    if (!is_within(ky, small.y) || !is_within(kz, small.z)) continue;
+    kept.lines.push_back(static_cast<std::int32_t>(wrap(ky, small.y) + small.y * wrap(kz, small.z)));
+    for (Index x = 0; x < small.x; ++x)
+      kept.acquired.push_back(
+          whole.acquired[samples.emplace_back(line * shape.x + wrap(signed_frequency(x, small.x), shape.x))]);
+  }
+  Frame centre{std::make_shared<Sampling>(Sampling{small, std::move(kept)}), frame.channels,
+               Buffer<Complex>(*host_, frame.channels * std::ssize(samples))};
+  for (Index channel = 0; channel < frame.channels; ++channel) {
+    const Complex* from = frame.samples.data() + channel * frame.size();
+    std::ranges::transform(samples, centre.samples.data() + channel * centre.size(),
+                           [from](Index i) { return from[i]; });
+  }
+  return centre;
+}
+
+std::optional<Volumes> CentreFiller::block_of(const Frame& frame) {
+  // Tissue with 4% of the centre's amplitude is a spot about a twenty-fifth of the object across.
+  constexpr double noticeable = 0.04;
+  const Frame centre = centre_of(frame);
+  if (centre.size() == 0 || unexplained_share(centre, acs_centre_) < noticeable * noticeable) return std::nullopt;
+  Journal unheard;
+  Frame filled;
+  try {
+    filled = grappa_.fill(centre, unheard);
+  } catch (const Error&) {
+    // The lines are not regular, or too far apart for a kernel.
+    return std::nullopt;
+  }
+
+  const Shape& small = filled.sampling->shape;
+  Volumes block{block_, frame.channels, HostArray<Complex>(frame.channels * voxels(block_))};
+  for (Index row = 0; row < block_.y * block_.z; ++row) {
+    const Index ky = row % block_.y - block_.y / 2;
+    const Index kz = row / block_.y - block_.z / 2;
+    const Index first = small.x * slot_in(filled, wrap(ky, small.y) + small.y * wrap(kz, small.z));
+    if (first == filled.size()) return std::nullopt;
+    for (Index channel = 0; channel < frame.channels; ++channel) {
+      for (Index x = 0; x < block_.x; ++x) {
+        block.values[channel * voxels(block_) + row * block_.x + x] =
+            filled.samples.data()[channel * filled.size() + first + wrap(x - block_.x / 2, small.x)];
+      }
+    }
+  }
+  return block;
+}
+
+}  // namespace mrirecon

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <set>
+
+#include "recon/scan/layout.hpp"
+
+namespace mrirecon {
+
+/// The images that a scan has, to be held against those that its header promises. A stream adds its parts one by one.
+class Census {
+ public:
+  void add(const ScanSource& source, const ScanLayout& layout);
+
+  /// Throws if the slices are so few, or recur so unevenly, that several must have been excited at once. Until
+  /// `is_complete`, only what later parts cannot explain counts.
+  void refuse_multiband(bool is_complete) const;
+
+  /// Says which slices, repetitions, contrasts, sets or interleaves are missing.
+  void warn_of_missing(Journal& journal) const;
+
+ private:
+  struct SliceCount {
+    FrameKey first_image{};
+    /// Of that image's first average.
+    Index first_readouts = 0;
+    std::set<std::uint16_t> repetitions;
+  };
+
+  std::map<std::uint16_t, SliceCount> slices_;
+  CounterLimits promised_;
+  FrameKey highest_{};
+  Index highest_line_ = 0;
+  bool is_cartesian_ = true;
+  bool is_epi_ = false;
+  /// Whether the scanner has flagged the end of the measurement.
+  bool has_ended_ = false;
+};
+
+}  // namespace mrirecon
