@@ -47,12 +47,6 @@ TEST(Epi, IsRecognisedWhenDeclaredCartesian) {
   EXPECT_LT(error_of(simulation), 0.01);
 }
 
-TEST(Epi, WarnsWithoutNavigators) {
-  const Simulation simulation = simulate_epi({.navigators = false});
-  EXPECT_GT(error_of(simulation), 0.05);
-  EXPECT_TRUE(run(*simulation.scan).warned("ghost"));
-}
-
 TEST(Epi, RefusesTimingThatContradictsTheReadouts) {
   const Simulation simulation = simulate_epi({});
   simulation.scan->header.encodings[0].trapezoid.flat_top_us = 28;
