@@ -16,6 +16,7 @@ if(PROJECT_IS_TOP_LEVEL AND "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSI
 endif()
 option(MRIRECON_WERROR "Treat warnings as errors" ${strict})
 option(MRIRECON_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(MRIRECON_SANITIZE_ALL "Add the sanitizers' checks that cost most" OFF)
 
 include(cmake/settings.cmake)
 include(cmake/sources.cmake)
