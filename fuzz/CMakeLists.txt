@@ -14,7 +14,8 @@ set(MRIRECON_BATCHES ON)
 include(../cmake/sources.cmake)
 set(root ${mrirecon_root})
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${root} ${root}/recon/scan/*.cpp ${root}/recon/assembly/*.cpp ${root}/recon/base/*.cpp
-     ${root}/recon/calibration/delay*.cpp ${root}/primitives/core/*.cpp ${root}/primitives/fft/*.cpp ${root}/io/files.cpp
+     ${root}/recon/calibration/delay*.cpp ${root}/recon/calibration/late_start.cpp
+     ${root}/primitives/core/*.cpp ${root}/primitives/fft/*.cpp ${root}/io/files.cpp
      ${root}/io/anonymize.cpp ${root}/io/fingerprint.cpp ${root}/io/isolation.cpp ${root}/io/mrd/*.cpp)
 list(FILTER sources EXCLUDE REGEX _writer)
 mrirecon_batches(batches ${sources})
