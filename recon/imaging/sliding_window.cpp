@@ -128,9 +128,9 @@ struct WindowOperators {
   LinearOperator normal;
 };
 
-class Window {
+class FrameWindow {
  public:
-  Window(const WindowSettings& settings, const Task& task)
+  FrameWindow(const WindowSettings& settings, const Task& task)
       : device_(task.context.device),
         lambda_(settings.lambda),
         size_(voxels(task.batch.shape)),
@@ -227,20 +227,20 @@ class Window {
 };
 
 /// By contrast and set.
-using Windows = std::map<std::pair<std::uint16_t, std::uint16_t>, std::unique_ptr<Window>>;
+using Windows = std::map<std::pair<std::uint16_t, std::uint16_t>, std::unique_ptr<FrameWindow>>;
 
 }  // namespace
 
 Imaging sliding_window(const WindowSettings& settings, double voxel_mm, const Task& task) {
   const auto run = [=](std::span<const Frame> /*frames*/, Context& context) {
     const FrameKey& key = task.batch.labels.front().key;
-    std::unique_ptr<Window>& window = task.known.kept<Windows>()[{key.contrast, key.set}];
+    std::unique_ptr<FrameWindow>& window = task.known.kept<Windows>()[{key.contrast, key.set}];
     // Kernels with other terms cannot be summed.
     if (window && window->field() != task.known.field) window.reset();
-    if (!window) window = context.timed("plan", [&] { return std::make_unique<Window>(settings, task); });
+    if (!window) window = context.timed("plan", [&] { return std::make_unique<FrameWindow>(settings, task); });
     return context.timed("solve", [&] { return window->solve(task.batch, voxel_mm); });
   };
-  return {{[=] { return Window::footprint(settings, task); }, run}};
+  return {{[=] { return FrameWindow::footprint(settings, task); }, run}};
 }
 
 }  // namespace mrirecon
