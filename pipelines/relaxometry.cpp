@@ -20,7 +20,7 @@ std::vector<Images> fit_maps(const Imaging& imaging, Relaxation relaxation, cons
   const std::vector<float> maps = context.timed("fit", [&] {
     return fit_relaxation(context.device, relaxation, times_ms, noise, contrasts, artefacts).to_host();
   });
-  check_relaxation_maps(batch, relaxation == Relaxation::decay, times_ms, contrasts.to_host(), maps, context.journal);
+  check_relaxation_maps(batch, contrasts.to_host(), maps, context.journal);
 
   std::vector<Images> made;
   for (const float scale : {1.0F, batch.image_scale, batch.image_scale, 1.0F})

@@ -4,12 +4,8 @@
 
 namespace mrirecon {
 
-void check_relaxation_maps(const Batch& batch, bool decays, std::span<const double> times_ms,
-                           std::span<const Complex> contrasts, std::span<const float> maps, Journal& journal) {
-  if (const double longest = std::ranges::max(times_ms); longest < (decays ? 0.5 : 20))
-    journal.warn("time units",
-                 fmt::format("the longest time of the scan is {} ms; if that is in seconds, so is the map", longest));
-
+void check_relaxation_maps(const Batch& batch, std::span<const Complex> contrasts, std::span<const float> maps,
+                           Journal& journal) {
   // Voxels count by their power, so that the doubtful ones at the edge of the air do not.
   const Index size = voxels(batch.shape);
   double fitted = 0;

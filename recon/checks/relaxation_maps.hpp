@@ -4,9 +4,9 @@
 
 namespace mrirecon {
 
-/// Warns of times that look like seconds, of a map that is empty, and of one that is in doubt for much of the signal.
+/// Warns of a map that is empty, and of one that is in doubt for much of the signal.
 /// `contrasts` are the images [time][voxel], and `maps` what `fit_relaxation` made of them.
-void check_relaxation_maps(const Batch& batch, bool decays, std::span<const double> times_ms,
-                           std::span<const Complex> contrasts, std::span<const float> maps, Journal& journal);
+void check_relaxation_maps(const Batch& batch, std::span<const Complex> contrasts, std::span<const float> maps,
+                           Journal& journal);
 
 }  // namespace mrirecon

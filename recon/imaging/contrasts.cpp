@@ -60,6 +60,15 @@ std::vector<double> contrast_times(const Request& request, ContrastTimes kind, I
                                                       "used; commas part the times, and decimals take a point",
                                                       echoes ? "--te" : "--ti", given, contrasts));
   }
+  if (const double longest = std::ranges::max(times_ms); longest < (echoes ? 0.5 : 20)) {
+    if (given == 0) {
+      throw Error("the header's longest {} is {} ms, which looks like seconds; give the times in ms with {}",
+                  echoes ? "TE" : "TI", longest, echoes ? "--te" : "--ti");
+    }
+    request.journal.warn("time units", fmt::format("the longest time given is {} ms; if that is in seconds, the map "
+                                                   "is wrong by a factor of 1000",
+                                                   longest));
+  }
   return times_ms;
 }
 

@@ -119,9 +119,9 @@ bool TrajectorySurvey::third_column_is_kz(const EncodingSpace& space, Journal& j
   const bool varies = highest_.z - lowest_.z > 1e-4 * reach_in_plane();
   const bool is_kz = varies && lowest_.z < 0 && space.encoded.matrix.z > 1;
   if (varies && lowest_.z < 0 && !is_kz && reach(2) > 0.05 * reach_in_plane()) {
-    journal.warn("trajectory columns",
-                 "the trajectory's third column looks like kz, but the encoded matrix has one "
-                 "partition; it is ignored");
+    throw Error(
+        "the trajectory's third column looks like kz, but the encoded matrix has one partition; correct the header, or "
+        "give --trajectory-columns xy to ignore that column");
   }
   journal.note("trajectory_third_column", is_kz    ? "kz"
                                           : varies ? "not a coordinate, such as a density weight; ignored"

@@ -258,6 +258,8 @@ TEST_P(RelaxometryTest, MissingTimesAreRefusedOrSupplied) {
   EXPECT_TRUE(result_.warned("surplus times"));
   error(simulation, with({0.1, 0.9, 4}));
   EXPECT_TRUE(result_.warned("time units"));
+  simulation.scan->header.inversion_times_ms = {0.1, 0.9, 4};
+  EXPECT_THAT(refused(simulation, {.pipeline = "t1"}), HasSubstr("looks like seconds"));
 }
 
 }  // namespace

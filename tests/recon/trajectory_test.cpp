@@ -79,6 +79,9 @@ TEST_P(TrajectoryReading, TakesKzFromTheThirdColumnInAnyUnits) {
 TEST_P(TrajectoryReading, AnOptionOverridesTheColumns) {
   const Simulation simulation = rewritten([](float x, float y, float /*partition*/) { return std::vector{x, y, x}; });
   expect_same_image(simulation, {.trajectory_columns = TrajectoryColumns::kx_ky});
+  if (GetParam() == 1) {
+    EXPECT_THAT(refusal([&] { run(*simulation.scan); }), HasSubstr("--trajectory-columns xy"));
+  }
   EXPECT_THAT(refusal([&] { run(*scaled(1).scan, {.reading = {.trajectory_columns = TrajectoryColumns::kx_ky_kz}}); }),
               HasSubstr("stores 2"));
 }
