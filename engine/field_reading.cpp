@@ -29,28 +29,29 @@ void test_field_readings(const Job& job, std::span<const SolveRecord> solves,
   if (worst.excess_misfit < 0.01) return;
   journal.note("field_readings_tested", true);
 
-  const auto in_radians = static_cast<float>(1 / two_pi);
-  const double as_given = std::pow(worst.misfit, 2);
-  double least = std::min(as_given - 0.2 * std::pow(worst.excess_misfit, 2), 0.9 * as_given);
-  float best = 1;
-  for (const float factor : {-1.0F, in_radians, -in_radians}) {
-    if ((factor < 0 && !doubts.sign) || (factor != -1 && !doubts.units)) continue;
+  const auto misfit_with = [&](double factor) {
     Journal notes;
-    solve(trial_of(job, worst, factor), notes);
-    const double misfit = std::pow(std::ranges::find(notes.solves, worst.frame, &SolveRecord::frame)->misfit, 2);
-    if (misfit < least) best = factor;
-    least = std::min(least, misfit);
+    solve(trial_of(job, worst, static_cast<float>(factor)), notes);
+    return double{std::ranges::find(notes.solves, worst.frame, &SolveRecord::frame)->misfit};
+  };
+  const double negated = doubts.sign ? misfit_with(-1) : worst.misfit;
+  if (doubts.units) {
+    const double rescaled = std::min(misfit_with(1 / two_pi), doubts.sign ? misfit_with(-1 / two_pi) : 1.0);
+    // A map that is far too weak blurs the image, yet on a real spiral scan left a third less unexplained.
+    if (rescaled < 0.5 * std::min<double>(worst.misfit, negated)) {
+      throw Error(
+          "the data fit better if the field map is in rad/s: {:.1f}% is then left unexplained, against {:.1f}%; give "
+          "--field-units rad/s, or --field-units hz to keep it as it is",
+          100 * rescaled, 100 * worst.misfit);
+    }
   }
-  if (best == 1) return;
-
+  const double gain = std::pow(worst.misfit, 2) - std::pow(negated, 2);
+  if (gain < std::max(0.2 * std::pow(worst.excess_misfit, 2), 0.1 * std::pow(worst.misfit, 2))) return;
   const int sign = job.layout.conjugate == (job.layout.field_factor > 0) ? 1 : -1;
-  const bool is_rescaled = best != -1;
   throw Error(
-      "the data fit better if the field map {}{}{}: {:.1f}% is then left unexplained, against {:.1f}%; give{}{}, or "
-      "--field-units hz --field-sign {} to keep it as it is",
-      is_rescaled ? "is in rad/s" : "", is_rescaled && best < 0 ? " and " : "", best < 0 ? "has the opposite sign" : "",
-      100 * std::sqrt(least), 100 * worst.misfit, is_rescaled ? " --field-units rad/s" : "",
-      best < 0 ? fmt::format(" --field-sign {}", -sign) : "", sign);
+      "the data fit better if the field map has the opposite sign: {:.1f}% is then left unexplained, against {:.1f}%; "
+      "give --field-sign {}, or --field-sign {} to keep it as it is",
+      100 * negated, 100 * worst.misfit, -sign, sign);
 }
 
 }  // namespace mrirecon

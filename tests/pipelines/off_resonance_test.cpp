@@ -212,12 +212,19 @@ TEST_F(Conventions, SignsUnitsAndTheTimeOrigin) {
   EXPECT_EQ(std::get<Index>(result_.journal.choices.at("field_sign")), 1);
 }
 
+TEST_F(Conventions, AMapThatFitsBetterInAnotherReadingIsRefusedUnlessItsOwnIsStated) {
+  simulation_ = simulate(lasting(
+      20, {.trajectory = spiral, .matrix = {48, 48, 1}, .coils = 4, .acceleration = 1, .off_resonance_hz = 100}));
+  image({});
+  EXPECT_THAT(refusal([&] { image({}, -1); }), HasSubstr("opposite sign"));
+  EXPECT_THAT(refusal([&] { image({}, two_pi); }), HasSubstr("is in rad/s"));
+  image({.reading = {.field_sign = -1}, .field_units = FieldUnits::hertz}, -1);
+  EXPECT_FALSE(result_.journal.choices.contains("field_readings_tested"));
+}
+
 TEST_F(Conventions, WhatIsMissingOrImplausibleIsNamed) {
-  for (const float gain : {0.03F, 20.0F}) {
-    image({.iterations = 1}, gain);
-    EXPECT_TRUE(result_.warned("field units"));
-  }
-  EXPECT_THAT(refusal([&] { image({}, 1000); }), HasSubstr("--field-units"));
+  for (const float gain : {0.03F, 20.0F, 1000.0F})
+    EXPECT_THAT(refusal([&] { image({}, gain); }), HasSubstr("--field-units"));
   EXPECT_THAT(refusal([&] { run(*simulation_.scan, {.pipeline = "b0"}); }), HasSubstr("--field-map"));
   const ExactVector expected = exact(image({}));
   const float dwell_us = simulation_.scan->index.back().dwell_us;
