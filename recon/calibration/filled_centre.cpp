@@ -1,9 +1,10 @@
 #include "recon/calibration/filled_centre.hpp"
 
 #include <algorithm>
-#include <complex>
 
 #include "primitives/core/error.hpp"
+#include "primitives/fft/fft.hpp"
+#include "recon/base/matrix.hpp"
 
 namespace mrirecon {
 namespace {
@@ -16,26 +17,33 @@ Index slot_in(const Frame& frame, Index line) {
   return std::ranges::find(lines, line) - lines.begin();
 }
 
-/// The share of a frame's energy that no multiple of the other explains, on the lines that both have.
-double unexplained_share(const Frame& frame, const Frame& other) {
+/// The share of a frame's energy that neither noise nor a multiple of the other explains, on the lines that both have.
+double unexplained_share(Device& host, const Frame& frame, const Frame& other) {
   const Index width = frame.sampling->shape.x;
   const std::vector<std::int32_t>& lines = frame.sampling->cartesian()->lines;
-  double own = 0;
-  double others = 0;
-  std::complex<double> overlap = 0;
+  std::vector<Complex> own;
+  std::vector<Complex> others;
   for (Index line = 0; line < std::ssize(lines); ++line) {
     const Index slot = slot_in(other, lines[line]);
     for (Index channel = 0; slot * width < other.size() && channel < frame.channels; ++channel) {
       const Complex* a = frame.samples.data() + channel * frame.size() + line * width;
       const Complex* b = other.samples.data() + channel * other.size() + slot * width;
-      for (Index x = 0; x < width; ++x) {
-        own += power(a[x]);
-        others += power(b[x]);
-        overlap += std::complex<double>(times_conj(a[x], b[x]).re, times_conj(a[x], b[x]).im);
-      }
+      own.insert(own.end(), a, a + width);
+      others.insert(others.end(), b, b + width);
     }
   }
-  return own * others > 0 ? 1 - std::norm(overlap) / (own * others) : 1;
+  auto rest = as_matrix(own.data(), std::ssize(own), 1).col(0);
+  const auto known = as_matrix(others.data(), std::ssize(own), 1).col(0);
+  const double energy = rest.squaredNorm();
+  if (!(energy * known.squaredNorm() > 0)) return 1;
+  rest -= known * (known.dot(rest) / known.squaredNorm());
+
+  // Noise is spread evenly along the readout, and tissue is not.
+  const Index rows = std::ssize(own) / width;
+  plan_fft(host, {{width, true}, {rows, false}})->execute(own.data(), Direction::inverse);
+  Eigen::VectorXf columns = as_matrix(own.data(), width, rows).rowwise().squaredNorm();
+  std::sort(columns.begin(), columns.end());
+  return (columns.array() - 3 * columns[width / 10]).max(0).sum() / (energy * static_cast<double>(width));
 }
 
 }  // namespace
@@ -73,7 +81,7 @@ std::optional<Volumes> CentreFiller::block_of(const Frame& frame) {
   // Tissue with 4% of the centre's amplitude is a spot about a twenty-fifth of the object across.
   constexpr double noticeable = 0.04;
   const Frame centre = centre_of(frame);
-  if (centre.size() == 0 || unexplained_share(centre, acs_centre_) < noticeable * noticeable) return std::nullopt;
+  if (centre.size() == 0 || unexplained_share(*host_, centre, acs_centre_) < noticeable * noticeable) return std::nullopt;
   Journal unheard;
   Frame filled;
   try {

@@ -75,6 +75,8 @@ std::vector<double> contrast_times(const Request& request, ContrastTimes kind, I
 ContrastImaging contrast_imaging(const Request& request, FittedPart fitted) {
   Options options = request.options;
   options.keep_phase = fitted == FittedPart::phase;
+  // A field is smooth, so the phase of POCS serves it better than one with the ringing of a missing side.
+  options.partial_fourier = options.partial_fourier_for(false);
   if (options.measures_noise())
     throw Error("--snr-units and --g-factor are for images, not for the {} pipeline", request.pipeline);
   if (options.map_sets == 2 || options.combination == Combination::root_sum_of_squares)
@@ -98,7 +100,7 @@ ContrastImaging contrast_imaging(const Request& request, FittedPart fitted) {
             }};
   } else {
     warn_of_zero_filling(request.gaps, request.pipeline, request.journal);
-    const CoilCombination combination{true, true, options.partial_fourier_for(options.keep_phase)};
+    const CoilCombination combination{true, true, options.partial_fourier};
     made = {needs_of(combination, request),
             [combination](const Task& task) { return combine_coil_images(combination, task); }};
   }

@@ -30,9 +30,11 @@ std::vector<float> Penalty::lambdas(std::span<const SignalLevel> levels, bool wi
     // is the weaker fine detail: 8 times the ratio gave the least error on scans from an SNR of 15 to 200.
     // Where the centre is undersampled too, the strong coarse image is in doubt, and the ratio itself serves.
     const double factor = level.centre_density < 1 ? level.centre_density : 8;
+    // What lies in a gap is known only through the image's bounds, and is dimmed by about 8 times lambda.
+    const double most = level.has_central_gap ? 5e-4 : 0.1;
     // A prior spares the edges, and so can smooth the rest far harder.
     const double automatic = with_prior ? std::clamp(100 * level.noise_to_signal, 0.01, 1.0)
-                                        : std::clamp(factor * level.noise_to_signal, 1e-4, 0.1);
+                                        : std::clamp(factor * level.noise_to_signal, 1e-4, most);
     chosen.push_back(terms.front().lambda.value_or(static_cast<float>(automatic)));
   }
   if (is_shared) std::ranges::fill(chosen, std::ranges::min(chosen));

@@ -10,7 +10,7 @@ namespace {
 /// Whether a trajectory starts a cycle or more from the centre of k-space, as after the dead time of ZTE.
 bool has_central_gap(const Sampling& sampling) {
   const Shape& shape = sampling.shape;
-  return std::ranges::none_of(sampling.trajectory(), [&](const KPoint& k) {
+  return sampling.cartesian() == nullptr && std::ranges::none_of(sampling.trajectory(), [&](const KPoint& k) {
     return std::hypot(k.x * static_cast<float>(shape.x), k.y * static_cast<float>(shape.y),
                       k.z * static_cast<float>(shape.z)) < 0.9F;
   });
@@ -18,8 +18,7 @@ bool has_central_gap(const Sampling& sampling) {
 
 /// `covered` is the share of the grid that is sampled.
 double centre_density(const Sampling& sampling, double covered) {
-  // What lies in a gap is known only through the image's bounds, and so about a tenth as well.
-  if (sampling.cartesian() == nullptr) return has_central_gap(sampling) ? 0.1 : 1;
+  if (sampling.cartesian() == nullptr) return 1;
   const Shape filled = sampling.line_set().full_box(0, 0, 4).size;
   return filled.y < std::min<Index>(sampling.shape.y, 4) || filled.z < std::min<Index>(sampling.shape.z, 4) ? covered
                                                                                                             : 1;
@@ -58,7 +57,7 @@ std::vector<SignalLevel> measure_signal(const Batch& batch, std::span<const std:
     const double signal = std::max(data - noise, 0.05 * data);
     const double voxel_noise = variance * squares / sum;
     levels.push_back({data, noise, signal > 0 ? voxel_noise * static_cast<double>(voxels(batch.shape)) / signal : 0,
-                      centre_density(*frame.sampling, sum), voxel_noise});
+                      centre_density(*frame.sampling, sum), voxel_noise, has_central_gap(*frame.sampling)});
   }
   return levels;
 }

@@ -11,11 +11,12 @@ struct SignalLevel {
   double noise;
   /// The power per voxel that noise would have, over that of the signal, in a full scan with these samples' noise.
   double noise_to_signal;
-  /// 1 where the centre of k-space is sampled in full, and else how well it is known: for lines, the share of the grid
-  /// that is sampled.
+  /// 1 where the centre of k-space is sampled in full, and else the share of the grid that is.
   double centre_density;
   /// That power of the noise itself.
   double voxel_noise;
+  /// Whether a trajectory leaves a gap at the centre of k-space.
+  bool has_central_gap;
 };
 
 /// One for each frame, whose transforms give the weights.

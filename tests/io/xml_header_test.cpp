@@ -62,9 +62,10 @@ TEST(XmlHeader, RefusalsNameTheCause) {
   const auto message = [](const char* xml) { return refusal([=] { parse_xml_header(xml); }); };
   EXPECT_THAT(message("<a><b></a>"), HasSubstr("does not parse"));
   EXPECT_THAT(message("<a/>"), HasSubstr("no <encoding>"));
-  EXPECT_THAT(
-      message("<a><encoding><reconSpace><fieldOfView_mm><x>220,5</x></fieldOfView_mm></reconSpace></encoding></a>"),
-      HasSubstr("'220,5' in fieldOfView_mm/x"));
+  const ScanHeader header = parse_xml_header(
+      "<a><encoding><reconSpace><fieldOfView_mm><x>220,5</x></fieldOfView_mm></reconSpace></encoding></a>");
+  EXPECT_THAT(refusal([&] { header.encodings[0].require(EncodingSpace::Numbers::size); }),
+              HasSubstr("'220,5' in fieldOfView_mm/x"));
 }
 
 TEST(XmlHeader, WhatIsWrittenSatisfiesLibismrmrd) {

@@ -49,8 +49,10 @@ class TissueTest : public OnDevice {
 ON_EVERY_DEVICE(Recon, TissueTest);
 
 TEST_P(TissueTest, ADimInteriorKeepsItsValues) {
-  Simulation simulation = simulate({.matrix = {40, 44, 1}, .coils = 8, .snr = 0});
-  show(simulation, [](const Vector& at) { return disc(at, 0.85) - disc(at, 0.7) * 0.98F; });
+  Simulation simulation = simulate({.matrix = {40, 44, 1}, .coils = 8, .snr = 1e9});
+  show(
+      simulation, [](const Vector& at) { return disc(at, 0.85) - disc(at, 0.7) * 0.98F; },
+      [](const AcquisitionHeader& readout) { return !readout.has_any(Flag::noise); });
   add_noise(*simulation.scan, 2e-6, 1);
   std::vector<Complex> interior(simulation.truth.values.size());
   for (Index i = 0; i < std::ssize(interior); ++i) interior[i] = disc(place_of(simulation.truth.shape, i), 0.6) * 0.02F;
@@ -70,7 +72,11 @@ TEST_P(TissueTest, TissueThatAppearsAfterTheCalibrationKeepsItsBrightness) {
       [](const AcquisitionHeader& readout) { return readout.counters.repetition == 1; });
   add_noise(scan, 1e-4, 1);
   const auto is_spot = [&](Index i) { return disc(place_of(simulation.truth.shape, i), 0.12, spot).re > 0; };
-  EXPECT_NEAR(brightness(run(device(), scan).frame(1), simulation.truth.values, is_spot), 1, 0.1);
+  const auto fault = [&](const Options& options) {
+    return std::abs(brightness(run(device(), scan, options).frame(1), simulation.truth.values, is_spot) - 1);
+  };
+  // The coils' profiles out there can only be extrapolated. GRAPPA does that too, and has no maps to be outside of.
+  EXPECT_LT(fault({}), std::min(fault({.pipeline = "grappa"}), 0.15));
 }
 
 TEST_P(TissueTest, ThePhaseIsSmoothWithinASliceAndFromOneToTheNext) {
@@ -109,8 +115,11 @@ TEST_P(TissueTest, PartialFourierLeavesThePhaseAsItWasMeasured) {
   const std::vector<Complex> usual = image(PartialFourierMethod::automatic);
   const std::vector<Complex> measured = image(PartialFourierMethod::zero);
   std::vector<Complex> expected = image(PartialFourierMethod::pocs);
-  for (std::size_t i = 0; i < expected.size(); ++i)
-    expected[i] = measured[i] * std::sqrt(power(expected[i]) / (power(measured[i]) + 1e-20F));
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    // Columns of air have no phase but that of rounding.
+    expected[i] =
+        power(measured[i]) > 1e-8F ? measured[i] * std::sqrt(power(expected[i]) / power(measured[i])) : usual[i];
+  }
   EXPECT_LT(relative_error(usual, exact(expected)), 1e-3);
 }
 

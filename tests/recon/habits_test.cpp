@@ -121,7 +121,7 @@ TEST_F(HabitTest, ATrajectoryWithoutKxTakesItFromTheSamples) {
     for (int i = 0; i < readout.samples; ++i)
       trajectory.insert(trajectory.end(), {0, static_cast<float>(readout.counters.line - 20) / 40});
   });
-  EXPECT_LT(error({.pipeline = "direct"}), 0.01);
+  EXPECT_LT(error({.lambda = 0}), 0.01);
 }
 
 }  // namespace
