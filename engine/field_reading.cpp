@@ -46,7 +46,8 @@ void test_field_readings(const Job& job, std::span<const SolveRecord> solves,
     }
   }
   const double gain = std::pow(worst.misfit, 2) - std::pow(negated, 2);
-  if (gain < std::max(0.2 * std::pow(worst.excess_misfit, 2), 0.1 * std::pow(worst.misfit, 2))) return;
+  // The wrong sign can absorb a little of what estimated coil maps leave, so it must remove most of the excess.
+  if (gain < std::max({2e-4, 0.5 * std::pow(worst.excess_misfit, 2), 0.1 * std::pow(worst.misfit, 2)})) return;
   const int sign = job.layout.conjugate == (job.layout.field_factor > 0) ? 1 : -1;
   throw Error(
       "the data fit better if the field map has the opposite sign: {:.1f}% is then left unexplained, against {:.1f}%; "

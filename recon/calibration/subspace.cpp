@@ -94,7 +94,9 @@ std::pair<Matrix, Matrix> signal_bases(const Matrix& patches, const Shape& patch
   // The cuts are relative to the largest singular value. Lower lets in noise, and higher gives up weak coil patterns.
   const double edge = noise_edge(patches, spectrum.values);
   const double strong_cut = std::max(0.025, edge);
-  const double weak_cut = std::min(std::max(0.002, 4 * edge), strong_cut);
+  // The short patches of a volume have few patterns to spare, and with more of them its maps would spread over the air.
+  const double weakest = std::min({patch.x, patch.y, patch.z}) > 1 ? 0.014 : 0.002;
+  const double weak_cut = std::min(std::max(weakest, 4 * edge), strong_cut);
   // Where weak patterns give a voxel a second eigenvalue near 1, this lets the strong ones decide.
   constexpr double weak_weight = 0.95;
   const auto basis = [&](double cut) {
