@@ -81,7 +81,8 @@ std::optional<Volumes> CentreFiller::block_of(const Frame& frame) {
   // Tissue with 4% of the centre's amplitude is a spot about a twenty-fifth of the object across.
   constexpr double noticeable = 0.04;
   const Frame centre = centre_of(frame);
-  if (centre.size() == 0 || unexplained_share(*host_, centre, acs_centre_) < noticeable * noticeable) return std::nullopt;
+  if (centre.size() == 0 || unexplained_share(*host_, centre, acs_centre_) < noticeable * noticeable)
+    return std::nullopt;
   Journal unheard;
   Frame filled;
   try {

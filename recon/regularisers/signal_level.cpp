@@ -11,9 +11,9 @@ namespace {
 bool has_central_gap(const Sampling& sampling) {
   const Shape& shape = sampling.shape;
   return sampling.cartesian() == nullptr && std::ranges::none_of(sampling.trajectory(), [&](const KPoint& k) {
-    return std::hypot(k.x * static_cast<float>(shape.x), k.y * static_cast<float>(shape.y),
-                      k.z * static_cast<float>(shape.z)) < 0.9F;
-  });
+           return std::hypot(k.x * static_cast<float>(shape.x), k.y * static_cast<float>(shape.y),
+                             k.z * static_cast<float>(shape.z)) < 0.9F;
+         });
 }
 
 /// `covered` is the share of the grid that is sampled.
