@@ -33,7 +33,7 @@ class EpiProfiles {
   Lines read(FrameReader& reader, const Readouts& readouts);
 
  private:
-  std::shared_ptr<const Regridding> regridding_of(const Acquisition& readout, const FrameReader& reader);
+  std::shared_ptr<const Regridding> regridding_of(const Acquisition& acquisition, const FrameReader& reader);
 
   std::map<std::vector<Index>, std::shared_ptr<const Regridding>> regriddings_;
 };

@@ -40,7 +40,7 @@ Matrix waves_along_y(std::span<const GhostCost::Line> lines) {
 double series_at(std::span<const std::complex<double>> harmonics, double turns) {
   const std::complex<double> turn = std::polar(1.0, two_pi * turns);
   std::complex<double> sum = 0;
-  for (auto harmonic = harmonics.rbegin(); harmonic != harmonics.rend(); ++harmonic) sum = (sum + *harmonic) * turn;
+  for (std::size_t n = harmonics.size(); n > 0; --n) sum = (sum + harmonics[n - 1]) * turn;
   return sum.real();
 }
 

@@ -92,9 +92,10 @@ void correct_delays(ScanSource& source, ScanLayout& layout, std::span<const std:
     const SpokePool pool = pool_spokes(source, layout, layout.slices[unknown[i]], last_repetitions[unknown[i]]);
     if (const auto centres = spoke_centres(source, layout, pool, fov_mm)) {
       if (const auto rows = fit_delays(*centres))
-        fits[i] = {{step({}, 1 / fov_mm, rows->x), step({}, 1 / fov_mm, rows->y), step({}, 1 / fov_mm, rows->z)}};
+        fits[i] = GradientDelays{
+            {step({}, 1 / fov_mm, rows->x), step({}, 1 / fov_mm, rows->y), step({}, 1 / fov_mm, rows->z)}};
     } else if (const auto late_samples = fit_late_start(source, layout, pool.readouts, fov_mm)) {
-      fits[i] = {{}, *late_samples};
+      fits[i] = GradientDelays{.late_samples = *late_samples};
     }
   });
 

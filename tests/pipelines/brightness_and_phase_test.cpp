@@ -11,8 +11,8 @@ namespace {
 /// From the centre, in half fields of view.
 Vector place_of(const Shape& shape, Index voxel) {
   const Shape at = position_in(shape, voxel);
-  return {2 * static_cast<double>(at.x - shape.x / 2) / static_cast<double>(shape.x),
-          2 * static_cast<double>(at.y - shape.y / 2) / static_cast<double>(shape.y), 0};
+  return {static_cast<double>(2 * at.x - shape.x) / static_cast<double>(shape.x),
+          static_cast<double>(2 * at.y - shape.y) / static_cast<double>(shape.y), 0};
 }
 
 class TissueTest : public OnDevice {

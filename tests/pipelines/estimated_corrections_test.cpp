@@ -154,8 +154,10 @@ TEST(Spikes, InTheNoiseScanDoNotSpoilTheWhitening) {
 
 TEST(Spikes, AreNotThePeaksOfATaggedObject) {
   Simulation simulation = simulate({.matrix = {32, 32, 1}, .coils = 1, .acceleration = 1, .snr = 0});
-  for (Index i = 0; i < 1024; ++i)
-    simulation.truth.values[i] = {1 + phasor(static_cast<double>(7 * (i % 32) + 9 * (i / 32)) / 32).re, 0};
+  for (Index i = 0; i < 1024; ++i) {
+    const Shape at = position_in(simulation.truth.shape, i);
+    simulation.truth.values[i] = {1 + phasor(static_cast<double>(7 * at.x + 9 * at.y) / 32).re, 0};
+  }
   simulation.scan->header.encodings[0].encoded = simulation.scan->header.encodings[0].recon;
   edit(*simulation.scan, [&](auto& readout, auto& /*trajectory*/, auto& samples) {
     const std::vector<Complex> oversampled = sample_line(simulation, readout);
