@@ -1,8 +1,11 @@
 #include "server/request.hpp"
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "engine/method_options.hpp"
+#include "pipelines/pipeline.hpp"
+#include "primitives/core/error.hpp"
 
 namespace mrirecon {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/stream_options.hpp"
+#include "recon/scan/header.hpp"
 
 namespace mrirecon {
 

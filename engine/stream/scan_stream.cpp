@@ -95,7 +95,7 @@ void ScanStream::finish(const ReceivedReadouts& noise) {
     throw Error("the scan has no imaging readouts that can be used");
   if (imaged > 0 && !has_sent_)
     throw Error("every image of the scan has samples that are not finite (NaN or infinity)");
-  if (imaged > 0) refuse_collapsed_slices(std::ssize(slices_), imaged);
+  if (imaged > 0 && !options_.reading.multiband) refuse_collapsed_slices(std::ssize(slices_), imaged);
   if (!options_.reading.multiband) census_.refuse_multiband(true);
   census_.warn_of_missing(host_.journal);
 }

@@ -92,35 +92,58 @@ Frame Assembler::gather(const Readouts& readouts, std::span<const float> shares)
   return frame;
 }
 
-Frame Assembler::gather_averages(const Readouts& readouts, std::span<const float> shares) {
-  if (!shares.empty() || layout.corrections.average_phases == Correction::none) return gather(readouts, shares);
-  std::vector<Frame> averages;
-  for (const Readouts& average : split_averages(source, readouts)) {
-    averages.push_back(gather(average, {}));
-    if (*averages.back().sampling != *averages.front().sampling) return gather(readouts, {});
-    averages.back().sampling = averages.front().sampling;
+std::vector<Frame> Assembler::gather_alike(std::span<const Readouts> averages) {
+  std::vector<Frame> frames;
+  for (const Readouts& average : averages) {
+    frames.push_back(gather(average, {}));
+    if (*frames.back().sampling != *frames.front().sampling) return {};
+    frames.back().sampling = frames.front().sampling;
   }
-  if (averages.empty()) return gather(readouts, {});
+  return frames;
+}
+
+Frame Assembler::gather_averages(const Readouts& readouts, std::span<const float> shares, Purpose purpose) {
+  if (!shares.empty() || layout.corrections.average_phases == Correction::none) return gather(readouts, shares);
+  const std::vector<Readouts> split = split_averages(source, readouts);
+  if (split.empty()) return gather(readouts, {});
+  const std::vector<Readouts> common = on_common_lines(source, split);
+  std::vector<Frame> averages = gather_alike(common);
+  if (averages.empty()) {
+    if (!layout.cartesian && loss_at_centre(source, layout, split) > 0.15) {
+      throw Error(
+          "the averages differ in phase and in trajectory, so they would cancel; give --axis average=set to keep them "
+          "apart, or --average-phases none to add them as they are");
+    }
+    return gather(readouts, {});
+  }
 
   // A loss of this much power dims the image by half a percent.
   const double loss = loss_by_averaging(averages);
-  if (!(loss > 0.01)) return mean_of(std::move(averages));
-  journal.note_largest("loss_by_averaging", loss);
-  if (!settings_.keeps_averages) {
+  if (loss > 0.01) journal.note_largest("loss_by_averaging", loss);
+  if (loss > 0.01 && !settings_.keeps_averages) {
     journal.warn("averages",
                  "the averages differ in phase, so their mean in k-space loses signal; give --axis average=set");
-    return mean_of(std::move(averages));
+  }
+  if (!(loss > 0.01 && settings_.keeps_averages))
+    return common == split ? mean_of(std::move(averages)) : gather(readouts, {});
+
+  if (common != split) {
+    const std::vector<Readouts> whole = whole_averages(source, split);
+    if (purpose == Purpose::image && whole.size() < split.size())
+      journal.warn("short average", "the averages differ in phase, so those that lack some lines are left out");
+    averages.clear();
+    if (purpose == Purpose::image && whole.size() > 1) averages = gather_alike(whole);
+    if (averages.empty()) return gather(std::ranges::max(split, {}, &Readouts::size), {});
   }
   Frame first = std::move(averages.front());
   averages.erase(averages.begin());
-  first.averages = std::move(averages);
+  if (purpose == Purpose::image) first.averages = std::move(averages);
   return first;
 }
 
 Frame Assembler::assemble_frame(const Readouts& readouts, std::span<const ChannelMixer> mixers,
                                 std::span<const float> shares) {
-  Frame frame = gather_averages(readouts, shares);
-  frame.averages.clear();
+  Frame frame = gather_averages(readouts, shares, Purpose::calibration);
   const Index size = frame.size() * frame.channels;
   multiply(frame.samples.data(), size, unit_gain(largest_part(frame.samples.data(), size)), layout.conjugate);
   for (const ChannelMixer& mixer : mixers) mix(mixer, frame);
@@ -133,7 +156,7 @@ Batch Assembler::assemble(const BatchPlan& plan, const std::optional<Whitening>&
   float largest = 0;
   for (const FrameKey& key : plan.images) {
     const Readouts& readouts = slice.images.at(key);
-    const Frame& frame = batch.frames.emplace_back(gather_averages(readouts, slice.shares_of(key)));
+    const Frame& frame = batch.frames.emplace_back(gather_averages(readouts, slice.shares_of(key), Purpose::image));
     if (!layout.cartesian && settings_.frames_stand_alone) warn_of_empty_directions(*frame.sampling, journal);
     batch.labels.push_back(
         {key, std::ranges::lower_bound(layout.frames, key) - layout.frames.begin(), source.index[readouts.front()]});

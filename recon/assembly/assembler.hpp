@@ -47,8 +47,13 @@ class Assembler {
   Journal& journal;
 
  private:
+  /// Of averages that would cancel, an image keeps all, and a calibration one.
+  enum class Purpose { image, calibration };
+
   Frame gather(const Readouts& readouts, std::span<const float> shares);
-  Frame gather_averages(const Readouts& readouts, std::span<const float> shares);
+  /// Nothing unless all come out with one sampling.
+  std::vector<Frame> gather_alike(std::span<const Readouts> averages);
+  Frame gather_averages(const Readouts& readouts, std::span<const float> shares, Purpose purpose);
 
   Settings settings_;
   std::unique_ptr<Device> host_ = open_cpu();

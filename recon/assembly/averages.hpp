@@ -5,8 +5,17 @@
 
 namespace mrirecon {
 
-/// The readouts of each average, if there are several averages and their counters name the same lines.
+/// The readouts of each average, if there are several.
 std::vector<Readouts> split_averages(const ScanSource& source, const Readouts& readouts);
+
+/// Each average on the lines that all of them have, or nothing if there are no such lines.
+std::vector<Readouts> on_common_lines(const ScanSource& source, std::vector<Readouts> averages);
+
+/// The averages that have every imaging line of the fullest, without their lines for calibration alone.
+std::vector<Readouts> whole_averages(const ScanSource& source, std::vector<Readouts> averages);
+
+/// The share of the power at the centre of k-space that is lost between averages on different trajectories.
+double loss_at_centre(ScanSource& source, const ScanLayout& layout, std::span<const Readouts> averages);
 
 /// The most averages that an image of the scan has.
 Index most_averages(const ScanSource& source, const ScanLayout& layout);

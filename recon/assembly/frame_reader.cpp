@@ -15,7 +15,8 @@ Acquisition FrameReader::fetch(Index readout, Scratch& scratch) {
     check_finite(stored);
     return stored;
   }
-  std::vector<Spike> spikes = find_peaks(scratch.powers, stored.header.discard_pre);
+  // A spike may ring, but only between Cartesian lines do the neighbours tell a wide one from a peak of the object.
+  std::vector<Spike> spikes = find_peaks(scratch.powers, stored.header.discard_pre, layout.cartesian ? 7 : 3);
   std::erase_if(spikes,
                 [&](const Spike& peak) { return belongs_to_object(peak, stored, readout, source, layout, readouts); });
   if (spikes.empty()) return stored;

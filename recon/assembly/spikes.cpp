@@ -10,7 +10,8 @@ namespace {
 /// In power. Noise in one channel passes this over eight neighbours in under one of 10^7 samples.
 constexpr float over_own_readout = 25;
 constexpr float over_other_readouts = 16;
-constexpr Index widest_spike = 3;
+/// How far along a readout a peak of the object can move from one readout to the next.
+constexpr Index wander = 3;
 
 /// The greatest power of a readout within `reach` samples of one.
 float power_near(std::span<const float> powers, Index sample, Index reach) {
@@ -81,20 +82,18 @@ bool sample_powers(const Acquisition& readout, std::vector<float>& powers) {
   return faults == 0;
 }
 
-std::vector<Spike> find_peaks(std::span<const float> powers, Index first_sample) {
+std::vector<Spike> find_peaks(std::span<const float> powers, Index first_sample, Index widest) {
   constexpr Index beside = 4;
   const Index count = std::ssize(powers);
   std::vector<Spike> peaks;
   for (Index i = 0; count >= 4 * beside && i < count; ++i) {
     const float low = powers[i] / over_own_readout;
-    if ((i + widest_spike < count && powers[i + widest_spike] >= low) ||
-        (i >= widest_spike && powers[i - widest_spike] >= low))
-      continue;
-    Index first = i;
-    Index end = i + 1;
-    while (first > 0 && powers[first - 1] >= low) --first;
-    while (end < count && powers[end] >= low) ++end;
-    if (end - first > widest_spike || std::max_element(&powers[first], powers.data() + end) != &powers[i]) continue;
+    if ((i + widest < count && powers[i + widest] >= low) || (i >= widest && powers[i - widest] >= low)) continue;
+    Index first = std::max<Index>(i - widest + 1, 0);
+    Index end = std::min(i + widest, count);
+    while (powers[first] < low) ++first;
+    while (powers[end - 1] < low) --end;
+    if (end - first > widest || std::max_element(&powers[first], powers.data() + end) != &powers[i]) continue;
     float surround = 0;
     for (Index j = std::max<Index>(first - beside, 0); j < std::min(end + beside, count); ++j)
       surround = j < first || j >= end ? std::max(surround, powers[j]) : surround;
@@ -118,10 +117,13 @@ bool belongs_to_object(const Spike& peak, const Acquisition& readout, Index numb
     const Acquisition other = source.fetch(i, buffer);
     sample_powers(other, powers);
     // A line that runs the other way, or lies opposite, has the peak on the other side of its echo.
+    const bool is_parallel = layout.cartesian && !layout.epi && i != others.back() &&
+                             other.header.has_any(Flag::reversed) == readout.header.has_any(Flag::reversed);
     for (const Index side : {1, -1}) {
+      if (side < 0 && is_parallel) continue;
       const Index there =
           other.header.echo_sample() + side * (sample - readout.header.echo_sample()) - other.header.discard_pre;
-      if (over_other_readouts * power_near(powers, there, widest_spike) > peak.power) return true;
+      if (over_other_readouts * power_near(powers, there, wander) > peak.power) return true;
     }
   }
   if (!layout.cartesian) return false;

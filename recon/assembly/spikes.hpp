@@ -17,8 +17,8 @@ struct Spike {
 /// Sets `powers` to that of each kept sample, summed over the channels. Returns whether they are all finite.
 bool sample_powers(const Acquisition& readout, std::vector<float>& powers);
 
-/// The runs of up to three samples that dwarf those beside them. `first_sample` is the number of the first power.
-std::vector<Spike> find_peaks(std::span<const float> powers, Index first_sample);
+/// The runs of up to `widest` samples that dwarf those beside them. `first_sample` is the number of the first power.
+std::vector<Spike> find_peaks(std::span<const float> powers, Index first_sample, Index widest);
 
 /// Whether a peak could be the echo itself, or one that a periodic object gives. Those show in the neighbouring
 /// readouts of the frame too, or on the opposite side of k-space.

@@ -23,7 +23,8 @@ void Calibrator::read_acs(Assembler& assembler, const BatchPlan& plan, const Bat
   const Slice& slice = assembler.layout.slices[plan.slice];
   const CalibrationPlan& calibration = *plan.calibration;
   const bool is_image = slice.images.contains(calibration.key) && calibration.acs == slice.images.at(calibration.key);
-  if (!is_image || calibration.key != plan.images.front())
+  // Averages that are kept apart may have lost the lines that only one of them has.
+  if (!is_image || calibration.key != plan.images.front() || !batch.frames.front().averages.empty())
     acs_ = assembler.assemble_frame(calibration.acs, mixers_,
                                     is_image ? slice.shares_of(calibration.key) : std::span<const float>());
   if (settings_.channels == batch.channels) return;
@@ -123,12 +124,18 @@ Calibrator::Blocks Calibrator::blocks_for(Assembler& assembler, const BatchPlan&
     own = blocks_of(assembler, batch, companions_in(source, layout, slice, repetition, plan.calibration->acs),
                     [&](const Frame& frame) { return companion_block(frame, first.shape, context); });
   }
-  if (own.empty() && filler_) {
+  const bool is_filled = own.empty() && filler_;
+  if (is_filled) {
     const auto lacks_centre = [&](const Readouts& image) { return !has_centre(source, layout, image, 6); };
     own = blocks_of(assembler, batch, images_in(slice, repetition, lacks_centre),
                     [&](const Frame& frame) { return filler_->block_of(frame); });
   }
   const bool is_new = !own.empty() && shows_new_tissue(tissue_in(own), tissue_);
+  if (is_new && is_filled) {
+    context.journal.warn("late tissue",
+                         "an undersampled image shows tissue where the calibration saw none; the coils' profiles are "
+                         "extrapolated to it, so its brightness is less sure the further out it lies");
+  }
   latest_ = {repetition, is_new ? std::make_shared<std::vector<Volumes>>(with_differences(first, own)) : usual_.blocks};
   return latest_->second;
 }

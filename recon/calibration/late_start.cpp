@@ -24,37 +24,56 @@ struct SpokeStarts {
   Index last_sample = 1;
 };
 
-std::optional<SpokeStarts> read_starts(ScanSource& source, const ScanLayout& layout, const Readouts& spokes,
+/// How many samples of each spoke are fitted: those that lie in the main lobe of the object, or near it.
+Index inner_samples(std::span<const Vector> path, std::span<const double> powers, bool is_ball) {
+  const Index lobe = std::ranges::find_if(powers, [&](double each) { return each < powers[0] / 4; }) - powers.begin();
+  const double radius =
+      std::max(2.6, 3 * distance(path[std::min(lobe, std::ssize(path) - 1)], {})) * (is_ball ? 0.7 : 1);
+  return std::ranges::find_if(path, [&](const Vector& k) { return distance(k, {}) > radius; }) - path.begin();
+}
+
+std::optional<SpokeStarts> read_starts(ScanSource& source, const ScanLayout& layout, const Readouts& pool,
                                        double fov_mm) {
   constexpr Index most_samples = 10;
+  const bool is_ball = layout.trajectory_scale.z != 0 && layout.solved.z > 1;
+  const Readouts spokes = spread_over(pool, is_ball ? 23 : 15);
+  if (spokes.size() < 8) return std::nullopt;
   ReadoutBuffer buffer;
   SpokeStarts starts;
-  SpokeCentres rows{layout.roles.channels};
-  const bool is_ball = layout.trajectory_scale.z != 0 && layout.solved.z > 1;
-  for (const Index i : spread_over(spokes, is_ball ? 23 : 15)) {
+  const Index length = source.index[spokes.front()].kept_samples();
+  std::vector<double> powers(length);
+  for (const Index i : spokes) {
     const Acquisition readout = source.fetch(i, buffer);
     const AcquisitionHeader& header = readout.header;
+    if (header.kept_samples() != length) return std::nullopt;
     std::vector<Vector>& path = starts.paths.emplace_back();
     for (Index sample = header.discard_pre; sample < header.samples - header.discard_post; ++sample) {
       Vector& k = path.emplace_back(layout.position(readout, sample));
       for (int axis = 0; axis < 3; ++axis) k[axis] *= fov_mm / layout.grid.voxel_mm[axis];
+      for (Index c = 0; c < header.channels; ++c) {
+        const Complex value = readout.samples[c * header.samples + sample];
+        powers[sample - header.discard_pre] += double{value.re} * value.re + double{value.im} * value.im;
+      }
     }
     const Vector along = step({}, 1 / distance(path.back(), {}), path.back());
     const auto is_on_spoke = [&](const Vector& k) { return distance(k, step({}, dot(k, along), along)) < 0.51; };
-    if (!(distance(path.front(), {}) < 0.3) || !std::ranges::all_of(path, is_on_spoke)) return std::nullopt;
-    const Index inner =
-        std::ranges::find_if(path, [&](const Vector& k) { return dot(k, along) > (is_ball ? 1.6 : 2.6); }) -
-        path.begin();
-    if (inner < 3 || inner == std::ssize(path)) return std::nullopt;
-    for (Index sample = 0; sample < inner; sample += ceil_div(inner, most_samples)) {
-      starts.places.emplace_back(std::ssize(starts.paths) - 1, sample);
-      rows.points.push_back(path[sample]);
+    const double start = dot(path.front(), along);
+    if (!(start > -0.3 && start < 1.1) || !std::ranges::all_of(path, is_on_spoke)) return std::nullopt;
+  }
+
+  starts.last_sample = inner_samples(starts.paths.front(), powers, is_ball);
+  if (starts.last_sample < 2) return std::nullopt;
+  SpokeCentres rows{layout.roles.channels};
+  for (Index spoke = 0; spoke < std::ssize(spokes); ++spoke) {
+    const Acquisition readout = source.fetch(spokes[spoke], buffer);
+    const AcquisitionHeader& header = readout.header;
+    for (Index sample = 0; sample < starts.last_sample; sample += ceil_div(starts.last_sample, most_samples)) {
+      starts.places.emplace_back(spoke, sample);
+      rows.points.push_back(starts.paths[spoke][sample]);
       for (Index c = 0; c < header.channels; ++c)
         rows.samples.push_back(readout.samples[c * header.samples + header.discard_pre + sample]);
     }
-    starts.last_sample = std::max(starts.last_sample, inner);
   }
-  if (starts.paths.size() < 8) return std::nullopt;
   starts.data = strongest_channels(rows);
   return starts.data.size() > 0 ? std::optional(std::move(starts)) : std::nullopt;
 }
@@ -94,36 +113,51 @@ double cost_of(const SpokeStarts& starts, const Hypothesis& trial) {
          2 * covariance.matrixLLT().diagonal().array().log().mean();
 }
 
+/// The likeliest object and noise for a delay, sought from those of `best`. A width that is only roughly right would
+/// let a false delay make up for it.
+Hypothesis with_delay(const SpokeStarts& starts, Hypothesis best, double late_samples) {
+  best.late_samples = late_samples;
+  best.cost = cost_of(starts, best);
+  const auto improve = [&](double width_factor, double noise_factor) {
+    for (const int way : {1, -1}) {
+      const double before = best.cost;
+      for (bool is_better = true; is_better;) {
+        Hypothesis trial{late_samples, std::clamp(best.width * std::pow(width_factor, way), 0.01, 0.5),
+                         std::clamp(best.noise * std::pow(noise_factor, way), 1e-8, 0.1)};
+        trial.cost = cost_of(starts, trial);
+        is_better = trial.cost < best.cost;
+        if (is_better) best = trial;
+      }
+      if (best.cost < before) return;
+    }
+  };
+  improve(1, 6);
+  improve(1.2, 1);
+  improve(1, 2);
+  improve(1.05, 1);
+  return best;
+}
+
 }  // namespace
 
 std::optional<double> fit_late_start(ScanSource& source, const ScanLayout& layout, const Readouts& spokes,
                                      double fov_mm) {
   const std::optional<SpokeStarts> starts = read_starts(source, layout, spokes, fov_mm);
   if (!starts) return std::nullopt;
-  Hypothesis best;
-  const auto attempt = [&](Hypothesis trial) {
-    trial.cost = cost_of(*starts, trial);
-    if (trial.cost < best.cost) best = trial;
-  };
-  const auto fit_object = [&] {
-    for (const double width : {0.15, 0.2, 0.26}) {
-      for (const double noise : {1e-6, 1e-4, 1e-3}) attempt({best.late_samples, width, noise});
-    }
-  };
-  const auto fit_delay = [&](double stride, int steps) {
-    for (int i = -steps; const Hypothesis& around : std::vector(2 * steps + 1, best))
-      attempt({around.late_samples + stride * i++, around.width, around.noise});
-  };
-  fit_object();
-  const double cost_on_time = best.cost;
-  fit_delay(0.5, 6);
-  fit_object();
-  fit_delay(0.125, 3);
-  // Spokes that were on time gained up to 0.04 in simulations, and those half a sample late 0.3 or more.
-  if (!(cost_on_time - best.cost > 0.15)) return std::nullopt;
-  fit_object();
-  fit_delay(0.025, 4);
-  return best.late_samples;
+  const Hypothesis on_time = with_delay(*starts, with_delay(*starts, {}, 0), 0);
+  Hypothesis best = on_time;
+  const auto keep = [&](const Hypothesis& trial) { best = trial.cost < best.cost ? trial : best; };
+  for (const double stride : {0.5, -0.5}) {
+    Hypothesis trial = on_time;
+    for (int i = 1; i <= 9; ++i) keep(trial = with_delay(*starts, trial, stride * i));
+  }
+  for (const double stride : {0.25, 0.125, 0.06, 0.03, 0.015}) {
+    const Hypothesis around = best;
+    for (const int way : {1, -1}) keep(with_delay(*starts, around, around.late_samples + way * stride));
+  }
+  // Spokes that were on time gained up to 0.04 in simulations, and those half a sample late mostly 1 or more.
+  const double from_on_time = std::min(on_time.cost, with_delay(*starts, best, 0).cost);
+  return from_on_time - best.cost > 0.15 ? std::optional(best.late_samples) : std::nullopt;
 }
 
 }  // namespace mrirecon

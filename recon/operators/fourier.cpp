@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "primitives/core/error.hpp"
 #include "primitives/core/for_each.hpp"
 #include "recon/operators/fourier_bodies.hpp"
 

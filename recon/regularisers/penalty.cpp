@@ -6,6 +6,8 @@
 
 #include "primitives/vector/moments.hpp"
 
+#include "primitives/core/error.hpp"
+
 namespace mrirecon {
 
 Grouping Penalty::grouping() const {
@@ -31,7 +33,13 @@ std::vector<float> Penalty::lambdas(std::span<const SignalLevel> levels, bool wi
     // Where the centre is undersampled too, the strong coarse image is in doubt, and the ratio itself serves.
     const double factor = level.centre_density < 1 ? level.centre_density : 8;
     // What lies in a gap is known only through the image's bounds, and is dimmed by about 8 times lambda.
-    const double most = level.has_central_gap ? 5e-4 : 0.1;
+    const double most = level.central_gap > 0 ? 5e-4 : 0.1;
+    if (level.central_gap > 1.6F && !terms.front().lambda) {
+      throw Error(
+          "the trajectory leaves a gap of {:.2g} cycles at the centre of k-space, and over 1.6 the image's brightness "
+          "cannot be recovered; add samples there, or give --lambda to reconstruct it as it is",
+          level.central_gap);
+    }
     // A prior spares the edges, and so can smooth the rest far harder.
     const double automatic = with_prior ? std::clamp(100 * level.noise_to_signal, 0.01, 1.0)
                                         : std::clamp(factor * level.noise_to_signal, 1e-4, most);

@@ -7,13 +7,15 @@
 namespace mrirecon {
 namespace {
 
-/// Whether a trajectory starts a cycle or more from the centre of k-space, as after the dead time of ZTE.
-bool has_central_gap(const Sampling& sampling) {
+float central_gap(const Sampling& sampling) {
+  if (sampling.cartesian() != nullptr) return 0;
   const Shape& shape = sampling.shape;
-  return sampling.cartesian() == nullptr && std::ranges::none_of(sampling.trajectory(), [&](const KPoint& k) {
-           return std::hypot(k.x * static_cast<float>(shape.x), k.y * static_cast<float>(shape.y),
-                             k.z * static_cast<float>(shape.z)) < 0.9F;
-         });
+  float gap = INFINITY;
+  for (auto k = sampling.trajectory().begin(); k != sampling.trajectory().end() && gap >= 0.9F; ++k) {
+    gap = std::min(gap, std::hypot(k->x * static_cast<float>(shape.x), k->y * static_cast<float>(shape.y),
+                                   k->z * static_cast<float>(shape.z)));
+  }
+  return gap >= 0.9F ? gap : 0;
 }
 
 /// `covered` is the share of the grid that is sampled.
@@ -57,7 +59,7 @@ std::vector<SignalLevel> measure_signal(const Batch& batch, std::span<const std:
     const double signal = std::max(data - noise, 0.05 * data);
     const double voxel_noise = variance * squares / sum;
     levels.push_back({data, noise, signal > 0 ? voxel_noise * static_cast<double>(voxels(batch.shape)) / signal : 0,
-                      centre_density(*frame.sampling, sum), voxel_noise, has_central_gap(*frame.sampling)});
+                      centre_density(*frame.sampling, sum), voxel_noise, central_gap(*frame.sampling)});
   }
   return levels;
 }

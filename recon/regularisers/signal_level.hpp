@@ -15,8 +15,9 @@ struct SignalLevel {
   double centre_density;
   /// That power of the noise itself.
   double voxel_noise;
-  /// Whether a trajectory leaves a gap at the centre of k-space.
-  bool has_central_gap;
+  /// The radius in cycles of the gap that a trajectory leaves at the centre, as ZTE's does, or 0 if it is under
+  /// about 1.
+  float central_gap;
 };
 
 /// One for each frame, whose transforms give the weights.

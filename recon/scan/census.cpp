@@ -18,10 +18,13 @@ bool could_be_groups(Index groups, Index all) {
 void Census::add(const ScanSource& source, const ScanLayout& layout) {
   promised_ = source.header.encodings[layout.roles.encoding_space].limits;
   is_cartesian_ = layout.cartesian;
+  is_gated_ = source.header.user_number("RetroGatedImages") > 1;
   is_epi_ = layout.epi || layout.is_stored_echo_train;
   for (const Index i : layout.roles.imaging) {
     has_ended_ = has_ended_ || source.index[i].has_any(Flag::last_in_measurement);
-    highest_line_ = std::max<Index>(highest_line_, source.index[i].counters.line);
+    for (const auto counter : {&Counters::line, &Counters::partition, &Counters::average, &Counters::contrast,
+                               &Counters::phase, &Counters::repetition, &Counters::set})
+      highest_.*counter = std::max(highest_.*counter, source.index[i].counters.*counter);
   }
   for (const Slice& slice : layout.slices) {
     SliceCount& count = slices_[slice.counter];
@@ -32,11 +35,7 @@ void Census::add(const ScanSource& source, const ScanLayout& layout) {
       count.first_readouts =
           std::ranges::count(first.second, average, [&](Index i) { return source.index[i].counters.average; });
     }
-    for (const auto& image : slice.images) {
-      count.repetitions.insert(image.first.repetition);
-      for (const auto counter : {&FrameKey::set, &FrameKey::repetition, &FrameKey::contrast})
-        highest_.*counter = std::max(highest_.*counter, image.first.*counter);
-    }
+    for (const auto& image : slice.images) count.repetitions.insert(image.first.repetition);
   }
 }
 
@@ -77,9 +76,19 @@ void Census::warn_of_missing(Journal& journal) const {
   compare("repetitions", highest_.repetition + 1, promised_.repetition.value_or(0) + 1);
   compare("contrasts", highest_.contrast + 1, promised_.contrast + 1);
   compare("sets", highest_.set + 1, promised_.set + 1);
-  // Cartesian lines that stop short of their limit are partial Fourier.
-  if (!is_cartesian_ && !is_epi_ && highest_line_ > 0)
-    compare("spokes or interleaves", highest_line_ + 1, promised_.line + 1);
+  // Where the scanner has finished, those below fall short by design, as with partial Fourier or a quick heart.
+  if (!has_ended_) {
+    compare("averages", highest_.average + 1, promised_.average + 1);
+    if (!is_gated_) compare("phases", highest_.phase + 1, promised_.phase + 1);
+    // An accelerated scan need not end on the last line.
+    const auto compare_roughly = [&](const char* what, Index seen, Index promised) {
+      if (is_cartesian_ && seen > 1 && 10 * (seen + 1) < 9 * promised) compare(what, seen, promised);
+    };
+    compare_roughly("lines", highest_.line + 1, promised_.line + 1);
+    compare_roughly("partitions", highest_.partition + 1, promised_.partition + 1);
+  }
+  if (!is_cartesian_ && !is_epi_ && highest_.line > 0)
+    compare("spokes or interleaves", highest_.line + 1, promised_.line + 1);
 
   Index most = 0;
   for (const auto& slice : slices_) most = std::max(most, slice.second.first_readouts);

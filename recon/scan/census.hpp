@@ -15,7 +15,7 @@ class Census {
   /// `is_complete`, only what later parts cannot explain counts.
   void refuse_multiband(bool is_complete) const;
 
-  /// Says which slices, repetitions, contrasts, sets or interleaves are missing.
+  /// Says which counters stop short of their limits.
   void warn_of_missing(Journal& journal) const;
 
  private:
@@ -28,10 +28,10 @@ class Census {
 
   std::map<std::uint16_t, SliceCount> slices_;
   CounterLimits promised_;
-  FrameKey highest_{};
-  Index highest_line_ = 0;
+  Counters highest_{};
   bool is_cartesian_ = true;
   bool is_epi_ = false;
+  bool is_gated_ = false;
   /// Whether the scanner has flagged the end of the measurement.
   bool has_ended_ = false;
 };

@@ -19,11 +19,15 @@ struct GradientDelays {
 };
 
 /// The place at a fractional sample of a readout, from a parabola through the nearest three of `stored(i)`. Before its
-/// first sample a spoke rests at its start.
+/// first sample a spoke runs straight on to the centre, and rests there.
 template <class Stored>
 Vector place_between(const Stored& stored, double sample, Index first, Index end) {
-  sample = std::max(sample, static_cast<double>(first));
   if (end - first < 3) return stored(first);
+  if (sample < static_cast<double>(first)) {
+    const Vector stride = step(stored(first + 1), -1, stored(first));
+    const double to_centre = dot(stored(first), stride) > 0 ? dot(stored(first), stride) / dot(stride, stride) : 0;
+    return step(stored(first), std::max(sample - static_cast<double>(first), -to_centre), stride);
+  }
   const Index middle = std::clamp<Index>(std::llround(sample), first + 1, end - 2);
   const double u = sample - static_cast<double>(middle);
   return step(step(step({}, 1 - u * u, stored(middle)), u * (u - 1) / 2, stored(middle - 1)), u * (u + 1) / 2,

@@ -208,6 +208,9 @@ ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journa
   layout.field_factor = options.field_sign && (*options.field_sign > 0) != layout.conjugate ? -1 : 1;
   if (options.spokes_per_frame) regroup_spokes(source, layout, *options.spokes_per_frame, journal);
   layout.slices = sort_into_slices(source, layout.roles, layout.grid, journal);
+  std::set<std::uint16_t> calibrated;
+  for (const Index i : layout.roles.calibration) calibrated.insert(source.index[i].counters.slice);
+  if (!options.multiband) refuse_collapsed_slices(std::ssize(calibrated), std::ssize(layout.slices));
   complete_cine(source, layout, journal);
   list_frames(layout, journal);
   check_claims(source, layout, !options.spokes_per_frame);

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 
+#include "primitives/core/error.hpp"
 #include "recon/scan/delays.hpp"
 #include "recon/scan/geometry.hpp"
 #include "recon/scan/grid.hpp"
@@ -87,6 +88,7 @@ struct ScanLayout {
   [[nodiscard]] Vector position(const Acquisition& readout, Index sample) const {
     const AcquisitionHeader& header = readout.header;
     const Triple<double>& scale = trajectory_scale;
+    if (header.trajectory_columns < (scale.z != 0 ? 3 : 2)) throw Error("a readout of the scan lacks its trajectory");
     const float* k = readout.trajectory.data() + sample * header.trajectory_columns;
     const auto cells = [](Index count, Index extent) {
       return static_cast<double>(count) / static_cast<double>(extent);

@@ -63,7 +63,7 @@ void refuse_collapsed_slices(Index calibrated, Index imaged) {
   if (calibrated < 2 * imaged || calibrated % imaged != 0) return;
   throw Error(
       "the scan has references for {} slices but images of {}, as a simultaneous multi-slice (multiband) scan does; "
-      "those are not supported",
+      "those are not supported, and if each slice was excited alone, give --multiband 1",
       calibrated, imaged);
 }
 
@@ -83,9 +83,6 @@ std::vector<Slice> sort_into_slices(const ScanSource& source, const Roles& roles
                                          readout.counters.slice));
     }
   }
-  std::set<std::uint16_t> calibrated;
-  for (const Index i : roles.calibration) calibrated.insert(source.index[i].counters.slice);
-  refuse_collapsed_slices(std::ssize(calibrated), std::ssize(by_counter));
   for (const Index i : roles.calibration) {
     const Counters& counters = source.index[i].counters;
     const auto slice = by_counter.find(counters.slice);

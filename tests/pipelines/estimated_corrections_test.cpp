@@ -48,6 +48,11 @@ TEST(Ghosts, AreRemovedFromAStoredTrajectory) {
     simulation.scan->header.encodings[0].encoded = simulation.scan->header.encodings[0].recon;
     EXPECT_LT(error_against_truth(simulation), 0.015) << navigators;
     EXPECT_GT(error_against_truth(simulation, switching({.ghosts = off})), 0.05);
+
+    MemorySource& scan = *simulation.scan;
+    scan.index[scan.index.size() - 2].trajectory_columns = 0;
+    scan.trajectories[scan.index.size() - 2] = {};
+    EXPECT_THAT(refusal([&] { run(scan); }), testing::HasSubstr("trajectory"));
   }
 }
 
@@ -121,6 +126,36 @@ TEST_P(AverageTest, ThoseWithPhasesOfTheirOwnDoNotCancel) {
           << acceleration;
     EXPECT_GT(magnitude_error(run(device(), *simulation.scan, switching({.average_phases = off})).images, truth.values),
               0.2);
+
+    // Only the first average has calibration lines, and the last breaks off.
+    remove_readouts(*simulation.scan, [](const AcquisitionHeader& readout) {
+      const Counters& c = readout.counters;
+      return (c.average > 0 && !is_imaging(readout)) || (c.average == 2 && c.line > 25);
+    });
+    const Result result = run(device(), *simulation.scan);
+    EXPECT_LT(magnitude_error(result.images, truth.values), 0.03) << acceleration;
+    EXPECT_TRUE(result.warned("short average"));
+  }
+}
+
+TEST(Averages, OnDifferentSpokesAreRefusedIfTheyWouldCancel) {
+  const Simulation simulation = simulate({.trajectory = radial, .matrix = {32, 32, 1}, .coils = 3, .acceleration = 1});
+  MemorySource& scan = *simulation.scan;
+  const std::vector<Complex> whole = run(scan).images;
+  for (AcquisitionHeader& readout : scan.index) readout.counters.average = readout.counters.line % 2;
+  EXPECT_LT(relative_error(run(scan).images, exact(whole)), 1e-4);
+  edit(scan, [](auto& readout, auto& /*trajectory*/, auto& samples) {
+    multiply_samples(samples, phasor(0.3 * readout.counters.average));
+  });
+  EXPECT_THAT(refusal([&] { run(scan); }), testing::HasSubstr("--axis average=set"));
+}
+
+TEST(Spikes, ThatRingOrComeInPairsAreRemoved) {
+  for (const auto& amplitudes : {std::vector<float>{100, 70, 40, 24, 12}, {100, 0, 0, 90}}) {
+    const Simulation simulation = simulate({.matrix = {32, 32, 1}, .coils = 1, .acceleration = 1, .noise_scan = false});
+    const std::vector<Complex> clean = run(*simulation.scan).images;
+    for (std::size_t i = 0; i < amplitudes.size(); ++i) simulation.scan->samples[4][10 + i].re += amplitudes[i];
+    EXPECT_LT(magnitude_error(run(*simulation.scan).images, clean), 0.02);
   }
 }
 
@@ -170,9 +205,18 @@ TEST(Spikes, AreNotThePeaksOfATaggedObject) {
 }
 
 /// Spokes from the centre outward, whose gradient ramps up over `ramp` samples and is `late` samples late.
-Simulation centre_out(const Shape& matrix, Index coils, double ramp, double late, double gap_cycles = 0) {
+Simulation centre_out(const Shape& matrix, Index coils, double ramp, double late, double gap_cycles = 0,
+                      Index shrink = 1) {
   Simulation simulation = simulate({.trajectory = radial, .matrix = matrix, .coils = coils, .readouts = 1, .snr = 0});
   MemorySource& scan = *simulation.scan;
+  for (Index i = 0; shrink > 1 && i < voxels(matrix); ++i) {
+    const Shape at = position_in(matrix, i);
+    simulation.truth.values[i] = {std::hypot(2 * at.x - matrix.x, 2 * at.y - matrix.y) * static_cast<double>(shrink) <
+                                          static_cast<double>(matrix.x)
+                                      ? 1.0F
+                                      : 0.0F,
+                                  0};
+  }
   AcquisitionHeader readout = scan.index.front();
   remove_readouts(scan, [](const AcquisitionHeader& /*readout*/) { return true; });
   const auto radius = [&](double sample) {
@@ -213,6 +257,24 @@ TEST(LateStart, OfCentreOutSpokesIsEstimatedAndCorrected) {
       EXPECT_LT(magnitude_error(result.images, simulation.truth.values), on_time + 0.04) << ramp;
     }
   }
+}
+
+TEST(LateStart, IsNotFoundInASmallObjectThatIsOnTime) {
+  for (const Index shrink : {2, 3, 6}) {
+    const Simulation simulation = centre_out({36, 36, 1}, 2, shrink == 3 ? 8 : 0, 0, 0, shrink);
+    add_noise(*simulation.scan, 1e-3, shrink);
+    EXPECT_FALSE(run(*simulation.scan).journal.choices.contains("gradient_delay_samples")) << shrink;
+  }
+}
+
+TEST(LateStart, IsFoundWhereTheFirstSampleIsMissing) {
+  const Simulation simulation = centre_out({24, 24, 1}, 2, 0, 0.6);
+  for (AcquisitionHeader& readout : simulation.scan->index) readout.discard_pre = 1;
+  EXPECT_NEAR(noted<double>(run(*simulation.scan), "gradient_delay_samples"), 0.6, 0.08);
+}
+
+TEST(DeadTime, ThatLeavesTooWideAGapIsRefused) {
+  EXPECT_THAT(refusal([] { run(*centre_out({24, 24, 1}, 1, 0, 0, 2).scan); }), testing::HasSubstr("gap of 2 cycles"));
 }
 
 TEST(DeadTime, DoesNotDimTheImage) {

@@ -138,10 +138,23 @@ TEST_F(CounterTest, AnAbortedScanSaysWhatIsMissing) {
   EXPECT_THAT(result.journal.warnings.at("missing slices"), HasSubstr("1 of the 5 slices"));
   EXPECT_THAT(result.journal.warnings.at("missing repetitions"), HasSubstr("1 of the 4 repetitions"));
 
+  const Simulation volume = simulate({.matrix = {12, 10, 16}, .coils = 1, .acceleration = 1});
+  remove_readouts(*volume.scan, [](const AcquisitionHeader& readout) { return readout.counters.partition > 11; });
+  volume.scan->header.encodings[0].limits.partition = 15;
+  EXPECT_THAT(run(*volume.scan).journal.warnings.at("missing partitions"), HasSubstr("12 of the 16"));
+
   const Simulation spirals =
       simulate({.trajectory = TrajectoryKind::spiral, .matrix = {24, 24, 1}, .coils = 2, .readouts = 6});
   spirals.scan->header.encodings[0].limits.line = 7;
   EXPECT_THAT(run(*spirals.scan).journal.warnings.at("missing spokes or interleaves"), HasSubstr("6 of the 8"));
+}
+
+TEST(Multiband, IsNotAssumedFromSpareReferencesOnceItIsDenied) {
+  const Simulation simulation = simulate({.matrix = {16, 32, 1}, .coils = 3, .calibration_lines = 16, .slices = 2});
+  remove_readouts(*simulation.scan,
+                  [](const AcquisitionHeader& readout) { return readout.counters.slice == 1 && is_imaging(readout); });
+  EXPECT_THAT(refusal([&] { run(*simulation.scan); }), HasSubstr("--multiband 1"));
+  EXPECT_EQ(run(*simulation.scan, {.reading = {.multiband = 1}}).job.layout.slices.size(), 1);
 }
 
 TEST(Multiband, IsRefusedThoughTheHeaderGivesNoFactor) {
