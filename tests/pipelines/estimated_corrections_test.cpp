@@ -50,9 +50,15 @@ TEST(Ghosts, AreRemovedFromAStoredTrajectory) {
     EXPECT_GT(error_against_truth(simulation, switching({.ghosts = off})), 0.05);
 
     MemorySource& scan = *simulation.scan;
-    scan.index[scan.index.size() - 2].trajectory_columns = 0;
-    scan.trajectories[scan.index.size() - 2] = {};
-    EXPECT_THAT(refusal([&] { run(scan); }), testing::HasSubstr("trajectory"));
+    scan.header.encodings[0].calibration_mode = "separate";
+    for (std::size_t i = scan.index.size(); i-- > 0;) {
+      AcquisitionHeader reference = scan.index[i];
+      if (!is_imaging(reference)) continue;
+      reference.flags = bit(Flag::calibration_only);
+      reference.trajectory_columns = 0;
+      scan.append(reference, {}, std::vector(scan.samples[i]));
+    }
+    EXPECT_THAT(refusal([&] { run(scan); }), testing::HasSubstr("lacks its trajectory"));
   }
 }
 
