@@ -103,7 +103,7 @@ TEST_P(OffResonanceTest, TheDefaultIsWithinOnePercentOfExactAtThreeHundredHertzA
   for (const Shape matrix : {Shape{36, 36, 1}, {16, 16, 6}}) {
     const Simulation simulation = simulate(lasting(40, {.trajectory = spiral,
                                                         .matrix = matrix,
-                                                        .coils = 3,
+                                                        .coils = 4,
                                                         .acceleration = 1,
                                                         .readouts = 2,
                                                         .off_resonance_hz = 300}));

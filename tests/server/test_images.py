@@ -24,14 +24,13 @@ def identity(patient, measurement, **needs):
 class Images(ServerCase):
     def test_are_those_of_the_command_line(self):
         server = self.serve()
-        for protocol, name, limit in [
-            ("--slices 3 --repetitions 2", "sense", 1e-4),
-            ("--matrix 16x20x14 --acceleration 1 --te 2,4", "auto", 1e-4),
-            ("--trajectory epi --repetitions 3", "grappa", 1e-4),
-            ("--trajectory spiral --slices 3", "auto", 1e-4),
-            ("--acceleration 1 --te 2,4 --off-resonance 50", "fieldmap", 1e-4),
-            # A file lets later frames add to the calibration.
-            ("--trajectory radial --readouts 9 --repetitions 5", "auto", 0.05),
+        for protocol, name in [
+            ("--slices 3 --repetitions 2", "sense"),
+            ("--matrix 16x20x14 --acceleration 1 --te 2,4", "auto"),
+            ("--trajectory epi --repetitions 3", "grappa"),
+            ("--trajectory spiral --slices 3", "auto"),
+            ("--acceleration 1 --te 2,4 --off-resonance 50", "fieldmap"),
+            ("--trajectory radial --readouts 9 --repetitions 5", "auto"),
         ]:
             with self.subTest(protocol):
                 scan = self.simulate(protocol)
@@ -39,7 +38,7 @@ class Images(ServerCase):
                 for wait in (False, True):
                     reply = server.ask(scan.stream(name, wait=wait))
                     reply.images = {key: image for key, image in reply.images.items() if key[0] == 0}
-                    self.assert_same(reply, expected, 1e-3 if wait else limit)
+                    self.assert_same(reply, expected)
 
     def test_come_while_data_still_arrive(self):
         scan = self.simulate("--repetitions 3")
@@ -208,10 +207,10 @@ class Dependencies(ServerCase):
 
 class Send(ServerCase):
     def test_writes_what_the_command_line_writes(self):
-        self.simulate("--slices 3 --repetitions 2")
+        self.simulate("--matrix 12x36 --slices 2 --repetitions 2")
         port = self.serve().port
         self.assertIn(
-            "12 images",
+            "8 images",
             self.mrirecon(f"send scan.mrd --port {port} --readout-ms 0.1 --parameter g-factor=1 -o sent.nii"),
         )
         self.mrirecon("scan.mrd -o local.nii")
