@@ -17,6 +17,8 @@ endif()
 option(MRIRECON_WERROR "Treat warnings as errors" ${strict})
 option(MRIRECON_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(MRIRECON_SANITIZE_ALL "Add the sanitizers' checks that cost most" OFF)
+# Instrumented builds compile quickly with -O1, but the vector code then keeps its sums in memory, where each is checked.
+set(MRIRECON_VECTOR_FLAGS "" CACHE STRING "Further compiler flags for the vector code")
 
 include(cmake/settings.cmake)
 include(cmake/sources.cmake)

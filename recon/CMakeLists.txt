@@ -1,7 +1,10 @@
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 
 # Smaller batches keep the rebuild after a change short.
-mrirecon_layer(recon SIZE 8)
+mrirecon_layer(recon SIZE 8 EXCEPT base/matrix_product)
+mrirecon_batches(product recon/base/matrix_product.cpp)
+set_source_files_properties(${product} PROPERTIES COMPILE_OPTIONS "${MRIRECON_VECTOR_FLAGS}")
+target_sources(mrirecon_recon PRIVATE ${product})
 target_link_libraries(mrirecon_recon PUBLIC mrirecon_primitives PRIVATE Eigen3::Eigen)
 # An allocation that fails on one of Eigen's own threads ends the process.
 target_compile_definitions(mrirecon_recon PUBLIC EIGEN_DONT_PARALLELIZE)
