@@ -1,7 +1,9 @@
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 
 # Smaller batches keep the rebuild after a change short.
-mrirecon_layer(recon SIZE 8 EXCEPT base/matrix_product)
+mrirecon_layer(recon SIZE 8 EXCEPT "/(cholesky|spectrum|delay_fit|matrix_product)\\.cpp")
+# Each of these takes as long to compile as a batch, because of Eigen's decompositions.
+mrirecon_sources(mrirecon_recon cholesky.cpp spectrum.cpp delay_fit.cpp SIZE 1)
 mrirecon_batches(product recon/base/matrix_product.cpp)
 set_source_files_properties(${product} PROPERTIES COMPILE_OPTIONS "${MRIRECON_VECTOR_FLAGS}")
 target_sources(mrirecon_recon PRIVATE ${product})

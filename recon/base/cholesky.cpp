@@ -1,20 +1,8 @@
+#include <Eigen/Cholesky>
+
 #include "recon/base/matrix.hpp"
 
-#include <Eigen/Cholesky>
-#include <Eigen/Eigenvalues>
-
 namespace mrirecon {
-
-Spectrum::Spectrum(const Eigen::MatrixXcd& hermitian) {
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXcd> solver(hermitian);
-  values = solver.eigenvalues().reverse();
-  vectors = solver.eigenvectors().rowwise().reverse().cast<std::complex<float>>();
-  for (Index column = 0; column < vectors.cols(); ++column) {
-    Index largest = 0;
-    const float magnitude = vectors.col(column).cwiseAbs().maxCoeff(&largest);
-    vectors.col(column) *= std::conj(vectors(largest, column)) / magnitude;
-  }
-}
 
 Matrix inverse_cholesky(Eigen::MatrixXcd hermitian, double loading) {
   hermitian.diagonal().array() += loading * hermitian.diagonal().real().mean();
