@@ -207,10 +207,10 @@ class Dependencies(ServerCase):
 
 class Send(ServerCase):
     def test_writes_what_the_command_line_writes(self):
-        self.simulate("--matrix 12x36 --slices 2 --repetitions 2")
+        self.simulate("--matrix 12x36 --slices 3 --repetitions 2")
         port = self.serve().port
         self.assertIn(
-            "8 images",
+            "12 images",
             self.mrirecon(f"send scan.mrd --port {port} --readout-ms 0.1 --parameter g-factor=1 -o sent.nii"),
         )
         self.mrirecon("scan.mrd -o local.nii")
