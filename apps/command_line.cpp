@@ -13,6 +13,7 @@ namespace {
 
 constexpr const char* examples = R"(Examples:
   mrirecon scan.h5                                 pick a pipeline, and write scan_PIPELINE.nii.gz
+  mrirecon meas.dat -o dicom/                      from a Siemens file; a Pulseq scan's .seq is found beside it
   mrirecon --pipeline sense scan.h5 -o image.png   CG-SENSE, to a picture
   mrirecon scan.h5 --device cuda --report run.json on the GPU, with a record of every choice
   mrirecon ksp.cfl --trajectory traj.cfl --coil-maps maps.cfl --complex -o image.cfl
@@ -168,12 +169,14 @@ OptionTable simulation_options(SimulateOptions& simulation) {
 Arguments parse_command_line(int count, char** words) {
   Arguments arguments;
   arguments.words.assign(words + 1, words + count);
-  constexpr const char* scan_help = "ISMRMRD or fastMRI HDF5, an MRD stream (- for standard input), or BART's .cfl";
+  constexpr const char* scan_help =
+      "Siemens .dat, ISMRMRD or fastMRI HDF5, an MRD stream (- for standard input), or BART's .cfl";
   CLI::App app("MRI reconstruction: from a raw scan to an image.", "mrirecon");
   app.set_version_flag("--version", fmt::format("mrirecon {}", version()));
   app.require_subcommand(0, 1)->get_formatter()->column_width(28);
 
-  CLI::App* info = app.add_subcommand("info", "Show what a scan holds, how it will be read, and the memory it needs");
+  CLI::App* info =
+      app.add_subcommand("info", "Show what a scan or a .seq holds, how it will be read, and the memory it needs");
   add_path(*info, "SCAN", arguments.inputs.scan, scan_help)->required();
   add(*info, scan_file_options(arguments.inputs));
   add(*info, side_file_options(arguments.inputs));
@@ -186,9 +189,11 @@ Arguments parse_command_line(int count, char** words) {
   add_running(*simulate, arguments, true);
   simulate->footer(simulate_examples);
 
-  CLI::App* convert = app.add_subcommand("convert", "Write a scan's k-space and trajectory for BART");
+  CLI::App* convert = app.add_subcommand("convert", "Write a scan as ISMRMRD, or its k-space and trajectory for BART");
   add_path(*convert, "SCAN", arguments.inputs.scan, scan_help)->required();
-  add_path(*convert, "-o,--output", arguments.output, "NAME.cfl. A trajectory goes to NAME_traj.cfl")->required();
+  add_path(*convert, "-o,--output", arguments.output, ".h5, .mrd, or NAME.cfl with any trajectory in NAME_traj.cfl")
+      ->required();
+  convert->add_flag("--anonymize", arguments.anonymize, "Leave the patient, the study and the site out");
   add(*convert, scan_file_options(arguments.inputs));
   add(*convert, noise_file_options(arguments.inputs));
   add(*convert, reading_options(arguments.options.reading));

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -6,6 +6,9 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "engine/memory.hpp"
+#include "io/pulseq/plan.hpp"
+#include "io/pulseq/sequence_file.hpp"
+#include "io/twix/twix_file.hpp"
 
 namespace mrirecon {
 namespace {
@@ -52,10 +55,74 @@ void print_contents(const ScanSource& scan, const ScanLayout& layout) {
   row("volumes that the slices form", text_of(std::ssize(layout.stacks())));
 }
 
+std::string list_of(const std::vector<double>& values) { return fmt::format("{:.5g}", fmt::join(values, ", ")); }
+
+void print_sequence(const std::filesystem::path& path, Journal& journal) {
+  pulseq::SequenceFile file = pulseq::read_sequence_file(path);
+  pulseq::Playback playback(std::move(file.sequence), 1);
+  const pulseq::Sequence& sequence = playback.sequence;
+  fmt::print("The sequence holds\n");
+  row("Pulseq version", fmt::format("{}.{}.{}", sequence.version.x, sequence.version.y, sequence.version.z));
+  if (!sequence.name.empty()) row("name", sequence.name);
+  row("signature", file.signature);
+  row("duration s", text_of(playback.duration));
+  row("blocks", text_of(std::ssize(sequence.blocks)));
+  row("excitations", text_of(std::ssize(playback.excitations)));
+  row("ADC events", text_of(std::ssize(playback.windows)));
+  row("samples", text_of(sequence.samples));
+  std::vector<std::string_view> labels;
+  for (std::size_t i = 0; i < pulseq::label_names.size(); ++i) {
+    if (playback.used_labels[i]) labels.push_back(pulseq::label_names[i]);
+  }
+  row("labels", labels.empty() ? "none" : fmt::format("{}", fmt::join(labels, " ")));
+  journal.warnings = file.warnings;
+
+  fmt::print("Its scan will be read as\n");
+  try {
+    ScanHeader header;
+    const pulseq::Plan plan(std::move(playback), header, {});
+    const EncodingSpace& space = header.encodings.front();
+    row("trajectory", space.trajectory);
+    row("readouts", text_of(std::ssize(plan.readouts)));
+    row("encoded matrix", text_of(space.encoded.matrix));
+    row("image matrix", text_of(space.recon.matrix));
+    row("field of view mm", text_of(space.recon.fov_mm));
+    row("slices", text_of(space.limits.slices));
+    row("contrasts", text_of(space.limits.contrast + 1));
+    row("phases", text_of(space.limits.phase + 1));
+    row("repetitions", text_of(space.limits.repetition.value_or(0) + 1));
+    row("sets", text_of(space.limits.set + 1));
+    row("averages", text_of(space.limits.average + 1));
+    row("calibration", space.calibration_mode.empty() ? "none flagged" : space.calibration_mode);
+    if (!header.echo_times_ms.empty()) row("TE ms", list_of(header.echo_times_ms));
+    if (!header.inversion_times_ms.empty()) row("TI ms", list_of(header.inversion_times_ms));
+    if (header.positive("TR")) row("TR ms", header.detail("TR"));
+    if (header.echo_spacing_ms) row("echo spacing ms", text_of(*header.echo_spacing_ms));
+    row("flip angle", header.detail("flipAngle_deg"));
+    // Whether labels and gradients agree depends on the scanner.
+    std::ranges::copy_if(plan.warnings, std::inserter(journal.warnings, journal.warnings.end()),
+                         [](const auto& warning) { return warning.first != "labels"; });
+  } catch (const Error& error) {
+    row("no image", error.what());
+  }
+}
+
 }  // namespace
 
 void run_info(const Arguments& arguments) {
   Journal journal;
+  if (pulseq::is_sequence_file(arguments.inputs.scan)) {
+    print_sequence(arguments.inputs.scan, journal);
+    std::fflush(stdout);
+    return print_outcome(journal, "", {}, true);
+  }
+  // These come first, since the last measurement may be one that is refused.
+  if (is_twix_file(arguments.inputs.scan)) {
+    const std::vector<std::string> names = measurement_names(File::open(arguments.inputs.scan));
+    fmt::print("The file's measurements are\n");
+    for (std::size_t i = 0; i < names.size(); ++i) row(std::to_string(i + 1), names[i]);
+    std::fflush(stdout);
+  }
   Options options = arguments.options;
   const Inputs inputs = prepare_inputs(arguments.inputs, options, journal);
   const Job job = plan_job(*inputs.scan, options, inputs.side(), journal);

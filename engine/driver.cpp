@@ -9,6 +9,16 @@
 namespace mrirecon {
 namespace {
 
+/// A grid that misses the centre of k-space leaves a phase that rises across the image.
+void remove_k_offset(std::span<Complex> images, const Shape& matrix, const Vector& offset) {
+  for (Index i = 0; offset != Vector{} && i < std::ssize(images); ++i) {
+    const Shape voxel = position_in(matrix, i % voxels(matrix));
+    const Shape x{voxel.x - matrix.x / 2, voxel.y - matrix.y / 2, voxel.z - matrix.z / 2};
+    images[i] =
+        images[i] * phasor(dot(offset, {static_cast<double>(x.x), static_cast<double>(x.y), static_cast<double>(x.z)}));
+  }
+}
+
 class Driver {
  public:
   Driver(ScanSource& source, const Job& job, const SideInputs& inputs, const std::function<Allotment()>& allot,
@@ -99,6 +109,7 @@ class Driver {
       throw Error("an image of slice {} came out not finite; check the scale of the samples and coil maps",
                   batch.slice);
     const Series& series = job_.series()[number];
+    if (series.values == Values::complex) remove_k_offset(images, matrix, job_.layout.k_offset);
     for (Index i = 0; i < std::ssize(images) / voxels(matrix); ++i) {
       const FrameKey key = series.fits_contrasts ? batch.labels[i].key.but_contrast() : batch.labels[i].key;
       sink_.on_image(number, batch.slice, std::ranges::lower_bound(series.frames, key) - series.frames.begin(),

@@ -2,6 +2,8 @@
 
 #include <regex>
 
+#include "recon/scan/limits.hpp"
+
 namespace mrirecon {
 namespace {
 
@@ -15,7 +17,11 @@ OptionTable scan_file_options(InputFiles& files) {
       {path_option("trajectory", files.trajectory, "For a .cfl scan: its trajectory, in BART's layout and units"),
        matrix_option([&files](const Shape& matrix) { files.matrix = matrix; },
                      "With --trajectory: the image matrix (default: the coil maps', or its span)"),
-       text_option("group", files.group, "NAME", "The scan's group, in an HDF5 file that holds several")});
+       text_option("group", files.group, "NAME", "The scan's group, in an HDF5 file that holds several"),
+       number_option("measurement", files.measurement, Index{1}, limits::twix_measurements,
+                     "Which of a Siemens file's measurements, from 1 (default: the last)"),
+       path_option("sequence", files.sequence,
+                   "The Pulseq .seq that acquired the scan (default: found beside a .dat)")});
 }
 
 OptionTable noise_file_options(InputFiles& files) {

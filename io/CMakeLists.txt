@@ -10,7 +10,7 @@ target_include_directories(mrirecon_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS} ${HDF5
 target_compile_definitions(mrirecon_io PRIVATE MRIRECON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mrirecon_io PUBLIC mrirecon_recon
                       PRIVATE ${HDF5_C_LIBRARIES} pugixml::pugixml ISMRMRD::ISMRMRD nlohmann_json::nlohmann_json
-                              ITKIONIFTI ITKniftiio ITKIONRRD ITKIOPNG ZLIB::ZLIB)
+                              ITKIONIFTI ITKniftiio ITKIONRRD ITKIOPNG itksys ZLIB::ZLIB)
 
 add_library(mrirecon_dicom MODULE)
 mrirecon_sources(mrirecon_dicom plane_module.cpp)

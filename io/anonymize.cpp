@@ -35,7 +35,8 @@ bool may_stay(const Node& node) {
     return std::ranges::count(xml::multiband_parameters, xml::word(xml::find(node, {"name"}))) > 0;
   if (xml::is_named(node, "trajectoryDescription")) {
     const std::string identifier = xml::word(xml::find(node, {"identifier"}));
-    return identifier == "conventionalepi" || identifier == "hargreavesvds2000";
+    return identifier == "conventionalepi" || identifier == "hargreavesvds2000" ||
+           identifier == EncodingSpace::from_sequence;
   }
   return !xml::is_named(node, "comment");
 }
@@ -69,6 +70,13 @@ void prune(Node element, int depth) {
 void anonymize_header(ScanHeader& header) {
   header.is_anonymous = true;
   if (header.xml.empty()) return;
+  if (header.is_from_vendors_file) {
+    const Index channels = std::llround(header.positive("receiverChannels").value_or(0));
+    header.details.erase("systemModel");
+    header.coil_names.clear();
+    header.xml.clear();
+    header.xml = format_xml_header(header, channels);
+  }
   const pugi::xml_document document = xml::load(header.xml);
   prune(document.document_element(), 0);
   std::ostringstream text;
@@ -98,12 +106,15 @@ void anonymize(ScanSource& scan) {
   const auto first = std::ranges::find_if(
       scan.index, [](const AcquisitionHeader& readout) { return is_imaging(readout) && readout.time_stamp > 0; });
   const std::uint32_t origin = first == scan.index.end() ? 0 : first->time_stamp;
+  const bool is_from_sequence = std::ranges::any_of(scan.header.encodings, &EncodingSpace::is_from_sequence);
   const bool is_relative = counts_from_zero(scan, origin);
   for (AcquisitionHeader& readout : scan.index) {
     const bool is_timed = origin > 0 && readout.time_stamp > 0;
     if (!is_relative || !is_timed)
       readout.time_stamp = is_timed ? std::max<Index>(ticks_between(scan.header, origin, readout.time_stamp), 0) : 0;
     readout.measurement = 0;
+    // Other writers keep what they like there.
+    readout.user_floats = {is_from_sequence ? readout.start_us() : 0};
   }
 }
 

@@ -1,10 +1,13 @@
 #include "io/files.hpp"
 
 #include <fcntl.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdlib>
 #include <fstream>
+#include <vector>
 
 #include "primitives/core/error.hpp"
 
@@ -83,6 +86,21 @@ void File::read(std::uint64_t offset, void* to, std::size_t bytes) const {
     if (count <= 0) throw Error("cannot read {}: {}", name_, count == 0 ? "it is truncated" : system_reason());
     done += count;
   }
+}
+
+void File::read_rows(std::uint64_t offset, void* to, std::size_t rows, std::size_t row_bytes,
+                     std::size_t gap_bytes) const {
+  std::array<char, 256> gap;
+  std::vector<iovec> parts;
+  parts.reserve(2 * rows);
+  for (std::size_t row = 0; row < rows; ++row) {
+    if (row > 0) parts.push_back({gap.data(), gap_bytes});
+    parts.push_back({static_cast<char*>(to) + row * row_bytes, row_bytes});
+  }
+  const ssize_t count = preadv(descriptor_, parts.data(), static_cast<int>(parts.size()), static_cast<off_t>(offset));
+  // A short read goes on row by row, which also reports any failure.
+  for (std::size_t row = (std::max<ssize_t>(count, 0) + gap_bytes) / (row_bytes + gap_bytes); row < rows; ++row)
+    read(offset + row * (row_bytes + gap_bytes), static_cast<char*>(to) + row * row_bytes, row_bytes);
 }
 
 void File::write(std::uint64_t offset, const void* from, std::size_t bytes) {

@@ -26,7 +26,7 @@ std::filesystem::path folder_of(const std::filesystem::path& path);
 /// What errno stands for.
 std::string system_reason();
 
-/// ReceivedReadouts while a temporary file or folder gets or loses its name. A process that is interrupted takes it for
+/// Held while a temporary file or folder gets or loses its name. A process that is interrupted takes it for
 /// good before it cleans up, so that no name appears afterwards.
 std::mutex& temporary_names();
 
@@ -46,6 +46,8 @@ class File {
   [[nodiscard]] std::uint64_t size() const;
   void resize(std::uint64_t bytes);
   void read(std::uint64_t offset, void* to, std::size_t bytes) const;
+  /// Reads rows that lie `gap_bytes` apart in the file, at most 256, into one run of memory.
+  void read_rows(std::uint64_t offset, void* to, std::size_t rows, std::size_t row_bytes, std::size_t gap_bytes) const;
   void write(std::uint64_t offset, const void* from, std::size_t bytes);
 
  private:

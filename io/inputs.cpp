@@ -11,6 +11,9 @@
 #include "io/mrd/message_reader.hpp"
 #include "io/mrd/mrd_file.hpp"
 #include "io/mrd/stream_file.hpp"
+#include "io/pulseq/sequenced_scan.hpp"
+#include "io/twix/measurements.hpp"
+#include "io/twix/twix_file.hpp"
 #include "primitives/core/error.hpp"
 
 namespace mrirecon {
@@ -46,11 +49,13 @@ PlacedImage read_cfl_field(const std::filesystem::path& path) {
   return place_volumes({volume}, path.string(), ImageUse::field_map, false);
 }
 
-/// A scan in any container but BART's, told by its content.
-std::unique_ptr<ScanSource> open_scan(const std::filesystem::path& path, const GroupChoice& group) {
+bool names_pipe(const std::filesystem::path& path) {
   std::error_code ignored;
-  const bool is_pipe = path == "-" || is_fifo(path, ignored);
-  if (!is_pipe) check_readable(path);
+  return path == "-" || is_fifo(path, ignored);
+}
+
+std::unique_ptr<ScanSource> open_mrd(const std::filesystem::path& path, const GroupChoice& group) {
+  const bool is_pipe = names_pipe(path);
   if (!is_pipe && is_hdf5(path)) return open_mrd_file(path, group);
   if (!group.name.empty()) throw Error("{} is only for an HDF5 file", group.option);
   if (is_pipe) {
@@ -63,21 +68,49 @@ std::unique_ptr<ScanSource> open_scan(const std::filesystem::path& path, const G
   std::string first(std::min<std::uint64_t>(file.size(), 8), '\0');
   file.read(0, first.data(), first.size());
   refuse_known_format(first);
-  if (path.extension() == ".dat" && !MessageReader::can_begin(first)) {
-    throw Error("{} is not in a known format; convert a Siemens scan with siemens_to_ismrmrd first", path.string());
-  }
+  if (pulseq::is_sequence_file(path) && !MessageReader::can_begin(first))
+    throw Error("{} is a sequence and no scan; give it with --sequence", path.string());
   if (!MessageReader::can_begin(first)) {
-    throw Error("{} is {}: a scan must be ISMRMRD or fastMRI HDF5, an MRD v1 stream or BART's .cfl", path.string(),
-                first.empty() ? "empty" : "not in a known format");
+    throw Error("{} is {}: a scan must be ISMRMRD or fastMRI HDF5, an MRD v1 stream, Siemens twix or BART's .cfl",
+                path.string(), first.empty() ? "empty" : "not in a known format");
   }
   return open_mrd_stream(std::move(file));
 }
 
+/// A scan in any container but BART's, told by its content, and placed by its sequence if it has one.
+std::unique_ptr<ScanSource> open_scan(const std::filesystem::path& path, const GroupChoice& group,
+                                      std::optional<Index> measurement = {}, const std::filesystem::path& given = {}) {
+  if (!names_pipe(path)) check_readable(path);
+  std::optional<pulseq::SequenceFile> sequence;
+  if (!given.empty()) sequence = pulseq::read_sequence_file(given);
+  TwixScan scan{};
+  if (is_twix_file(path)) {
+    if (!group.name.empty()) throw Error("{} is only for an HDF5 file", group.option);
+    scan = open_twix(File::open(path), measurement, sequence.has_value());
+  } else {
+    if (measurement) throw Error("--measurement is only for a Siemens .dat");
+    scan.source = open_mrd(path, group);
+  }
+  if (!sequence && !scan.signature.empty()) sequence = pulseq::find_sequence(folder_of(path), scan.signature);
+  if (sequence) return pulseq::apply_sequence(std::move(scan.source), scan.signature, std::move(*sequence));
+  if (scan.is_pulseq) {
+    throw Error("{} is a Pulseq scan, which only its sequence can place; give the .seq file with --sequence{}",
+                path.string(),
+                scan.signature.empty() ? "" : ", or put it beside the scan. Its MD5 signature is " + scan.signature);
+  }
+  return std::move(scan.source);
+}
+
 }  // namespace
+
+bool is_twix_file(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return path != "-" && is_regular_file(path, ignored) && twix::is_twix(File::open(path)) && !is_hdf5(path);
+}
 
 std::vector<std::filesystem::path> InputFiles::all() const {
   std::vector<std::filesystem::path> paths;
-  for (const std::filesystem::path& path : {scan, trajectory, coil_maps, prior, field_map, noise}) {
+  for (const std::filesystem::path& path : {scan, trajectory, coil_maps, prior, field_map, noise, sequence}) {
     paths.push_back(path == "-" ? "/dev/stdin" : path);
     if (cfl::names_array(path)) paths.insert(paths.end(), {cfl::data_file(path), cfl::header_file(path)});
   }
@@ -109,7 +142,9 @@ Inputs open_inputs(const InputFiles& files) {
   if (!is_cfl && (!files.trajectory.empty() || files.matrix))
     throw Error("--trajectory and --matrix are only for a .cfl scan");
   if (is_cfl && !files.group.empty()) throw Error("--group is only for an HDF5 file");
-  auto scan = is_cfl ? nullptr : open_scan(files.scan, {files.group});
+  if (is_cfl && (files.measurement || !files.sequence.empty()))
+    throw Error("--measurement and --sequence are not for a .cfl scan");
+  auto scan = is_cfl ? nullptr : open_scan(files.scan, {files.group}, files.measurement, files.sequence);
   Inputs inputs = open_side_inputs(files, !is_cfl);
   inputs.scan = std::move(scan);
   if (is_cfl) {

@@ -23,6 +23,9 @@ struct InputFiles {
   std::filesystem::path field_map;
   std::filesystem::path noise;
   std::string noise_group;
+  std::filesystem::path sequence;
+  /// Of a Siemens file, from 1.
+  std::optional<Index> measurement;
 
   /// Every file that will be read.
   [[nodiscard]] std::vector<std::filesystem::path> all() const;
@@ -48,6 +51,8 @@ struct Inputs {
     return {coil_maps ? &coil_maps->volumes : nullptr, prior, noise.get(), field_map, field_units};
   }
 };
+
+bool is_twix_file(const std::filesystem::path& path);
 
 Inputs open_inputs(const InputFiles& files);
 

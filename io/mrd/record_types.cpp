@@ -31,8 +31,12 @@ Id header_type(hid_t stored) {
   const hsize_t eight = 8;
   // Early files have eight physiology stamps, and HDF5 converts only between arrays of one length.
   const Id stored_head = member_of(stored, "head");
-  const bool has_stamps = H5Tget_member_index(stored_head, "physiology_time_stamp") >= 0 &&
-                          H5Tget_size(member_of(stored_head, "physiology_time_stamp")) == 12;
+  const auto has_array = [&](const char* name, std::size_t bytes) {
+    return H5Tget_member_index(stored_head, name) >= 0 && H5Tget_size(member_of(stored_head, name)) == bytes;
+  };
+  const bool has_stamps = has_array("physiology_time_stamp", 12);
+  const bool has_floats = has_array("user_float", 32);
+  const Id floats(H5Tarray_create2(H5T_NATIVE_FLOAT, 1, &eight));
   const Id stamps(H5Tarray_create2(H5T_NATIVE_UINT32, 1, &three));
   const Id user(H5Tarray_create2(u16, 1, &eight));
   const Id counters = compound(sizeof(Counters), {{"kspace_encode_step_1", offsetof(Counters, line), u16},
@@ -62,7 +66,8 @@ Id header_type(hid_t stored) {
                               {"measurement_uid", offsetof(H, measurement), H5T_NATIVE_UINT32},
                               {"acquisition_time_stamp", offsetof(H, time_stamp), H5T_NATIVE_UINT32},
                               {has_stamps ? "physiology_time_stamp" : "absent", offsetof(H, physiology_stamps), stamps},
-                              {"patient_table_position", offsetof(H, table_position), vector}});
+                              {"patient_table_position", offsetof(H, table_position), vector},
+                              {has_floats ? "user_float" : "absent too", offsetof(H, user_floats), floats}});
 }
 
 }  // namespace

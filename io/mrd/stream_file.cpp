@@ -56,28 +56,9 @@ class StreamFile final : public ScanSource {
 
   /// This is what the server saves of a connection that dropped.
   void keep_whole_repetitions() {
-    const std::size_t arrived = index.size();
-    const std::set<std::uint16_t> whole = whole_repetitions(*this);
-    if (whole.empty()) {
-      throw Error(
-          "the stream is truncated: it ends at acquisition {}, without its close message and before its first "
-          "repetition "
-          "is whole; copy or convert it again",
-          arrived);
-    }
-    std::size_t kept = 0;
-    for (std::size_t i = 0; i < arrived; ++i) {
-      // Noise and reference scans may have repetition counters of their own.
-      if (is_imaging(index[i]) && !whole.contains(index[i].counters.repetition)) continue;
-      index[kept] = index[i];
-      offsets_[kept++] = offsets_[i];
-    }
-    index.resize(kept);
-    warnings["truncated"] = fmt::format(
-        "the stream is truncated: it ends at acquisition {}, without its close message. Its {} whole repetitions are "
-        "used, "
-        "and {} further readouts are left out",
-        arrived, whole.size(), arrived - kept);
+    const std::string fault =
+        fmt::format("the stream is truncated: it ends at acquisition {}, without its close message", index.size());
+    keep_only(keep_repetitions(*this, whole_repetitions(*this), fault), offsets_);
   }
 
   /// Copies from the pipe until the file has that size or the pipe ends, and returns the size.

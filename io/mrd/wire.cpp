@@ -60,7 +60,8 @@ AcquisitionHeader unpack(const Readout& from) {
           from.measurement_uid,
           from.acquisition_time_stamp,
           get<std::array<std::uint32_t, 3>>(from.physiology_time_stamp),
-          get<Floats>(from.patient_table_position)};
+          get<Floats>(from.patient_table_position),
+          get<std::array<float, 8>>(from.user_float)};
 }
 
 AcquisitionHeader unpack_checked(const Readout& from, Index number) {
@@ -91,6 +92,7 @@ Readout pack(const AcquisitionHeader& from, std::uint32_t number) {
   to.trajectory_dimensions = from.trajectory_columns;
   to.sample_time_us = from.dwell_us;
   std::memcpy(&to.idx, &from.counters, sizeof to.idx);
+  std::memcpy(to.user_float, &from.user_floats, sizeof to.user_float);
   return to;
 }
 

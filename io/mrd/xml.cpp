@@ -5,7 +5,6 @@
 #include "primitives/core/error.hpp"
 
 namespace mrirecon::xml {
-namespace {
 
 std::string to_utf8(std::string text, const std::string& encoding) {
   iconv_t decoder = iconv_open("UTF-8", encoding.c_str());
@@ -23,8 +22,6 @@ std::string to_utf8(std::string text, const std::string& encoding) {
   decoded.resize(decoded.size() - unused);
   return decoded;
 }
-
-}  // namespace
 
 pugi::xml_document load(const std::string& text) {
   constexpr unsigned options = pugi::parse_default | pugi::parse_trim_pcdata | pugi::parse_declaration;

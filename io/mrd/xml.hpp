@@ -9,6 +9,9 @@
 /// Elements of an XML header by their names, whatever their namespace.
 namespace mrirecon::xml {
 
+/// Throws if the text is not in that encoding.
+std::string to_utf8(std::string text, const std::string& encoding);
+
 /// Parses a header in the encoding that it declares.
 pugi::xml_document load(const std::string& text);
 
@@ -40,6 +43,11 @@ inline std::string lower_case(std::string text) {
 
 /// The text of an element, in lower case.
 inline std::string word(const pugi::xml_node& node) { return lower_case(node.child_value()); }
+
+inline constexpr const char* axis_names[] = {"x", "y", "z"};
+
+/// The parameters that hold `EncodingSpace::k_offset_per_m`.
+inline constexpr const char* offset_names[] = {"kx_offset", "ky_offset", "kz_offset"};
 
 /// Before the schema had a place for it, converters wrote the multiband factor as a user parameter.
 inline constexpr std::string_view multiband_parameters[] = {"multibandfactor", "multiband_factor", "mb_factor",

@@ -1,7 +1,6 @@
 #include "io/mrd/xml_header.hpp"
 
 #include <cmath>
-#include <sstream>
 
 #include "io/mrd/xml.hpp"
 #include "primitives/core/error.hpp"
@@ -9,6 +8,7 @@
 namespace mrirecon {
 namespace {
 
+using xml::axis_names;
 using xml::children;
 using xml::find;
 using xml::is_named;
@@ -29,8 +29,6 @@ std::optional<Index> whole_number(const pugi::xml_node& node, std::string* fault
   const auto value = number(node, fault);
   return value ? std::optional(std::llround(*value)) : std::nullopt;
 }
-
-constexpr const char* axis_names[] = {"x", "y", "z"};
 
 Space parse_space(const pugi::xml_node& node, std::string& fault) {
   Space space;
@@ -93,6 +91,8 @@ EncodingSpace parse_encoding(const pugi::xml_node& node) {
                        whole_number(find(factors, {"kspace_encoding_step_2"})).value_or(1)},
                       parse_trapezoid(find(node, {"trajectoryDescription"}), faults[gradient]),
                       parse_limits(find(node, {"encodingLimits"}))};
+  for (int axis = 0; axis < 3 && space.is_from_sequence(); ++axis)
+    space.k_offset_per_m[axis] = parameter(find(node, {"trajectoryDescription"}), xml::offset_names[axis]).value_or(0);
   std::erase_if(faults, [](const auto& fault) { return fault.second.empty(); });
   space.unreadable = std::move(faults);
   return space;
@@ -144,55 +144,6 @@ void parse_labels(const pugi::xml_node& root, ScanHeader& header) {
   }
 }
 
-template <class Value>
-void put(pugi::xml_node parent, const char* name, const Value& value) {
-  parent.append_child(name).text() = fmt::format("{}", value).c_str();
-}
-
-void put_space(pugi::xml_node node, const Space& space) {
-  const pugi::xml_node matrix = node.append_child("matrixSize");
-  const pugi::xml_node fov = node.append_child("fieldOfView_mm");
-  for (int axis = 0; axis < 3; ++axis) {
-    put(matrix, axis_names[axis], space.matrix[axis]);
-    put(fov, axis_names[axis], space.fov_mm[axis]);
-  }
-}
-
-void put_encoding(pugi::xml_node node, const EncodingSpace& space) {
-  put_space(node.append_child("encodedSpace"), space.encoded);
-  put_space(node.append_child("reconSpace"), space.recon);
-  pugi::xml_node limits = node.append_child("encodingLimits");
-  const auto put_limit = [&](const char* name, const std::optional<Index>& centre, Index size) {
-    if (!centre) return;
-    const pugi::xml_node limit = limits.append_child(name);
-    put(limit, "minimum", 0);
-    put(limit, "maximum", size - 1);
-    put(limit, "center", *centre);
-  };
-  put_limit("kspace_encoding_step_1", space.centre_line, space.encoded.matrix.y);
-  put_limit("kspace_encoding_step_2", space.centre_partition, space.encoded.matrix.z);
-  if (space.limits.contrast > 0) put_limit("contrast", 0, space.limits.contrast + 1);
-  put(node, "trajectory", space.trajectory);
-  if (space.trajectory == "epi") {
-    pugi::xml_node description = node.append_child("trajectoryDescription");
-    put(description, "identifier", "ConventionalEPI");
-    const Trapezoid& gradient = space.trapezoid;
-    for (const auto& time : {std::pair("rampUpTime", gradient.ramp_up_us),
-                             {"flatTopTime", gradient.flat_top_us},
-                             {"rampDownTime", gradient.ramp_down_us}}) {
-      const pugi::xml_node entry = description.append_child("userParameterLong");
-      put(entry, "name", time.first);
-      put(entry, "value", std::llround(time.second));
-    }
-  }
-  if (space.calibration_mode.empty()) return;
-  pugi::xml_node parallel = node.append_child("parallelImaging");
-  const pugi::xml_node factors = parallel.append_child("accelerationFactor");
-  put(factors, "kspace_encoding_step_1", space.acceleration.y);
-  put(factors, "kspace_encoding_step_2", space.acceleration.z);
-  put(parallel, "calibrationMode", space.calibration_mode);
-}
-
 }  // namespace
 
 ScanHeader parse_xml_header(std::string text) {
@@ -206,6 +157,7 @@ ScanHeader parse_xml_header(std::string text) {
   if (bandwidth.value_or(0) > 0) header.relative_noise_bandwidth = *bandwidth;
   std::ranges::transform(children(root, "encoding"), std::back_inserter(header.encodings), parse_encoding);
   if (header.encodings.empty()) throw Error("the XML header has no <encoding>, so the matrix is unknown");
+  if (header.encodings.front().is_from_sequence()) header.trajectory_units = TrajectoryUnits::per_metre;
   header.echo_times_ms = parse_times(root, "TE");
   header.inversion_times_ms = parse_times(root, "TI");
   header.echo_spacing_ms = number(find(root, {"sequenceParameters", "echo_spacing"}));
@@ -217,27 +169,6 @@ ScanHeader parse_xml_header(std::string text) {
   parse_details(root, header);
   parse_labels(root, header);
   return header;
-}
-
-std::string format_xml_header(const ScanHeader& header, Index channels) {
-  if (!header.xml.empty()) return header.xml;
-  pugi::xml_document document;
-  pugi::xml_node root = document.append_child("ismrmrdHeader");
-  root.append_attribute("xmlns") = "http://www.ismrm.org/ISMRMRD";
-  const pugi::xml_node system = root.append_child("acquisitionSystemInformation");
-  if (!header.vendor.empty()) put(system, "systemVendor", header.vendor);
-  put(system, "relativeReceiverNoiseBandwidth", header.relative_noise_bandwidth);
-  put(system, "receiverChannels", channels);
-  // The schema requires a frequency, and 0 is the usual word for an unknown one.
-  put(root.append_child("experimentalConditions"), "H1resonanceFrequency_Hz", 0);
-  for (const EncodingSpace& space : header.encodings) put_encoding(root.append_child("encoding"), space);
-  const pugi::xml_node sequence = root.append_child("sequenceParameters");
-  for (const double time : header.echo_times_ms) put(sequence, "TE", time);
-  for (const double time : header.inversion_times_ms) put(sequence, "TI", time);
-  if (header.echo_spacing_ms) put(sequence, "echo_spacing", *header.echo_spacing_ms);
-  std::ostringstream text;
-  document.save(text, "  ");
-  return text.str();
 }
 
 }  // namespace mrirecon

@@ -6,9 +6,26 @@
 #include "recon/assembly/timing.hpp"
 
 namespace mrirecon {
+namespace {
+
+/// A phase that rises along the profile moves all samples alike, but a late gradient moves those on its ramps less. So
+/// the lines are regridded for the delay that the ghost shows, in steps that let shots share their matrices.
+void regrid_with_delay(FrameReader& reader, const Readouts& readouts, EpiPhases& phases, EpiProfiles::Lines& profiles,
+                       std::vector<LinePhase>& corrections) {
+  const double late_samples = -corrections.front().slope / profiles.regriddings.front()->central_step;
+  if (!(std::abs(late_samples) > 0.05 && std::abs(late_samples) < 16)) return;
+  phases.journal().note("gradient_delay_samples", late_samples);
+  const double rounded = std::round(10 * late_samples) / 10;
+  profiles = phases.profiles.read(reader, readouts, rounded);
+  for (std::size_t r = 0; r < corrections.size(); ++r)
+    corrections[r].slope += rounded * profiles.regriddings[r]->central_step;
+}
+
+}  // namespace
 
 void describe_epi_window(const ScanSource& source, const ScanLayout& layout, Journal& journal) {
   const Trapezoid& gradient = source.header.encodings[layout.roles.encoding_space].trapezoid;
+  if (layout.has_stored_kx) return;
   journal.note("ramp_sampling", gradient.flat_top_us > 0);
   const AcquisitionHeader& usual = source.index[layout.roles.imaging.front()];
   const double centred_us = (gradient.length_us() - double{usual.dwell_us} * usual.samples) / 2;
@@ -24,7 +41,7 @@ void describe_epi_window(const ScanSource& source, const ScanLayout& layout, Jou
 bool is_echo_planar(const ScanSource& source, const ScanLayout& layout, const EpiShots& shots,
                     const Readouts& readouts) {
   const AcquisitionHeader& first = source.index[readouts.front()];
-  if (&layout.placement_of(first) == &layout.placement) return true;
+  if (layout.has_stored_kx || &layout.placement_of(first) == &layout.placement) return true;
   if (first.samples != source.index[layout.roles.imaging.front()].samples ||
       layout.placement_of(first).readout_size != layout.placement.readout_size) {
     return false;
@@ -35,14 +52,16 @@ bool is_echo_planar(const ScanSource& source, const ScanLayout& layout, const Ep
 }
 
 Frame gather_epi_lines(Device& host, FrameReader& reader, EpiPhases& phases, bool timed) {
-  const ScanSource& source = reader.source;
+  ScanSource& source = reader.source;
   const ScanLayout& layout = reader.layout;
   const Index channels = layout.roles.channels;
   const Index width = layout.solved.x;
   const PlacedLines placed(source, layout, reader.readouts);
   const Index lines = std::ssize(placed.lines);
-  const EpiProfiles::Lines profiles = phases.profiles.read(reader, placed.readouts);
-  const std::vector<LinePhase> corrections = phases.of(reader, placed.readouts, &profiles);
+  EpiProfiles::Lines profiles = phases.profiles.read(reader, placed.readouts);
+  std::vector<LinePhase> corrections = phases.of(reader, placed.readouts, &profiles);
+  if (layout.has_stored_kx && layout.corrections.gradient_delays == Correction::automatic)
+    regrid_with_delay(reader, placed.readouts, phases, profiles, corrections);
   std::vector<float> counts(lines);
   for (const Index i : placed.readouts) ++counts[placed.slot_of(source.index[i].counters)];
 

@@ -19,6 +19,7 @@ class EpiPhases {
   std::vector<LinePhase> of(FrameReader& reader, const Readouts& readouts, const EpiProfiles::Lines* lines);
 
   [[nodiscard]] const EpiShots& shots() const { return shots_; }
+  [[nodiscard]] Journal& journal() const { return journal_; }
 
   EpiProfiles profiles;
 

@@ -11,7 +11,8 @@
 namespace mrirecon {
 
 std::shared_ptr<const EpiProfiles::Regridding> EpiProfiles::regridding_of(const Acquisition& acquisition,
-                                                                          const FrameReader& reader) {
+                                                                          const FrameReader& reader,
+                                                                          double late_samples) {
   const ScanLayout& layout = reader.layout;
   const AcquisitionHeader& readout = acquisition.header;
   const Index width = layout.solved.x;
@@ -22,19 +23,25 @@ std::shared_ptr<const EpiProfiles::Regridding> EpiProfiles::regridding_of(const 
                          readout.discard_pre,
                          readout.discard_post,
                          std::bit_cast<std::int32_t>(readout.dwell_us),
-                         std::llround(20 * offset_mm)};
-  for (Index i = readout.discard_pre; !layout.cartesian && i < readout.samples - readout.discard_post; i += 8)
-    key.push_back(std::llround(100 * static_cast<double>(width) * layout.position(acquisition, i).x));
+                         std::llround(20 * offset_mm),
+                         std::llround(1000 * late_samples)};
+  const bool is_stored = !layout.cartesian || layout.has_stored_kx;
+  for (Index i = readout.discard_pre; is_stored && i < readout.samples - readout.discard_post; i += 8)
+    key.push_back(std::llround(100 * static_cast<double>(width) * stored_kx(layout, acquisition, i)));
   const auto found = regriddings_.find(key);
   if (found != regriddings_.end()) return found->second;
 
-  EpiSamples samples =
-      layout.cartesian ? epi_samples(reader.source.header, layout, readout) : stored_epi_samples(layout, acquisition);
+  EpiSamples samples = is_stored ? stored_epi_samples(layout, acquisition, late_samples)
+                                 : epi_samples(reader.source.header, layout, readout);
   // The samples are conjugated later, with all others.
   if (layout.conjugate) std::ranges::transform(samples.turns, samples.turns.begin(), std::negate<>());
   Regridding made{profile_matrix(samples, width), std::vector<std::uint8_t>(width), 0};
   for (const Complex weight : made.matrix) made.noise_gain += power(weight);
   const auto ends = std::ranges::minmax(samples.k);
+  const std::size_t centre =
+      std::ranges::min_element(samples.k, {}, [](double k) { return std::abs(k); }) - samples.k.begin();
+  if (samples.k.size() > 1)
+    made.central_step = samples.k[std::max<std::size_t>(centre, 1)] - samples.k[std::max<std::size_t>(centre, 1) - 1];
   for (Index x = 0; x < width; ++x) {
     const auto k = static_cast<double>(signed_frequency(x, width));
     // As for other lines, the outermost cell counts although only one direction reaches it.
@@ -48,7 +55,7 @@ std::shared_ptr<const EpiProfiles::Regridding> EpiProfiles::regridding_of(const 
   return regriddings_[key] = std::make_shared<Regridding>(std::move(made));
 }
 
-EpiProfiles::Lines EpiProfiles::read(FrameReader& reader, const Readouts& readouts) {
+EpiProfiles::Lines EpiProfiles::read(FrameReader& reader, const Readouts& readouts, double late_samples) {
   const Index channels = reader.layout.roles.channels;
   const Index width = reader.layout.solved.x;
   Lines lines{std::vector<Complex>(readouts.size() * channels * width), {readouts.size(), nullptr}};
@@ -58,7 +65,7 @@ EpiProfiles::Lines EpiProfiles::read(FrameReader& reader, const Readouts& readou
     const AcquisitionHeader& header = readout.header;
     {
       const std::lock_guard lock(mutex);
-      lines.regriddings[r] = regridding_of(readout, reader);
+      lines.regriddings[r] = regridding_of(readout, reader, late_samples);
     }
     as_matrix(lines.values.data() + r * channels * width, width, channels).noalias() =
         as_matrix(lines.regriddings[r]->matrix.data(), header.kept_samples(), width).transpose() *

@@ -16,6 +16,8 @@ class EpiProfiles {
     /// By kx in FFT order.
     std::vector<std::uint8_t> acquired;
     double noise_gain;
+    /// The step in kx from sample to sample at the echo, in cycles per voxel.
+    double central_step = 0;
   };
 
   struct Lines {
@@ -29,11 +31,12 @@ class EpiProfiles {
     }
   };
 
-  /// `readouts` are some of the reader's.
-  Lines read(FrameReader& reader, const Readouts& readouts);
+  /// `readouts` are some of the reader's. A stored trajectory is taken to be late by `late_samples`.
+  Lines read(FrameReader& reader, const Readouts& readouts, double late_samples = 0);
 
  private:
-  std::shared_ptr<const Regridding> regridding_of(const Acquisition& acquisition, const FrameReader& reader);
+  std::shared_ptr<const Regridding> regridding_of(const Acquisition& acquisition, const FrameReader& reader,
+                                                  double late_samples);
 
   std::map<std::vector<Index>, std::shared_ptr<const Regridding>> regriddings_;
 };

@@ -19,13 +19,26 @@ void check_epi_length(const ScanLayout& layout, const AcquisitionHeader& readout
 
 }  // namespace
 
-EpiSamples stored_epi_samples(const ScanLayout& layout, const Acquisition& readout) {
+double stored_kx(const ScanLayout& layout, const Acquisition& readout, Index sample) {
+  if (!layout.has_stored_kx) return layout.position(readout, sample).x;
+  if (readout.header.trajectory_columns == 0) throw Error("a readout of the scan lacks its trajectory");
+  return readout.trajectory[sample * readout.header.trajectory_columns] * layout.grid.voxel_mm.x / 1000;
+}
+
+EpiSamples stored_epi_samples(const ScanLayout& layout, const Acquisition& readout, double late_samples) {
   const AcquisitionHeader& header = readout.header;
   check_epi_length(layout, header);
   EpiSamples samples{{}, std::vector<double>(header.kept_samples())};
-  for (Index i = header.discard_pre; i < header.samples - header.discard_post; ++i) {
-    if (!std::isfinite(samples.k.emplace_back(layout.position(readout, i).x)))
-      throw Error("the trajectory holds coordinates that are not finite");
+  const Index end = header.samples - header.discard_post;
+  for (Index i = header.discard_pre; i < end; ++i) {
+    double k = stored_kx(layout, readout, i);
+    if (late_samples != 0 && header.kept_samples() > 1) {
+      const double place = static_cast<double>(i) - late_samples;
+      const Index before = std::clamp<Index>(std::llround(std::floor(place)), header.discard_pre, end - 2);
+      k = std::lerp(stored_kx(layout, readout, before), stored_kx(layout, readout, before + 1),
+                    place - static_cast<double>(before));
+    }
+    if (!std::isfinite(samples.k.emplace_back(k))) throw Error("the trajectory holds coordinates that are not finite");
   }
   return samples;
 }

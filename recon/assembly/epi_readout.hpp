@@ -13,8 +13,9 @@ struct EpiSamples {
 };
 
 EpiSamples epi_samples(const ScanHeader& header, const ScanLayout& layout, const AcquisitionHeader& readout);
-/// The same from its stored trajectory.
-EpiSamples stored_epi_samples(const ScanLayout& layout, const Acquisition& readout);
+/// The same from its stored trajectory, for a gradient that is late by so many samples.
+EpiSamples stored_epi_samples(const ScanLayout& layout, const Acquisition& readout, double late_samples = 0);
+double stored_kx(const ScanLayout& layout, const Acquisition& readout, Index sample);
 
 /// The least-squares map [voxel][sample] from a readout to the middle `width` voxels of its profile, which are in FFT
 /// order.

@@ -7,9 +7,9 @@ namespace mrirecon {
 EpiShots::EpiShots(ScanSource& source, const ScanLayout& layout)
     : source_(source),
       layout_(layout),
-      states_directions_(!layout.cartesian || std::ranges::any_of(layout.roles.imaging, [&](Index i) {
-        return source.index[i].has_any(Flag::reversed);
-      })) {
+      states_directions_(
+          !layout.cartesian || layout.has_stored_kx ||
+          std::ranges::any_of(layout.roles.imaging, [&](Index i) { return source.index[i].has_any(Flag::reversed); })) {
   const Roles& roles = layout.roles;
   const AcquisitionHeader& usual = source.index[roles.imaging.front()];
   std::map<std::uint16_t, std::vector<Readouts>> runs;

@@ -130,7 +130,7 @@ class LineSums {
 }  // namespace
 
 Frame gather_lines(Device& host, FrameReader& reader, bool timed) {
-  const ScanSource& source = reader.source;
+  ScanSource& source = reader.source;
   const ScanLayout& layout = reader.layout;
   const Shape& shape = layout.solved;
   const PlacedLines placed(source, layout, reader.readouts);

@@ -108,7 +108,7 @@ Frame gather_trajectory(Device& host, FrameReader& reader, bool timed, Journal& 
     }
   });
 
-  const std::vector<double> starts = start_times(source.header, paths);
+  const std::vector<double> starts = start_times(source.header, layout, paths);
   for (std::size_t r = 0; r < starts.size(); ++r) {
     for (float& time : std::span(times).subspan(stretches[r].first, stretches[r].count))
       time += static_cast<float>(starts[r]);

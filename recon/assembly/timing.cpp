@@ -18,13 +18,21 @@ double echo_spacing_seconds(const ScanHeader& header, const AcquisitionHeader& r
   return spacing;
 }
 
-/// By kx in FFT order, from the line's own echo.
-std::vector<double> times_within(const ScanHeader& header, const ScanLayout& layout, const AcquisitionHeader& readout,
-                                 bool echo_train) {
+double stated_start(const AcquisitionHeader& readout) {
+  if (!(std::abs(readout.start_us()) < 1e7)) throw Error("a readout states a time of over 10 s from its echo");
+  return readout.start_us() / 1e6;
+}
+
+/// By kx in FFT order, from the line's own echo, or from its first sample where readouts state their times.
+std::vector<double> times_within(ScanSource& source, const ScanLayout& layout, Index number, bool echo_train) {
+  const AcquisitionHeader& readout = source.index[number];
   const Index width = layout.solved.x;
   const double dwell = dwell_seconds(readout);
   const double direction = readout.has_any(Flag::reversed) ? -1 : 1;
-  std::vector<double> rising = echo_train ? epi_samples(header, layout, readout).k : std::vector<double>();
+  ReadoutBuffer buffer;
+  std::vector<double> rising = layout.has_stored_kx ? stored_epi_samples(layout, source.fetch(number, buffer)).k
+                               : echo_train         ? epi_samples(source.header, layout, readout).k
+                                                    : std::vector<double>();
   for (double& k : rising) k *= direction;
   const auto sample_at = [&](double k) {
     if (rising.size() < 2) return direction * k * static_cast<double>(layout.placement_of(readout).readout_size);
@@ -32,10 +40,24 @@ std::vector<double> times_within(const ScanHeader& header, const ScanLayout& lay
     const auto after = std::lower_bound(rising.begin() + 1, rising.end() - 1, along);
     return static_cast<double>(after - rising.begin()) - (*after - along) / std::max(*after - after[-1], 1e-12);
   };
+  const Index echo = readout.echo_sample() + (direction < 0 ? layout.habits.reversal_offset : 0);
+  const double origin =
+      !layout.has_stated_times ? sample_at(0) : -static_cast<double>(rising.size() < 2 ? echo : readout.discard_pre);
   std::vector<double> times(width);
-  for (Index x = 0; x < width; ++x) {
-    times[x] = dwell *
-               (sample_at(static_cast<double>(signed_frequency(x, width)) / static_cast<double>(width)) - sample_at(0));
+  for (Index x = 0; x < width; ++x)
+    times[x] =
+        dwell * (sample_at(static_cast<double>(signed_frequency(x, width)) / static_cast<double>(width)) - origin);
+  return times;
+}
+
+std::vector<float> stated_line_times(ScanSource& source, const ScanLayout& layout, const PlacedLines& placed) {
+  const Index width = layout.solved.x;
+  std::vector<float> times(placed.lines.size() * width);
+  for (const Index i : placed.readouts) {
+    const double start = stated_start(source.index[i]);
+    std::ranges::transform(times_within(source, layout, i, false),
+                           times.begin() + placed.slot_of(source.index[i].counters) * width,
+                           [&](double time) { return static_cast<float>(start + time); });
   }
   return times;
 }
@@ -76,8 +98,9 @@ double dwell_seconds(const AcquisitionHeader& readout) {
   return readout.dwell_us / 1e6;
 }
 
-std::vector<float> line_times(const ScanSource& source, const ScanLayout& layout, const PlacedLines& placed,
+std::vector<float> line_times(ScanSource& source, const ScanLayout& layout, const PlacedLines& placed,
                               bool echo_train) {
+  if (layout.has_stated_times) return stated_line_times(source, layout, placed);
   const Index width = layout.solved.x;
   const AcquisitionHeader& first = source.index[placed.readouts.front()];
   const double spacing = echo_train ? echo_spacing_seconds(source.header, first) : 0;
@@ -99,14 +122,20 @@ std::vector<float> line_times(const ScanSource& source, const ScanLayout& layout
           "different set counters",
           readout.counters.line);
     }
-    if (within.empty()) within = times_within(source.header, layout, readout, echo_train);
+    if (within.empty()) within = times_within(source, layout, placed.readouts[r], echo_train);
     std::ranges::transform(within, times.begin() + placed.slot_of(readout.counters) * width,
                            [&](double time) { return static_cast<float>(time + spacing * places[r]); });
   }
   return times;
 }
 
-std::vector<double> start_times(const ScanHeader& header, std::span<const ReadoutPath> paths) {
+std::vector<double> start_times(const ScanHeader& header, const ScanLayout& layout,
+                                std::span<const ReadoutPath> paths) {
+  std::vector<double> starts(paths.size());
+  if (layout.has_stated_times) {
+    std::ranges::transform(paths, starts.begin(), [](const ReadoutPath& path) { return stated_start(*path.header); });
+    return starts;
+  }
   const auto is_line = [&](std::size_t r) { return std::abs(paths[r].last.y - paths[r].first.y) < 0.1; };
   const auto continues = [&](std::size_t first, std::size_t r) {
     const auto blip = [&](std::size_t to) { return paths[to].first.y - paths[to - 1].last.y; };
@@ -115,7 +144,6 @@ std::vector<double> start_times(const ScanHeader& header, std::span<const Readou
     return !is_ring && std::max(paths[r - 1].distance, paths[r].distance) > 0.75 &&
            distance(paths[r - 1].last, paths[r].first) < 8.5 && distance(paths[r].first, {}) > 3;
   };
-  std::vector<double> starts(paths.size());
   for (std::size_t first = 0, end = 1; first < paths.size(); first = end++) {
     std::size_t centre = first;
     for (; end < paths.size() && continues(first, end); ++end) {

@@ -28,8 +28,7 @@ struct TimeSpan {
 double dwell_seconds(const AcquisitionHeader& readout);
 
 /// [line][x]. In an echo train the lines of a shot follow one another by the echo spacing.
-std::vector<float> line_times(const ScanSource& source, const ScanLayout& layout, const PlacedLines& placed,
-                              bool echo_train);
+std::vector<float> line_times(ScanSource& source, const ScanLayout& layout, const PlacedLines& placed, bool echo_train);
 
 /// Of two passages of the centre within this many cycles, the first counts: the other is a rewinder's.
 inline constexpr double near_enough = 0.3;
@@ -46,6 +45,6 @@ struct ReadoutPath {
 
 /// The time of sample 0 of each readout. A readout is a shot, unless it begins where the one before it ended and one of
 /// the two misses the centre: so it is with a spiral stored in pieces, and with the lines of EPI.
-std::vector<double> start_times(const ScanHeader& header, std::span<const ReadoutPath> paths);
+std::vector<double> start_times(const ScanHeader& header, const ScanLayout& layout, std::span<const ReadoutPath> paths);
 
 }  // namespace mrirecon

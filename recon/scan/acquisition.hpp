@@ -67,6 +67,11 @@ struct AcquisitionHeader {
   std::uint32_t time_stamp;
   std::array<std::uint32_t, 3> physiology_stamps;
   Triple<float> table_position;
+  /// MRD's user floats. Only a scan that was placed by its sequence gives them a meaning.
+  std::array<float, 8> user_floats;
+
+  /// For such a scan: the time of sample 0, from the moment that its image passes the centre of k-space.
+  [[nodiscard]] float start_us() const { return user_floats[0]; }
 
   template <class... Flags>
   [[nodiscard]] bool has_any(Flags... any) const {

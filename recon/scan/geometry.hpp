@@ -26,6 +26,20 @@ inline double distance(const Vector& a, const Vector& b) { return std::sqrt(dot(
 
 inline Vector to_vector(const Triple<float>& v) { return {v.x, v.y, v.z}; }
 
+inline Triple<float> to_floats(const Vector& v) {
+  return {static_cast<float>(v.x), static_cast<float>(v.y), static_cast<float>(v.z)};
+}
+
+/// The columns of the rotation by the unit quaternion with this real part and this imaginary part.
+inline Triple<Vector> rotation_of(double w, const Vector& v) {
+  Triple<Vector> columns{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+  for (int axis = 0; axis < 3; ++axis) {
+    Vector& u = columns[axis];
+    u = step(step(step({}, w * w - dot(v, v), u), 2 * v[axis], v), 2 * w, cross(v, u));
+  }
+  return columns;
+}
+
 /// Where an image lies in the patient.
 struct Geometry {
   Shape matrix{};

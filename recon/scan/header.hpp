@@ -80,6 +80,7 @@ std::optional<double> parse_number(std::string_view text);
 struct EncodingSpace {
   /// The groups of numbers that only some runs need.
   enum class Numbers { size, centre, gradient };
+  static constexpr std::string_view from_sequence = "mrirecon-sequence";
 
   Space encoded;
   Space recon;
@@ -95,11 +96,16 @@ struct EncodingSpace {
   Shape acceleration{1, 1, 1};
   Trapezoid trapezoid = {};
   CounterLimits limits = {};
+  /// Where the centre of a Cartesian grid lies, for a sequence whose grid misses k = 0.
+  Triple<double> k_offset_per_m = {};
   /// The message for each group that has other text where a number belongs.
   std::map<Numbers, std::string> unreadable = {};
 
   /// Throws if the group could not be read.
   void require(Numbers group) const;
+  /// Whether the readouts were placed by the sequence that acquired them. Each then states its `start_us`, a stored
+  /// trajectory is in 1/m, and one with a single column gives the kx of Cartesian lines.
+  [[nodiscard]] bool is_from_sequence() const { return trajectory_description == from_sequence; }
   [[nodiscard]] bool is_round() const {
     return trajectory == "radial" || trajectory == "goldenangle" || trajectory == "spiral";
   }
@@ -128,6 +134,8 @@ struct ScanHeader {
   /// How far the table has moved from the landmark. The readouts' positions count from the isocentre wherever it is.
   Triple<double> table_offset_mm{};
   bool is_anonymous = false;
+  /// Whether the names of the scanner and its coils are free text from the vendor's own file.
+  bool is_from_vendors_file = false;
   /// By channel.
   std::vector<std::string> coil_names;
   /// The measurement that holds this one's noise scan, if the header names one.

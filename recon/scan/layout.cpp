@@ -155,6 +155,7 @@ void override_timing(ScanSource& source, const ReadingOptions& options) {
 
 ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journal& journal) {
   journal.warnings.insert(source.warnings.begin(), source.warnings.end());
+  journal.choices.insert(source.choices.begin(), source.choices.end());
   override_timing(source, options);
   ScanLayout layout;
   layout.corrections = options.corrections;
@@ -175,7 +176,8 @@ ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journa
     layout.epi = is_epi(source, layout.roles);
     if (layout.epi) space.require(EncodingSpace::Numbers::gradient);
     // On ramps it is the gradient's area that spans the encoded matrix, whatever the number of samples.
-    if (!layout.epi || !(space.trapezoid.flat_top_us > 0))
+    layout.has_stored_kx = layout.epi && space.is_from_sequence();
+    if (!layout.has_stored_kx && (!layout.epi || !(space.trapezoid.flat_top_us > 0)))
       admit_oversampling(source, layout.roles, options.readout_oversampling, space, journal);
     if (partitioned && space.encoded.matrix.z <= 1) {
       throw Error("the readouts have several partition counters, but the encoded matrix has one; correct the header");
@@ -189,6 +191,9 @@ ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journa
 
   layout.grid = make_grid(space, space.encoded.matrix.z > 1 && (has_kz || partitioned), journal);
   layout.solved = layout.grid.transform;
+  layout.has_stated_times = space.is_from_sequence();
+  for (int axis = 0; axis < 3; ++axis)
+    layout.k_offset[axis] = space.k_offset_per_m[axis] * layout.grid.voxel_mm[axis] / 1000;
   layout.placement =
       place_imaging(source, layout.roles, layout.habits, layout.grid, layout.cartesian, options, journal);
   if (layout.cartesian) {

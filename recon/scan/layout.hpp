@@ -69,6 +69,12 @@ struct ScanLayout {
   bool epi = false;
   /// Whether they are such a train's lines, but placed by their stored trajectory.
   bool is_stored_echo_train = false;
+  /// Whether they are Cartesian lines whose stored trajectory gives kx alone.
+  bool has_stored_kx = false;
+  /// Whether each readout states its own time.
+  bool has_stated_times = false;
+  /// Where the centre of the Cartesian grid lies in k-space, in cycles per voxel. Images are solved as if at 0.
+  Vector k_offset{};
   /// From stored coordinates to cycles per voxel. Where z is 0, the partition counter gives kz, and where x is, the
   /// sample's number gives kx.
   Triple<double> trajectory_scale{};

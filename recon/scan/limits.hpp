@@ -22,5 +22,12 @@ inline constexpr Index gated_phases = 512;
 inline constexpr Index images = Index{1} << 22;
 inline constexpr Index message_bytes = Index{256} << 20;
 inline constexpr Index header_bytes = Index{16} << 20;
+inline constexpr Index twix_measurements = 64;
+/// Of a Pulseq sequence: its file, its blocks, the samples of all its shapes, and those of one ADC event and of all.
+inline constexpr Index sequence_bytes = Index{512} << 20;
+inline constexpr Index sequence_blocks = Index{1} << 23;
+inline constexpr Index shape_samples = Index{1} << 24;
+inline constexpr Index adc_samples = Index{1} << 22;
+inline constexpr Index sequence_samples = Index{1} << 32;
 
 }  // namespace mrirecon::limits

@@ -29,6 +29,8 @@ enum class Counter { average, contrast, phase, repetition, set, segment, user_0 
 struct AxisMove {
   Counter from;
   Counter to;
+
+  bool operator==(const AxisMove&) const = default;
 };
 
 enum class Correction { automatic, none };
@@ -41,6 +43,8 @@ struct Corrections {
   Correction echo_phases = Correction::automatic;
   Correction average_phases = Correction::automatic;
   Correction spikes = Correction::automatic;
+
+  bool operator==(const Corrections&) const = default;
 };
 
 /// How to read a scan, where its file does not say.
@@ -70,6 +74,8 @@ struct ReadingOptions {
   std::optional<double> readout_oversampling;
   /// The slices that are excited at once.
   std::optional<Index> multiband;
+
+  bool operator==(const ReadingOptions&) const = default;
 };
 
 inline Names<TrajectoryUnits> names(TrajectoryUnits /*type*/) {

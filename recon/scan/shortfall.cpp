@@ -65,4 +65,18 @@ std::set<std::uint16_t> whole_repetitions(const ScanSource& source) {
   return whole;
 }
 
+Readouts keep_repetitions(ScanSource& source, const std::set<std::uint16_t>& whole, const std::string& fault) {
+  if (whole.empty()) throw Error("{} and before its first repetition is whole; copy or convert it again", fault);
+  Readouts kept;
+  for (Index i = 0; i < std::ssize(source.index); ++i) {
+    // Noise and reference scans may have repetition counters of their own.
+    if (!is_imaging(source.index[i]) || whole.contains(source.index[i].counters.repetition)) kept.push_back(i);
+  }
+  source.warnings["truncated"] =
+      fmt::format("{}. Its {} whole repetitions are used, and {} further readouts are left out", fault, whole.size(),
+                  source.index.size() - kept.size());
+  keep_only(kept, source.index);
+  return kept;
+}
+
 }  // namespace mrirecon

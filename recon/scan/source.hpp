@@ -51,6 +51,8 @@ class ScanSource {
   std::vector<AcquisitionHeader> index;
   /// What the reader has to say of the file, by topic. The survey passes it on.
   std::map<std::string, std::string> warnings;
+  /// What the reader chose, for the report. Like the warnings, these quote neither a path nor the scan's text.
+  std::map<std::string, std::string> choices;
   /// What tells its images from another scan's. It is empty until a run that writes files has set it.
   std::string fingerprint;
 };

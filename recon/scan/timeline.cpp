@@ -129,7 +129,7 @@ Timeline read_timeline(const ScanSource& source, const ScanLayout& layout) {
 }
 
 std::optional<EchoTrain> read_echo_train(const ScanSource& source, const ScanLayout& layout) {
-  if (!layout.epi) return std::nullopt;
+  if (!layout.epi || (layout.has_stored_kx && !source.header.echo_spacing_ms)) return std::nullopt;
   std::optional<Index> blip;
   for (const auto& image : layout.slices.front().images) {
     const Readouts lines = imaging_among(source, image.second);
