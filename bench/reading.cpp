@@ -1,4 +1,5 @@
-// Opening a scan of 1 GB and reading every sample of it, beside libismrmrd.
+// Opening a scan of 1 GB and reading every sample of it, beside libismrmrd. Likewise for the file that the
+// variable SCAN names.
 
 #include <ismrmrd/dataset.h>
 #include <unistd.h>
@@ -6,6 +7,7 @@
 #include <filesystem>
 
 #include "harness.hpp"
+#include "io/inputs.hpp"
 #include "io/mrd/mrd_file.hpp"
 #include "io/mrd/mrd_writer.hpp"
 #include "primitives/core/parallel.hpp"
@@ -54,8 +56,20 @@ void read(benchmark::State& state, Device& device, Index channels) {
   compare_with_copy(state, device, seconds, 2 * file_size(file.path));
 }
 
+void read_file(benchmark::State& state, Device& device) {
+  const char* path = std::getenv("SCAN");
+  if (!device.is_cpu() || path == nullptr) throw Error("only for the CPU, with a file's name in SCAN");
+  const double seconds = measure(state, device, [&] {
+    const auto scan = open_inputs({path}).scan;
+    in_parallel<ReadoutBuffer>(std::ssize(scan->index),
+                               [&](ReadoutBuffer& buffer, Index i) { scan->fetch(i, buffer); });
+  });
+  compare_with_copy(state, device, seconds, 2 * static_cast<double>(std::filesystem::file_size(path)));
+}
+
 [[maybe_unused]] const bool reading_added = [] {
   add("reading/1GB", [](auto& state, auto& device) { read(state, device, 32); });
+  add("reading/file", read_file);
   return true;
 }();
 

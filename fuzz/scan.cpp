@@ -1,5 +1,6 @@
-// An input is an XML header if it begins with '<', HDF5 if it has that signature, and else a stream. A scan is surveyed
-// and, if it is small, read into batches. Any outcome but a result or an Error is a fault.
+// An input is an XML header if it begins with '<' and a Pulseq sequence if with '['. It is HDF5 or twix if it begins as
+// those do, and else a stream. A scan is surveyed and, if it is small, read into batches. Any outcome but a result or
+// an Error is a fault.
 
 #include <sys/mman.h>
 
@@ -9,6 +10,9 @@
 #include "io/mrd/mrd_file.hpp"
 #include "io/mrd/stream_file.hpp"
 #include "io/mrd/xml_header.hpp"
+#include "io/pulseq/sequenced_scan.hpp"
+#include "io/twix/measurements.hpp"
+#include "io/twix/twix_file.hpp"
 #include "primitives/core/error.hpp"
 #include "recon/assembly/assembler.hpp"
 #include "recon/assembly/outline.hpp"
@@ -19,9 +23,22 @@
 namespace mrirecon {
 namespace {
 
+/// A scan of the right length, by a scanner that conjugates or not.
+std::unique_ptr<ScanSource> acquire(std::string_view text) {
+  pulseq::SequenceFile file{pulseq::parse_sequence(text)};
+  if (file.sequence.samples > 4096) throw Error("the sequence is too long to fuzz");
+  auto scan = std::make_unique<MemorySource>();
+  scan->header.vendor = text.size() % 2 == 0 ? "siemens" : "";
+  const auto samples = static_cast<std::uint16_t>(file.sequence.samples);
+  scan->append({.samples = samples, .channels = 1}, {}, std::vector<Complex>(samples, {1, 2}));
+  return pulseq::apply_sequence(std::move(scan), "", std::move(file));
+}
+
 std::unique_ptr<ScanSource> open_bytes(std::string_view bytes) {
+  if (bytes.starts_with('[')) return acquire(bytes);
   static const std::filesystem::path path = fmt::format("/proc/self/fd/{}", memfd_create("scan", 0));
   write_file(path, bytes);
+  if (twix::is_twix(File::open(path))) return open_twix(File::open(path), {}, false).source;
   if (!bytes.starts_with("\x89HDF")) return open_mrd_stream(File::open(path));
   // This is how the command reads HDF5.
   isolate_parsers();
@@ -41,7 +58,7 @@ void read_scan(std::string_view bytes) {
   journal.note("step", read_timeline(*scan, layout).frame_step_ms(layout.frames).value_or(0));
   journal.note("echo train", read_echo_train(*scan, layout).has_value());
   if (voxels(layout.grid.transform) > 4096 || layout.solved.x > 128) return;
-  Assembler assembler(*scan, layout, {}, journal);
+  Assembler assembler(*scan, layout, {.timed = layout.has_stated_times}, journal);
   const std::vector<BatchPlan> batches = plan_batches(*scan, layout);
   journal.note("samplings", outline_batches(*scan, layout, batches, false).samplings);
   for (const BatchPlan& plan : batches) {

@@ -174,7 +174,9 @@ std::string format_xml_header(const ScanHeader& header, Index channels) {
   put_details(root.append_child("studyInformation"), header,
               {"studyDate", "studyTime", "studyID", "accessionNumber", "referringPhysicianName", "studyDescription",
                "studyInstanceUID", "bodyPartExamined"});
-  put_measurement(root.append_child("measurementInformation"), header);
+  // Other readers refuse this section without the patient's position.
+  if (!header.detail("patientPosition").empty() || header.table_offset_mm != Triple<double>{})
+    put_measurement(root.append_child("measurementInformation"), header);
   put_system(root.append_child("acquisitionSystemInformation"), header, channels);
   // The schema requires a frequency, and 0 is the usual word for an unknown one.
   put(root.append_child("experimentalConditions"), "H1resonanceFrequency_Hz",
@@ -182,7 +184,7 @@ std::string format_xml_header(const ScanHeader& header, Index channels) {
   for (const EncodingSpace& space : header.encodings) put_encoding(root.append_child("encoding"), space);
   put_sequence(root.append_child("sequenceParameters"), header);
   put_user_parameters(root.append_child("userParameters"), header);
-  for (const char* section : {"subjectInformation", "studyInformation", "measurementInformation", "userParameters"}) {
+  for (const char* section : {"subjectInformation", "studyInformation", "userParameters"}) {
     if (root.child(section).first_child().empty()) root.remove_child(section);
   }
   std::ostringstream text;

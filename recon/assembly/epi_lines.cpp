@@ -74,7 +74,8 @@ Frame gather_epi_lines(Device& host, FrameReader& reader, EpiPhases& phases, boo
     const AcquisitionHeader& header = source.index[placed.readouts[r]];
     const Index line = placed.slot_of(header.counters);
     const float weight = layout.sign_of(header) / counts[line];
-    for (Index x = 0; x < width; ++x) factors[x] = phasor(corrections[r].at(signed_frequency(x, width))) * weight;
+    for (Index x = 0; x < width; ++x)
+      factors[x] = phasor(corrections[r].at(profile_voxel(x, width, layout.conjugate))) * weight;
     for (Index channel = 0; channel < channels; ++channel) {
       const Complex* from = profiles.profile(r).data() + channel * width;
       Complex* to = samples.data() + (channel * lines + line) * width;

@@ -35,7 +35,7 @@ std::shared_ptr<const EpiProfiles::Regridding> EpiProfiles::regridding_of(const 
                                  : epi_samples(reader.source.header, layout, readout);
   // The samples are conjugated later, with all others.
   if (layout.conjugate) std::ranges::transform(samples.turns, samples.turns.begin(), std::negate<>());
-  Regridding made{profile_matrix(samples, width), std::vector<std::uint8_t>(width), 0};
+  Regridding made{profile_matrix(samples, width, layout.conjugate), std::vector<std::uint8_t>(width), 0};
   for (const Complex weight : made.matrix) made.noise_gain += power(weight);
   const auto ends = std::ranges::minmax(samples.k);
   const std::size_t centre =

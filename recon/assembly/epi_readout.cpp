@@ -86,7 +86,7 @@ EpiSamples epi_samples(const ScanHeader& header, const ScanLayout& layout, const
   return samples;
 }
 
-std::vector<Complex> profile_matrix(const EpiSamples& samples, Index width) {
+std::vector<Complex> profile_matrix(const EpiSamples& samples, Index width, bool is_mirrored) {
   const Index count = std::ssize(samples.k);
   // The profile is solved for as far out as the widest step resolves, so that nothing out there folds in.
   double step = 1.0 / limits::epi_samples;
@@ -105,7 +105,7 @@ std::vector<Complex> profile_matrix(const EpiSamples& samples, Index width) {
   std::vector<Complex> rows(width * count);
   for (Index x = 0; x < width; ++x) {
     as_matrix(rows.data() + x * count, 1, count) =
-        inverse.row(wrap(signed_frequency(x, width), solved)).cast<std::complex<float>>();
+        inverse.row(wrap(profile_voxel(x, width, is_mirrored), solved)).cast<std::complex<float>>();
   }
   return rows;
 }

@@ -19,6 +19,6 @@ double stored_kx(const ScanLayout& layout, const Acquisition& readout, Index sam
 
 /// The least-squares map [voxel][sample] from a readout to the middle `width` voxels of its profile, which are in FFT
 /// order.
-std::vector<Complex> profile_matrix(const EpiSamples& samples, Index width);
+std::vector<Complex> profile_matrix(const EpiSamples& samples, Index width, bool is_mirrored);
 
 }  // namespace mrirecon

@@ -94,6 +94,12 @@ inline Index signed_frequency(Index index, Index extent) {
   return index < extent - extent / 2 ? index : index - extent;
 }
 
+/// The voxel at an index of a profile in FFT order. Samples that are still to be conjugated give a mirrored profile, in
+/// which the outermost voxel of an even width lies on the other side.
+inline Index profile_voxel(Index index, Index width, bool is_mirrored) {
+  return is_mirrored && 2 * index == width ? index : signed_frequency(index, width);
+}
+
 inline LineSet Sampling::line_set() const {
   LineSet set(shape);
   for (const Index line : cartesian()->lines)

@@ -94,8 +94,8 @@ class LineSums {
     return flags;
   }
 
-  /// The k-space of the central `width` voxels of each line.
-  Buffer<Complex> take_cropped(Device& host, Index width) {
+  /// The k-space of the central `width` voxels of each line, as `profile_voxel` picks them.
+  Buffer<Complex> take_cropped(Device& host, Index width, bool is_mirrored) {
     if (width == length_) return std::move(sums_);
     const Index rows = sums_.size() / length_;
     plan_fft(host, {{length_, true}, {rows, false}})->execute(sums_.data(), Direction::inverse);
@@ -105,8 +105,9 @@ class LineSums {
     for (Index row = 0; row < rows; ++row) {
       const Complex* from = sums_.data() + row * length_;
       const auto scaled = [scale](Complex value) { return value * scale; };
-      Complex* rest = std::transform(from, from + width - width / 2, cropped.data() + row * width, scaled);
-      std::transform(from + length_ - width / 2, from + length_, rest, scaled);
+      const Index below = is_mirrored ? (width - 1) / 2 : width / 2;
+      Complex* rest = std::transform(from, from + width - below, cropped.data() + row * width, scaled);
+      std::transform(from + length_ - below, from + length_, rest, scaled);
     }
     plan_fft(host, {{width, true}, {rows, false}})->execute(cropped.data(), Direction::forward);
     return cropped;
@@ -157,7 +158,7 @@ Frame gather_lines(Device& host, FrameReader& reader, bool timed) {
   return {
       std::make_shared<Sampling>(Sampling{shape, CartesianSampling{placed.lines, sums.acquired(shape.x)},
                                           timed ? line_times(source, layout, placed, false) : std::vector<float>()}),
-      layout.roles.channels, sums.take_cropped(host, shape.x), noise_gain,
+      layout.roles.channels, sums.take_cropped(host, shape.x, layout.conjugate), noise_gain,
       reader.shares.empty() ? placed.line_noise(source) : std::vector<float>()};
 }
 
