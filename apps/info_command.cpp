@@ -98,7 +98,7 @@ void print_sequence(const std::filesystem::path& path, Journal& journal) {
     if (!header.inversion_times_ms.empty()) row("TI ms", list_of(header.inversion_times_ms));
     if (header.positive("TR")) row("TR ms", header.detail("TR"));
     if (header.echo_spacing_ms) row("echo spacing ms", text_of(*header.echo_spacing_ms));
-    row("flip angle", header.detail("flipAngle_deg"));
+    if (header.positive("flipAngle_deg")) row("flip angle", header.detail("flipAngle_deg"));
     // Whether labels and gradients agree depends on the scanner.
     std::ranges::copy_if(plan.warnings, std::inserter(journal.warnings, journal.warnings.end()),
                          [](const auto& warning) { return warning.first != "labels"; });

@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <omp.h>
 
 #include <exception>
@@ -14,6 +15,11 @@ int main(int count, char** words) {
     const Arguments arguments = parse_command_line(count, words);
     if (arguments.command == nullptr) return arguments.exit_status;
     if (arguments.threads) omp_set_num_threads(*arguments.threads);
+    // Slice after slice takes the same arrays, which would otherwise go back to the system and fault in again.
+    if (arguments.command != run_serve) {
+      mallopt(M_MMAP_THRESHOLD, 32 << 20);
+      mallopt(M_TRIM_THRESHOLD, 128 << 20);
+    }
     skip_hdf5_clean_up();
     isolate_parsers();
     if (arguments.command != run_serve) on_termination(abandon_and_die);

@@ -47,9 +47,8 @@ def time_twix(program: str, folder: Path, repetitions: int) -> None:
         usage = measure(
             [[program, "-q", name, "--device", "cpu", "-o", "image.nii", "--report", "report.json"]], folder, 3
         )
-        print(
-            f"{name}, {(folder / name).stat().st_size / 1e9:.2f} GB: {usage.seconds:.2f} s, {usage.host_bytes / 1e6:.0f} MB"
-        )
+        gigabytes = (folder / name).stat().st_size / 1e9
+        print(f"{name}, {gigabytes:.2f} GB: {usage.seconds:.2f} s, {usage.host_bytes / 1e6:.0f} MB")
     sys.stdout.flush()
     bench = str(Path(program).with_name("mrirecon_bench"))
     os.spawnve(

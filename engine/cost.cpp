@@ -34,7 +34,7 @@ double predict_gpu_seconds(const Job& job, double core_seconds, const DeviceTuni
   for (const BatchPlan& batch : job.batches) {
     const auto frames = static_cast<double>(batch.images.size());
     const double elements =
-        static_cast<double>(job.calibration.channels) *
+        static_cast<double>(job.calibration.compression.channels) *
             (frames * static_cast<double>(job.outline.sampling.size) + (job.calibration.has_maps ? size : 0)) +
         frames * size;
     seconds += sizeof(Complex) * elements / bytes_per_second + frames * planning_seconds;

@@ -2,6 +2,7 @@
 
 #include "engine/cost.hpp"
 #include "engine/memory.hpp"
+#include "engine/workers.hpp"
 
 namespace mrirecon {
 namespace {
@@ -67,19 +68,30 @@ bool DeviceChoice::set_up(Device& device) const {
   return apply(tuning_, device);
 }
 
+void DeviceChoice::share_out(const Job& job, double bytes, Reading reading) {
+  // Each worker has room for a second set of maps, so that their number never decides whether a scan is refused.
+  const bool may_fold = !job.method.needs.calibration.map_sets;
+  const ThreadShare threads(job.workers);
+  const double each =
+      job.workers > 1
+          ? fit_memory(job, *device_, INFINITY, reading, may_fold ? std::optional<Index>(2) : std::nullopt).bytes
+          : bytes;
+  solvers_ = static_cast<Index>(std::clamp(bytes / each, 1.0, static_cast<double>(job.workers)));
+  budget_bytes_ = bytes / static_cast<double>(solvers_);
+  fit_ = fit_memory(job, *device_, budget_bytes_, reading);
+}
+
 void DeviceChoice::fit_cpu(const Job& job, std::optional<double> limit, Reading reading) {
   device_ = open_cpu();
   is_gpu_ = false;
   set_up(*device_);
-  budget_bytes_ = bytes_on(*device_, options_.local_ranks, limit);
-  fit_ = fit_memory(job, *device_, budget_bytes_, reading);
+  share_out(job, bytes_on(*device_, options_.local_ranks, limit), reading);
   if (fit_.bytes > budget_bytes_) throw Error("{}", describe_shortage(job, fit_, false, budget_bytes_));
 }
 
 void DeviceChoice::fit_gpu(const Job& job, Journal& journal) {
   set_up(*device_);
-  budget_bytes_ = usable_bytes(*device_, options_.memory_bytes, gpu_sharers_);
-  fit_ = fit_memory(job, *device_, budget_bytes_);
+  share_out(job, usable_bytes(*device_, options_.memory_bytes, gpu_sharers_), Reading::as_planned);
   if (fit_.bytes <= budget_bytes_) return;
   const std::string shortage = describe_shortage(job, fit_, true, budget_bytes_);
   if (options_.device != "auto") throw Error("{}, or use --device cpu", shortage);
@@ -100,8 +112,13 @@ void DeviceChoice::consider(Job& job, Journal& journal) {
     reason_ = on_gpu < on_cpu ? "a GPU is predicted to be faster" : "the CPU is predicted to finish before a GPU would";
     if (on_gpu < on_cpu) start_gpu();
   }
+  // Half of the machine is left to the scan's pages and to other programs.
+  const double host_bytes =
+      bytes_on(*cpu, 2 * options_.local_ranks, starting_.valid() ? std::nullopt : options_.memory_bytes);
+  job.workers = count_workers(job, host_bytes, starting_.valid());
   if (!starting_.valid()) {
     fit_cpu(job, options_.memory_bytes, Reading::as_solved);
+    job.workers = solvers_;
     job.batches = split_batches(job.batches, fit_.images_at_once);
   } else if (const double bytes = bytes_on(*cpu, options_.local_ranks); whole.host > bytes) {
     throw Error("the scan's data need {} of memory, and this machine has {}", format_bytes(whole.host),
@@ -129,13 +146,14 @@ Allotment DeviceChoice::settle(const Job& job, Journal& journal) {
   }
   journal.note("device_reason", reason_);
   journal.note("tuned", set_up(*device_));
-  const auto note = [&journal, channels = job.calibration.channels](const Fit& fit) {
+  const auto note = [&journal, channels = job.calibration.compression.channels, solvers = solvers_](const Fit& fit) {
     journal.choices["images_at_once"] = fit.images_at_once;
     journal.choices["channels_at_once"] = std::min(fit.channels_at_once, channels);
-    journal.choices["predicted_device_bytes"] = static_cast<Index>(fit.footprint.peak);
+    journal.choices["predicted_device_bytes"] = solvers * static_cast<Index>(fit.footprint.peak);
   };
   note(fit_);
-  return {*device_, budget_bytes_, fit_, nullptr, note};
+  journal.note("slices_at_once", solvers_);
+  return {*device_, budget_bytes_, fit_, nullptr, note, solvers_};
 }
 
 }  // namespace mrirecon

@@ -36,8 +36,8 @@ class DeviceChoice {
   explicit DeviceChoice(DeviceOptions options, Tuning tuning = {}, OpenGpu open_gpu = open_cuda,
                         std::function<int()> gpus = count_gpus);
 
-  /// Lets `auto` decide, and refuses at once a job whose data do not fit the host. For the CPU it may make the batches
-  /// smaller.
+  /// Lets `auto` decide, and refuses at once a job whose data do not fit the host. It gives the job its workers, and
+  /// for the CPU it may make the batches smaller.
   void consider(Job& job, Journal& journal);
 
   /// Waits for the device, and fits the job into its memory. Throws if a GPU was asked for and cannot be used.
@@ -48,6 +48,8 @@ class DeviceChoice {
 
  private:
   void start_gpu();
+  /// Divides the memory among as many of the job's workers as it has room for.
+  void share_out(const Job& job, double bytes, Reading reading);
   void fit_cpu(const Job& job, std::optional<double> limit, Reading reading);
   void fit_gpu(const Job& job, Journal& journal);
   /// Applies the tuning and the forced variants, on which a footprint depends.
@@ -63,6 +65,8 @@ class DeviceChoice {
   std::future<std::unique_ptr<Device>> starting_;
   std::unique_ptr<Device> device_;
   bool is_gpu_ = false;
+  Index solvers_ = 1;
+  /// Of each of those.
   double budget_bytes_ = 0;
   Fit fit_{};
 };

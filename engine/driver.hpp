@@ -5,7 +5,7 @@
 
 namespace mrirecon {
 
-/// No two calls overlap, so a sink needs no lock.
+/// All calls come from the thread that runs the job, so a sink needs no lock.
 struct Sink {
   /// Gets each image once, on the layout's image matrix, by its place among the job's series, the layout's slices and
   /// that series' frames.
@@ -31,6 +31,8 @@ struct Allotment {
   FourierPlanner* planner = nullptr;
   /// Is told if the job is fitted again, because the object turns out to need a second set of coil maps.
   std::function<void(const Fit&)> on_refit = {};
+  /// How many of the job's workers may solve at once. The budget and the fit are those of each.
+  Index solvers = 1;
 };
 
 /// Runs a job: reads each batch, calibrates it unless that has been done, solves, and hands the images to the sink.

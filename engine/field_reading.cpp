@@ -11,6 +11,7 @@ Job trial_of(Job job, const SolveRecord& image, float factor) {
   std::erase_if(job.batches, [&](const BatchPlan& batch) {
     return batch.slice != image.slice || std::ranges::count(batch.images, key) == 0;
   });
+  job.workers = 1;
   if (!couples(job.method.needs.grouping)) job.batches.front().images = {key};
   std::vector<float> hertz = *job.field_maps[image.slice];
   for (float& value : hertz) value *= factor;

@@ -157,8 +157,9 @@ Job plan_job(ScanSource& source, const Options& options, const SideInputs& input
   if (request.has_maps) check_coil_maps(*inputs.coil_maps, layout, journal);
 
   const Needs& needs = job.method.needs;
-  job.calibration = {needs.calibration, request.channels, couples(needs.grouping), {},
-                     request.has_maps,  request.has_prior};
+  // Supplied maps leave little to gain, and the user expects them to be used as they are.
+  const Compression compression{request.channels, needs.compresses && !options.virtual_coils && !request.has_maps};
+  job.calibration = {needs.calibration, compression, couples(needs.grouping), {}, request.has_maps, request.has_prior};
   if (needs.fits_data && !request.has_maps) widen_for_overhang(source, layout, journal);
   if (options.keep_phase && job.calibration.map_origin() == CoilMaps::Origin::estimated) {
     if (settled.phase_reference.empty()) settled.phase_reference = phase_reference_of(source, layout);
@@ -176,7 +177,8 @@ Job plan_job(ScanSource& source, const Options& options, const SideInputs& input
   if (!job.reason.empty()) journal.note("pipeline_reason", job.reason);
   if (layout.cartesian) journal.note("acceleration", job.gaps.net_acceleration);
   if (!layout.cartesian || request.has_field) journal.note("accuracy", needs.fourier.accuracy);
-  journal.note("virtual_coils", request.channels);
+  if (!compression.is_automatic || !compression.may_apply(request.channels))
+    journal.note("virtual_coils", request.channels);
   return job;
 }
 

@@ -33,6 +33,9 @@ struct Job {
 
   [[nodiscard]] const std::vector<Series>& series() const { return method.series; }
   /// The most images in a batch.
+  /// The slices that are worked on at once, each by a thread with a queue and a share of the memory of its own.
+  Index workers = 1;
+
   [[nodiscard]] Index images_read_at_once() const;
 };
 

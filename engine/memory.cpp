@@ -22,7 +22,7 @@ Footprint footprint_of(const Job& job, Device& device, const Fit& fit, Index ima
   Calibration known =
       Calibrator::outline(device, job.calibration, job.layout.solved, job.field_design ? &*job.field_design : nullptr);
   known.maps.sets = fit.map_sets;
-  const Batch batch = job.outline.batch(fit.images_at_once, job.calibration.channels);
+  const Batch batch = job.outline.batch(fit.images_at_once, job.calibration.compression.channels);
   const Footprint calibrating = Calibrator::footprint(job.calibration, job.outline, job.layout, known, context);
   const Footprint solving = job.method.plan({batch, known, context}).footprint();
 
@@ -59,7 +59,7 @@ Fit fit_memory(const Job& job, Device& device, double budget_bytes, Reading read
     if (fit.images_at_once > 1 && !couples(needs.grouping)) {
       fit.images_at_once = ceil_div(fit.images_at_once, 2);
     } else if (fit.channels_at_once > 1) {
-      fit.channels_at_once = ceil_div(std::min(fit.channels_at_once, job.calibration.channels), 2);
+      fit.channels_at_once = ceil_div(std::min(fit.channels_at_once, job.calibration.compression.channels), 2);
     } else {
       return fit;
     }

@@ -31,8 +31,11 @@ bool may_stay(const Node& node) {
   }
   if (is_one_of(node, {"userParameterString", "userParameterBase64"})) return false;
   // Without these, a scan that has been passed on would be read wrongly.
-  if (xml::is_named(parent, "userParameters"))
-    return std::ranges::count(xml::multiband_parameters, xml::word(xml::find(node, {"name"}))) > 0;
+  if (xml::is_named(parent, "userParameters")) {
+    const std::string name = xml::word(xml::find(node, {"name"}));
+    return std::ranges::count(xml::multiband_parameters, name) > 0 || name == ScanHeader::inversion_is_on ||
+           name == "retrogatedimages";
+  }
   if (xml::is_named(node, "trajectoryDescription")) {
     const std::string identifier = xml::word(xml::find(node, {"identifier"}));
     return identifier == "conventionalepi" || identifier == "hargreavesvds2000" ||

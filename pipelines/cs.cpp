@@ -14,7 +14,7 @@ Method compressed_sensing(const Request& request) {
   const Objective objective = choose_objective(request, "wavelet");
 
   const auto plan = [objective, options](const Task& task) {
-    const Imaging solved = least_squares(sense_encoding(task), objective, task);
+    const Imaging solved = least_squares(sense_encoding(task), objective, task, DirectUnfolding(task));
     return with_noise_maps(at_echo_time(restore_partial_fourier(solved, options, task), options, task), options, task);
   };
   return {needs_of(objective, request), image_series(request), plan};

@@ -12,6 +12,7 @@ Method grappa(const Request& request) {
   warn_of_acceleration(request.gaps, request.channels, request.journal);
   Needs needs = needs_of(combination, request);
   needs.calibration.block_of = Grappa::block_of;
+  needs.compresses = true;
   needs.options.insert("lambda");
 
   const auto plan = [combination, options = request.options](const Task& task) {

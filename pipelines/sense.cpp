@@ -17,7 +17,7 @@ Method sense(const Request& request) {
     needs.calibration.map_sets = options.map_sets;
 
   const auto plan = [objective, options](const Task& task) {
-    const Imaging solved = least_squares(sense_encoding(task), objective, task);
+    const Imaging solved = least_squares(sense_encoding(task), objective, task, DirectUnfolding(task));
     return with_noise_maps(at_echo_time(restore_partial_fourier(solved, options, task), options, task), options, task);
   };
   return {needs, image_series(request), plan};

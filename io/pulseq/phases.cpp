@@ -8,7 +8,9 @@ SamplePhases::SamplePhases(const Playback& playback, const Sampling& sampling, s
                            Warnings& warnings) {
   if (!std::ranges::all_of(playback.sequence.adcs, [&](const Adc& adc) { return is_constant(adc); }))
     fit_along_readouts(playback, sampling, readouts, warnings);
-  if (sampling.is_cartesian) fit_across_lines(playback, sampling, readouts);
+  for (const int axis : {1, 2}) {
+    if (sampling.is_cartesian && sampling.lattices[axis]) fit_across_lines(playback, sampling, readouts, axis);
+  }
 }
 
 double SamplePhases::at(const Playback& playback, const Window& window, Index sample) const {
@@ -52,19 +54,20 @@ void SamplePhases::fit_along_readouts(const Playback& playback, const Sampling& 
 }
 
 void SamplePhases::fit_across_lines(const Playback& playback, const Sampling& sampling,
-                                    std::span<const Readout> readouts) {
-  // By line of the first image's central partition: the phase that the shift along read leaves, and that of the pulses.
+                                    std::span<const Readout> readouts, int axis) {
+  // By step through the centre of the first image: the phase that the shift so far leaves, and that of the pulses.
   std::map<Index, std::pair<double, double>> lines;
-  const Lattice along_slice = sampling.lattices.z.value_or(Lattice{});
+  const Index middle = sampling.lattices[3 - axis].value_or(Lattice{}).size / 2;
   for (const Readout& readout : readouts) {
     const Counters& c = readout.counters;
     if (!readout.is_in_image() || c.slice + c.contrast + c.repetition + c.set + c.phase > 0 ||
-        c.partition != along_slice.size / 2)
+        (axis == 1 ? c.partition : c.line) != middle)
       continue;
     const Window& window = playback.windows[readout.window];
     std::array<Vector, 1> k{};
     playback.trace(window, readout.first, k);
-    lines.try_emplace(c.line, at(playback, window, readout.first) - two_pi * dot(k[0], shift_m), window.phase);
+    lines.try_emplace(axis == 1 ? c.line : c.partition,
+                      at(playback, window, readout.first) - two_pi * dot(k[0], shift_m), window.phase);
   }
   std::complex<double> left = 0;
   std::complex<double> of_pulses = 0;
@@ -77,12 +80,11 @@ void SamplePhases::fit_across_lines(const Playback& playback, const Sampling& sa
     ++pairs;
   }
   // A ramp that the pulses made is a phase cycle which the ADC failed to follow.
-  if (pairs < 4 || std::abs(left) < 0.9999 * pairs || std::abs(left - of_pulses) < 1e-3 * pairs ||
+  if (pairs < 3 || std::abs(left) < 0.9999 * pairs || std::abs(left - of_pulses) < 1e-3 * pairs ||
       std::abs(std::arg(left)) < 1e-3)
     return;
-  const int axis = sampling.axes.y;
-  shift_m[axis] +=
-      sampling.sign * std::arg(left) / two_pi * sampling.fov_m.y / sampling.lattices.y.value_or(Lattice{}).step;
+  shift_m[sampling.axes[axis]] +=
+      sampling.sign * std::arg(left) / two_pi * sampling.fov_m[axis] / sampling.lattices[axis].value_or(Lattice{}).step;
 }
 
 }  // namespace mrirecon::pulseq

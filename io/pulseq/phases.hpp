@@ -25,7 +25,8 @@ class SamplePhases {
  private:
   void fit_along_readouts(const Playback& playback, const Sampling& sampling, std::span<const Readout> readouts,
                           Warnings& warnings);
-  void fit_across_lines(const Playback& playback, const Sampling& sampling, std::span<const Readout> readouts);
+  void fit_across_lines(const Playback& playback, const Sampling& sampling, std::span<const Readout> readouts,
+                        int axis);
 
   /// It is false where the ADC's frequency is no shift, and so must be that of the spins.
   bool follows_adc_ = true;

@@ -24,6 +24,25 @@ Vector field_of_view_m(const Sequence& sequence, const ScanHeader& header, Warni
   return fov_m;
 }
 
+/// Across a slice that is much thinner than the FOV, a gradient that is not quite rephased would pass for encoding. So
+/// cycles are first counted over the slice's thickness, and over the FOV only if it is encoded within that.
+std::vector<Path> trace_within_slice(const Playback& playback, const Vector& fov_m, double sign) {
+  const auto first = std::ranges::find_if(playback.windows, holds_image);
+  for (int axis = 0; axis < 3 && first != playback.windows.end(); ++axis) {
+    const Excitation& excitation = playback.excitations[first->excitation];
+    Vector thin_m = fov_m;
+    thin_m[axis] = playback.pulse_of(excitation).shape->bandwidth_hz / std::abs(excitation.gradient[axis]);
+    if (!(thin_m[axis] < 0.4 * fov_m[axis])) continue;
+    std::vector<Path> paths = trace_paths(playback, step({}, sign, thin_m));
+    const auto is_flat = [&](const Path& path) {
+      return !holds_image(playback.windows[path.whole.window]) ||
+             std::max(-path.lowest[axis], path.highest[axis]) < 0.25;
+    };
+    if (std::ranges::all_of(paths, is_flat)) return paths;
+  }
+  return trace_paths(playback, step({}, sign, fov_m));
+}
+
 void refuse_multiband(const Playback& playback, const Sampling& sampling, std::span<const Readout> readouts) {
   // Single-band references come first, so the last image tells.
   const auto last =
@@ -132,7 +151,7 @@ Plan::Plan(Playback played, ScanHeader& header, const Habits& habits)
   // The samples as stored obey exp(-2 pi i k.r). Where they are conjugated, as for Siemens, k is therefore negated.
   const double sign = habits.conjugates ? -1 : 1;
   const Vector fov_m = field_of_view_m(playback.sequence, header, warnings);
-  const std::vector<Path> paths = trace_paths(playback, step({}, sign, fov_m));
+  const std::vector<Path> paths = trace_within_slice(playback, fov_m, sign);
   sampling = find_sampling(playback, paths, fov_m, warnings);
   sampling.sign = sign;
   readouts = sort_readouts(playback, paths, sampling, warnings);
@@ -141,6 +160,9 @@ Plan::Plan(Playback played, ScanHeader& header, const Habits& habits)
   split_contrasts(playback, readouts);
   number_navigators(playback, readouts);
   phases_ = SamplePhases(playback, sampling, readouts, warnings);
+  if (!habits.conjugates && !header.encodings.empty() && distance(phases_.shift_m, {}) > 1e-4)
+    throw Error(
+        "the sequence shifts the field of view by its ADC's frequency or phase, whose sign is known only for Siemens");
 
   header.user_parameters.clear();
   header.diffusion.clear();
@@ -195,10 +217,10 @@ void Plan::describe_encoding(ScanHeader& header) {
 
 Vector Plan::centre_m(const Window& window) const {
   Vector centre = phases_.shift_m;
-  const int axis = sampling.axes.z;
-  if (window.excitation == no_event) return centre;
-  const Excitation& excitation = playback.excitations[window.excitation];
-  if (excitation.offset_m[axis] != 0) centre[axis] = sampling.sign * excitation.offset_m[axis];
+  for (int axis = 0; axis < 3 && window.excitation != no_event; ++axis) {
+    if (const double offset_m = playback.excitations[window.excitation].offset_m[axis]; offset_m != 0)
+      centre[axis] = sampling.sign * offset_m;
+  }
   return centre;
 }
 

@@ -1,6 +1,7 @@
 #include "io/pulseq/playback.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "primitives/core/error.hpp"
 #include "recon/scan/limits.hpp"
@@ -27,6 +28,8 @@ Vector along_axes(const Sequence& sequence, const Block& block, std::int32_t rot
 class Player {
  public:
   explicit Player(Playback& playback) : out_(playback), sequence_(playback.sequence) {}
+
+  void reset_labels() { now_.labels = {}; }
 
   void play(std::int32_t number) {
     const Block& block = sequence_.blocks[now_.block = number];
@@ -70,6 +73,15 @@ class Player {
     }
   }
 
+  /// Of selective inversions, the nearest is taken for the slice's own.
+  [[nodiscard]] std::optional<double> inverted_at(const Vector& offset) const {
+    if (slices_inverted_at_.empty()) return all_inverted_at_;
+    const auto apart = [&](const auto& slice) {
+      return distance({slice.first[0], slice.first[1], slice.first[2]}, offset);
+    };
+    return std::max(std::ranges::min_element(slices_inverted_at_, {}, apart)->second, all_inverted_at_.value_or(0));
+  }
+
   void apply_pulse(const Block& block) {
     const Pulse& pulse = sequence_.pulses[block.pulse];
     const double time = now_.time + pulse.centre;
@@ -79,14 +91,18 @@ class Player {
     // Under 1 kHz/m nothing is selected.
     const Vector offset =
         dot(gradient, gradient) > 1e6 ? step({}, pulse.frequency_hz / dot(gradient, gradient), gradient) : Vector{};
-    if (pulse.use == PulseUse::inversion) inverted_at_ = time;
+    if (pulse.use == PulseUse::inversion && dot(gradient, gradient) <= 1e6) all_inverted_at_ = time;
+    if (pulse.use == PulseUse::inversion && dot(gradient, gradient) > 1e6) {
+      if (slices_inverted_at_.size() > 1024) throw Error("the sequence inverts more than the limit of 1024 slices");
+      slices_inverted_at_[{offset.x, offset.y, offset.z}] = time;
+    }
     if (pulse.use == PulseUse::excitation) {
       now_.excitation = static_cast<std::int32_t>(out_.excitations.size());
       now_.refocusings = 0;
       now_.k = step({}, -1, area);
       now_.dephasing_time = -pulse.centre;
       now_.phase = pulse.phase;
-      out_.excitations.push_back({time, now_.block, gradient, time - inverted_at_.value_or(time), offset});
+      out_.excitations.push_back({time, now_.block, gradient, time - inverted_at(offset).value_or(time), offset});
     } else if (pulse.use == PulseUse::refocusing && now_.excitation != no_event) {
       ++now_.refocusings;
       now_.k = step(step({}, -1, now_.k), -2, area);
@@ -103,7 +119,8 @@ class Player {
   Playback& out_;
   const Sequence& sequence_;
   Window now_{.excitation = no_event};
-  std::optional<double> inverted_at_;
+  std::optional<double> all_inverted_at_;
+  std::map<std::array<double, 3>, double> slices_inverted_at_;
 };
 
 }  // namespace
@@ -112,8 +129,18 @@ Playback::Playback(Sequence played, Index passes) : sequence(std::move(played)) 
   if (passes * std::ssize(sequence.blocks) > 4 * limits::sequence_blocks)
     throw Error("the scan repeats its sequence past the limit of {} blocks", 4 * limits::sequence_blocks);
   Player player(*this);
+  Index repetitions = 0;
   for (Index pass = 0; pass < passes; ++pass) {
+    const std::size_t earlier = windows.size();
+    player.reset_labels();
     for (std::int32_t block = 0; block < std::ssize(sequence.blocks); ++block) player.play(block);
+    // Each pass counts its repetitions on from those of the one before.
+    const Index first = repetitions;
+    for (Window& window : std::span(windows).subspan(uses(Label::repetition) ? earlier : windows.size())) {
+      std::int32_t& label = window.labels[Label::repetition];
+      label = static_cast<std::int32_t>(std::min<Index>(first + label, INT32_MAX));
+      repetitions = std::max(repetitions, Index{label} + 1);
+    }
   }
 }
 

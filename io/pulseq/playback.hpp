@@ -20,7 +20,7 @@ struct Excitation {
   std::int32_t block;
   /// The selecting gradient there.
   Vector gradient;
-  /// The time since the last pulse that is declared an inversion, or 0.
+  /// The time since the last pulse for this slice that is declared an inversion, or 0.
   double inversion_time;
   /// Frequency over gradient, along each axis that it or one of its refocusing pulses selects.
   Vector offset_m;
@@ -57,6 +57,10 @@ struct Playback {
 
   /// Fills `k` with the places of a window's samples from `first` on, in 1/m.
   void trace(const Window& window, Index first, std::span<Vector> k) const;
+
+  [[nodiscard]] const Pulse& pulse_of(const Excitation& excitation) const {
+    return sequence.pulses[sequence.blocks[excitation.block].pulse];
+  }
 
   /// Whether the pulse excites several slices at once.
   [[nodiscard]] bool is_multiband(const Excitation& excitation) const;

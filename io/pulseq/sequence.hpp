@@ -48,6 +48,8 @@ struct PulseShape {
   double phase = 0;
   /// The size of its integral.
   double area = 0;
+  /// Its peak over that, which is about the width of its spectrum.
+  double bandwidth_hz = 0;
 };
 
 struct Pulse {

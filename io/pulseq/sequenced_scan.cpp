@@ -182,6 +182,14 @@ std::unique_ptr<ScanSource> apply_sequence(std::unique_ptr<ScanSource> scan, std
   Pairing pairing = pair_samples(*scan, file.sequence.samples, !signature.empty());
   Playback playback(std::move(file.sequence), pairing.passes);
   check_boundaries(playback, pairing.starts);
+  if (playback.excitations.empty()) {
+    // Such a scan serves --noise.
+    for (AcquisitionHeader& readout : std::span(scan->index).subspan(pairing.skipped)) {
+      readout.flags = bit(Flag::noise);
+      readout.dwell_us = static_cast<float>(1e6 * playback.adc_of(playback.windows.front()).dwell);
+    }
+    return scan;
+  }
   scan->warnings.merge(file.warnings);
   scan->choices["sequence"] = signature.empty() ? "matched by its samples" : "matched by its signature";
   Journal unheard;

@@ -114,6 +114,7 @@ std::shared_ptr<const PulseShape> Shapes::pulse(std::int32_t magnitude, std::int
   made.centre = (made.times[first] + made.times[last]) / 2;
   made.phase = std::arg(made.values[first] + made.values[last]);
   made.area = std::abs(integral);
+  made.bandwidth_hz = largest / made.area;
   return kept = std::make_shared<PulseShape>(std::move(made));
 }
 

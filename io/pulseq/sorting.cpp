@@ -16,9 +16,26 @@ std::uint64_t flags_of(const Window& window, bool is_line) {
   return (labels[Label::reference] != 0 ? bit(reference) : 0) | (labels[Label::navigator] != 0 ? bit(navigator) : 0);
 }
 
+/// Numbers the slices in the order of their first excitation.
+class Slices {
+ public:
+  std::uint16_t number_of(std::int32_t label, const Vector& offset_m) {
+    // Rounding in the file's frequencies must not make a slice two.
+    const auto found = std::ranges::find_if(
+        known_, [&](const auto& slice) { return slice.first == label && distance(slice.second, offset_m) < 2e-5; });
+    if (found != known_.end()) return as_counter(found - known_.begin());
+    if (known_.size() == 4096) throw Error("the sequence excites more than the limit of 4096 slices");
+    known_.emplace_back(label, offset_m);
+    return as_counter(std::ssize(known_) - 1);
+  }
+
+ private:
+  std::vector<std::pair<std::int32_t, Vector>> known_;
+};
+
 std::vector<Readout> cut_into_readouts(const Playback& playback, std::span<const Path> paths,
                                        const Sampling& sampling) {
-  std::map<std::pair<std::int32_t, Index>, Index> slices;
+  Slices slices;
   std::vector<Readout> readouts;
   for (const Path& path : paths) {
     const Window& window = playback.windows[path.whole.window];
@@ -44,14 +61,7 @@ std::vector<Readout> cut_into_readouts(const Playback& playback, std::span<const
       c.partition = counter_along(2);
       if (has_lines && stretch.to[path.axis] < stretch.from[path.axis]) readout.flags |= bit(Flag::reversed);
       if (!readout.is_in_image()) continue;
-      const double offset_m = playback.excitations[window.excitation].offset_m[sampling.axes.z];
-      const std::pair<std::int32_t, Index> place(labels[Label::slice],
-                                                 std::llround(std::clamp(offset_m, -10.0, 10.0) * 1e5));
-      // Rounding in the file's frequencies must not make a slice two.
-      auto found = slices.lower_bound({place.first, place.second - 1});
-      if (found == slices.end() || found->first > std::pair(place.first, place.second + 1))
-        found = slices.emplace(place, slices.size()).first;
-      c.slice = as_counter(found->second);
+      c.slice = slices.number_of(labels[Label::slice], playback.excitations[window.excitation].offset_m);
     }
   }
   return readouts;
@@ -94,6 +104,47 @@ void flag_navigators(Shot& shot) {
   shot.erase(shot.begin(), shot.begin() + static_cast<Index>(leading));
 }
 
+/// How many lines an echo train passes from its first readout to its last, or 0 if a refocusing pulse lies between.
+Index sweep_of(const Playback& playback, const Shot& shot) {
+  if (shot.size() < 4 ||
+      playback.windows[shot.front()->window].refocusings != playback.windows[shot.back()->window].refocusings)
+    return 0;
+  return Index{shot.back()->counters.line} - shot.front()->counters.line;
+}
+
+/// Among EPI shots, one without blips is a reference for the ghosts. Those that sweep across the centre the other way
+/// are distorted the other way, and so make a set of their own.
+void sort_echo_trains(const Playback& playback, const Sampling& sampling, std::vector<Shot>& shots) {
+  const Index centre = sampling.lattices.y.value_or(Lattice{}).size / 2;
+  Index first_sweep = 0;
+  for (const Shot& shot : shots) {
+    const Index sweep = sweep_of(playback, shot);
+    if (std::abs(sweep) < 4 || (shot.front()->counters.line - centre) * (shot.back()->counters.line - centre) > -9)
+      continue;
+    if (first_sweep == 0) first_sweep = sweep;
+    if (sweep * first_sweep > 0 || playback.uses(Label::set) || playback.uses(Label::repetition)) continue;
+    for (Readout* readout : shot) readout->counters.set = 1;
+  }
+  for (Shot& shot : shots) {
+    const auto is_central = [&](const Readout* readout) { return std::abs(readout->counters.line - centre) <= 1; };
+    if (first_sweep == 0 || playback.uses(Label::navigator) || shot.size() < 4 ||
+        !std::ranges::all_of(shot, is_central))
+      continue;
+    for (std::size_t i = 0; i < shot.size(); ++i)
+      shot[i]->flags |= bit(i < 3 ? Flag::phase_correction : Flag::navigator);
+    shot.clear();
+  }
+}
+
+/// Two half pulses under opposite gradients select a slice only in their sum.
+bool are_half_pulses(const Playback& playback, const Shot& returns) {
+  if (returns.size() % 2 != 0) return false;
+  const Excitation& first = playback.excitations[playback.windows[returns[0]->window].excitation];
+  const Excitation& second = playback.excitations[playback.windows[returns[1]->window].excitation];
+  const Pulse& pulse = playback.pulse_of(first);
+  return dot(first.gradient, second.gradient) < 0 && pulse.centre - pulse.delay > 0.8 * pulse.shape->duration;
+}
+
 /// The counters and flags that keep images apart whatever the lines do.
 auto labelled_image(const Readout& readout) {
   const Counters& c = readout.counters;
@@ -134,17 +185,19 @@ void count_repetitions(const Playback& playback, const Sampling& sampling, std::
   }
   for (const auto& image : images) {
     std::size_t repetitions = playback.uses(Label::repetition) ? 1 : 0;
-    for (const auto& way : image.second) repetitions = std::gcd(repetitions, way.second.size());
+    const std::size_t halves = are_half_pulses(playback, image.second.begin()->second) ? 2 : 1;
+    for (const auto& way : image.second)
+      repetitions = std::gcd(repetitions, std::max<std::size_t>(way.second.size() / halves, 1));
     for (const auto& way : image.second) {
       const std::size_t averages = way.second.size() / repetitions;
-      if (averages > 1)
+      if (averages > halves)
         warnings["repeats"] =
             "some readouts return with no label to say why, and are averaged; if they are frames, give them REP labels";
       for (std::size_t i = 0; i < way.second.size(); ++i) {
         Counters& c = way.second[i]->counters;
         if (repetitions > 1) c.repetition = as_counter(static_cast<Index>(i / averages));
         if (sampling.is_cartesian && !playback.uses(Label::average))
-          c.average = as_counter(static_cast<Index>(i % averages));
+          c.average = as_counter(static_cast<Index>(i % averages / halves));
       }
     }
   }
@@ -162,14 +215,17 @@ std::vector<Readout> sort_readouts(const Playback& playback, std::span<const Pat
                                    Warnings& warnings) {
   std::vector<Readout> readouts = cut_into_readouts(playback, paths, sampling);
   const auto excitation = [&](const Readout& readout) { return playback.windows[readout.window].excitation; };
+  std::vector<Shot> shots;
   for (auto next = readouts.begin(); next != readouts.end();) {
     Shot shot;
     for (const std::int32_t own = excitation(*next); next != readouts.end() && excitation(*next) == own; ++next) {
       if (next->is_in_image()) shot.push_back(&*next);
     }
     if (shot.size() > 1 && sampling.is_cartesian && !playback.uses(Label::navigator)) flag_navigators(shot);
-    if (shot.size() > 1 && !playback.uses(Label::echo)) count_echoes(shot);
+    if (shot.size() > 1) shots.push_back(std::move(shot));
   }
+  if (sampling.is_cartesian) sort_echo_trains(playback, sampling, shots);
+  if (!playback.uses(Label::echo)) std::ranges::for_each(shots, count_echoes);
   count_repetitions(playback, sampling, readouts, warnings);
   return readouts;
 }

@@ -22,6 +22,7 @@ struct Echo {
   double echo_time = 0;
   double inversion_time = 0;
   double dephasing_time = 0;
+  double flip_degrees = 0;
 };
 
 double time_in_block(const Playback& playback, const Readout& readout) {
@@ -41,7 +42,7 @@ struct Echoes {
       const Excitation& excitation = playback.excitations[window.excitation];
       const double time = time_in_block(playback, readout);
       echo = {readout.distance, window.time + time - excitation.time, excitation.inversion_time,
-              window.dephasing_time + time};
+              window.dephasing_time + time, playback.pulse_of(excitation).flip_degrees};
     }
   }
 
@@ -93,7 +94,8 @@ void split_contrasts(const Playback& playback, std::vector<Readout>& readouts) {
     std::vector<Variant>& known = variants[{image[0], image[1], image[2], image[3]}];
     auto found = std::ranges::find_if(known, [&](const Variant& each) {
       return are_alike(each.echo.echo_time, entry.second.echo_time) &&
-             are_alike(each.echo.inversion_time, entry.second.inversion_time);
+             are_alike(each.echo.inversion_time, entry.second.inversion_time) &&
+             are_alike(each.echo.flip_degrees, entry.second.flip_degrees);
     });
     if (found == known.end()) found = known.insert(known.end(), {entry.second});
     renumbered[image] = {found - known.begin(), found->repetitions++};
@@ -116,6 +118,15 @@ std::vector<double> describe_times(const Playback& playback, std::span<const Rea
         "images of one contrast differ in their echo time, so none is stated; label the echoes with ECO";
   header.inversion_times_ms = times_along(echoes, 5, &Echo::inversion_time);
   if (header.inversion_times_ms.empty()) header.inversion_times_ms = times_along(echoes, 1, &Echo::inversion_time);
+  if (header.inversion_times_ms.empty())
+    warnings["inversion times"] =
+        "images of one contrast, such as its slices, differ in their inversion time, so none is stated";
+  const double degrees = echoes.by_image.begin()->second.flip_degrees;
+  header.details.erase("flipAngle_deg");
+  if (std::ranges::all_of(echoes.by_image, [&](const auto& image) {
+        return image.first[3] != 0 || are_alike(image.second.flip_degrees, degrees);
+      }))
+    header.details["flipAngle_deg"] = fmt::format("{:.4g}", degrees);
   if (std::ranges::none_of(header.inversion_times_ms, [](double time) { return time > 0; }))
     header.inversion_times_ms.clear();
   if (playback.has_soft_delays)
@@ -134,8 +145,6 @@ std::vector<double> describe_times(const Playback& playback, std::span<const Rea
     if (readout.has(Flag::calibration_only)) continue;
     const Window& window = playback.windows[readout.window];
     const Excitation& excitation = playback.excitations[window.excitation];
-    const double degrees = playback.sequence.pulses[playback.sequence.blocks[excitation.block].pulse].flip_degrees;
-    if (latest.empty()) header.details["flipAngle_deg"] = fmt::format("{:.4g}", degrees);
     const Readout* before = std::exchange(latest[readout.counters.slice], &readout);
     if (before == nullptr) continue;
     const Window& earlier = playback.windows[before->window];

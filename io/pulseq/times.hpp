@@ -5,7 +5,7 @@
 
 namespace mrirecon::pulseq {
 
-/// Makes contrasts of unlabelled repetitions that differ in their echo or inversion time.
+/// Makes contrasts of unlabelled repetitions that differ in their echo time, inversion time or flip angle.
 void split_contrasts(const Playback& playback, std::vector<Readout>& readouts);
 
 /// Writes the echo and inversion times, the TR, the flip angle and the echo spacing. Returns for each readout the

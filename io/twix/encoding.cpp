@@ -94,6 +94,7 @@ void set_times(const Yaps& yaps, const CounterLimits& limits, ScanHeader& header
   header.echo_times_ms = times_ms("alTE", std::min(count_of(yaps, "lContrasts"), limits.contrast + 1));
   if (const double inversion = yaps.number("sPrepPulses.ucInversion"); inversion != 0 && inversion != no_inversion)
     header.inversion_times_ms = times_ms("alTI", std::max(count_of(yaps, "lInvContrasts"), limits.set + 1));
+  if (!header.inversion_times_ms.empty()) header.user_parameters[ScanHeader::inversion_is_on] = "1";
   if (const double tr_us = yaps.number("alTR[0]"); tr_us > 0) header.details["TR"] = fmt::format("{}", tr_us / 1000);
   if (const double degrees = yaps.number("adFlipAngleDegree[0]"); degrees > 0)
     header.details["flipAngle_deg"] = fmt::format("{}", degrees);

@@ -138,7 +138,16 @@ class SparseNode final : public OperatorNode {
   std::shared_ptr<SparsePlans> plans_;
 };
 
+class IdentityNode final : public OperatorNode {
+ public:
+  using OperatorNode::OperatorNode;
+
+  void apply(const Application& a) const override { device.copy(a.out, a.in, domain.elements() * sizeof(Complex)); }
+};
+
 }  // namespace
+
+LinearOperator identity(Device& device, const Axes& axes) { return make_operator<IdentityNode>(device, axes, axes); }
 
 LinearOperator diagonal(Device& device, const Axes& axes, const float* weights, Index period, float gain) {
   return make_operator<DiagonalNode>(device, axes, weights, period, gain);

@@ -8,6 +8,8 @@
 
 namespace mrirecon {
 
+LinearOperator identity(Device& device, const Axes& axes);
+
 /// Multiplies by `gain` times real weights, which repeat every `period` elements. They are a device array that must
 /// outlive the operator.
 LinearOperator diagonal(Device& device, const Axes& axes, const float* weights, Index period, float gain = 1);

@@ -36,6 +36,9 @@ class CpuDevice final : public Device {
   void zero(void* memory, std::size_t bytes) override { zero_on_host(memory, bytes); }
   void copy(void* to, const void* from, std::size_t bytes) override { copy_on_host(to, from, bytes); }
   void wait() override {}
+
+ private:
+  [[nodiscard]] std::unique_ptr<Device> open_another() const override { return open_cpu(); }
 };
 
 }  // namespace

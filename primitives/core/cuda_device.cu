@@ -22,20 +22,15 @@ class CudaDevice final : public Device {
     if (ordinal >= count) throw Error("there is no GPU {}: this machine has {}", ordinal, count);
     check(cudaSetDevice(ordinal));
     check(cudaGetDeviceProperties(&properties_, ordinal));
-    stream_ = make_stream();
-    mark_ = make_event();
+    open_queue();
     // Fails here, rather than mid-reconstruction, on a GPU that this build has no code for.
     launch(do_nothing, 1, 1, 0, stream_.get());
-
-    // A pool of our own that keeps what is freed, so that planning slice after slice does not call the driver.
-    cudaMemPoolProps settings{};
-    settings.allocType = cudaMemAllocationTypePinned;
-    settings.location = {cudaMemLocationTypeDevice, ordinal};
-    cudaMemPool_t pool = nullptr;
-    check(cudaMemPoolCreate(&pool, &settings));
-    pool_.reset(pool);
-    std::uint64_t keep = std::numeric_limits<std::uint64_t>::max();
-    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep));
+  }
+  /// Many siblings copy side by side, so each needs only small pinned buffers.
+  CudaDevice(int ordinal, const cudaDeviceProp& properties)
+      : ordinal_(ordinal), properties_(properties), staging_bytes_(std::size_t{512} << 10) {
+    check(cudaSetDevice(ordinal));
+    open_queue();
   }
   ~CudaDevice() override { cudaStreamSynchronize(stream_.get()); }
 
@@ -71,7 +66,7 @@ class CudaDevice final : public Device {
   void copy(void* to, const void* from, std::size_t bytes) override {
     cudaStream_t queue = stream();
     const auto goes = [&](cudaMemoryType source, cudaMemoryType target) {
-      return bytes >= Staging::buffer_bytes && type_of(from) == source && type_of(to) == target;
+      return bytes >= staging_bytes_ && type_of(from) == source && type_of(to) == target;
     };
     if (goes(cudaMemoryTypeUnregistered, cudaMemoryTypeDevice)) {
       staging().upload(static_cast<char*>(to), static_cast<const char*>(from), bytes);
@@ -97,7 +92,25 @@ class CudaDevice final : public Device {
   [[nodiscard]] int multiprocessors() const { return properties_.multiProcessorCount; }
 
  private:
-  Staging& staging() { return staging_ ? *staging_ : staging_.emplace(stream_.get()); }
+  [[nodiscard]] std::unique_ptr<Device> open_another() const override {
+    return std::make_unique<CudaDevice>(ordinal_, properties_);
+  }
+
+  void open_queue() {
+    stream_ = make_stream();
+    mark_ = make_event();
+    // A pool of our own that keeps what is freed, so that planning slice after slice does not call the driver.
+    cudaMemPoolProps settings{};
+    settings.allocType = cudaMemAllocationTypePinned;
+    settings.location = {cudaMemLocationTypeDevice, ordinal_};
+    cudaMemPool_t pool = nullptr;
+    check(cudaMemPoolCreate(&pool, &settings));
+    pool_.reset(pool);
+    std::uint64_t keep = std::numeric_limits<std::uint64_t>::max();
+    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep));
+  }
+
+  Staging& staging() { return staging_ ? *staging_ : staging_.emplace(stream_.get(), staging_bytes_); }
 
   void order(cudaStream_t first, cudaStream_t second) {
     check(cudaEventRecord(mark_.get(), first));
@@ -106,6 +119,7 @@ class CudaDevice final : public Device {
 
   int ordinal_;
   cudaDeviceProp properties_{};
+  std::size_t staging_bytes_ = std::size_t{8} << 20;
   Owned<cudaStream_t> stream_{nullptr, cudaStreamDestroy};
   Owned<cudaEvent_t> mark_{nullptr, cudaEventDestroy};
   Owned<cudaMemPool_t> pool_{nullptr, cudaMemPoolDestroy};

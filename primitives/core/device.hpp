@@ -45,6 +45,19 @@ class Device {
   [[nodiscard]] virtual const Catalog* catalog() const = 0;
   [[nodiscard]] bool is_cpu() const { return catalog() == nullptr; }
 
+  /// The same processor with a queue of its own, for another thread. It starts with this one's choices.
+  [[nodiscard]] std::unique_ptr<Device> open_sibling() const {
+    std::unique_ptr<Device> sibling = open_another();
+    sibling->choices_ = choices_;
+    return sibling;
+  }
+  /// Counts what a sibling has used as this device's.
+  void absorb(const Device& sibling) {
+    peak_bytes_ += sibling.peak_bytes_;
+    for (const auto& primitive : sibling.choices_.used)
+      choices_.used[primitive.first].insert(primitive.second.begin(), primitive.second.end());
+  }
+
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void release(void* memory) noexcept = 0;
   virtual void zero(void* memory, std::size_t bytes) = 0;
@@ -69,6 +82,8 @@ class Device {
  private:
   template <class T>
   friend class Buffer;
+
+  [[nodiscard]] virtual std::unique_ptr<Device> open_another() const = 0;
 
   Choices choices_;
   std::size_t held_bytes_ = 0;

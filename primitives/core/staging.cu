@@ -5,9 +5,9 @@
 
 namespace mrirecon::cuda {
 
-Staging::Staging(cudaStream_t stream) : stream_(stream) {
+Staging::Staging(cudaStream_t stream, std::size_t buffer_bytes) : stream_(stream), buffer_bytes_(buffer_bytes) {
   void* memory = nullptr;
-  check(cudaMallocHost(&memory, 2 * buffer_bytes));
+  check(cudaMallocHost(&memory, 2 * buffer_bytes_));
   pinned_.reset(memory);
 }
 
@@ -19,8 +19,8 @@ void Staging::send(int turn, void* to, const void* from, std::size_t bytes) {
 void Staging::await(int turn) { check(cudaEventSynchronize(arrived_[turn].get())); }
 
 void Staging::upload(char* to, const char* from, std::size_t bytes) {
-  for (std::size_t first = 0; first < bytes; first += buffer_bytes, turn_ ^= 1) {
-    const std::size_t size = std::min(std::size_t{buffer_bytes}, bytes - first);
+  for (std::size_t first = 0; first < bytes; first += buffer_bytes_, turn_ ^= 1) {
+    const std::size_t size = std::min(buffer_bytes_, bytes - first);
     await(turn_);
     copy_on_host(buffer(turn_), from + first, size);
     send(turn_, to + first, buffer(turn_), size);
@@ -28,10 +28,10 @@ void Staging::upload(char* to, const char* from, std::size_t bytes) {
 }
 
 void Staging::download(char* to, const char* from, std::size_t bytes) {
-  const auto size_at = [bytes](std::size_t first) { return std::min(std::size_t{buffer_bytes}, bytes - first); };
+  const auto size_at = [&](std::size_t first) { return std::min(buffer_bytes_, bytes - first); };
   send(turn_, buffer(turn_), from, size_at(0));
-  for (std::size_t first = 0; first < bytes; first += buffer_bytes, turn_ ^= 1) {
-    const std::size_t next = first + buffer_bytes;
+  for (std::size_t first = 0; first < bytes; first += buffer_bytes_, turn_ ^= 1) {
+    const std::size_t next = first + buffer_bytes_;
     if (next < bytes) send(turn_ ^ 1, buffer(turn_ ^ 1), from + next, size_at(next));
     await(turn_);
     copy_on_host(to + first, buffer(turn_), size_at(first));

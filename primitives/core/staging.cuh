@@ -10,20 +10,19 @@ namespace mrirecon::cuda {
 /// travels, which is several times as fast as the runtime's own staging on one thread.
 class Staging {
  public:
-  static constexpr std::size_t buffer_bytes = std::size_t{8} << 20;
-
   /// The stream must have run empty before this is destroyed.
-  explicit Staging(cudaStream_t stream);
+  Staging(cudaStream_t stream, std::size_t buffer_bytes);
 
   void upload(char* to, const char* from, std::size_t bytes);
   void download(char* to, const char* from, std::size_t bytes);
 
  private:
-  [[nodiscard]] char* buffer(int turn) const { return static_cast<char*>(pinned_.get()) + turn * buffer_bytes; }
+  [[nodiscard]] char* buffer(int turn) const { return static_cast<char*>(pinned_.get()) + turn * buffer_bytes_; }
   void send(int turn, void* to, const void* from, std::size_t bytes);
   void await(int turn);
 
   cudaStream_t stream_;
+  std::size_t buffer_bytes_;
   Owned<void*> pinned_{nullptr, cudaFreeHost};
   std::array<Owned<cudaEvent_t>, 2> arrived_{make_event(), make_event()};
   int turn_ = 0;

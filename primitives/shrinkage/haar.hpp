@@ -25,13 +25,16 @@ struct HaarPass {
   const Complex* coarse;
   Thresholds thresholds;
 
-  /// `read(row, x)` gives the value, or the values from there on, of a periodic row.
+  /// `read(row, x)` gives the value, or the values from there on, of a periodic row. x may lie up to a row outside it.
   template <class Read>
-  MRIRECON_HD auto at(const Shape& voxel, Index item, const Read& read) const {
+  MRIRECON_HD auto at(const Shape& voxel, Index item, float threshold, const Read& read) const {
     const auto load = [&](const Complex* image, int ahead, int behind) {
       Shape place = voxel;
-      for (int axis = 0; axis < Axes; ++axis)
-        place[axis] = wrap(voxel[axis] + ((ahead >> axis & 1) - (behind >> axis & 1)) * spacing[axis], shape[axis]);
+      MRIRECON_UNROLL
+      for (int axis = 0; axis < Axes; ++axis) {
+        place[axis] += ((ahead >> axis & 1) - (behind >> axis & 1)) * spacing[axis];
+        if (axis > 0) place[axis] = wrap(place[axis], shape[axis]);
+      }
       return read(image + item * voxels(shape) + flat_index(shape, 0, place.y, place.z), place.x);
     };
     using Value = decltype(load(fine, 0, 0));
@@ -42,7 +45,6 @@ struct HaarPass {
       for (int corner = 0; corner < corners; ++corner) sum += load(fine, corner, 0);
       return sum * share;
     }
-    const float threshold = thresholds[item];
     MRIRECON_UNROLL
     for (int own = 0; own < corners; ++own) {
       Value block[corners];

@@ -4,46 +4,63 @@
 #include "primitives/shrinkage/soft_threshold.hpp"
 
 /// A block X is shrunk as X V f(L) V^H, where V L V^H = X^H X comes from Jacobi rotations. Those take no branches, so
-/// the CPU has a block in each lane, and the GPU one in each thread.
+/// the CPU has a block in each lane, and the GPU one in each block of threads.
 namespace mrirecon::shrinkage {
 
 template <class T>
 using Square = BasicComplex<T>[LowRankShrinkage::most_frames][LowRankShrinkage::most_frames];
 
+/// Enough for single precision at the largest size.
+inline constexpr int jacobi_sweeps = 6;
+
+/// The rotation that makes a Hermitian 2 x 2 matrix diagonal, with `low` and `high` on it.
+template <class T>
+struct Rotation {
+  using Value = BasicComplex<T>;
+
+  MRIRECON_HD Rotation(const T& first, const T& second, const Value& off) {
+    const T square = off.re * off.re + off.im * off.im;
+    const T half_gap = (second - first) * 0.5F;
+    const T radius = root_of(half_gap * half_gap + square) + 1e-20F;
+    // What is below rounding is dropped, before it sinks to slow subnormal numbers.
+    const T inverse = square > 1e-18F ? 1 / (half_gap + (half_gap < T{} ? -radius : radius)) : T{};
+    cosine = 1 / root_of(1 + square * inverse * inverse);
+    sine = {off.re * inverse * cosine, off.im * inverse * cosine};
+    low = first - square * inverse;
+    high = second + square * inverse;
+  }
+
+  /// For the entries of one row in the two columns.
+  MRIRECON_HD void turn(Value& a, Value& b) const {
+    const Value first = Value{a.re * cosine, a.im * cosine} - times_conj(b, sine);
+    b = Value{b.re * cosine, b.im * cosine} + a * sine;
+    a = first;
+  }
+
+  T cosine;
+  Value sine;
+  T low;
+  T high;
+};
+
 /// Leaves the eigenvalues of a Hermitian matrix with a trace of 1 on its diagonal, and the eigenvectors in columns.
 template <class T>
-MRIRECON_HD void diagonalise(Square<T>& matrix, int size, Square<T>& vectors) {
+void diagonalise(Square<T>& matrix, int size, Square<T>& vectors) {
   using Value = BasicComplex<T>;
   for (int i = 0; i < size * size; ++i) vectors[i / size][i % size] = {T{} + (i / size == i % size ? 1.0F : 0.0F), T{}};
-  // Enough for single precision at the largest size.
-  constexpr int sweeps = 6;
-  for (int sweep = 0; sweep < sweeps; ++sweep) {
+  for (int sweep = 0; sweep < jacobi_sweeps; ++sweep) {
     for (int p = 0; p < size; ++p) {
       for (int q = p + 1; q < size; ++q) {
-        const Value off = matrix[p][q];
-        const T square = off.re * off.re + off.im * off.im;
-        const T half_gap = (matrix[q][q].re - matrix[p][p].re) * 0.5F;
-        const T radius = root_of(half_gap * half_gap + square) + 1e-20F;
-        // What is below rounding is dropped, before it sinks to slow subnormal numbers.
-        const T inverse = square > 1e-18F ? 1 / (half_gap + (half_gap < T{} ? -radius : radius)) : T{};
-        const T cosine = 1 / root_of(1 + square * inverse * inverse);
-        const Value sine{off.re * inverse * cosine, off.im * inverse * cosine};
-        const auto rotate = [&](Value& a, Value& b) {
-          const Value first = Value{a.re * cosine, a.im * cosine} - times_conj(b, sine);
-          b = Value{b.re * cosine, b.im * cosine} + a * sine;
-          a = first;
-        };
-        const T low = matrix[p][p].re - square * inverse;
-        const T high = matrix[q][q].re + square * inverse;
+        const Rotation<T> rotation(matrix[p][p].re, matrix[q][q].re, matrix[p][q]);
         for (int i = 0; i < size; ++i) {
-          rotate(vectors[i][p], vectors[i][q]);
+          rotation.turn(vectors[i][p], vectors[i][q]);
           if (i == p || i == q) continue;
-          rotate(matrix[i][p], matrix[i][q]);
+          rotation.turn(matrix[i][p], matrix[i][q]);
           matrix[p][i] = conj(matrix[i][p]);
           matrix[q][i] = conj(matrix[i][q]);
         }
-        matrix[p][p] = {low, T{}};
-        matrix[q][q] = {high, T{}};
+        matrix[p][p] = {rotation.low, T{}};
+        matrix[q][q] = {rotation.high, T{}};
         matrix[p][q] = matrix[q][p] = Value{};
       }
     }
@@ -75,7 +92,7 @@ struct LowRankPass {
 
   /// `read(voxel, row)` fetches all frames of a voxel of the block, and `add(voxel, row)` gives back their result.
   template <class T, class Read, class Add>
-  MRIRECON_HD void shrink(const Read& read, const Add& add) const {
+  void shrink(const Read& read, const Add& add) const {
     using Value = BasicComplex<T>;
     Square<T> matrix{};
     Value row[LowRankShrinkage::most_frames];

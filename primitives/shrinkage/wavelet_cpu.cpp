@@ -14,15 +14,25 @@ struct ByRows {
 #pragma omp parallel for if (voxels(shape) * batch > 4096)
     for (Index row = 0; row < batch * rows; ++row) {
       simd::dispatch([&]<int Lanes> {
-        const auto read = [&](const Complex* from, Index x) {
+        // A copy cannot be changed by the stores, so all that the row shares is computed once.
+        const shrinkage::HaarPass<Axes> own = pass;
+        const Index width = own.shape.x;
+        const Index y = row % own.shape.y;
+        const Index z = row % rows / own.shape.y;
+        const Index item = row / rows;
+        const float threshold = own.thresholds[item];
+        Complex* out = own.out + row * width;
+        const auto inside = [](const Complex* from, Index x) { return simd::load_split<Lanes>(from + x); };
+        const auto at_edge = [width](const Complex* from, Index x) {
           Complex wrapped[Lanes];
-          if (x + Lanes > shape.x) copy_periodic(from, shape.x, x, wrapped);
-          return simd::load_split<Lanes>(x + Lanes > shape.x ? wrapped : from + x);
+          x = wrap(x, width);
+          if (x + Lanes > width) copy_periodic(from, width, x, wrapped);
+          return simd::load_split<Lanes>(x + Lanes > width ? wrapped : from + x);
         };
-        for (Index x = 0; x < shape.x; x += Lanes) {
-          Complex values[Lanes];
-          simd::store_joined<Lanes>(values, pass.at({x, row % shape.y, row % rows / shape.y}, row / rows, read));
-          std::copy_n(values, std::min<Index>(Lanes, shape.x - x), pass.out + row * shape.x + x);
+        for (Index x = 0; x < width; x += Lanes) {
+          for (; x >= own.spacing.x && x + own.spacing.x + Lanes < width; x += Lanes)
+            simd::store_joined<Lanes>(out + x, own.at({x, y, z}, item, threshold, inside));
+          simd::store_some<Lanes>(out + x, width - x, own.at({x, y, z}, item, threshold, at_edge));
         }
       });
     }

@@ -9,8 +9,8 @@ struct AtVoxel {
   shrinkage::HaarPass<Axes> pass;
 
   __device__ void operator()(const Site& site) const {
-    pass.out[site.element] =
-        pass.at({site.x, site.y, site.z}, site.channel, [](const Complex* row, Index x) { return row[x]; });
+    pass.out[site.element] = pass.at({site.x, site.y, site.z}, site.channel, pass.thresholds[site.channel],
+                                     [&](const Complex* row, Index x) { return row[wrap(x, pass.shape.x)]; });
   }
 };
 

@@ -108,7 +108,7 @@ std::vector<SolveOutcome> ConjugateGradient::solve(const Complex* b, Complex* x,
   while (done < most) {
     step(done++, x);
     if (on_iteration) on_iteration(done);
-    if (settings_.stop.tolerance > 0 && done % ask_every == 0 &&
+    if (settings_.stop.tolerance > 0 && (done % ask_every == 0 || (done == 1 && settings_.preconditioner)) &&
         std::ranges::none_of(fetch_states(done, 1), &CgState::running)) {
       break;
     }

@@ -18,6 +18,7 @@ class FusedOnCpu final : public Toeplitz {
       : spec_(spec),
         along_(transforms_for(spec)),
         x_coupled_(spec.coupling_of(0) != Coupling::none),
+        by_strips_(takes_strips(spec)),
         pairs_(static_cast<int>(spec.channels * spec.terms)),
         threads_(omp_get_max_threads()) {
     plane_kernel_size_ = plane_kernel_size(spec, along_);
@@ -70,7 +71,9 @@ class FusedOnCpu final : public Toeplitz {
 #pragma omp parallel num_threads(threads_)
     {
       Sheet& sheet = sheets_[omp_get_thread_num()];
-      if (spec_.shape.z == 1) {
+      if (by_strips_) {
+        apply_to_strips(sheet, weighting, x, y);
+      } else if (spec_.shape.z == 1) {
         apply_to_planes(sheet, weighting, x, y);
       } else {
         for (Index item = 0; item < spec_.batch; ++item) {
@@ -100,7 +103,16 @@ class FusedOnCpu final : public Toeplitz {
                                                  : ceil_div(along.y.entries(), lanes) * lanes * along.x.entries();
   }
 
+  /// The columns of a plane that is not coupled along x are independent. A strip of them stays in cache through all
+  /// pairs.
+  static constexpr Index strip_width = 32;
+  static bool takes_strips(const Spec& spec) {
+    return spec.shape.z == 1 && spec.coupling_of(0) == Coupling::none &&
+           spec.batch * spec.shape.x >= strip_width * omp_get_max_threads();
+  }
+
   static Index groups_for(const Spec& spec) {
+    if (takes_strips(spec)) return 1;
     return std::min(spec.channels * spec.terms, ceil_div(omp_get_max_threads(), spec.batch));
   }
 
@@ -120,6 +132,27 @@ class FusedOnCpu final : public Toeplitz {
     } else {
       sheet.convolve_columns(along_.y, kernel);
     }
+  }
+
+  void apply_to_strips(Sheet& sheet, const Weighting& weighting, const Complex* x, Complex* y) {
+    const Shape& shape = spec_.shape;
+#pragma omp for collapse(2) schedule(dynamic)
+    for (Index item = 0; item < spec_.batch; ++item) {
+      for (Index first = 0; first < shape.x; first += strip_width) {
+        sheet.narrow_to(std::min(strip_width, shape.x - first));
+        for (int pair = 0; pair < pairs_; ++pair) {
+          const Rows rows = rows_of(weighting, item, pair, first, shape.y, shape.x);
+          sheet.load(x + item * plane() + first, rows);
+          sheet.convolve_columns(along_.y, plane_kernel(weighting.kernel(item, pair), 0));
+          sheet.store(y + item * plane() + first, rows, pair > 0);
+        }
+      }
+    }
+  }
+
+  static Rows rows_of(const Weighting& weighting, Index item, int pair, Index offset, Index count, Index stride) {
+    const auto shifted = [offset](const Complex* factor) { return factor == nullptr ? nullptr : factor + offset; };
+    return {count, stride, shifted(weighting.map(item, pair)), shifted(weighting.phase(item, pair))};
   }
 
   /// The pairs of an item are dealt into groups. The first group sums into y, and the others into `work_`.
@@ -149,10 +182,7 @@ class FusedOnCpu final : public Toeplitz {
   void add_volume(Sheet& sheet, const Weighting& weighting, Index item, int pair, const Complex* x, Complex* y) {
     const Shape& shape = spec_.shape;
     const Rows spectrum{along_.z.entries(), plane()};
-    const auto image_rows = [&](Index offset) {
-      const auto shifted = [offset](const Complex* factor) { return factor == nullptr ? nullptr : factor + offset; };
-      return Rows{shape.z, plane(), shifted(weighting.map(item, pair)), shifted(weighting.phase(item, pair))};
-    };
+    const auto image_rows = [&](Index offset) { return rows_of(weighting, item, pair, offset, shape.z, plane()); };
 #pragma omp for
     for (Index offset = 0; offset < plane(); offset += shape.x) {
       sheet.load(x + offset, image_rows(offset));
@@ -176,6 +206,7 @@ class FusedOnCpu final : public Toeplitz {
   Spec spec_;
   Triple<LineTransform> along_;
   bool x_coupled_;
+  bool by_strips_;
   int pairs_;
   int threads_;
   Index groups_ = 1;

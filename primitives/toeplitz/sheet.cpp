@@ -13,8 +13,8 @@ using simd::store_some;
 
 /// Rows that lie apart are too short for the processor to see where the next will be.
 template <int Lanes>
-void fetch_ahead(const Complex* data, const Rows& rows, Index row, Index at) {
-  constexpr Index ahead = 2;
+void fetch_ahead(const Complex* data, const Rows& rows, Index width, Index row, Index at) {
+  const Index ahead = width > 64 ? 2 : 12;
   if (row + ahead >= rows.count) return;
   for (Index i = at + ahead * rows.stride; i < at + ahead * rows.stride + Lanes; i += 8) {
     __builtin_prefetch(data + i, 0, 2);
@@ -71,7 +71,7 @@ void Sheet::load(const Complex* data, const Rows& rows) {
       auto* entry = reinterpret_cast<Complexes<Lanes>*>(plane) + row;
       for (Index x = 0; x < width; x += Lanes, entry += pitch) {
         const Index at = row * rows.stride + x;
-        fetch_ahead<Lanes>(data, rows, row, at);
+        fetch_ahead<Lanes>(data, rows, width, row, at);
         Complexes<Lanes> value = load_some<Lanes>(data + at, width - x);
         if (rows.map != nullptr) value = value * load_some<Lanes>(rows.map + at, width - x);
         if (rows.phase != nullptr) value = value * load_some<Lanes>(rows.phase + at, width - x);
@@ -87,7 +87,7 @@ void Sheet::store(Complex* data, const Rows& rows, bool add) {
       const auto* entry = reinterpret_cast<const Complexes<Lanes>*>(plane) + row;
       for (Index x = 0; x < width; x += Lanes, entry += pitch) {
         const Index at = row * rows.stride + x;
-        fetch_ahead<Lanes>(data, rows, row, at);
+        fetch_ahead<Lanes>(data, rows, width, row, at);
         Complexes<Lanes> value = *entry;
         if (rows.map != nullptr) value = times_conj(value, load_some<Lanes>(rows.map + at, width - x));
         if (rows.phase != nullptr) value = times_conj(value, load_some<Lanes>(rows.phase + at, width - x));

@@ -25,6 +25,12 @@ class Sheet {
   /// Before the first use, and best by the thread that will use it.
   void clear();
 
+  /// From now on it takes rows of this length, which is at most its own.
+  void narrow_to(Index width) {
+    width_ = width;
+    columns_ = ceil_div(width, lanes_);
+  }
+
   /// Fills the first rows with the data times map and phase.
   void load(const Complex* data, const Rows& rows);
   /// Writes, or adds, the first rows times the conjugates of map and phase.

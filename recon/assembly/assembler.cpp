@@ -1,6 +1,7 @@
 #include "recon/assembly/assembler.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "primitives/core/error.hpp"
 #include "recon/assembly/averages.hpp"
@@ -13,11 +14,12 @@ namespace mrirecon {
 namespace {
 
 float largest_part(const Complex* values, Index size) {
+  // Magnitudes are ordered as their bits are, which puts NaN above all numbers.
   const auto* parts = reinterpret_cast<const float*>(values);
-  float largest = 0;
+  std::int32_t largest = 0;
 #pragma omp parallel for simd reduction(max : largest)
-  for (Index i = 0; i < 2 * size; ++i) largest = std::max(largest, std::abs(parts[i]));
-  return largest;
+  for (Index i = 0; i < 2 * size; ++i) largest = std::max(largest, std::bit_cast<std::int32_t>(parts[i]) & INT32_MAX);
+  return std::isnan(std::bit_cast<float>(largest)) ? INFINITY : std::bit_cast<float>(largest);
 }
 
 /// A power of two, so that scaling by it changes no digit.
@@ -42,17 +44,6 @@ void warn_of_empty_directions(const Sampling& trajectory, Journal& journal) {
 }
 
 }  // namespace
-
-void mix(const ChannelMixer& mixer, Frame& frame) {
-  mixer.apply(frame.samples.data(), frame.samples.data(), frame.size());
-  frame.channels = mixer.outputs;
-  for (Frame& average : frame.averages) mix(mixer, average);
-}
-
-void mix(const ChannelMixer& mixer, Batch& batch) {
-  for (Frame& frame : batch.frames) mix(mixer, frame);
-  batch.channels = mixer.outputs;
-}
 
 Assembler::Assembler(ScanSource& scan, const ScanLayout& scan_layout, const Settings& settings, Journal& notes)
     : source(scan), layout(scan_layout), journal(notes), settings_(settings) {
@@ -84,8 +75,9 @@ Frame Assembler::gather(const Readouts& readouts, std::span<const float> shares)
   }
   frame.reversed = source.index[readouts.front()].has_any(Flag::reversed);
   if (!reader.spiked().empty()) {
-    spiked_.insert(reader.spiked().begin(), reader.spiked().end());
-    journal.choices["readouts_with_spikes"] = std::ssize(spiked_);
+    for (const Index readout : reader.spiked()) {
+      if (spiked_.insert(readout).second) journal.count("readouts_with_spikes");
+    }
     journal.warn("spikes",
                  "some samples dwarf all around them, and are taken for spikes and removed; --spikes none keeps them");
   }
@@ -141,22 +133,36 @@ Frame Assembler::gather_averages(const Readouts& readouts, std::span<const float
   return first;
 }
 
-Frame Assembler::assemble_frame(const Readouts& readouts, std::span<const ChannelMixer> mixers,
-                                std::span<const float> shares) {
+void Assembler::mix(const ChannelMixer* mixer, Frame& frame) {
+  if (mixer == nullptr) return;
+  Buffer<Complex> fewer =
+      mixer->outputs < frame.channels ? Buffer<Complex>(*host_, mixer->outputs * frame.size()) : Buffer<Complex>();
+  (layout.conjugate ? mixer->conjugate() : *mixer)
+      .apply(frame.samples.data(), (fewer.size() > 0 ? fewer : frame.samples).data(), frame.size());
+  if (fewer.size() > 0) frame.samples = std::move(fewer);
+  frame.channels = mixer->outputs;
+  for (Frame& average : frame.averages) mix(mixer, average);
+}
+
+Frame Assembler::assemble_frame(const Readouts& readouts, const MixerFor& mixer_for, std::span<const float> shares) {
   Frame frame = gather_averages(readouts, shares, Purpose::calibration);
+  mix(mixer_for ? mixer_for(frame) : nullptr, frame);
   const Index size = frame.size() * frame.channels;
   multiply(frame.samples.data(), size, unit_gain(largest_part(frame.samples.data(), size)), layout.conjugate);
-  for (const ChannelMixer& mixer : mixers) mix(mixer, frame);
   return frame;
 }
 
-Batch Assembler::assemble(const BatchPlan& plan, const std::optional<Whitening>& whitening) {
+Batch Assembler::assemble(const BatchPlan& plan, const std::optional<Whitening>& whitening, const MixerFor& mixer_for) {
   const Slice& slice = layout.slices[plan.slice];
   Batch batch{layout.solved, layout.roles.channels, plan.slice};
+  const ChannelMixer* mixer = whitening ? &whitening->mixer : nullptr;
   float largest = 0;
   for (const FrameKey& key : plan.images) {
     const Readouts& readouts = slice.images.at(key);
-    const Frame& frame = batch.frames.emplace_back(gather_averages(readouts, slice.shares_of(key), Purpose::image));
+    Frame& frame = batch.frames.emplace_back(gather_averages(readouts, slice.shares_of(key), Purpose::image));
+    if (mixer_for && batch.frames.size() == 1) mixer = mixer_for(frame);
+    mix(mixer, frame);
+    batch.channels = frame.channels;
     if (!layout.cartesian && settings_.frames_stand_alone) warn_of_empty_directions(*frame.sampling, journal);
     batch.labels.push_back(
         {key, std::ranges::lower_bound(layout.frames, key) - layout.frames.begin(), source.index[readouts.front()]});
@@ -172,10 +178,7 @@ Batch Assembler::assemble(const BatchPlan& plan, const std::optional<Whitening>&
     for (Frame& average : frame.averages)
       multiply(average.samples.data(), frame.size() * frame.channels, gain, layout.conjugate);
   }
-  if (whitening) {
-    mix(whitening->mixer, batch);
-    batch.noise_variance = whitening->noise_variance * gain * gain;
-  }
+  if (whitening) batch.noise_variance = whitening->noise_variance * gain * gain;
   return batch;
 }
 

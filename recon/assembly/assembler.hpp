@@ -31,13 +31,21 @@ class Assembler {
   /// The noise is measured when this is first called.
   const std::optional<Whitening>& whitening();
 
-  /// The batch is whitened, and not yet compressed.
-  Batch assemble(const BatchPlan& plan, const std::optional<Whitening>& whitening);
+  /// Is shown a frame as it was gathered, and gives the mixer that it is to go through, or null.
+  using MixerFor = std::function<const ChannelMixer*(const Frame&)>;
 
-  /// Some readouts as a frame that is scaled by itself, and has gone through the mixers. Of averages that differ in
-  /// phase it has the first. `shares` weights the readouts.
-  Frame assemble_frame(const Readouts& readouts, std::span<const ChannelMixer> mixers,
-                       std::span<const float> shares = {});
+  /// The batch is whitened, unless `mixer_for` is given, whose mixer must do that. It sees the first frame.
+  Batch assemble(const BatchPlan& plan, const std::optional<Whitening>& whitening, const MixerFor& mixer_for = {});
+
+  /// Some readouts as a frame that is mixed, and scaled by itself. Of averages that differ in phase it has the first.
+  /// `shares` weights the readouts.
+  Frame assemble_frame(const Readouts& readouts, const MixerFor& mixer_for, std::span<const float> shares = {});
+
+  /// Takes the noise that another assembler of the scan has measured.
+  void share_whitening(Assembler& other) {
+    whitening_ = other.whitening();
+    has_measured_noise_ = true;
+  }
 
   /// What it takes of the host to hold this many frames of so many samples, and to read one more.
   static Footprint footprint(const ScanLayout& layout, Index frames, Index samples);
@@ -55,6 +63,9 @@ class Assembler {
   std::vector<Frame> gather_alike(std::span<const Readouts> averages);
   Frame gather_averages(const Readouts& readouts, std::span<const float> shares, Purpose purpose);
 
+  /// The mixer is for samples that obey the signal model, which the frame's may only do once they are conjugated.
+  void mix(const ChannelMixer* mixer, Frame& frame);
+
   Settings settings_;
   std::unique_ptr<Device> host_ = open_cpu();
   bool has_measured_noise_ = false;
@@ -62,9 +73,5 @@ class Assembler {
   std::optional<EpiPhases> epi_;
   std::set<Index> spiked_;
 };
-
-/// Replaces the channels of a frame, or of all frames of a batch.
-void mix(const ChannelMixer& mixer, Frame& frame);
-void mix(const ChannelMixer& mixer, Batch& batch);
 
 }  // namespace mrirecon

@@ -3,18 +3,15 @@
 #include <algorithm>
 
 #include "primitives/core/parallel.hpp"
+#include "primitives/vector/dense_product.hpp"
 #include "recon/base/matrix.hpp"
+#include "recon/scan/limits.hpp"
 
 namespace mrirecon {
 namespace {
 
 /// Statistics are taken from about this many samples of a large frame.
 constexpr Index enough_samples = 16384;
-
-/// The mean of d d^H over rows [sample][channel].
-Eigen::MatrixXcd covariance(const Eigen::MatrixXcd& rows) {
-  return rows.transpose() * rows.conjugate() / static_cast<double>(std::max<Index>(rows.rows(), 1));
-}
 
 /// Acquired samples, taken in steps of the golden ratio so that they keep no pattern of the readouts.
 std::vector<Index> spread_samples(const Frame& frame, Index count) {
@@ -27,9 +24,30 @@ std::vector<Index> spread_samples(const Frame& frame, Index count) {
   return picked;
 }
 
-Eigen::MatrixXcd rows_of(const Frame& frame, const std::vector<Index>& samples) {
-  return as_matrix(frame.samples.data(), frame.size(), frame.channels)(samples, Eigen::all)
-      .cast<std::complex<double>>();
+/// [channel][sample], scaled by a power of two that keeps their products within single precision.
+struct Picked {
+  Picked(const Frame& frame, const std::vector<Index>& samples)
+      : rows(as_matrix(frame.samples.data(), frame.size(), frame.channels)(samples, Eigen::all)) {
+    const auto parts = Eigen::Map<Eigen::VectorXf>(reinterpret_cast<float*>(rows.data()), 2 * rows.size());
+    const float largest = rows.size() > 0 ? parts.cwiseAbs().maxCoeff() : 0;
+    if (std::isnormal(largest)) rows *= gain = std::ldexp(1.0F, -std::ilogb(largest));
+  }
+
+  Matrix rows;
+  float gain = 1;
+};
+
+/// The mean of d d^H over rows [sample][channel]. Runs of rows are summed in single precision, and the runs in double.
+Eigen::MatrixXcd covariance(const Matrix& rows) {
+  constexpr Index run = 1024;
+  std::vector<Matrix> parts(ceil_div(rows.rows(), run));
+  in_parallel(std::ssize(parts), [&](Index i) {
+    const auto some = rows.middleRows(i * run, std::min(run, rows.rows() - i * run));
+    parts[i] = product(some, some, Adjoint::left);
+  });
+  Eigen::MatrixXcd sum = Eigen::MatrixXcd::Zero(rows.cols(), rows.cols());
+  for (const Matrix& part : parts) sum += part.conjugate().cast<std::complex<double>>();
+  return sum / static_cast<double>(std::max<Index>(rows.rows(), 1));
 }
 
 double squared_radius(const Sampling& sampling, Index sample) {
@@ -39,36 +57,86 @@ double squared_radius(const Sampling& sampling, Index sample) {
   return sum;
 }
 
-}  // namespace
-
-void ChannelMixer::apply(const Complex* in, Complex* out, Index size) const {
-  constexpr Index block = 1024;
-  in_parallel(ceil_div(size, block), [&](Index i) {
-    const Index first = i * block;
-    const Index count = std::min(block, size - first);
-    as_matrix(out, size, outputs).middleRows(first, count) =
-        product(as_matrix(in, size, inputs).middleRows(first, count), as_matrix(weights.data(), inputs, outputs));
-  });
-}
-
-ChannelMixer principal_channels(const Frame& frame, Index count, Journal& journal) {
-  const Spectrum spectrum(covariance(rows_of(frame, spread_samples(frame, 4 * enough_samples))));
-  const double kept = spectrum.values.head(count).sum() / spectrum.values.sum();
-  if (std::isfinite(kept)) journal.note("energy_in_virtual_coils", kept);
-  return {frame.channels, count, by_rows(spectrum.vectors.leftCols(count).adjoint())};
-}
-
-double estimate_noise_variance(const Frame& frame) {
+/// The eighth of some samples that lies furthest out in k-space, and enough for the channels.
+std::vector<Index> outer_samples(const Frame& frame) {
   std::vector<Index> samples = spread_samples(frame, enough_samples);
   const Index outer = std::min(std::ssize(samples), std::max(std::ssize(samples) / 8, 8 * frame.channels));
   std::vector<std::pair<double, Index>> by_radius(samples.size());
   std::ranges::transform(samples, by_radius.begin(),
                          [&](Index i) { return std::pair(-squared_radius(*frame.sampling, i), i); });
-  std::ranges::sort(by_radius);
+  std::nth_element(by_radius.begin(), by_radius.begin() + std::max<Index>(outer - 1, 0), by_radius.end());
   samples.resize(outer);
   for (Index i = 0; i < outer; ++i) samples[i] = by_radius[i].second;
-  const Spectrum spectrum(covariance(rows_of(frame, samples)));
-  return std::max(0.0, spectrum.values[frame.channels * 3 / 4]);
+  std::ranges::sort(samples);
+  return samples;
+}
+
+/// The fewest components that lose less signal than a single channel has noise, and under a part in 3000 of it. One
+/// that stands no higher than noise can reach (Marchenko and Pastur) holds none.
+Index components_needed(const Eigen::VectorXd& powers, double noise, Index samples) {
+  const double ratio = static_cast<double>(powers.size()) / static_cast<double>(samples);
+  const double noise_edge = 1.2 * noise * std::pow(1 + std::sqrt(ratio), 2);
+  const double allowed = std::min(noise, powers.sum() / 3000);
+  Index count = powers.size();
+  for (double lost = 0; count > 0; --count) {
+    if ((lost += powers[count - 1] > noise_edge ? powers[count - 1] - noise : 0) > allowed) break;
+  }
+  // Slices with the same number share their plans.
+  return std::max(ceil_div(count, 4) * 4, Compression::fewest_automatic);
+}
+
+}  // namespace
+
+void ChannelMixer::apply(const Complex* in, Complex* out, Index size) const {
+  static_assert(limits::channels <= dense_terms_at_once);
+  constexpr Index block = 1024;
+  in_parallel(ceil_div(size, block), [&](Index i) {
+    const Index first = i * block;
+    multiply_dense({in + first, size}, {weights.data(), inputs}, std::min(block, size - first), inputs, outputs,
+                   {out + first, size});
+  });
+}
+
+ChannelMixer ChannelMixer::conjugate() const {
+  ChannelMixer made = *this;
+  for (Complex& weight : made.weights) weight = conj(weight);
+  return made;
+}
+
+std::optional<ChannelMixer> principal_channels(const Frame& frame, bool conjugates, const ChannelMixer* whitening,
+                                               const Compression& compression, Journal& journal) {
+  const Matrix white = whitening != nullptr
+                           ? Matrix(as_matrix(whitening->weights.data(), frame.channels, frame.channels).transpose())
+                           : Matrix::Identity(frame.channels, frame.channels);
+  const auto spectrum_of = [&](const std::vector<Index>& samples) {
+    Picked picked(frame, samples);
+    if (conjugates) picked.rows = picked.rows.conjugate();
+    if (whitening != nullptr)
+      whitening->apply(reinterpret_cast<Complex*>(picked.rows.data()), reinterpret_cast<Complex*>(picked.rows.data()),
+                       picked.rows.rows());
+    Spectrum spectrum(covariance(picked.rows));
+    spectrum.values /= std::pow(double{picked.gain}, 2);
+    return spectrum;
+  };
+  const std::vector<Index> samples = spread_samples(frame, 4 * enough_samples);
+  const Spectrum spectrum = spectrum_of(samples);
+  Index count = compression.channels;
+  if (compression.is_automatic && spectrum.values[0] > 0) {
+    // The weaker half of the combinations at the edge of k-space is noise, unless the coils have nothing in common.
+    const Eigen::VectorXd edge = spectrum_of(outer_samples(frame)).values;
+    count = std::min(count,
+                     components_needed(spectrum.values, std::max(edge[frame.channels / 2], 0.0), std::ssize(samples)));
+  }
+  if (count == frame.channels) return std::nullopt;
+  const double kept = spectrum.values.head(count).sum() / spectrum.values.sum();
+  if (std::isfinite(kept)) journal.note("energy_in_virtual_coils", kept);
+  return ChannelMixer{frame.channels, count, by_rows(product(spectrum.vectors.leftCols(count), white, Adjoint::left))};
+}
+
+double estimate_noise_variance(const Frame& frame) {
+  const Picked picked(frame, outer_samples(frame));
+  return std::max(0.0, Spectrum(covariance(picked.rows)).values[frame.channels * 3 / 4]) /
+         std::pow(double{picked.gain}, 2);
 }
 
 }  // namespace mrirecon

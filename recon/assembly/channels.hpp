@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "recon/assembly/frame.hpp"
 #include "recon/base/journal.hpp"
 
@@ -14,10 +16,30 @@ struct ChannelMixer {
 
   /// From [input][element] to [output][element], which may be the same array.
   void apply(const Complex* in, Complex* out, Index size) const;
+
+  /// The mixer that does to conjugate samples what this does to the samples.
+  [[nodiscard]] ChannelMixer conjugate() const;
 };
 
-/// The principal components of a frame's channels.
-ChannelMixer principal_channels(const Frame& frame, Index count, Journal& journal);
+/// How many virtual coils are kept.
+struct Compression {
+  /// At most.
+  Index channels;
+  /// Whether fewer are kept where the rest hold next to no signal.
+  bool is_automatic = false;
+
+  /// Fewer channels than this are cheap, and leave an unfolding little to spare.
+  static constexpr Index fewest_automatic = 16;
+
+  [[nodiscard]] bool may_apply(Index stored) const {
+    return channels < stored || (is_automatic && stored > fewest_automatic);
+  }
+};
+
+/// The mixer that whitens a frame's channels and takes their principal components, or nothing if all are to be kept.
+/// The frame is as it was gathered, and `conjugates` says that the mixer is for its conjugate. `whitening` may be null.
+std::optional<ChannelMixer> principal_channels(const Frame& frame, bool conjugates, const ChannelMixer* whitening,
+                                               const Compression& compression, Journal& journal);
 
 /// The noise variance of a sample, without a noise scan: the power in the weakest combinations of channels at the edge
 /// of k-space. With few channels that still holds signal, so it errs high.

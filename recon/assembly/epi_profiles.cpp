@@ -4,9 +4,9 @@
 #include <bit>
 
 #include "primitives/core/parallel.hpp"
+#include "primitives/vector/dense_product.hpp"
 #include "recon/assembly/epi_readout.hpp"
 #include "recon/assembly/frame.hpp"
-#include "recon/base/matrix.hpp"
 
 namespace mrirecon {
 
@@ -58,7 +58,7 @@ std::shared_ptr<const EpiProfiles::Regridding> EpiProfiles::regridding_of(const 
 EpiProfiles::Lines EpiProfiles::read(FrameReader& reader, const Readouts& readouts, double late_samples) {
   const Index channels = reader.layout.roles.channels;
   const Index width = reader.layout.solved.x;
-  Lines lines{std::vector<Complex>(readouts.size() * channels * width), {readouts.size(), nullptr}};
+  Lines lines{HostArray<Complex>(readouts.size() * channels * width), {readouts.size(), nullptr}};
   std::mutex mutex;
   in_parallel<FrameReader::Scratch>(std::ssize(readouts), [&](FrameReader::Scratch& scratch, Index r) {
     const Acquisition readout = reader.fetch(readouts[r], scratch);
@@ -67,10 +67,9 @@ EpiProfiles::Lines EpiProfiles::read(FrameReader& reader, const Readouts& readou
       const std::lock_guard lock(mutex);
       lines.regriddings[r] = regridding_of(readout, reader, late_samples);
     }
-    as_matrix(lines.values.data() + r * channels * width, width, channels).noalias() =
-        as_matrix(lines.regriddings[r]->matrix.data(), header.kept_samples(), width).transpose() *
-        as_matrix(readout.samples.data(), header.samples, channels)
-            .middleRows(header.discard_pre, header.kept_samples());
+    multiply_dense({lines.regriddings[r]->matrix.data(), width},
+                   {readout.samples.data() + header.discard_pre, header.samples}, width, header.kept_samples(),
+                   channels, {lines.values.data() + r * channels * width, width});
   });
   return lines;
 }

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 
+#include "primitives/core/host_memory.hpp"
 #include "recon/assembly/frame_reader.hpp"
 
 namespace mrirecon {
@@ -11,7 +12,7 @@ namespace mrirecon {
 class EpiProfiles {
  public:
   struct Regridding {
-    /// [voxel][sample], for the samples as they are stored.
+    /// [sample][voxel], for the samples as they are stored.
     std::vector<Complex> matrix;
     /// By kx in FFT order.
     std::vector<std::uint8_t> acquired;
@@ -22,7 +23,7 @@ class EpiProfiles {
 
   struct Lines {
     /// [readout][channel][voxel], with the voxels in FFT order.
-    std::vector<Complex> values;
+    HostArray<Complex> values;
     std::vector<std::shared_ptr<const Regridding>> regriddings;
 
     [[nodiscard]] std::span<const Complex> profile(Index readout) const {

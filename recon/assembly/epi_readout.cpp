@@ -89,7 +89,7 @@ EpiSamples epi_samples(const ScanHeader& header, const ScanLayout& layout, const
 std::vector<Complex> profile_matrix(const EpiSamples& samples, Index width, bool is_mirrored) {
   const Index count = std::ssize(samples.k);
   // The profile is solved for as far out as the widest step resolves, so that nothing out there folds in.
-  double step = 1.0 / limits::epi_samples;
+  double step = 1 / static_cast<double>(std::min(std::max(8 * width, count), limits::epi_samples));
   for (Index i = 1; i < count; ++i) step = std::max(step, std::abs(samples.k[i] - samples.k[i - 1]));
   const Index solved = std::max(width, static_cast<Index>(1 / step + 1e-6));
   Eigen::MatrixXcd waves = Eigen::MatrixXcd::Zero(count, solved);
@@ -104,7 +104,7 @@ std::vector<Complex> profile_matrix(const EpiSamples& samples, Index width, bool
   const Eigen::MatrixXcd inverse = solve_positive(waves.adjoint() * waves, waves.adjoint(), 1e-3);
   std::vector<Complex> rows(width * count);
   for (Index x = 0; x < width; ++x) {
-    as_matrix(rows.data() + x * count, 1, count) =
+    as_matrix(rows.data(), width, count).row(x) =
         inverse.row(wrap(profile_voxel(x, width, is_mirrored), solved)).cast<std::complex<float>>();
   }
   return rows;

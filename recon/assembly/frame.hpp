@@ -32,6 +32,9 @@ struct SamplingOutline {
   bool has_partial_readouts = false;
   bool is_partial = false;
   Index filled_size = 0;
+  /// The count and the exactness of its `Aliases`, if it has any.
+  Index aliases = 0;
+  bool folds_exactly = false;
   /// Tells apart the outlines of samplings that will differ.
   Index number = 0;
 

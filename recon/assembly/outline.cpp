@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "recon/assembly/aliases.hpp"
 #include "recon/assembly/averages.hpp"
 #include "recon/assembly/coverage.hpp"
 #include "recon/assembly/gather.hpp"
@@ -45,11 +46,15 @@ void outline_lines(ScanSource& source, const ScanLayout& layout, const Readouts&
   CartesianSampling lines{placed.lines, {}};
   for (std::size_t i = 0; i < lines.lines.size(); ++i)
     lines.acquired.insert(lines.acquired.end(), row.begin(), row.end());
-  const Coverage coverage({layout.solved, std::move(lines)});
+  const Sampling whole{layout.solved, std::move(lines)};
+  const Coverage coverage(whole);
+  const Aliases aliases = find_aliases(whole).value_or(Aliases{});
 
   SamplingOutline& sampling = outline.sampling;
   sampling.has_partial_readouts = layout.epi || std::ranges::count(row, 0) > 0;
   sampling.is_partial = coverage.is_partial();
+  sampling.aliases = aliases.count();
+  sampling.folds_exactly = aliases.is_exact;
   // Filling reaches a few lines past those that the scan spans.
   const Index filled = coverage.lines.count() + coverage.lines.count() / 8;
   sampling.filled_size = std::clamp(filled * layout.solved.x, sampling.size, voxels(layout.solved));

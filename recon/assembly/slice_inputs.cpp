@@ -58,8 +58,7 @@ void check_coil_maps(const Volumes& maps, const ScanLayout& layout, Journal& jou
   }
 }
 
-SliceMaps maps_for_slice(const Volumes& maps, const ScanLayout& layout, Index slice,
-                         std::span<const ChannelMixer> mixers) {
+SliceMaps maps_for_slice(const Volumes& maps, const ScanLayout& layout, Index slice, const ChannelMixer* mixer) {
   SliceMaps own{maps.values};
   const Shape shape = slice_of_maps(maps, layout);
   const Index size = voxels(layout.solved);
@@ -71,11 +70,11 @@ SliceMaps maps_for_slice(const Volumes& maps, const ScanLayout& layout, Index sl
     }
     own.values = own.storage;
   }
-  for (const ChannelMixer& mixer : mixers) {
+  if (mixer != nullptr) {
     // Maps that have been copied already are mixed in place.
-    if (own.storage.empty()) own.storage.resize(mixer.outputs * size);
-    mixer.apply(own.values.data(), own.storage.data(), size);
-    own.values = std::span(own.storage).first(mixer.outputs * size);
+    if (own.storage.empty()) own.storage.resize(mixer->outputs * size);
+    mixer->apply(own.values.data(), own.storage.data(), size);
+    own.values = std::span(own.storage).first(mixer->outputs * size);
   }
   own.gain = gain_of_maps(own.values, size);
   return own;

@@ -19,8 +19,7 @@ struct SliceMaps {
 void check_coil_maps(const Volumes& maps, const ScanLayout& layout, Journal& journal);
 
 /// `mixers` are those that the data go through. The maps must outlive the result.
-SliceMaps maps_for_slice(const Volumes& maps, const ScanLayout& layout, Index slice,
-                         std::span<const ChannelMixer> mixers);
+SliceMaps maps_for_slice(const Volumes& maps, const ScanLayout& layout, Index slice, const ChannelMixer* mixer);
 
 /// An image's values on the solved grid of a slice.
 std::vector<float> place_on_slice(const PlacedImage& image, const ScanLayout& layout, Index slice, Journal& journal);

@@ -44,10 +44,23 @@ class Journal {
   void note_largest(const std::string& name, double value) {
     double& largest = std::get<double>(choices.try_emplace(name, value).first->second);
     largest = value > largest ? value : largest;
+    rules_[name] = Rule::largest;
   }
 
-  /// Adds one to a choice that counts something.
-  void count(const std::string& name) { ++std::get<Index>(choices.try_emplace(name, Index{0}).first->second); }
+  /// This value stands, whatever was noted before.
+  void overrule(const std::string& name, Value value) {
+    choices[name] = std::move(value);
+    rules_[name] = Rule::last;
+  }
+
+  /// Adds to a choice that counts something.
+  void count(const std::string& name, Index more = 1) {
+    std::get<Index>(choices.try_emplace(name, Index{0}).first->second) += more;
+    rules_[name] = Rule::sum;
+  }
+
+  /// Takes in what a later part of the run wrote in a journal of its own. Its times count by that share.
+  void append(const Journal& later, double time_share);
 
   /// Keeps the first warning on a topic, so that a hundred slices do not raise it a hundred times. Warnings go
   /// into reports, also anonymized ones, so they never quote an input's path or text from a scan.
@@ -59,6 +72,9 @@ class Journal {
   std::vector<SolveRecord> solves;
 
  private:
+  /// How two values for one name combine. Without a rule, the first stands.
+  enum class Rule { largest, last, sum };
+
   struct Stopwatch {
     double& seconds;
     double& booked;
@@ -72,6 +88,7 @@ class Journal {
     }
   };
 
+  std::map<std::string, Rule> rules_;
   double booked_seconds_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "recon/assembly/averages.hpp"
 #include "recon/calibration/acs.hpp"
 #include "recon/operators/off_resonance.hpp"
 
@@ -11,45 +12,63 @@ using MapOrigin = CoilMaps::Origin;
 
 MapOrigin Calibrator::Settings::map_origin() const {
   if (!needs.coil_maps) return MapOrigin::none;
-  return has_maps ? MapOrigin::supplied : channels == 1 ? MapOrigin::single_channel : MapOrigin::estimated;
+  return has_maps ? MapOrigin::supplied : compression.channels == 1 ? MapOrigin::single_channel : MapOrigin::estimated;
 }
 
 bool Calibrator::Settings::reads_acs(Index stored_channels) const {
-  return map_origin() == MapOrigin::estimated || needs.block_of != nullptr || channels < stored_channels;
+  return map_origin() == MapOrigin::estimated || needs.block_of != nullptr || compression.may_apply(stored_channels);
 }
 
-void Calibrator::read_acs(Assembler& assembler, const BatchPlan& plan, const Batch& batch) {
-  if (!settings_.reads_acs(batch.channels)) return;
-  const Slice& slice = assembler.layout.slices[plan.slice];
+Batch Calibrator::read_first(Assembler& assembler, const BatchPlan& plan) {
+  const ScanLayout& layout = assembler.layout;
+  if (whitening_) mixer_ = whitening_->mixer;
+  bool has_compressed = !settings_.compression.may_apply(layout.roles.channels);
+  const auto mixer_for = [&](const Frame& acs) {
+    if (std::exchange(has_compressed, true)) return mixer();
+    if (auto principal = principal_channels(acs, layout.conjugate, mixer(), settings_.compression, assembler.journal))
+      mixer_ = std::move(principal);
+    return mixer();
+  };
+  const Slice& slice = layout.slices[plan.slice];
   const CalibrationPlan& calibration = *plan.calibration;
   const bool is_image = slice.images.contains(calibration.key) && calibration.acs == slice.images.at(calibration.key);
   // Averages that are kept apart may have lost the lines that only one of them has.
-  if (!is_image || calibration.key != plan.images.front() || !batch.frames.front().averages.empty())
-    acs_ = assembler.assemble_frame(calibration.acs, mixers_,
+  const bool is_first_frame =
+      is_image && calibration.key == plan.images.front() && split_averages(assembler.source, calibration.acs).empty();
+  if (settings_.reads_acs(layout.roles.channels) && !is_first_frame) {
+    acs_ = assembler.assemble_frame(calibration.acs, mixer_for,
                                     is_image ? slice.shares_of(calibration.key) : std::span<const float>());
-  if (settings_.channels == batch.channels) return;
-  mixers_.push_back(principal_channels(acs_ ? *acs_ : batch.frames.front(), settings_.channels, assembler.journal));
-  if (acs_) mix(mixers_.back(), *acs_);
+  }
+  return assembler.assemble(plan, whitening_, mixer_for);
 }
 
 Batch Calibrator::read(Assembler& assembler, const BatchPlan& plan, const SideInputs& inputs) {
-  const bool is_first = !std::exchange(has_read_, true);
-  if (is_first) whitening_ = assembler.whitening();
-  Batch batch = assembler.assemble(plan, whitening_);
-  if (is_first) {
-    shape_ = batch.shape;
-    if (whitening_) mixers_.push_back(whitening_->mixer);
-    read_acs(assembler, plan, batch);
-    for (const ChannelMixer& mixer : std::span(mixers_).first(settings_.phase_reference.empty() ? 0 : mixers_.size())) {
-      mixer.apply(settings_.phase_reference.data(), settings_.phase_reference.data(), 1);
-      settings_.phase_reference.resize(mixer.outputs);
-    }
-    if (settings_.map_origin() == MapOrigin::supplied)
-      supplied_ = maps_for_slice(*inputs.coil_maps, assembler.layout, plan.slice, mixers_);
-    if (inputs.anatomy)
-      known_.anatomy = place_on_slice(inputs.anatomy, assembler.layout, plan.slice, assembler.journal);
+  Journal& journal = assembler.journal;
+  if (std::exchange(has_read_, true)) {
+    Batch batch = assembler.assemble(plan, whitening_, [&](const Frame& /*first*/) { return mixer(); });
+    batch.image_scale *= supplied_.gain;
+    return batch;
   }
-  if (settings_.channels < batch.channels) mix(mixers_.back(), batch);
+  whitening_ = assembler.whitening();
+  Batch batch = read_first(assembler, plan);
+  shape_ = batch.shape;
+  journal.note("virtual_coils", batch.channels);
+  if (std::vector<Complex>& reference = settings_.phase_reference; mixer_ && !reference.empty()) {
+    mixer_->apply(reference.data(), reference.data(), 1);
+    reference.resize(mixer_->outputs);
+  }
+  if (settings_.map_origin() == MapOrigin::supplied)
+    supplied_ = maps_for_slice(*inputs.coil_maps, assembler.layout, plan.slice, mixer());
+  if (inputs.anatomy) known_.anatomy = place_on_slice(inputs.anatomy, assembler.layout, plan.slice, journal);
+  if (settings_.map_origin() == MapOrigin::estimated && !field_map_ && assembler.layout.cartesian) {
+    const auto host = open_cpu();
+    FourierPlanner planner(*host);
+    Context on_host{*host, journal, planner};
+    journal.timed("coil_maps", [&] {
+      find_blocks(assembler, plan, batch, on_host);
+      subspace_ = espirit_series(*usual_.blocks, shape_);
+    });
+  }
   batch.image_scale *= supplied_.gain;
   return batch;
 }
@@ -63,7 +82,8 @@ std::vector<Volumes> Calibrator::blocks_of(Assembler& assembler, const Batch& ba
     const auto label = std::ranges::find(batch.labels, key, &FrameLabel::key);
     std::optional<Frame> other;
     if (label == batch.labels.end())
-      other = assembler.assemble_frame(slice.images.at(key), mixers_, slice.shares_of(key));
+      other = assembler.assemble_frame(
+          slice.images.at(key), [&](const Frame& /*frame*/) { return mixer(); }, slice.shares_of(key));
     if (auto block = block_of(other ? *other : batch.frames[label - batch.labels.begin()]))
       blocks.push_back(std::move(*block));
   }
@@ -74,6 +94,20 @@ void Calibrator::use_times(const TimeSpan& times, Context& context) {
   if (!field_map_ || (known_.field && known_.field->span() == times)) return;
   known_.field = std::make_shared<FieldModel>(context.device, shape_, field_map_, times, context.planner.settings(),
                                               settings_.needs.normal_operator, context.journal);
+}
+
+void Calibrator::find_blocks(Assembler& assembler, const BatchPlan& plan, const Batch& batch, Context& context) {
+  const Frame& acs = acs_ ? *acs_ : batch.frames.front();
+  // Only Cartesian lines fold an object onto itself, and with a field map there is no second set to offer.
+  may_fold_ = acs.sampling->is_cartesian();
+  const Volumes first = acs_block(acs, context);
+  std::vector<Volumes> seen = blocks_of(assembler, batch, plan.calibration->companions, [&](const Frame& frame) {
+    return companion_block(frame, first.shape, context);
+  });
+  usual_.blocks = std::make_shared<std::vector<Volumes>>(with_differences(first, seen));
+  seen.push_back(first);
+  tissue_ = tissue_in(seen);
+  if (acs.sampling->is_cartesian()) filler_.emplace(acs, first);
 }
 
 void Calibrator::prepare(Assembler& assembler, const BatchPlan& plan, const Batch& batch, Context& context) {
@@ -94,17 +128,8 @@ void Calibrator::prepare(Assembler& assembler, const BatchPlan& plan, const Batc
     const auto host = open_cpu();
     const Frame on_resonance = demodulated(acs, context.planner.plan({&acs, 1}).front(), known_.field, *host);
     usual_.blocks = std::make_shared<std::vector<Volumes>>(1, acs_block(on_resonance, context));
-  } else if (settings_.map_origin() == MapOrigin::estimated) {
-    // Only Cartesian lines fold an object onto itself, and with a field map there is no second set to offer.
-    may_fold_ = acs.sampling->is_cartesian();
-    const Volumes first = acs_block(acs, context);
-    std::vector<Volumes> seen = blocks_of(assembler, batch, plan.calibration->companions, [&](const Frame& frame) {
-      return companion_block(frame, first.shape, context);
-    });
-    usual_.blocks = std::make_shared<std::vector<Volumes>>(with_differences(first, seen));
-    seen.push_back(first);
-    tissue_ = tissue_in(seen);
-    if (acs.sampling->is_cartesian()) filler_.emplace(acs, first);
+  } else if (settings_.map_origin() == MapOrigin::estimated && !usual_.blocks) {
+    find_blocks(assembler, plan, batch, context);
   }
   acs_.reset();
   supplied_ = {{}, supplied_.gain};
@@ -168,7 +193,10 @@ void Calibrator::calibrate(Assembler& assembler, const BatchPlan& plan, Batch ba
       context.journal.count("coil_map_estimates");
       known_.maps = {};
       known_.maps = context.timed("coil_maps", [&] {
-        return espirit_maps(context.device, *sources[first].blocks, shape_,
+        const std::vector<Volumes>& blocks = *sources[first].blocks;
+        std::optional<SignalSubspace> subspace = std::exchange(subspace_, std::nullopt);
+        if (!subspace || sources[first].blocks != usual_.blocks) subspace = espirit_series(blocks, shape_);
+        return espirit_maps(context.device, *subspace, blocks.front(), shape_,
                             {settings_.needs.map_sets, may_fold_, before_second_set, settings_.phase_reference},
                             context.journal);
       });
@@ -197,7 +225,7 @@ Calibration Calibrator::outline(Device& device, const Settings& settings, const 
 Footprint Calibrator::footprint(const Settings& settings, const BatchOutline& batches, const ScanLayout& layout,
                                 const Calibration& known, Context& context) {
   const Index size = voxels(batches.shape);
-  const Index channels = settings.channels;
+  const Index channels = settings.compression.channels;
   Footprint all = on_host<float>(settings.has_prior ? size : 0);
   if (settings.reads_acs(layout.roles.channels) && batches.separate_acs_samples > 0)
     all += Assembler::footprint(layout, 1, batches.separate_acs_samples);

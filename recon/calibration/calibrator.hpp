@@ -4,6 +4,7 @@
 #include "recon/assembly/outline.hpp"
 #include "recon/calibration/calibration.hpp"
 #include "recon/calibration/filled_centre.hpp"
+#include "recon/calibration/subspace.hpp"
 #include "recon/operators/context.hpp"
 
 namespace mrirecon {
@@ -14,8 +15,7 @@ class Calibrator {
  public:
   struct Settings {
     CalibrationNeeds needs;
-    /// The channels that are left after compression.
-    Index channels = 0;
+    Compression compression = {};
     /// Whether the images of a batch are solved together, and so must all have one calibration.
     bool couples_frames = false;
     /// The times that a field's terms are to cover in any case.
@@ -67,7 +67,10 @@ class Calibrator {
     bool operator==(const Sources&) const = default;
   };
 
-  void read_acs(Assembler& assembler, const BatchPlan& plan, const Batch& batch);
+  [[nodiscard]] const ChannelMixer* mixer() const { return mixer_ ? &*mixer_ : nullptr; }
+  Batch read_first(Assembler& assembler, const BatchPlan& plan);
+  /// `context` may be the host's where the ACS is Cartesian and there is no field map.
+  void find_blocks(Assembler& assembler, const BatchPlan& plan, const Batch& batch, Context& context);
   void prepare(Assembler& assembler, const BatchPlan& plan, const Batch& batch, Context& context);
   std::vector<Volumes> blocks_of(Assembler& assembler, const Batch& batch, const std::vector<FrameKey>& images,
                                  const std::function<std::optional<Volumes>(const Frame&)>& block_of) const;
@@ -84,12 +87,14 @@ class Calibrator {
   bool may_fold_ = false;
   std::optional<Whitening> whitening_;
   /// The whitening and then the compression, where there are any.
-  std::vector<ChannelMixer> mixers_;
+  std::optional<ChannelMixer> mixer_;
   /// These two last until they are on the device. The ACS is absent where it is the first frame of the batch.
   std::optional<Frame> acs_;
   SliceMaps supplied_;
 
   Sources usual_;
+  /// That of the usual blocks, from when it is found on the host until the maps are made.
+  std::optional<SignalSubspace> subspace_;
   /// The tissue that the usual blocks show.
   std::vector<float> tissue_;
   /// For Cartesian lines.

@@ -4,6 +4,7 @@
 
 #include "primitives/core/footprint.hpp"
 #include "recon/assembly/slice_inputs.hpp"
+#include "recon/calibration/subspace.hpp"
 
 namespace mrirecon {
 
@@ -40,8 +41,8 @@ struct EspiritSettings {
 };
 
 /// ESPIRiT (Uecker et al., Magn. Reson. Med. 71:990, 2014), with a root sum of squares of 1 in every voxel. A second
-/// set fades to 0 where it is not needed.
-CoilMaps espirit_maps(Device& device, std::span<const Volumes> blocks, const Shape& shape,
+/// set fades to 0 where it is not needed. `block` is the first of those that the subspace was found from.
+CoilMaps espirit_maps(Device& device, const SignalSubspace& subspace, const Volumes& block, const Shape& shape,
                       const EspiritSettings& settings, Journal& journal);
 Footprint espirit_footprint(Device& device, const Shape& shape, Index channels, Index sets, bool may_fold);
 

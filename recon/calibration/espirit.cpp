@@ -1,8 +1,11 @@
+#include <omp.h>
+
 #include <algorithm>
 
 #include "primitives/core/for_each.hpp"
 #include "primitives/eigenpairs/eigenpairs.hpp"
 #include "primitives/vector/channels.hpp"
+#include "primitives/vector/dense_product.hpp"
 #include "recon/calibration/coil_maps.hpp"
 #include "recon/calibration/espirit_bodies.hpp"
 #include "recon/calibration/map_phase.hpp"
@@ -40,12 +43,30 @@ Buffer<Complex> waves_along(Device& device, Index points, Index terms) {
   return to_device(device, waves);
 }
 
-/// For each pair: [channel][voxel] on the coarse grid, and the eigenvalue after them. The matrices exist a plane at a
-/// time.
+void sum_series(Device& device, const espirit::SumSeries& sum, Index points, Index blocks) {
+  if (!device.is_cpu()) return for_each(device, {sum.elements, points, blocks}, 1, sum);
+  constexpr Index run = 256;
+#pragma omp parallel for collapse(2)
+  for (Index block = 0; block < blocks; ++block) {
+    for (Index first = 0; first < sum.elements; first += run) {
+      multiply_dense({sum.coefficients + block * sum.terms * sum.elements + first, sum.elements},
+                     {sum.waves, sum.terms}, std::min(run, sum.elements - first), sum.terms, points,
+                     {sum.values + block * points * sum.elements + first, sum.elements});
+    }
+  }
+}
+
+/// A GPU takes a whole plane of matrices, and each thread of a CPU as many as stay in its cache.
+Index rows_at_once(const Device& device, const Shape& grid, Index channels) {
+  const Index elements = device.is_cpu() ? (Index{1} << 15) * omp_get_max_threads() : Index{1} << 24;
+  return std::clamp<Index>(elements / (grid.x * channels * channels), 1, grid.y);
+}
+
+/// For each pair: [channel][voxel] on the coarse grid, and the eigenvalue after them. The matrices exist a few rows at
+/// a time.
 Buffer<Complex> eigenvectors(Device& device, const EspiritSeries& series, const Shape& grid, int pairs) {
   const Index channels = std::ssize(series.principal_channel);
   const Index matrix = channels * channels;
-  const Index plane = grid.x * grid.y;
   const Shape& terms = series.offsets;
   const auto coefficients = to_device(device, series.coefficients);
   const auto principal = to_device(device, series.principal_channel);
@@ -54,33 +75,35 @@ Buffer<Complex> eigenvectors(Device& device, const EspiritSeries& series, const 
   const auto solver = plan_eigenpairs(device, {static_cast<int>(channels), pairs});
   Buffer<Complex> in_plane(device, terms.y * terms.x * matrix);
   Buffer<Complex> in_rows(device, grid.y * terms.x * matrix);
-  Buffer<Complex> matrices(device, plane * matrix);
-  Buffer<Complex> vectors(device, plane * pairs * channels);
-  Buffer<float> values(device, plane * pairs);
+  const Index rows = rows_at_once(device, grid, channels);
+  Buffer<Complex> matrices(device, rows * grid.x * matrix);
+  Buffer<Complex> vectors(device, rows * grid.x * pairs * channels);
+  Buffer<float> values(device, rows * grid.x * pairs);
   Buffer<Complex> maps(device, pairs * (channels + 1) * voxels(grid));
   for (Index z = 0; z < grid.z; ++z) {
-    for_each(device, in_plane.size(), 1,
-             espirit::SumSeries{coefficients.data(), waves.z.data() + z * terms.z, terms.z, in_plane.size(),
-                                in_plane.data()});
-    for_each(device, {terms.x * matrix, grid.y, 1}, 1,
-             espirit::SumSeries{in_plane.data(), waves.y.data(), terms.y, terms.x * matrix, in_rows.data()});
-    for_each(device, {matrix, grid.x, grid.y}, 1,
-             espirit::SumSeries{in_rows.data(), waves.x.data(), terms.x, matrix, matrices.data()});
-    solver->solve(matrices.data(), plane, values.data(), vectors.data());
-    for_each(device, plane, pairs,
-             espirit::AlignPhase{vectors.data(), values.data(), principal.data(), pairs, channels, voxels(grid),
-                                 maps.data() + z * plane});
+    sum_series(device, {coefficients.data(), waves.z.data() + z * terms.z, terms.z, in_plane.size(), in_plane.data()},
+               1, 1);
+    sum_series(device, {in_plane.data(), waves.y.data(), terms.y, terms.x * matrix, in_rows.data()}, grid.y, 1);
+    for (Index y = 0; y < grid.y; y += rows) {
+      const Index count = std::min(rows, grid.y - y);
+      sum_series(device, {in_rows.data() + y * terms.x * matrix, waves.x.data(), terms.x, matrix, matrices.data()},
+                 grid.x, count);
+      solver->solve(matrices.data(), count * grid.x, values.data(), vectors.data());
+      for_each(device, count * grid.x, pairs,
+               espirit::AlignPhase{vectors.data(), values.data(), principal.data(), pairs, channels, voxels(grid),
+                                   maps.data() + flat_index(grid, 0, y, z)});
+    }
   }
   return maps;
 }
 
 Footprint eigenvectors_footprint(Device& device, const Shape& terms, Index channels, const Shape& grid, int pairs) {
-  const Index plane = grid.x * grid.y;
+  const Index plane = grid.x * rows_at_once(device, grid, channels);
   const Index matrices = voxels(terms) + terms.y * terms.x + grid.y * terms.x + plane;
   const Index waves = grid.x * terms.x + grid.y * terms.y + grid.z * terms.z;
   const Footprint planes = eigenpairs_footprint(device, {static_cast<int>(channels), pairs}) +
                            held<Complex>(matrices * channels * channels + waves + (plane * pairs + 1) * channels) +
-                           held<float>(plane * pairs) + work(15, channels * channels * voxels(grid));
+                           held<float>(plane * pairs) + work(8, channels * channels * voxels(grid));
   return held<Complex>(pairs * (channels + 1) * voxels(grid)) + planes.released();
 }
 
@@ -197,15 +220,14 @@ Footprint espirit_footprint(Device& device, const Shape& shape, Index channels, 
              .released();
 }
 
-CoilMaps espirit_maps(Device& device, std::span<const Volumes> blocks, const Shape& shape,
+CoilMaps espirit_maps(Device& device, const SignalSubspace& subspace, const Volumes& block, const Shape& shape,
                       const EspiritSettings& settings, Journal& journal) {
-  const SignalSubspace subspace = espirit_series(blocks, shape);
   const EspiritSeries& series = subspace.strong;
   journal.note("calibration_rank", series.rank);
-  const bool folds = settings.may_fold && settings.sets != 2 && blocks.front().count > 2 &&
-                     folds_over(device, series, blocks.front(), shape);
+  const bool folds =
+      settings.may_fold && settings.sets != 2 && block.count > 2 && folds_over(device, series, block, shape);
   if (settings.sets.value_or(folds ? 2 : 1) == 2) {
-    journal.choices["map_sets"] = Index{2};
+    journal.overrule("map_sets", Index{2});
     if (settings.before_second_set) settings.before_second_set();
     CoilMaps maps = two_sets(device, series, shape);
     if (!settings.phase_reference.empty())
@@ -230,7 +252,7 @@ CoilMaps espirit_maps(Device& device, std::span<const Volumes> blocks, const Sha
   refine<0>(device, maps.sensitivities, grid, shape.x);
   refine<1>(device, maps.sensitivities, grid, shape.y);
   refine<2>(device, maps.sensitivities, grid, shape.z);
-  const Index channels = blocks.front().count;
+  const Index channels = block.count;
   normalise_channels(device, maps.sensitivities.data(), voxels(shape), channels);
   for_each(device, voxels(shape), 1,
            espirit::Background{maps.sensitivities.data() + channels * voxels(shape), maps.background.data()});

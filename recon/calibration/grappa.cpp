@@ -4,7 +4,7 @@
 
 #include "primitives/core/parallel.hpp"
 #include "recon/calibration/acs.hpp"
-#include "recon/calibration/lattice.hpp"
+#include "recon/scan/lattice.hpp"
 
 namespace mrirecon {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "recon/calibration/lattice.hpp"
 #include "recon/operators/density.hpp"
+#include "recon/scan/lattice.hpp"
 
 namespace mrirecon {
 namespace {

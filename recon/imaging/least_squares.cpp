@@ -20,13 +20,14 @@ constexpr float background_weight = 0.3F;
 
 class LeastSquares {
  public:
-  LeastSquares(const LinearOperator& encoding, Objective objective, const Task& task)
+  LeastSquares(const LinearOperator& encoding, Objective objective, const Task& task, DirectUnfolding unfolding)
       : encoding_(encoding),
         objective_(std::move(objective)),
         batch_(task.batch),
         known_(task.known),
         transforms_(task.context.planner.plan(batch_.frames)),
-        normal_{by_coils(encoding.normal()), by_coils(adjoint(encoding) * encoding)},
+        unfolding_(std::move(unfolding)),
+        normal_{unfolding_.normal().value_or(by_coils(encoding.normal())), by_coils(adjoint(encoding) * encoding)},
         unknowns_{task.context.device,
                   encoding.domain(),
                   batch_.shape,
@@ -70,15 +71,17 @@ class LeastSquares {
 
     // A solver usually stops by itself after about 20 iterations, or twice that with a prior or sparsity.
     const StopRule& stop = objective_.stop;
-    const int usual = penalty.is_sparse() || known_.anatomy ? 40 : 20;
+    const std::optional<LinearOperator> factor = preconditioner_for(std::vector<float>(unknowns_.frames));
+    const int usual = penalty.is_sparse() || known_.anatomy ? 40 : !factor ? 20 : unfolding_.normal() ? 2 : 10;
     const Footprint solver =
         Footprint{.seconds_each = h.own_footprint().seconds_each} +
         (penalty.is_sparse()
              ? penalty.proximal_footprint(unknowns_) + Fista::footprint(unknowns_.axes, unknowns_.frames)
-             : ConjugateGradient::footprint(unknowns_.axes, {unknowns_.frames, stop}));
+             : ConjugateGradient::footprint(unknowns_.axes, {unknowns_.frames, stop, {}, {}, factor})) +
+        (factor ? factor->own_footprint() : Footprint{});
     const Footprint solving =
         solver.applied(stop.tolerance > 0 ? std::min(stop.iterations, usual) : stop.iterations).released();
-    return plans_footprint({encoding_, h}) + all +
+    return plans_footprint({encoding_, h, factor.value_or(h)}) + all +
            (all + projecting + fall_back_footprint(normal_, solving)).released();
   }
 
@@ -106,6 +109,13 @@ class LeastSquares {
     return penalty.is_sparse() ? Regulariser::Gram{} : penalty.terms.front().regulariser->quadratic(unknowns_, lambdas);
   }
 
+  [[nodiscard]] std::optional<LinearOperator> preconditioner_for(const std::vector<float>& lambdas) const {
+    if (objective_.penalty.is_sparse()) return std::nullopt;
+    const bool has_background = known_.maps.origin == CoilMaps::Origin::estimated;
+    return unfolding_.preconditioner(
+        {has_background ? known_.maps.background.data() : nullptr, background_weight, lambdas});
+  }
+
   [[nodiscard]] LinearOperator with_penalty(LinearOperator h, const Regulariser::Gram& gram) const {
     if (known_.maps.origin == CoilMaps::Origin::estimated) {
       h = h + diagonal(h.device(), h.domain(), known_.maps.background.data(), known_.maps.sets * voxels(batch_.shape),
@@ -117,7 +127,8 @@ class LeastSquares {
   void prepare(Context& context) {
     Journal& journal = context.journal;
     const FourierSettings& settings = context.planner.settings();
-    const bool is_too_large = settings.method == FourierMethod::toeplitz && !normal_.fast.has(Trait::convolves);
+    const bool is_too_large =
+        settings.method == FourierMethod::toeplitz && known_.field && !normal_.fast.has(Trait::convolves);
     if (is_too_large) journal.note("fourier_reason", "the field has too many terms for a Toeplitz form of this matrix");
     journal.note("fourier", name_of(is_too_large ? FourierMethod::nufft : settings.method));
     journal.note("voxel_basis", name_of(settings.basis));
@@ -135,7 +146,11 @@ class LeastSquares {
     if (objective_.penalty.is_sparse()) return;
     lambdas_ = objective_.penalty.lambdas(levels_, known_.anatomy.has_value());
     gram_ = gram_for(lambdas_);
-    if (gram_.rest) context.timed("plan", [&] { gram_.rest->prepare_plans(); });
+    preconditioner_ = preconditioner_for(lambdas_);
+    context.timed("plan", [&] {
+      if (gram_.rest) gram_.rest->prepare_plans();
+      if (preconditioner_) preconditioner_->prepare_plans();
+    });
   }
 
   static OnIteration progress(Context& context, int iterations) {
@@ -146,6 +161,7 @@ class LeastSquares {
     // Left to stop by itself, the solver would run longer on a noise replica than on the data, and so amplify more.
     const StopRule stop{objective_.stop.iterations, iterations_.empty() ? objective_.stop.tolerance : 0};
     ConjugateGradient::Settings settings{unknowns_.frames, stop, gram_.shifts, iterations_};
+    if (preconditioner_) settings.preconditioner = preconditioner_->unprepared();
     // The error can be the residual over lambda, and the voxels that are hardest to unfold gain their brightness last.
     for (Index f = 0; objective_.refines_tolerance && f < unknowns_.frames; ++f)
       settings.tolerances.push_back(std::min(stop.tolerance, std::max(0.3F * lambdas_[f], stop.tolerance / 10)));
@@ -181,7 +197,7 @@ class LeastSquares {
       const SolvedProblem& problem = solved[f];
       iterations_.push_back(static_cast<int>(problem.outcome.residuals.size()));
       if (problem.fell_back) {
-        journal.choices["fourier"] = name_of(FourierMethod::nufft);
+        journal.overrule("fourier", name_of(FourierMethod::nufft));
         journal.note("fourier_reason", "the Toeplitz form was not exact enough for so little regularisation");
       }
       const SignalLevel& level = levels_[f];
@@ -198,6 +214,7 @@ class LeastSquares {
   const Batch& batch_;
   const Calibration& known_;
   std::vector<std::shared_ptr<Fourier>> transforms_;
+  DirectUnfolding unfolding_;
   NormalForms normal_;
   Unknowns unknowns_;
 
@@ -205,6 +222,7 @@ class LeastSquares {
   std::vector<SignalLevel> levels_;
   std::vector<float> lambdas_;
   Regulariser::Gram gram_;
+  std::optional<LinearOperator> preconditioner_;
   std::vector<int> iterations_;
 };
 
@@ -216,9 +234,10 @@ LinearOperator sense_encoding(const Task& task) {
          coils(task.context.device, frames.front(), task.known.maps);
 }
 
-Imaging least_squares(const LinearOperator& encoding, const Objective& objective, const Task& task) {
-  const auto problem =
-      task.context.journal.timed("plan", [&] { return std::make_shared<LeastSquares>(encoding, objective, task); });
+Imaging least_squares(const LinearOperator& encoding, const Objective& objective, const Task& task,
+                      const DirectUnfolding& unfolding) {
+  const auto problem = task.context.journal.timed(
+      "plan", [&] { return std::make_shared<LeastSquares>(encoding, objective, task, unfolding); });
   return {{[problem] { return problem->footprint(); }, std::bind_front(&LeastSquares::solve, problem)}};
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "primitives/solvers/solver.hpp"
-#include "recon/imaging/method.hpp"
+#include "recon/imaging/direct_unfolding.hpp"
 #include "recon/regularisers/penalty.hpp"
 
 namespace mrirecon {
@@ -28,6 +28,7 @@ LinearOperator sense_encoding(const Task& task);
 /// Minimises the objective for each frame: by conjugate gradients if it is quadratic, and else by FISTA. The encoding
 /// has a block for each frame, whose samples are weighted by the square roots of their density weights. Each solve is
 /// recorded in the journal, and checked against the data.
-Imaging least_squares(const LinearOperator& encoding, const Objective& objective, const Task& task);
+Imaging least_squares(const LinearOperator& encoding, const Objective& objective, const Task& task,
+                      const DirectUnfolding& unfolding = {});
 
 }  // namespace mrirecon

@@ -37,6 +37,8 @@ struct Needs {
   std::set<std::string> options = {};
   /// Whether images are solved for to fit the data, so that the grid must hold the whole object.
   bool fits_data = false;
+  /// Whether its cost grows so with the channels that they are compressed without being asked.
+  bool compresses = false;
 };
 
 /// What a pipeline works on. The batch and the calibration are outlines when only a footprint is wanted. All three

@@ -60,7 +60,7 @@ Needs needs_of(const Objective& objective, const Request& request) {
               {.coil_maps = true, .normal_operator = method == FourierMethod::toeplitz},
               {accuracy, method, options.voxel_basis},
               {"regularizer", "lambda", "iterations", "tolerance", "fourier", "voxel-basis", "map-sets", "prior"}};
-  needs.fits_data = true;
+  needs.fits_data = needs.compresses = true;
   if (!is_cartesian || request.has_field) needs.options.insert("accuracy");
   return needs;
 }

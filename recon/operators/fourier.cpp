@@ -1,5 +1,7 @@
 #include "recon/operators/fourier.hpp"
 
+#include <omp.h>
+
 #include <algorithm>
 #include <numbers>
 
@@ -12,7 +14,11 @@ namespace {
 
 /// The coil images or samples that are transformed at once have at most this many elements, unless they are one
 /// channel.
-constexpr Index elements_at_once = Index{1} << 24;
+/// On the CPU a plain FFT is bound by memory, so each thread takes what stays in its cache.
+Index elements_at_once(const Device& device, const Sampling& sampling) {
+  constexpr Index most = Index{1} << 24;
+  return device.is_cpu() && sampling.is_cartesian() ? std::min(most, (Index{1} << 16) * omp_get_max_threads()) : most;
+}
 
 }  // namespace
 
@@ -21,8 +27,9 @@ Fourier::Fourier(Device& device, std::shared_ptr<const Sampling> sampling, Index
     : device_(device),
       sampling_(std::move(sampling)),
       settings_(settings),
-      channels_at_once_(std::clamp<Index>(elements_at_once / std::max(voxels(sampling_->shape), sampling_->size()), 1,
-                                          std::min(channels, settings.channels_at_once))) {}
+      channels_at_once_(std::clamp<Index>(
+          elements_at_once(device, *sampling_) / std::max(voxels(sampling_->shape), sampling_->size()), 1,
+          std::min(channels, settings.channels_at_once))) {}
 
 void Fourier::resample(const std::shared_ptr<const Sampling>& /*sampling*/) {
   throw Error("only a transform along a trajectory can take other samples");

@@ -113,6 +113,9 @@ struct EncodingSpace {
 
 /// What reconstruction needs of a scan's header, as the file states it.
 struct ScanHeader {
+  /// A user parameter that vouches for the inversion times, which Siemens lists even where nothing is inverted.
+  static constexpr const char* inversion_is_on = "inversion_is_on";
+
   /// The whole header, to pass on to outputs. Empty for a format that has none.
   std::string xml;
   /// In lower case.

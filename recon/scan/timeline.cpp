@@ -165,7 +165,8 @@ void assign_contrast_times(ScanHeader& header, const ScanLayout& layout, bool in
   const std::vector<double>& inversions = header.inversion_times_ms;
   const bool contrasts_are_echoes = std::ssize(header.echo_times_ms) >= contrasts && varies(header.echo_times_ms);
   // Siemens lists a TI whether or not the sequence inverts. Unused, it mostly keeps its first value of 300 ms.
-  const bool may_be_left_over = header.is_siemens() && !inversions_are_given;
+  const bool may_be_left_over = header.is_siemens() && !inversions_are_given && !layout.has_stated_times &&
+                                !header.user_number(ScanHeader::inversion_is_on);
 
   using enum TimesFollow;
   if (varies(inversions) && sets > 1 && (contrasts == 1 || contrasts_are_echoes)) {

@@ -44,6 +44,7 @@ class DeviceChoiceTest : public testing::Test {
     void zero(void* /*memory*/, std::size_t /*bytes*/) override {}
     void copy(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) override {}
     void wait() override {}
+    [[nodiscard]] std::unique_ptr<Device> open_another() const override { throw Error("not a real device"); }
 
     std::size_t bytes = 0;
   };

@@ -12,6 +12,7 @@ from world import AXES, CENTRE, TILT, Case, noise, read_mrd, signal
 
 N = 24
 FOV = 0.168
+LINES = range(-N // 2, N // 2)
 SYSTEM = pp.Opts(max_grad=40, grad_unit="mT/m", max_slew=170, slew_unit="T/m/s")
 pp.Opts.set_as_default(SYSTEM)
 
@@ -29,10 +30,11 @@ class Sequence(pp.Sequence):
         super().__init__(SYSTEM)
         self.set_definition("FOV", [FOV, FOV, depth])
 
-    def pulse(self, degrees=30, offset_mm=0, phase=0, use="excitation", thickness=0.004):
+    def pulse(self, degrees=30, offset_mm=0, phase=0, use="excitation", thickness=0.004, axis="z"):
         rf, select, rephase = pp.make_sinc_pulse(
             np.radians(degrees), duration=8e-4, slice_thickness=thickness, time_bw_product=2, return_gz=True, use=use
         )
+        select.channel = rephase.channel = axis
         rf.freq_offset = select.amplitude * offset_mm / 1000
         rf.phase_offset = phase - 2 * np.pi * rf.freq_offset * rf.center
         self.add_block(rf, select)
@@ -49,7 +51,7 @@ class Sequence(pp.Sequence):
         self.add_block(pp.make_trapezoid(axis, area=-sign * read.area / 2, duration=6e-4), *more)
 
 
-def gradient_echo(lines=range(-N // 2, N // 2), echoes=1):
+def gradient_echo(lines=LINES, echoes=1):
     sequence = Sequence()
     for y in lines:
         sequence.pulse()
@@ -59,7 +61,7 @@ def gradient_echo(lines=range(-N // 2, N // 2), echoes=1):
     return sequence
 
 
-def echo_planar(shots=1, skip=1, navigators=0, sequence=None, offset_mm=0):
+def echo_planar(shots=1, skip=1, navigators=0, sequence=None, offset_mm=0, up=1):
     """The readouts are sampled on their ramps."""
     sequence = sequence or Sequence()
     read = pp.make_trapezoid("x", area=N / FOV, duration=4.8e-4, rise_time=1.6e-4)
@@ -68,8 +70,8 @@ def echo_planar(shots=1, skip=1, navigators=0, sequence=None, offset_mm=0):
         sequence.add_block(pp.make_trapezoid("x", area=-read.area / 2, duration=4e-4))
         steps = [0] * navigators + [shot - N // 2] + [shots * skip] * (N // shots // skip - 1)
         for number, cycles in enumerate(steps):
-            if cycles:
-                sequence.add_block(blip("y", cycles, 4e-4 if abs(cycles) > 6 else 2e-4))
+            if cycles * up:
+                sequence.add_block(blip("y", cycles * up, 4e-4 if abs(cycles) > 6 else 2e-4))
             sequence.add_block(pp.scale_grad(read, (-1) ** number), pp.make_adc(60, dwell=8e-6))
     return sequence
 
@@ -194,9 +196,11 @@ class Pulseq(Case):
             np.split(signal(np.stack([k.real, k.imag, 0 * k.real], 1), (N, N, 1), (168, 168, 4)), 40, axis=1), False
         )
         text = (self.folder / "scan.seq").read_text().split("\n[SIGNATURE]")[0].replace("LABELSET", "ROTATIONS")
-        quaternion = (
-            lambda found: f"{found[1]} {np.cos(turns[int(found[2])] / 2)} 0 0 {np.sin(turns[int(found[2])] / 2)}"
-        )  # noqa: E731
+
+        def quaternion(found):
+            half = turns[int(found[2])] / 2
+            return f"{found[1]} {np.cos(half)} 0 0 {np.sin(half)}"
+
         (self.folder / "scan.seq").write_text(re.sub(r"(\d+) (\d+) SEG", quaternion, text))
         self.assert_shows_object("scan.h5 --sequence scan.seq", (N, N, 1, 1), 0.02)
 
@@ -260,6 +264,47 @@ class Pulseq(Case):
         self.assert_shows_object(
             self.acquire(sequence, matrix=(N, 12, 8), centres=[(0, 0, -16)] * 96), (N, 12, 8, 1), 2e-3
         )
+
+    def test_a_slab_along_another_axis_is_centred_too(self):
+        sequence = Sequence(depth=0.064)
+        for z in range(-4, 4):
+            for y in range(-6, 6):
+                sequence.pulse(offset_mm=28, thickness=0.16, axis="y")
+                sequence.prephase(blip("y", y), blip("z", z, fov=0.064))
+                sequence.line()
+        words = self.acquire(sequence, matrix=(N, 12, 8), centres=[(0, -28, 0)] * 96)
+        self.assert_shows_object(words, (N, 12, 8, 1), 2e-3)
+
+    def test_a_slice_that_is_not_quite_rephased_stays_2d(self):
+        sequence = Sequence(depth=0.12)
+        for y in LINES:
+            sequence.pulse()
+            sequence.prephase(blip("y", y), blip("z", 0.6 * (-1) ** y, fov=0.12))
+            sequence.line()
+        self.assert_shows_object(self.acquire(sequence), (N, N, 1, 1), 2e-3)
+
+    def test_epi_without_blips_is_a_reference_and_reversed_blips_are_a_set(self):
+        sequence = Sequence()
+        for up in (0, 1, -1, 1, -1):
+            echo_planar(sequence=sequence, up=up)
+        self.assert_shows_object(self.acquire(sequence, late_s=3e-6), (N, N, 1, 4), 0.004)
+        self.assertEqual([frame["set"] for frame in self.sidecar["frames"]], [0, 0, 1, 1])
+
+    def test_each_slice_has_the_time_since_its_own_inversion(self):
+        sequence = Sequence()
+        for y in LINES:
+            for offset_mm in (0, 6):
+                start = sequence.duration()[0]
+                sequence.pulse(180, offset_mm, use="inversion")
+                sequence.add_block(pp.make_delay(round(start + 0.15 - sequence.duration()[0], 5)))
+            for offset_mm in (0, 6):
+                start = sequence.duration()[0]
+                sequence.pulse(offset_mm=offset_mm)
+                sequence.prephase(blip("y", y))
+                sequence.line()
+                sequence.add_block(pp.make_delay(round(start + 0.15 - sequence.duration()[0], 5)))
+        self.image(self.acquire(sequence))
+        self.assertAlmostEqual(self.sidecar["InversionTime"], 0.3, delta=1e-6)
 
     def test_phases_that_the_adc_does_not_follow_are_removed_and_its_shift_is_kept(self):
         sequence, lines, shift_m = Sequence(), np.arange(-N // 2, N // 2), np.array([0.021, -0.014])

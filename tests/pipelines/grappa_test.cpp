@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "recon/calibration/lattice.hpp"
+#include "recon/scan/lattice.hpp"
 #include "support/on_device.hpp"
 #include "support/reference.hpp"
 #include "support/scans.hpp"

@@ -1,4 +1,4 @@
-#include "recon/calibration/lattice.hpp"
+#include "recon/scan/lattice.hpp"
 
 namespace mrirecon {
 namespace {

@@ -1,0 +1,63 @@
+#include "recon/imaging/direct_unfolding.hpp"
+
+#include "primitives/algebra/elementary.hpp"
+#include "recon/operators/fourier_operator.hpp"
+
+namespace mrirecon {
+
+DirectUnfolding::DirectUnfolding(const Task& task) : device_(&task.context.device) {
+  const FourierSettings& settings = task.context.planner.settings();
+  const CoilMaps& maps = task.known.maps;
+  const Shape& shape = task.batch.shape;
+  if (task.known.field || maps.sets > 1 || settings.method != FourierMethod::toeplitz ||
+      settings.basis != VoxelBasis::point)
+    return;
+  const std::vector<std::shared_ptr<Fourier>> transforms = task.context.planner.plan(task.batch.frames);
+  std::map<const Fourier*, std::shared_ptr<Pattern>> found;
+  for (std::size_t f = 0; f < transforms.size(); ++f) {
+    std::shared_ptr<Pattern>& pattern = found[transforms[f].get()];
+    if (!pattern) {
+      pattern = std::make_shared<Pattern>(Pattern{task.batch.frames[f].sampling});
+      const SamplingOutline* outline = pattern->sampling->outline();
+      pattern->aliases = outline != nullptr ? Aliases{std::vector<Shape>(outline->aliases), {}, outline->folds_exactly}
+                                            : find_aliases(*pattern->sampling).value_or(Aliases{});
+      if (const Index count = pattern->aliases.count(); count > 0 && count <= task.batch.channels) {
+        pattern->unfolding = std::make_shared<Unfolding>(
+            *device_, outline != nullptr ? Folding{shape.x, count} : Folding::of(pattern->aliases, shape),
+            Axes::of(shape), maps.sensitivities.data(), task.batch.channels);
+        task.context.journal.note("unfolding", pattern->aliases.is_exact ? "direct" : "as a preconditioner");
+      }
+    }
+    patterns_.push_back(pattern);
+  }
+  if (std::ranges::none_of(patterns_, [](const auto& pattern) { return pattern->unfolding != nullptr; }))
+    patterns_.clear();
+}
+
+std::optional<LinearOperator> DirectUnfolding::normal() const {
+  const auto is_exact = [](const auto& pattern) { return pattern->unfolding && pattern->aliases.is_exact; };
+  if (patterns_.empty() || !std::ranges::all_of(patterns_, is_exact)) return std::nullopt;
+  if (is_shared()) return patterns_.front()->unfolding->normal(std::ssize(patterns_));
+  std::vector<LinearOperator> blocks;
+  blocks.reserve(patterns_.size());
+  for (const auto& pattern : patterns_) blocks.push_back(pattern->unfolding->normal(0));
+  return block_diagonal(axis::frame, blocks);
+}
+
+std::optional<LinearOperator> DirectUnfolding::preconditioner(const DiagonalPenalty& penalty) const {
+  if (patterns_.empty()) return std::nullopt;
+  const auto factor = [&](const Pattern& pattern, const DiagonalPenalty& own, Index frames) {
+    if (!pattern.unfolding) return identity(*device_, Axes::of(pattern.sampling->shape));
+    const LinearOperator inverse = pattern.unfolding->inverse_factor(own, frames);
+    return pattern.aliases.is_exact
+               ? inverse
+               : density_damping(*device_, pattern.sampling, pattern.aliases, inverse.range()) * inverse;
+  };
+  if (is_shared()) return factor(*patterns_.front(), penalty, std::ssize(patterns_));
+  std::vector<LinearOperator> blocks;
+  for (std::size_t f = 0; f < patterns_.size(); ++f)
+    blocks.push_back(factor(*patterns_[f], {penalty.by_voxel, penalty.weight, {penalty.by_frame[f]}}, 0));
+  return block_diagonal(axis::frame, blocks);
+}
+
+}  // namespace mrirecon

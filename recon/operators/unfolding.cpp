@@ -1,0 +1,219 @@
+#include "recon/operators/unfolding.hpp"
+
+#include <algorithm>
+
+#include "primitives/algebra/node.hpp"
+#include "primitives/core/for_each.hpp"
+#include "primitives/toeplitz/toeplitz.hpp"
+#include "recon/operators/fourier_operator.hpp"
+#include "recon/operators/unfolding_bodies.hpp"
+
+namespace mrirecon {
+namespace {
+
+Axes with_frames(const Axes& image, Index frames) { return frames > 0 ? image.with(axis::frame, frames) : image; }
+
+class DampingPlan final : public Resource {
+ public:
+  DampingPlan(Device& device, std::shared_ptr<const Sampling> sampling, Aliases aliases, Index frames)
+      : device_(device),
+        sampling_(std::move(sampling)),
+        aliases_(std::move(aliases)),
+        spec_{.shape = sampling_->shape,
+              .coupling = {Coupling::none, Coupling::circular, Coupling::circular},
+              .batch = frames} {}
+
+  [[nodiscard]] Footprint footprint() const override {
+    return outline_toeplitz(device_, spec_).footprint + held<float>(spec_.shape.y * spec_.shape.z).released();
+  }
+
+  std::unique_ptr<Toeplitz> plan;
+
+ private:
+  void build() override {
+    // The density is counted over a box of cells that holds a whole number of the lattice's, twice along each axis so
+    // that the box is centred.
+    const Shape& shape = spec_.shape;
+    const Index factor = aliases_.count();
+    std::vector<float> kernel(shape.y * shape.z);
+    for (const std::int32_t line : sampling_->cartesian()->lines) kernel[line] = 1;
+    for (const int axis : {1, 2}) {
+      Index period = 1;
+      while (std::ranges::any_of(aliases_.shifts,
+                                 [&](const Shape& shift) { return period * shift[axis] % shape[axis] != 0; }))
+        ++period;
+      const std::vector<float> before = std::exchange(kernel, std::vector<float>(kernel.size()));
+      for (Index cell = 0; cell < std::ssize(kernel); ++cell) {
+        for (Index offset = 1 - period; offset < period; ++offset) {
+          Shape at{0, cell % shape.y, cell / shape.y};
+          at[axis] = wrap(at[axis] + offset, shape[axis]);
+          kernel[cell] += before[at.y + shape.y * at.z] * static_cast<float>(period - std::abs(offset)) /
+                          static_cast<float>(period * period);
+        }
+      }
+    }
+    for (float& value : kernel) value = 1 / std::sqrt(value * static_cast<float>(factor));
+    plan = plan_toeplitz(device_, spec_);
+    plan->set_kernel(0, to_device(device_, kernel).data());
+  }
+
+  Device& device_;
+  std::shared_ptr<const Sampling> sampling_;
+  Aliases aliases_;
+  Toeplitz::Spec spec_;
+};
+
+class DampingNode final : public OperatorNode {
+ public:
+  DampingNode(Device& on, const Axes& axes, std::shared_ptr<DampingPlan> plan)
+      : OperatorNode(on, axes, axes), plan_(std::move(plan)) {
+    resources = {plan_};
+  }
+
+  void apply(const Application& a) const override { plan_->plan->apply({}, a.in, a.out); }
+
+ private:
+  std::shared_ptr<DampingPlan> plan_;
+};
+
+}  // namespace
+
+Folding Folding::of(const Aliases& aliases, const Shape& shape) {
+  Folding made{shape.x, aliases.count()};
+  std::vector<bool> is_taken(shape.y * shape.z);
+  for (Index row = 0; row < std::ssize(is_taken); ++row) {
+    if (is_taken[row]) continue;
+    for (const Shape& shift : aliases.shifts) {
+      const Index other = wrap(row % shape.y + shift.y, shape.y) + shape.y * wrap(row / shape.y + shift.z, shape.z);
+      is_taken[other] = true;
+      made.starts.push_back(static_cast<std::int32_t>(other * shape.x));
+    }
+  }
+  for (const Complex row : aliases.phases) {
+    for (const Complex column : aliases.phases)
+      made.coupling.push_back(times_conj(row, column) * (1 / static_cast<float>(made.members)));
+  }
+  return made;
+}
+
+class Unfolding::Normal final : public OperatorNode {
+ public:
+  Normal(const std::shared_ptr<Unfolding>& owner, const Axes& axes)
+      : OperatorNode(owner->device_, axes, axes), owner_(*owner) {
+    resources = {owner};
+  }
+
+  void apply(const Application& a) const override {
+    for_each(device, owner_.sites(), domain.elements() / owner_.image_.elements(),
+             unfolding::Fold{{owner_.starts_.data(), owner_.folding_.members, voxels(owner_.sites())},
+                             owner_.blocks_.data(),
+                             a.in,
+                             a.out});
+  }
+
+ private:
+  Unfolding& owner_;
+};
+
+class Unfolding::Factors final : public Resource {
+ public:
+  Factors(const Unfolding& owner, DiagonalPenalty penalty) : owner_(owner), penalty_(std::move(penalty)) {}
+
+  [[nodiscard]] Footprint footprint() const override { return held<Complex>(elements()) + work(4, elements()); }
+  [[nodiscard]] unfolding::Groups groups() const {
+    return {owner_.starts_.data(), owner_.folding_.members, voxels(owner_.sites())};
+  }
+
+  Buffer<Complex> values;
+
+ private:
+  [[nodiscard]] Index elements() const { return std::ssize(penalty_.by_frame) * groups().entries() * groups().sites; }
+
+  void build() override {
+    values = Buffer<Complex>(owner_.device_, elements());
+    for_each(owner_.device_, owner_.sites(), std::ssize(penalty_.by_frame),
+             unfolding::Factorise{groups(), owner_.blocks_.data(), penalty_.by_voxel, penalty_.weight,
+                                  to_device(owner_.device_, penalty_.by_frame).data(), values.data()});
+  }
+
+  const Unfolding& owner_;
+  DiagonalPenalty penalty_;
+};
+
+class Unfolding::Inverse final : public OperatorNode {
+ public:
+  Inverse(const std::shared_ptr<Unfolding>& owner, const DiagonalPenalty& penalty, const Axes& axes)
+      : OperatorNode(owner->device_, axes, axes),
+        sites_(owner->sites()),
+        frames_(std::ssize(penalty.by_frame)),
+        factors_(std::make_shared<Factors>(*owner, penalty)) {
+    resources = {owner, factors_};
+  }
+
+  void apply(const Application& a) const override {
+    const Complex* values = factors_->values.data();
+    a.side == Side::forward
+        ? for_each(device, sites_, frames_, unfolding::Substitute<true>{factors_->groups(), values, a.in, a.out})
+        : for_each(device, sites_, frames_, unfolding::Substitute<false>{factors_->groups(), values, a.in, a.out});
+  }
+
+ private:
+  Shape sites_;
+  Index frames_;
+  std::shared_ptr<Factors> factors_;
+};
+
+Unfolding::Unfolding(Device& device, Folding folding, Axes image, const Complex* maps, Index channels)
+    : device_(device), folding_(std::move(folding)), image_(std::move(image)), maps_(maps), channels_(channels) {}
+
+Shape Unfolding::sites() const { return {folding_.width, image_.elements() / folding_.width / folding_.members, 1}; }
+
+Footprint Unfolding::footprint() const {
+  const Index elements = unfolding::entry_of(folding_.members, 0) * voxels(sites());
+  return held<std::int32_t>(image_.elements() / folding_.width) + held<Complex>(elements) +
+         work(1, channels_ * elements);
+}
+
+void Unfolding::build() {
+  std::vector<std::int32_t> places;
+  std::vector<Complex> factors;
+  for (std::int32_t row = 0; row < folding_.members; ++row) {
+    for (std::int32_t column = 0; column <= row; ++column) {
+      places.insert(places.end(), {row, column});
+      factors.push_back(folding_.coupling[row * folding_.members + column]);
+    }
+  }
+  starts_ = to_device(device_, folding_.starts);
+  blocks_ = Buffer<Complex>(device_, std::ssize(factors) * voxels(sites()));
+  blocks_.zero();
+  const Buffer<std::int32_t> device_places = to_device(device_, places);
+  const Buffer<Complex> device_factors = to_device(device_, factors);
+  // A CPU's cache holds the rows of a few channels only.
+  const Index at_once = device_.is_cpu() ? 4 : channels_;
+  for (Index first = 0; first < channels_; first += at_once) {
+    for_each(device_, sites(), std::ssize(factors),
+             unfolding::AddProducts{{starts_.data(), folding_.members, voxels(sites())},
+                                    device_places.data(),
+                                    device_factors.data(),
+                                    maps_ + first * image_.elements(),
+                                    std::min(at_once, channels_ - first),
+                                    blocks_.data()});
+  }
+}
+
+LinearOperator Unfolding::normal(Index frames) {
+  return make_operator<Normal>(shared_from_this(), with_frames(image_, frames));
+}
+
+LinearOperator Unfolding::inverse_factor(const DiagonalPenalty& penalty, Index frames) {
+  return make_operator<Inverse>(shared_from_this(), penalty, with_frames(image_, frames));
+}
+
+LinearOperator density_damping(Device& device, const std::shared_ptr<const Sampling>& sampling, const Aliases& aliases,
+                               const Axes& frames) {
+  return make_operator<DampingNode>(
+      device, frames,
+      std::make_shared<DampingPlan>(device, sampling, aliases, frames.elements() / voxels(sampling->shape)));
+}
+
+}  // namespace mrirecon
