@@ -12,9 +12,9 @@ class PreparedScan {
         journal_(journal),
         assembler_(source, job.layout, {.timed = !job.field_maps.empty()}, journal),
         batch_(assembler_.assemble(job.batches.front(), assembler_.whitening())) {
-    std::vector<ChannelMixer> mixers;
-    if (const auto& whitening = assembler_.whitening()) mixers.push_back(whitening->mixer);
-    if (inputs.coil_maps != nullptr) maps_ = maps_for_slice(*inputs.coil_maps, job.layout, 0, mixers);
+    const auto& whitening = assembler_.whitening();
+    if (inputs.coil_maps != nullptr)
+      maps_ = maps_for_slice(*inputs.coil_maps, job.layout, 0, whitening ? &whitening->mixer : nullptr);
     if (inputs.anatomy) anatomy_ = place_on_slice(inputs.anatomy, job.layout, 0, journal);
   }
 

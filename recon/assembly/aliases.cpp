@@ -21,6 +21,10 @@ std::optional<Aliases> find_aliases(const Sampling& sampling) {
 
   // A shift folds if both of the lattice's steps, (step_y, 0) and (shift, step_z), turn it by whole cycles.
   Aliases aliases{.is_exact = on_lattice.size() == pattern->lines.size()};
+  for (const Index line : pattern->lines) {
+    aliases.is_on_lattice.push_back(
+        lattice->has(signed_frequency(line % shape.y, shape.y), signed_frequency(line / shape.y, shape.z)));
+  }
   for (Index a = 0; a < lattice->step_y; ++a) {
     for (Index b = 0; b < lattice->step_z; ++b) {
       const Index z = (b * lattice->step_y - a * lattice->shift) * shape.z;

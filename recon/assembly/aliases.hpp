@@ -13,6 +13,8 @@ struct Aliases {
   std::vector<Complex> phases;
   /// Whether the lines are the lattice and nothing else. Otherwise there are further ones, such as a full centre.
   bool is_exact = false;
+  /// For each of the sampling's lines.
+  std::vector<bool> is_on_lattice = {};
 
   [[nodiscard]] Index count() const { return std::ssize(shifts); }
 };

@@ -56,11 +56,11 @@ NoiseScan match(const ScanHeader& scan, ScanSource& other, std::vector<Index> ch
 }
 
 /// The rows [sample][channel] in which no channel has a spike. Noise passes 40 times its median power once in 10^12.
-std::vector<Index> rows_without_spikes(const Eigen::MatrixXcd& rows) {
+std::vector<Index> rows_without_spikes(const Matrix& rows) {
   std::vector<Index> kept(rows.rows());
   std::iota(kept.begin(), kept.end(), 0);
   for (Index channel = 0; rows.rows() >= 16 && channel < rows.cols(); ++channel) {
-    const Eigen::VectorXd powers = rows.col(channel).cwiseAbs2();
+    const Eigen::VectorXd powers = rows.col(channel).cast<std::complex<double>>().cwiseAbs2();
     // This spares most readouts the search for their median.
     if (powers.maxCoeff() < 8 * powers.mean()) continue;
     std::vector<double> sorted(powers.begin(), powers.end());
@@ -101,16 +101,22 @@ std::optional<Whitening> measure_noise(ScanSource& scan, const ScanLayout& layou
     const double dwell_ratio = dwell_us.value_or(header.dwell_us) / data_dwell_us;
     const double gain =
         std::isnormal(dwell_ratio) && dwell_ratio > 0 ? dwell_ratio / noise.source.header.relative_noise_bandwidth : 1;
-    Eigen::MatrixXcd rows = as_matrix(readout.samples.data(), header.samples, header.channels)(
-                                Eigen::seqN(Index{header.discard_pre}, header.kept_samples()), noise.channels)
-                                .cast<std::complex<double>>();
+    Matrix rows = as_matrix(readout.samples.data(), header.samples, header.channels)(
+        Eigen::seqN(Index{header.discard_pre}, header.kept_samples()), noise.channels);
     if (layout.corrections.spikes == Correction::automatic) {
       const std::vector<Index> kept = rows_without_spikes(rows);
       spikes += rows.rows() - std::ssize(kept);
       if (std::ssize(kept) < rows.rows()) rows = rows(kept, Eigen::all).eval();
     }
-    sum += gain * (rows.transpose() * rows.conjugate());
     count += rows.rows();
+    // Within a readout single precision is enough, at a scale whose squares it can hold.
+    const double scale = rows.size() > 0 ? Eigen::Map<const Eigen::VectorXf>(
+                                               reinterpret_cast<const float*>(rows.data()), 2 * rows.size())
+                                               .lpNorm<Eigen::Infinity>()
+                                         : 0;
+    if (!std::isnormal(static_cast<float>(scale))) return;
+    rows *= static_cast<float>(1 / scale);
+    sum += gain * scale * scale * product(rows, rows, Adjoint::left).conjugate().cast<std::complex<double>>();
   });
   journal.note("noise_dwell_us", dwell_us.value_or(noise.source.index[noise.readouts.front()].dwell_us));
   journal.note("dwell_us", data_dwell_us);

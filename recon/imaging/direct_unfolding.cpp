@@ -5,7 +5,7 @@
 
 namespace mrirecon {
 
-DirectUnfolding::DirectUnfolding(const Task& task) : device_(&task.context.device) {
+DirectUnfolding::DirectUnfolding(const Task& task) : device_(&task.context.device), channels_(task.batch.channels) {
   const FourierSettings& settings = task.context.planner.settings();
   const CoilMaps& maps = task.known.maps;
   const Shape& shape = task.batch.shape;
@@ -25,7 +25,7 @@ DirectUnfolding::DirectUnfolding(const Task& task) : device_(&task.context.devic
         pattern->unfolding = std::make_shared<Unfolding>(
             *device_, outline != nullptr ? Folding{shape.x, count} : Folding::of(pattern->aliases, shape),
             Axes::of(shape), maps.sensitivities.data(), task.batch.channels);
-        task.context.journal.note("unfolding", pattern->aliases.is_exact ? "direct" : "as a preconditioner");
+        task.context.journal.note("unfolding", pattern->aliases.is_exact ? "direct" : "as the first guess");
       }
     }
     patterns_.push_back(pattern);
@@ -35,8 +35,7 @@ DirectUnfolding::DirectUnfolding(const Task& task) : device_(&task.context.devic
 }
 
 std::optional<LinearOperator> DirectUnfolding::normal() const {
-  const auto is_exact = [](const auto& pattern) { return pattern->unfolding && pattern->aliases.is_exact; };
-  if (patterns_.empty() || !std::ranges::all_of(patterns_, is_exact)) return std::nullopt;
+  if (patterns_.empty() || !std::ranges::all_of(patterns_, &Pattern::is_exact)) return std::nullopt;
   if (is_shared()) return patterns_.front()->unfolding->normal(std::ssize(patterns_));
   std::vector<LinearOperator> blocks;
   blocks.reserve(patterns_.size());
@@ -45,19 +44,22 @@ std::optional<LinearOperator> DirectUnfolding::normal() const {
 }
 
 std::optional<LinearOperator> DirectUnfolding::preconditioner(const DiagonalPenalty& penalty) const {
-  if (patterns_.empty()) return std::nullopt;
-  const auto factor = [&](const Pattern& pattern, const DiagonalPenalty& own, Index frames) {
-    if (!pattern.unfolding) return identity(*device_, Axes::of(pattern.sampling->shape));
-    const LinearOperator inverse = pattern.unfolding->inverse_factor(own, frames);
-    return pattern.aliases.is_exact
-               ? inverse
-               : density_damping(*device_, pattern.sampling, pattern.aliases, inverse.range()) * inverse;
-  };
-  if (is_shared()) return factor(*patterns_.front(), penalty, std::ssize(patterns_));
+  if (std::ranges::none_of(patterns_, &Pattern::is_exact)) return std::nullopt;
+  if (is_shared()) return patterns_.front()->unfolding->inverse_factor(penalty, std::ssize(patterns_));
   std::vector<LinearOperator> blocks;
-  for (std::size_t f = 0; f < patterns_.size(); ++f)
-    blocks.push_back(factor(*patterns_[f], {penalty.by_voxel, penalty.weight, {penalty.by_frame[f]}}, 0));
+  for (Index f = 0; const auto& pattern : patterns_) {
+    const DiagonalPenalty own = penalty.of_frame(f++);
+    blocks.push_back(pattern->is_exact() ? pattern->unfolding->inverse_factor(own, 0)
+                                         : identity(*device_, Axes::of(pattern->sampling->shape)));
+  }
   return block_diagonal(axis::frame, blocks);
+}
+
+std::optional<DirectUnfolding::Guess> DirectUnfolding::first_guess(Index frame, const DiagonalPenalty& penalty) const {
+  if (patterns_.empty() || !patterns_[frame]->unfolding || patterns_[frame]->is_exact()) return std::nullopt;
+  const Pattern& pattern = *patterns_[frame];
+  const LinearOperator factor = pattern.unfolding->inverse_factor(penalty.of_frame(frame), 0);
+  return Guess{lattice_lines(*device_, *pattern.sampling, pattern.aliases, channels_), factor * adjoint(factor)};
 }
 
 }  // namespace mrirecon

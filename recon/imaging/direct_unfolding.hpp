@@ -6,7 +6,9 @@
 namespace mrirecon {
 
 /// What regular undersampling spares a solver. Where the lines are a lattice and nothing else, the normal equations
-/// fall apart into small ones and are solved in one step. With further lines, that step is a preconditioner.
+/// fall apart into small ones and are solved in one step. That step is the preconditioner,
+/// so a penalty that couples neighbours costs only a few more. With further lines, such as a full centre, it is a poor
+/// preconditioner but a good first guess: what is left to solve lies where k-space is sampled well.
 class DirectUnfolding {
  public:
   /// This spares nothing.
@@ -18,12 +20,22 @@ class DirectUnfolding {
   [[nodiscard]] std::optional<LinearOperator> normal() const;
   [[nodiscard]] std::optional<LinearOperator> preconditioner(const DiagonalPenalty& penalty) const;
 
+  struct Guess {
+    /// Keeps the lattice's samples.
+    LinearOperator lines;
+    /// From their back-projection to the image.
+    LinearOperator inverse;
+  };
+  [[nodiscard]] std::optional<Guess> first_guess(Index frame, const DiagonalPenalty& penalty) const;
+
  private:
   struct Pattern {
     std::shared_ptr<const Sampling> sampling;
     Aliases aliases;
     /// Null if the lines are not regular.
     std::shared_ptr<Unfolding> unfolding;
+
+    [[nodiscard]] bool is_exact() const { return unfolding && aliases.is_exact; }
   };
 
   [[nodiscard]] bool is_shared() const {
@@ -31,6 +43,7 @@ class DirectUnfolding {
   }
 
   Device* device_ = nullptr;
+  Index channels_ = 0;
   /// By frame. It is empty if none is regular.
   std::vector<std::shared_ptr<Pattern>> patterns_;
 };

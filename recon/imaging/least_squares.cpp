@@ -47,7 +47,7 @@ class LeastSquares {
       const LinearOperator h = with_penalty(normal, gram_);
       return context.timed("solve", [&] {
         return objective_.penalty.is_sparse() ? by_fista(h, b.data(), solution, context)
-                                              : by_cg(h, b.data(), solution, context);
+                                              : by_cg(h, b.data(), solution, guess(frames, solution), context);
       });
     };
     const std::vector<SolvedProblem> solved = context.timed("check", [&] {
@@ -72,7 +72,8 @@ class LeastSquares {
     // A solver usually stops by itself after about 20 iterations, or twice that with a prior or sparsity.
     const StopRule& stop = objective_.stop;
     const std::optional<LinearOperator> factor = preconditioner_for(std::vector<float>(unknowns_.frames));
-    const int usual = penalty.is_sparse() || known_.anatomy ? 40 : !factor ? 20 : unfolding_.normal() ? 2 : 10;
+    const std::optional<LinearOperator> guessing = guess_for(0, std::vector<float>(unknowns_.frames));
+    const int usual = penalty.is_sparse() || known_.anatomy ? 40 : factor ? 2 : guessing ? 8 : 20;
     const Footprint solver =
         Footprint{.seconds_each = h.own_footprint().seconds_each} +
         (penalty.is_sparse()
@@ -80,8 +81,9 @@ class LeastSquares {
              : ConjugateGradient::footprint(unknowns_.axes, {unknowns_.frames, stop, {}, {}, factor})) +
         (factor ? factor->own_footprint() : Footprint{});
     const Footprint solving =
+        (guessing ? guessing->own_footprint().applied(static_cast<double>(unknowns_.frames)).released() : Footprint{}) +
         solver.applied(stop.tolerance > 0 ? std::min(stop.iterations, usual) : stop.iterations).released();
-    return plans_footprint({encoding_, h, factor.value_or(h)}) + all +
+    return plans_footprint({encoding_, h, factor.value_or(h), guessing.value_or(h)}) + all +
            (all + projecting + fall_back_footprint(normal_, solving)).released();
   }
 
@@ -109,11 +111,36 @@ class LeastSquares {
     return penalty.is_sparse() ? Regulariser::Gram{} : penalty.terms.front().regulariser->quadratic(unknowns_, lambdas);
   }
 
-  [[nodiscard]] std::optional<LinearOperator> preconditioner_for(const std::vector<float>& lambdas) const {
-    if (objective_.penalty.is_sparse()) return std::nullopt;
+  [[nodiscard]] DiagonalPenalty diagonal_for(const std::vector<float>& lambdas) const {
     const bool has_background = known_.maps.origin == CoilMaps::Origin::estimated;
-    return unfolding_.preconditioner(
-        {has_background ? known_.maps.background.data() : nullptr, background_weight, lambdas});
+    return {has_background ? known_.maps.background.data() : nullptr, background_weight, lambdas};
+  }
+
+  [[nodiscard]] std::optional<LinearOperator> preconditioner_for(const std::vector<float>& lambdas) const {
+    return objective_.penalty.is_sparse() ? std::nullopt : unfolding_.preconditioner(diagonal_for(lambdas));
+  }
+
+  /// Its adjoint takes a frame's samples from the host to a first guess.
+  [[nodiscard]] std::optional<LinearOperator> guess_for(Index frame, const std::vector<float>& lambdas) const {
+    const auto found =
+        objective_.penalty.is_sparse() ? std::nullopt : unfolding_.first_guess(frame, diagonal_for(lambdas));
+    if (!found) return std::nullopt;
+    return by_coils(root_density_compensation(transforms_[frame], batch_.channels) * found->lines *
+                    blocks_of(encoding_)[frame]) *
+           found->inverse;
+  }
+
+  Start guess(std::span<const Frame> frames, Complex* x) const {
+    const Index size = unknowns_.axes.elements() / unknowns_.frames;
+    Start start = Start::zero;
+    for (Index f = 0; f < unknowns_.frames; ++f) {
+      const std::optional<LinearOperator> found = guess_for(f, lambdas_);
+      if (!found) continue;
+      if (std::exchange(start, Start::guess) == Start::zero)
+        unknowns_.device.zero(x, unknowns_.axes.elements() * sizeof(Complex));
+      found->adjoint(frames[f].samples.data(), x + f * size);
+    }
+    return start;
   }
 
   [[nodiscard]] LinearOperator with_penalty(LinearOperator h, const Regulariser::Gram& gram) const {
@@ -157,7 +184,8 @@ class LeastSquares {
     return [&context, iterations](int done) { context.on_progress(static_cast<double>(done) / iterations); };
   }
 
-  std::vector<SolveOutcome> by_cg(const LinearOperator& h, const Complex* b, Complex* x, Context& context) const {
+  std::vector<SolveOutcome> by_cg(const LinearOperator& h, const Complex* b, Complex* x, Start start,
+                                  Context& context) const {
     // Left to stop by itself, the solver would run longer on a noise replica than on the data, and so amplify more.
     const StopRule stop{objective_.stop.iterations, iterations_.empty() ? objective_.stop.tolerance : 0};
     ConjugateGradient::Settings settings{unknowns_.frames, stop, gram_.shifts, iterations_};
@@ -166,7 +194,7 @@ class LeastSquares {
     for (Index f = 0; objective_.refines_tolerance && f < unknowns_.frames; ++f)
       settings.tolerances.push_back(std::min(stop.tolerance, std::max(0.3F * lambdas_[f], stop.tolerance / 10)));
     std::vector<SolveOutcome> outcomes =
-        ConjugateGradient(h, settings).solve(b, x, Start::zero, progress(context, stop.iterations));
+        ConjugateGradient(h, settings).solve(b, x, start, progress(context, stop.iterations));
     // A shift dims what is fully sampled by 1 + lambda. Where lambda follows the noise that is undone, so that frames
     // keep their relative brightness.
     const Index size = unknowns_.axes.elements() / unknowns_.frames;

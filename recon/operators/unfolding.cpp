@@ -4,7 +4,6 @@
 
 #include "primitives/algebra/node.hpp"
 #include "primitives/core/for_each.hpp"
-#include "primitives/toeplitz/toeplitz.hpp"
 #include "recon/operators/fourier_operator.hpp"
 #include "recon/operators/unfolding_bodies.hpp"
 
@@ -13,67 +12,27 @@ namespace {
 
 Axes with_frames(const Axes& image, Index frames) { return frames > 0 ? image.with(axis::frame, frames) : image; }
 
-class DampingPlan final : public Resource {
+class LinesNode final : public OperatorNode {
  public:
-  DampingPlan(Device& device, std::shared_ptr<const Sampling> sampling, Aliases aliases, Index frames)
-      : device_(device),
-        sampling_(std::move(sampling)),
-        aliases_(std::move(aliases)),
-        spec_{.shape = sampling_->shape,
-              .coupling = {Coupling::none, Coupling::circular, Coupling::circular},
-              .batch = frames} {}
-
-  [[nodiscard]] Footprint footprint() const override {
-    return outline_toeplitz(device_, spec_).footprint + held<float>(spec_.shape.y * spec_.shape.z).released();
+  LinesNode(Device& on, const Axes& samples, std::shared_ptr<Uploaded<float>> weights, Index width)
+      : OperatorNode(on, samples, samples), weights_(std::move(weights)), width_(width) {
+    resources = {weights_};
   }
 
-  std::unique_ptr<Toeplitz> plan;
+  void apply(const Application& a) const override {
+    for_each(device, {width_, domain.extent(axis::sample) / width_, 1}, domain.extent(axis::coil),
+             unfolding::WeighLines{weights_->data(), a.in, a.out});
+  }
+
+  [[nodiscard]] LinearOperator part(std::string_view along, Index first, Index count) const override {
+    if (along != axis::coil) return OperatorNode::part(along, first, count);
+    return make_operator<LinesNode>(device, Axes{{axis::sample, domain.extent(axis::sample)}, {axis::coil, count}},
+                                    weights_, width_);
+  }
 
  private:
-  void build() override {
-    // The density is counted over a box of cells that holds a whole number of the lattice's, twice along each axis so
-    // that the box is centred.
-    const Shape& shape = spec_.shape;
-    const Index factor = aliases_.count();
-    std::vector<float> kernel(shape.y * shape.z);
-    for (const std::int32_t line : sampling_->cartesian()->lines) kernel[line] = 1;
-    for (const int axis : {1, 2}) {
-      Index period = 1;
-      while (std::ranges::any_of(aliases_.shifts,
-                                 [&](const Shape& shift) { return period * shift[axis] % shape[axis] != 0; }))
-        ++period;
-      const std::vector<float> before = std::exchange(kernel, std::vector<float>(kernel.size()));
-      for (Index cell = 0; cell < std::ssize(kernel); ++cell) {
-        for (Index offset = 1 - period; offset < period; ++offset) {
-          Shape at{0, cell % shape.y, cell / shape.y};
-          at[axis] = wrap(at[axis] + offset, shape[axis]);
-          kernel[cell] += before[at.y + shape.y * at.z] * static_cast<float>(period - std::abs(offset)) /
-                          static_cast<float>(period * period);
-        }
-      }
-    }
-    for (float& value : kernel) value = 1 / std::sqrt(value * static_cast<float>(factor));
-    plan = plan_toeplitz(device_, spec_);
-    plan->set_kernel(0, to_device(device_, kernel).data());
-  }
-
-  Device& device_;
-  std::shared_ptr<const Sampling> sampling_;
-  Aliases aliases_;
-  Toeplitz::Spec spec_;
-};
-
-class DampingNode final : public OperatorNode {
- public:
-  DampingNode(Device& on, const Axes& axes, std::shared_ptr<DampingPlan> plan)
-      : OperatorNode(on, axes, axes), plan_(std::move(plan)) {
-    resources = {plan_};
-  }
-
-  void apply(const Application& a) const override { plan_->plan->apply({}, a.in, a.out); }
-
- private:
-  std::shared_ptr<DampingPlan> plan_;
+  std::shared_ptr<Uploaded<float>> weights_;
+  Index width_;
 };
 
 }  // namespace
@@ -209,11 +168,11 @@ LinearOperator Unfolding::inverse_factor(const DiagonalPenalty& penalty, Index f
   return make_operator<Inverse>(shared_from_this(), penalty, with_frames(image_, frames));
 }
 
-LinearOperator density_damping(Device& device, const std::shared_ptr<const Sampling>& sampling, const Aliases& aliases,
-                               const Axes& frames) {
-  return make_operator<DampingNode>(
-      device, frames,
-      std::make_shared<DampingPlan>(device, sampling, aliases, frames.elements() / voxels(sampling->shape)));
+LinearOperator lattice_lines(Device& device, const Sampling& sampling, const Aliases& aliases, Index channels) {
+  std::vector<float> weights(aliases.is_on_lattice.begin(), aliases.is_on_lattice.end());
+  weights.resize(sampling.size() / sampling.shape.x);
+  return make_operator<LinesNode>(device, Axes{{axis::sample, sampling.size()}, {axis::coil, channels}},
+                                  std::make_shared<Uploaded<float>>(device, std::move(weights)), sampling.shape.x);
 }
 
 }  // namespace mrirecon

@@ -23,6 +23,8 @@ struct DiagonalPenalty {
   const float* by_voxel;
   float weight;
   std::vector<float> by_frame;
+
+  [[nodiscard]] DiagonalPenalty of_frame(Index frame) const { return {by_voxel, weight, {by_frame[frame]}}; }
 };
 
 /// The normal form of SENSE under such a folding is a small matrix for each group of voxels. It is formed once, and
@@ -56,9 +58,7 @@ class Unfolding : public std::enable_shared_from_this<Unfolding>, public Resourc
   Buffer<Complex> blocks_;
 };
 
-/// Further lines, such as a full centre, raise the normal form by their density. This convolution takes the root of
-/// that back out of one frame.
-LinearOperator density_damping(Device& device, const std::shared_ptr<const Sampling>& sampling, const Aliases& aliases,
-                               const Axes& frames);
+/// Keeps the samples (sample, coil) of the lattice's lines, and clears those of all others.
+LinearOperator lattice_lines(Device& device, const Sampling& sampling, const Aliases& aliases, Index channels);
 
 }  // namespace mrirecon

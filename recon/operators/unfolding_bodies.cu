@@ -4,6 +4,6 @@
 namespace mrirecon::unfolding {
 
 [[maybe_unused]] const bool added =
-    cuda::add_bodies<AddProducts, Fold, Factorise, Substitute<false>, Substitute<true>>();
+    cuda::add_bodies<AddProducts, Fold, Factorise, Substitute<false>, Substitute<true>, WeighLines>();
 
 }  // namespace mrirecon::unfolding

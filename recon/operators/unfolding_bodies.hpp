@@ -116,4 +116,13 @@ struct Substitute {
   }
 };
 
+/// This one runs over (x, line) of each channel's samples.
+struct WeighLines {
+  const float* weights;
+  const Complex* in;
+  Complex* out;
+
+  MRIRECON_HD void operator()(const Site& site) const { out[site.element] = in[site.element] * weights[site.y]; }
+};
+
 }  // namespace mrirecon::unfolding
