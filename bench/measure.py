@@ -5,7 +5,10 @@ import json
 import os
 import subprocess
 import time
-from collections.abc import Iterator
+import timeit
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -62,18 +65,44 @@ def measure(commands: list[Command], folder: Path, repeats: int, on_gpu: bool = 
     return replace(runs[repeats // 2], gpu_bytes=gpu_bytes)
 
 
-def magnitudes(path: Path) -> Iterator[Any]:
-    """Of a .cfl, or a NIfTI of floats. In pieces, since a child's peak memory counts from its parent's."""
+@contextmanager
+def magnitudes(path: Path) -> Iterator[Callable[[int], Any]]:
+    """Reads so many voxels of a .cfl, or of a NIfTI of floats, since a child's peak memory counts from its parent's."""
     kind = np.dtype(np.complex64 if path.suffix == ".cfl" else np.float32)
     with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
         file.read(0 if path.suffix == ".cfl" else 352)
-        while piece := file.read(kind.itemsize << 16):
-            yield np.abs(np.frombuffer(piece, kind)).astype(float)
+        yield lambda count: np.abs(np.frombuffer(file.read(kind.itemsize * count), kind)).astype(float)
+
+
+def pieces(image: Path, truth: Path) -> Iterator[tuple[Any, Any]]:
+    """One truth serves every repetition of a series."""
+    with magnitudes(image) as read_image:
+        while True:
+            with magnitudes(truth) as read_truth:
+                while (wanted := read_truth(1 << 16)).size:
+                    if not (got := read_image(wanted.size)).size:
+                        return
+                    yield got, wanted
+
+
+def seconds_to_read(paths: list[Path], threads: int) -> float:
+    """The least of three times that it takes to read the files from the page cache, and do nothing with them."""
+    block = 1 << 20
+
+    def read_share(share: int) -> None:
+        buffer = bytearray(block)
+        for path in paths:
+            with path.open("rb", buffering=0) as file:
+                for offset in range(share * block, path.stat().st_size, threads * block):
+                    os.preadv(file.fileno(), [buffer], offset)
+
+    with ThreadPoolExecutor(threads) as pool:
+        return min(timeit.repeat(lambda: list(pool.map(read_share, range(threads))), number=1, repeat=3))
 
 
 def error(image: Path, truth: Path) -> float:
     """The relative RMS error of the magnitude over the whole field of view, after fitting one scale."""
     sums = np.zeros(3)
-    for got, wanted in zip(magnitudes(image), magnitudes(truth), strict=True):
+    for got, wanted in pieces(image, truth):
         sums += [np.sum(got * got), np.sum(got * wanted), np.sum(wanted * wanted)]
     return float(np.sqrt(max(1 - sums[1] ** 2 / (sums[0] * sums[2]), 0)))

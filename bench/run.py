@@ -6,16 +6,17 @@ The scans take up to 4 GB in the temporary folder. docs/performance.md explains 
 
 import argparse
 import json
+import math
 import os
 import re
 import subprocess
 import sys
 import tempfile
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from measure import Usage, error, measure
+from measure import Usage, error, measure, seconds_to_read
 from workloads import CASES, SCANS, Case
 
 Row = dict[str, Any]
@@ -41,6 +42,7 @@ class Bench:
         copies = [row for row in time_parts(self.program, "limit/copy") if "error_message" not in row]
         self.copy_rates = {row["name"].split("/")[0]: 1e9 * row["GB/s"] for row in copies}
         self.has_gpu = "cuda" in self.copy_rates
+        self.starts: dict[str, float] = {}
         self.peers: dict[Any, tuple[Usage, float]] = {}
 
     def wants(self, name: str) -> bool:
@@ -54,14 +56,23 @@ class Bench:
             f" on {case.cores} cores" if case.cores else ""
         )
 
+    def seconds_to_start(self, device: str, folder: Path) -> float:
+        """A whole run on a scan that is too small to count."""
+        if device not in self.starts:
+            subprocess.run([self.program, "simulate", "-q", "--matrix", "16", "-o", "small.h5"], cwd=folder, check=True)
+            command = [str(self.program), "-q", "--device", device, "--pipeline", "fft", "small.h5", "-o", "small.nii"]
+            self.starts[device] = measure([command], folder, 3).seconds
+        return self.starts[device]
+
     def least_seconds(self, case: Case, folder: Path, report: Row) -> float:
-        """To read the inputs once, and in each iteration the maps and twelve images, at the rates of a plain copy."""
-        inputs = sum((folder / word).stat().st_size for word in case.words.split() if word.startswith("k"))
-        image = folder / report["output"]
-        voxels = image.stat().st_size / (8 if image.suffix == ".cfl" else 4)
+        """The start, and the longer of reading the inputs and of copying maps and twelve images in each iteration."""
+        device = report["device"].split(":")[0]
+        inputs = [folder / word for word in case.words.split() if word.startswith("k")]
+        reading = seconds_to_read(inputs, case.cores or len(os.sched_getaffinity(0)))
         iterations = sum(solve["iterations"] for solve in report["solves"])
-        solving = iterations * 8 * voxels * (report["choices"]["virtual_coils"] + 12)
-        return float(inputs / self.copy_rates["cpu"] + solving / self.copy_rates[report["device"].split(":")[0]])
+        voxels = math.prod(report["choices"]["solved_matrix"])
+        solving = iterations * 8 * voxels * (report["choices"]["virtual_coils"] + 12) / self.copy_rates[device]
+        return float(max(reading, solving) + (self.seconds_to_start(device, folder) if case.scans == 1 else 0))
 
     def time_bart(self, case: Case, folder: Path, pinned: list[str]) -> tuple[Usage, float]:
         results = []
@@ -77,14 +88,28 @@ class Bench:
             results.append(self.peers[key])
         return min(results, key=lambda result: result[0].seconds)
 
-    def time_case(self, case: Case, folder: Path) -> Row:
+    def time_program(self, program: Path, case: Case, folder: Path, pinned: list[str], repeats: int) -> Usage:
         device = self.device_of(case)
+        start = [*pinned, str(program), "-q", "--device", "cuda" if case.scans > 1 and self.has_gpu else device]
+        watches_gpu = self.has_gpu and device != "cpu" and program == self.program and case.scans == 1
+        (folder / "image.json").unlink(missing_ok=True)
+        one = measure([[*start, "--report", "report.json", *case.words.split()]], folder, repeats, watches_gpu)
+        if case.scans == 1:
+            return one
+        with tempfile.TemporaryDirectory(dir=folder) as name:
+            scans = [Path(name, f"{number}.h5") for number in range(case.scans)]
+            for scan in scans:
+                scan.hardlink_to(folder / "k.h5")
+            many = measure([[*start, *map(str, scans), "-o", f"{name}/{{}}.nii"]], folder, repeats)
+        return replace(many, seconds=(many.seconds - one.seconds) / (case.scans - 1), report=one.report)
+
+    def time_case(self, case: Case, folder: Path) -> Row:
         cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[: case.cores]))
         pinned = ["taskset", "-c", cores] if case.cores else []
-        command = [*pinned, str(self.program), "-q", "--device", device, "--report", "report.json", *case.words.split()]
-        usage = measure([command], folder, self.options.repeats, self.has_gpu and device != "cpu")
+        usage = self.time_program(self.program, case, folder, pinned, self.options.repeats)
         report = usage.report
-        wrong = error(folder / report["output"], next(folder.glob("k_truth.[cn]*")))
+        truth = next(folder.glob("k_truth.[cn]*"))
+        wrong = error(folder / report["output"], truth)
         stages = report["stage_seconds"]
         row = {
             "name": self.name_of(case),
@@ -98,8 +123,16 @@ class Bench:
             f"{row['name']}\n  mrirecon {usage.seconds:7.3f} s on {row['device']}, error {wrong:.2%}, {memory(usage)}",
             end="",
         )
-        print(f", {row['over_limit']:.0f} times the limit")
+        print(f", {row['over_limit']:.1f} times the limit")
         print("   ", ", ".join(f"{stage} {seconds:.3f}" for stage, seconds in stages.items() if seconds >= 0.0005))
+        if self.options.baseline:
+            repeats = self.options.peer_repeats or self.options.repeats
+            before = self.time_program(self.options.baseline, case, folder, pinned, repeats)
+            row["baseline"] = asdict(before) | {"error": error(folder / report["output"], truth)}
+            print(
+                f"  baseline {before.seconds:7.3f} s on {before.report['device']}, error {row['baseline']['error']:.2%}, "
+                f"{memory(before)}: {before.seconds / usage.seconds:.1f} times as long"
+            )
         if case.bart and self.options.bart:
             peer, peer_error = self.time_bart(case, folder, pinned)
             row["bart"] = asdict(peer) | {"error": peer_error}
@@ -117,7 +150,7 @@ class Bench:
             if not cases:
                 continue
             with tempfile.TemporaryDirectory() as name:
-                simulate = ["simulate", "-q", "--workload", workload, "--device", "cuda" if self.has_gpu else "cpu"]
+                simulate = ["simulate", "-q", "--device", "cuda" if self.has_gpu else "cpu"]
                 subprocess.run([self.program, *simulate, *words.split()], cwd=name, check=True)
                 # Writing the scan back to the disk would compete with the runs.
                 os.sync()
@@ -147,12 +180,13 @@ class Bench:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mrirecon", default="build/bin/mrirecon", type=lambda path: Path(path).absolute())
+    parser.add_argument("--baseline", type=lambda path: Path(path).absolute(), help="another build of mrirecon")
     parser.add_argument("--bart", type=os.path.abspath, help="BART's executable, built with CUDA if there is a GPU")
     parser.add_argument("--finufft", type=os.path.abspath, help="libfinufft.so")
     parser.add_argument("--cufinufft", type=os.path.abspath, help="libcufinufft.so")
     parser.add_argument("--only", default="", metavar="PATTERN", help="a regular expression for the names to run")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--peer-repeats", type=int, help="BART's, if fewer")
+    parser.add_argument("--peer-repeats", type=int, help="BART's and the baseline's, if fewer")
     parser.add_argument("--json", type=Path, help="also write the figures here, as docs/plot_runs.py reads them")
     options = parser.parse_args()
     for peer in ("finufft", "cufinufft"):

@@ -13,15 +13,24 @@ class Case:
     #: The ways in which BART can do the same, of which the fastest counts. Each is a list of its commands.
     bart: tuple[tuple[str, ...], ...] = ()
     cores: int | None = None
+    #: With more than one, the figures are for each scan after the first of one command.
+    scans: int = 1
 
 
 #: The options of `simulate`.
 SCANS = {
-    "radial2d": "--write-coil-maps -o k.cfl",
-    "radial3d": "--write-coil-maps -o k.cfl",
-    "cartesian3d": "-o k.h5",
-    "spiral-b0": "--write-coil-maps -o k.h5",
-    "exact3d": "--write-prior -o k.h5",
+    "radial2d": "--workload radial2d --write-coil-maps -o k.cfl",
+    "radial3d": "--workload radial3d --write-coil-maps -o k.cfl",
+    "cartesian3d": "--workload cartesian3d -o k.h5",
+    "spiral-b0": "--workload spiral-b0 --write-coil-maps -o k.h5",
+    "exact3d": "--workload exact3d --write-prior -o k.h5",
+    "knee": "--workload knee -o k.h5",
+    "fmri": "--workload fmri -o k.h5",
+    "short-fmri": "--workload fmri --slices 8 -o k.h5",
+    "dynamic": "--workload dynamic -o k.h5",
+    "spirals3d": "--workload spirals3d -o k.h5",
+    "24-channels": "--matrix 96 --coils 24 -o k.h5",
+    "240-channels": "--matrix 96 --coils 240 -o k.h5",
 }
 
 RADIAL = "k.cfl --trajectory k_traj.cfl -o image.cfl"
@@ -52,7 +61,7 @@ CASES = [
     *(
         Case("cartesian3d", pipeline, device, f"k.h5 --pipeline {pipeline} -o image.nii")
         for pipeline in ("sense", "grappa")
-        for device in ("cuda", "cpu")
+        for device in ("auto", "cpu")
     ),
     Case(
         "spiral-b0",
@@ -65,5 +74,22 @@ CASES = [
         "prior, 60 iterations",
         "fastest",
         "k.h5 --prior k_prior.nii.gz --iterations 60 --tolerance 0 -o image.nii",
+    ),
+    *(
+        Case(workload, title, device, f"k.h5 {words} -o image.nii")
+        for workload, title, words in (
+            ("knee", "sense", "--pipeline sense"),
+            ("knee", "cs", "--pipeline cs"),
+            ("fmri", "sense", "--pipeline sense"),
+            ("fmri", "grappa", "--pipeline grappa"),
+            ("dynamic", "llr", "--pipeline cs --regularizer llr"),
+            ("spirals3d", "b0", "--field-map k_field.nii.gz"),
+        )
+        for device in ("auto", "cpu")
+    ),
+    Case("knee", "ten in one command", "auto", "k.h5 -o image.nii", scans=10),
+    *(
+        Case(workload, "sense", "cpu", "k.h5 --pipeline sense -o image.nii", cores=2)
+        for workload in ("knee", "short-fmri", "24-channels", "240-channels")
     ),
 ]

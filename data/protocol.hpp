@@ -73,6 +73,10 @@ inline std::map<std::string, Protocol> workloads() {
         .dwell_us = 30000.0F / 16384,
         .off_resonance_hz = 150}},
       {"cartesian3d", {.matrix = {256, 256, 128}, .coils = 32}},
+      {"knee", {.matrix = {320, 320, 1}, .coils = 16, .acceleration = 4, .slices = 36}},
+      {"fmri", {.trajectory = epi, .matrix = {96, 96, 1}, .coils = 32, .slices = 40, .repetitions = 30}},
+      {"dynamic", {.trajectory = radial, .matrix = {256, 256, 1}, .coils = 16, .readouts = 21, .repetitions = 100}},
+      {"spirals3d", {.trajectory = spiral, .matrix = {192, 192, 48}, .coils = 16, .off_resonance_hz = 100}},
       {"exact3d", {.trajectory = radial, .matrix = {128, 128, 128}, .coils = 1, .readouts = 1232, .samples = 231}},
       {"realtime", {.trajectory = radial, .matrix = {192, 192, 1}, .coils = 16, .readouts = 21, .repetitions = 1000}}};
 }

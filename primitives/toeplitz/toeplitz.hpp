@@ -27,6 +27,8 @@ class Toeplitz : public Plan {
     bool kernels_per_item = false;
     /// The most pairs of a channel and a term to take workspace for. Fewer need less memory and more launches.
     Index pairs_at_once = std::numeric_limits<std::int32_t>::max();
+    /// Whether the items are the planes of one volume, whose factors are then [channel or term][item][voxel].
+    bool items_are_planes = false;
 
     [[nodiscard]] Problem problem() const {
       return {fmt::format("{}, {}", coupling.y == Coupling::padded ? "padded" : "unpadded", shape.z > 1 ? "3D" : "2D"),

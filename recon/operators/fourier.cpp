@@ -73,7 +73,7 @@ std::vector<std::shared_ptr<Fourier>> FourierPlanner::plan(std::span<const Frame
       return frame.sampling.get() == &kept->sampling() || *frame.sampling == kept->sampling();
     });
     if (plan == kept_.end()) {
-      const auto make = frame.sampling->is_cartesian() ? make_cartesian_fourier : make_nonuniform_fourier;
+      const auto make = frame.sampling->is_cartesian() ? make_cartesian_fourier : make_trajectory_fourier;
       plan = kept_.insert(plan, make(device_, frame.sampling, frame.channels, settings_));
     }
     plans.push_back(*plan);

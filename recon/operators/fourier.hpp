@@ -76,6 +76,10 @@ std::shared_ptr<Fourier> make_cartesian_fourier(Device& device, std::shared_ptr<
 std::shared_ptr<Fourier> make_nonuniform_fourier(Device& device, std::shared_ptr<const Sampling> sampling,
                                                  Index channels, const FourierSettings& settings);
 
+/// As the last, but a whole stack of equal planes is taken plane by plane. That one cannot be resampled.
+std::shared_ptr<Fourier> make_trajectory_fourier(Device& device, std::shared_ptr<const Sampling> sampling,
+                                                 Index channels, const FourierSettings& settings);
+
 /// Makes transforms, and keeps those of the last request: slices, contrasts and scans mostly repeat their sampling.
 class FourierPlanner {
  public:

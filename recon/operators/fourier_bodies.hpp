@@ -96,4 +96,50 @@ struct PlaceSpread {
   }
 };
 
+/// Where the samples of a stack lie in an array [partition][place in the plane]. The bodies run over the samples.
+struct PartitionOrder {
+  const std::int32_t* places;
+  std::int32_t plane_size;
+  /// [partition]: moves the origin along z from the first plane to the centre.
+  const Complex* phases;
+};
+
+template <bool Into>
+struct SortByPartition {
+  PartitionOrder order;
+  const Complex* in;
+  Complex* out;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    const std::int32_t place = order.places[site.x];
+    const Complex phase = order.phases[place / order.plane_size];
+    if constexpr (Into) {
+      out[place] = times_conj(in[site.x], phase);
+    } else {
+      out[site.x] = in[place] * phase;
+    }
+  }
+};
+
+struct TakeFirstPartition {
+  PartitionOrder order;
+  const float* in;
+  float* out;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    if (order.places[site.x] < order.plane_size) out[order.places[site.x]] = in[site.x];
+  }
+};
+
+struct RepeatInPartitions {
+  PartitionOrder order;
+  const float* in;
+  float gain;
+  float* out;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    out[site.x] = gain * in[order.places[site.x] % order.plane_size];
+  }
+};
+
 }  // namespace mrirecon::encoding
