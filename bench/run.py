@@ -60,7 +60,7 @@ class Bench:
         """A whole run on a scan that is too small to count."""
         if device not in self.starts:
             subprocess.run([self.program, "simulate", "-q", "--matrix", "16", "-o", "small.h5"], cwd=folder, check=True)
-            command = [str(self.program), "-q", "--device", device, "--pipeline", "fft", "small.h5", "-o", "small.nii"]
+            command = [str(self.program), "-q", "--device", device, "small.h5", "-o", "small.nii"]
             self.starts[device] = measure([command], folder, 3).seconds
         return self.starts[device]
 
