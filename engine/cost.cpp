@@ -19,8 +19,10 @@ const char* kind_of(const Job& job) {
 }
 
 double predict_cpu_seconds(const Job& job, double core_seconds, const DeviceTuning* tuning) {
-  // Sixteen cores were eight times as fast as one.
-  return slowness(job, tuning) * core_seconds / std::pow(std::min(omp_get_max_threads(), omp_get_num_procs()), 0.75);
+  // Sixteen cores were eight times as fast as one on one slice, and twelve times on a slice each.
+  const double cores = std::min(omp_get_max_threads(), omp_get_num_procs());
+  const double slices = std::min(cores, static_cast<double>(job.layout.slices.size()));
+  return slowness(job, tuning) * core_seconds / (std::pow(slices, 0.9) * std::pow(cores / slices, 0.75));
 }
 
 double predict_gpu_seconds(const Job& job, double core_seconds, const DeviceTuning* tuning, Index scans) {

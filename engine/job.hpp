@@ -30,12 +30,11 @@ struct Job {
   BatchOutline outline;
   std::optional<FieldModel::Design> field_design;
   Index readouts = 0;
-
-  [[nodiscard]] const std::vector<Series>& series() const { return method.series; }
-  /// The most images in a batch.
   /// The slices that are worked on at once, each by a thread with a queue and a share of the memory of its own.
   Index workers = 1;
 
+  [[nodiscard]] const std::vector<Series>& series() const { return method.series; }
+  /// The most images in a batch.
   [[nodiscard]] Index images_read_at_once() const;
 };
 

@@ -37,8 +37,7 @@ Index count_samplings(ScanSource& source, const ScanLayout& layout, const BatchP
 }
 
 /// One line shows whether readouts lack samples.
-void outline_lines(ScanSource& source, const ScanLayout& layout, const Readouts& readouts, BatchOutline& outline) {
-  const PlacedLines placed(source, layout, readouts);
+Sampling sampling_of(ScanSource& source, const ScanLayout& layout, const PlacedLines& placed) {
   std::vector<std::uint8_t> row(layout.solved.x, 1);
   const Readouts one{placed.readouts.front()};
   FrameReader reader(source, layout, one);
@@ -46,15 +45,25 @@ void outline_lines(ScanSource& source, const ScanLayout& layout, const Readouts&
   CartesianSampling lines{placed.lines, {}};
   for (std::size_t i = 0; i < lines.lines.size(); ++i)
     lines.acquired.insert(lines.acquired.end(), row.begin(), row.end());
-  const Sampling whole{layout.solved, std::move(lines)};
+  return {layout.solved, std::move(lines)};
+}
+
+void outline_lines(ScanSource& source, const ScanLayout& layout, const Readouts& readouts, const Readouts& later,
+                   BatchOutline& outline) {
+  const PlacedLines placed(source, layout, readouts);
+  const Sampling whole = sampling_of(source, layout, placed);
   const Coverage coverage(whole);
   const Aliases aliases = find_aliases(whole).value_or(Aliases{});
 
   SamplingOutline& sampling = outline.sampling;
-  sampling.has_partial_readouts = layout.epi || std::ranges::count(row, 0) > 0;
+  sampling.has_partial_readouts = layout.epi || std::ranges::count(whole.cartesian()->acquired, 0) > 0;
   sampling.is_partial = coverage.is_partial();
   sampling.aliases = aliases.count();
   sampling.folds_exactly = aliases.is_exact;
+  if (aliases.count() > 0 && outline.samplings > 1) {
+    const Sampling last = sampling_of(source, layout, PlacedLines(source, layout, later));
+    outline.later_fold_exactly = find_aliases(last).value_or(Aliases{}).is_exact;
+  }
   // Filling reaches a few lines past those that the scan spans.
   const Index filled = coverage.lines.count() + coverage.lines.count() / 8;
   sampling.filled_size = std::clamp(filled * layout.solved.x, sampling.size, voxels(layout.solved));
@@ -68,6 +77,7 @@ Batch BatchOutline::batch(Index frames, Index channels) const {
   for (Index f = 0; f < frames; ++f) {
     SamplingOutline own = sampling;
     own.number = f % samplings;
+    own.folds_exactly = own.folds_exactly || (own.number > 0 && later_fold_exactly);
     made.frames.push_back({std::make_shared<Sampling>(Sampling{shape, own}), channels});
   }
   made.labels.resize(frames);
@@ -94,9 +104,10 @@ BatchOutline outline_batches(ScanSource& source, const ScanLayout& layout, const
       source, layout,
       *std::ranges::max_element(batches, {}, [](const BatchPlan& batch) { return batch.images.size(); }));
 
-  const Readouts& first = layout.slices[batches.front().slice].images.at(batches.front().images.front());
+  const Slice& slice = layout.slices[batches.front().slice];
+  const Readouts& first = slice.images.at(batches.front().images.front());
   if (layout.cartesian) {
-    outline_lines(source, layout, first, outline);
+    outline_lines(source, layout, first, slice.images.at(batches.front().images.back()), outline);
   } else if (timed) {
     // This many readouts hold a whole shot, even one that is stored line by line.
     const Readouts some(first.begin(), first.begin() + std::min<Index>(std::ssize(first), 512));

@@ -19,6 +19,8 @@ struct BatchOutline {
   TimeSpan times;
   /// The most averages of an image. Each is read by itself.
   Index averages = 1;
+  /// Whether the later images of a batch fold exactly although the first does not, as when only that has a full centre.
+  bool later_fold_exactly = false;
 
   /// A batch that has no samples, from which footprints can be had.
   [[nodiscard]] Batch batch(Index frames, Index channels) const;

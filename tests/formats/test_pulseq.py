@@ -292,6 +292,7 @@ class Pulseq(Case):
 
     def test_each_slice_has_the_time_since_its_own_inversion(self):
         sequence = Sequence()
+        sequence.add_block(pp.make_delay(1e-3))
         for y in LINES:
             for offset_mm in (0, 6):
                 start = sequence.duration()[0]

@@ -154,7 +154,9 @@ TEST_P(OffResonanceTest, AMapOfZerosGivesTheImageOfSense) {
   for (const TrajectoryKind kind : {spiral, epi}) {
     Simulation simulation = simulate({.trajectory = kind, .matrix = {40, 40, 1}, .coils = 4});
     simulation.off_resonance_hz.resize(1600);
-    EXPECT_LT(relative_error(corrected(simulation).images, exact(run(device(), *simulation.scan).images)), 1e-4);
+    // Without a field, regular lines are unfolded directly, so the two solvers meet only where both have converged.
+    const Options options = kind == epi ? Options{.iterations = 200, .tolerance = 1e-6F} : Options{};
+    EXPECT_LT(relative_error(corrected(simulation, options).images, exact(run(device(), *simulation.scan, options).images)), 1e-4);
   }
 }
 
