@@ -132,36 +132,50 @@ OptionTable simulation_options(SimulateOptions& simulation) {
   Protocol& protocol = simulation.protocol;
   std::vector<std::string> names;
   for (const auto& workload : workloads()) names.push_back(workload.first);
-  return {flag_option("write-coil-maps", simulation.write_coil_maps, "Write NAME_maps too"),
-          flag_option("write-prior", simulation.write_prior,
-                      "Write NAME_prior.nii.gz too: the anatomy in another contrast"),
-          word_option(
-              "workload", names, [&protocol](const std::string& name) { protocol = workloads().at(name); },
-              "Start from a benchmark's problem"),
-          choice_option("trajectory", protocol.trajectory, "In 3D, radial fills a ball and spirals are stacked"),
-          matrix_option([&protocol](const Shape& matrix) { protocol.matrix = matrix; },
-                        "The image matrix (default: 192x192)"),
-          number_option("coils", protocol.coils, Index{1}, limits::channels, "Receive coils"),
-          number_option("acceleration", protocol.acceleration, Index{1}, Index{64},
-                        "Undersampling; along both y and z in Cartesian 3D"),
-          number_option("calibration", protocol.calibration_lines, Index{0}, limits::matrix_axis,
-                        "Width of the fully sampled centre"),
-          number_option("readouts", protocol.readouts, Index{0}, Index{1} << 22,
-                        "Spokes or interleaves; 0 follows the matrix"),
-          number_option("samples", protocol.samples, Index{0}, Index{65535},
-                        "Samples in each of those; 0 follows the matrix"),
-          number_option("slices", protocol.slices, Index{1}, Index{1024}, "Slices of a 2D scan"),
-          number_option("repetitions", protocol.repetitions, Index{1}, Index{32767},
-                        "Repetitions, each with its own noise and spokes"),
-          number_option("off-resonance", protocol.off_resonance_hz, 0.0F, 2000.0F,
-                        "The field's reach in Hz either way. NAME_field.nii.gz is its map"),
-          number_option("dwell", protocol.dwell_us, 0.01, 1000.0, "Microseconds between samples"),
-          times_option("te", protocol.echo_times_ms, "A contrast for each of these echo times"),
-          times_option("ti", protocol.inversion_times_ms,
-                       "Or for each of these inversion times. NAME_t1.nii.gz is the truth"),
-          flag_option("decay", protocol.decays, "Let the echoes decay. NAME_t2.nii.gz is the truth"),
-          number_option("snr", protocol.snr, 0.0, 1e9, "Of the brightest tissue, if fully sampled; 0 adds no noise"),
-          number_option("seed", protocol.seed, 0U, ~0U, "Of the noise")};
+  return {
+      flag_option("write-coil-maps", simulation.write_coil_maps, "Write NAME_maps too"),
+      flag_option("write-prior", simulation.write_prior,
+                  "Write NAME_prior.nii.gz too: the anatomy in another contrast"),
+      word_option(
+          "workload", names, [&protocol](const std::string& name) { protocol = workloads().at(name); },
+          "Start from a benchmark's problem"),
+      choice_option("trajectory", protocol.trajectory, "In 3D, radial fills a ball and spirals are stacked"),
+      matrix_option([&protocol](const Shape& matrix) { protocol.matrix = matrix; },
+                    "The image matrix (default: 192x192)"),
+      number_option("coils", protocol.coils, Index{1}, limits::channels, "Receive coils"),
+      number_option("acceleration", protocol.acceleration, Index{1}, Index{64},
+                    "Undersampling; along both y and z in Cartesian 3D"),
+      number_option("calibration", protocol.calibration_lines, Index{0}, limits::matrix_axis,
+                    "Width of the fully sampled centre"),
+      number_option("readouts", protocol.readouts, Index{0}, Index{1} << 22,
+                    "Spokes or interleaves; 0 follows the matrix"),
+      number_option("samples", protocol.samples, Index{0}, Index{65535},
+                    "Samples in each of those; 0 follows the matrix"),
+      number_option("slices", protocol.slices, Index{1}, Index{1024}, "Slices of a 2D scan"),
+      number_option("repetitions", protocol.repetitions, Index{1}, Index{32767},
+                    "Repetitions, each with its own noise and spokes"),
+      number_option("multiband", protocol.multiband, Index{1}, limits::multiband, "Slices that are excited at once"),
+      number_option("caipi-shift", protocol.caipi_shift, Index{1}, limits::caipi_shift,
+                    "Neighbours among those are shifted by the field of view over this"),
+      number_option("slice-ghosts", protocol.slice_ghost_degrees, -90.0, 90.0,
+                    "Degrees by which the ghosts of the outermost slices differ from the middle's"),
+      number_option("directions", protocol.diffusion_directions, Index{0}, Index{1024},
+                    "Diffusion directions, after b = 0. NAME_adc.nii.gz is the truth"),
+      number_option("b-value", protocol.b_value, 100.0, 1e5, "Their weighting in s/mm^2"),
+      number_option("shots", protocol.shots, Index{1}, Index{64}, "Interleaved shots of EPI"),
+      flag_option("opposite-blips", protocol.opposite_blips, "Acquire EPI again with its blips reversed"),
+      number_option("partial-fourier", protocol.partial_fourier, 0.55, 1.0, "The share of the lines that is acquired"),
+      {"tilt", "DEGREES", "Turn the slices by this about two of the patient's axes",
+       [&protocol](const std::string& text) { protocol.tilt(parse_bounded(text, -180, 180, false)); }},
+      number_option("off-resonance", protocol.off_resonance_hz, 0.0F, 2000.0F,
+                    "The field's reach in Hz either way. NAME_field.nii.gz is its map"),
+      number_option("dwell", protocol.dwell_us, 0.01, 1000.0, "Microseconds between samples"),
+      times_option("te", protocol.echo_times_ms, "A contrast for each of these echo times"),
+      times_option("ti", protocol.inversion_times_ms,
+                   "Or for each of these inversion times. NAME_t1.nii.gz is the truth"),
+      flag_option("decay", protocol.decays, "Let the echoes decay. NAME_t2.nii.gz is the truth"),
+      number_option("snr", protocol.snr, 0.0, 1e9, "Of the brightest tissue, if fully sampled; 0 adds no noise"),
+      number_option("seed", protocol.seed, 0U, ~0U, "Of the noise")};
 }
 
 }  // namespace
@@ -178,8 +192,7 @@ Arguments parse_command_line(int count, char** words) {
   CLI::App* info =
       app.add_subcommand("info", "Show what a scan or a .seq holds, how it will be read, and the memory it needs");
   add_path(*info, "SCAN", arguments.inputs.scan, scan_help)->required();
-  add(*info, scan_file_options(arguments.inputs));
-  add(*info, side_file_options(arguments.inputs));
+  add(*info, input_file_options(arguments.inputs));
   add(*info, method_options(arguments.options));
 
   CLI::App* simulate = app.add_subcommand("simulate", "Write a sample scan and its ground truth");
@@ -215,8 +228,7 @@ Arguments parse_command_line(int count, char** words) {
            "for the scan's name, here and in the other files' names");
   app.add_flag("--anonymize", arguments.anonymize, "Leave the patient, the study and the site out of every output");
   add_path(app, "--report", arguments.report, "Write every choice, time, residual and warning as JSON");
-  add(app, scan_file_options(arguments.inputs));
-  add(app, side_file_options(arguments.inputs));
+  add(app, input_file_options(arguments.inputs));
   add(app, method_options(arguments.options));
   add_running(app, arguments, true);
   add(app, {device_memory_option(arguments.placement), variant_option(arguments.placement)});

@@ -65,6 +65,8 @@ void run_simulate(const Arguments& arguments) {
     write_nifti(outputs.stage(sibling(path, protocol.decays ? "_t2.nii.gz" : "_t1.nii.gz")), simulation.geometry,
                 simulation.relaxation_ms, false);
   }
+  if (!simulation.diffusivity.empty())
+    write_nifti(outputs.stage(sibling(path, "_adc.nii.gz")), simulation.geometry, simulation.diffusivity, false);
   if (arguments.simulation.write_prior) {
     write_nifti(outputs.stage(sibling(path, "_prior.nii.gz")), simulation.geometry,
                 make_anatomy(simulation.geometry.matrix), false);

@@ -43,8 +43,33 @@ struct Protocol {
   Triple<float> position_mm{};
   Triple<Triple<float>> directions{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
+  /// The slices that are excited at once, and the share of the field of view by which neighbours are shifted.
+  Index multiband = 1;
+  Index caipi_shift = 3;
+  /// The ghosts of the outermost slices differ from the middle's by this phase, and by as much again across the image.
+  double slice_ghost_degrees = 0;
+  /// A contrast for each of this many diffusion directions, after one with b = 0. Their shots have phases of their own.
+  Index diffusion_directions = 0;
+  double b_value = 1000;
+  /// The interleaved shots of EPI, and whether a second average takes their lines in the opposite order.
+  Index shots = 1;
+  bool opposite_blips = false;
+  /// The share of the lines that is acquired. The first are left out.
+  double partial_fourier = 1;
+
+  /// Turns axial slices by this angle about the patient's x axis, and then about z.
+  void tilt(double degrees) {
+    const Complex turn = phasor(degrees / 360);
+    const float cosine = turn.re;
+    const float sine = turn.im;
+    directions = {{cosine, sine, 0}, {-sine * cosine, cosine * cosine, sine}, {sine * sine, -cosine * sine, cosine}};
+  }
+
   [[nodiscard]] Index contrasts() const {
-    return std::max({std::ssize(echo_times_ms), std::ssize(inversion_times_ms), Index{1}});
+    return std::max({std::ssize(echo_times_ms), std::ssize(inversion_times_ms), diffusion_directions + 1});
+  }
+  [[nodiscard]] Index lowest_ky() const {
+    return std::llround((1 - partial_fourier) * static_cast<double>(matrix.y)) - matrix.y / 2;
   }
   [[nodiscard]] bool has_lines() const {
     return trajectory == TrajectoryKind::cartesian || trajectory == TrajectoryKind::epi;
@@ -75,6 +100,14 @@ inline std::map<std::string, Protocol> workloads() {
       {"cartesian3d", {.matrix = {256, 256, 128}, .coils = 32}},
       {"knee", {.matrix = {320, 320, 1}, .coils = 16, .acceleration = 4, .slices = 36}},
       {"fmri", {.trajectory = epi, .matrix = {96, 96, 1}, .coils = 32, .slices = 40, .repetitions = 30}},
+      {"multiband",
+       {.trajectory = epi,
+        .matrix = {104, 104, 1},
+        .coils = 32,
+        .acceleration = 1,
+        .slices = 72,
+        .repetitions = 100,
+        .multiband = 8}},
       {"dynamic", {.trajectory = radial, .matrix = {256, 256, 1}, .coils = 16, .readouts = 21, .repetitions = 100}},
       {"spirals3d", {.trajectory = spiral, .matrix = {192, 192, 48}, .coils = 16, .off_resonance_hz = 100}},
       {"exact3d", {.trajectory = radial, .matrix = {128, 128, 128}, .coils = 1, .readouts = 1232, .samples = 231}},

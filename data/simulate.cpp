@@ -2,16 +2,37 @@
 
 #include <algorithm>
 #include <random>
+#include <set>
 
+#include "data/diffusion.hpp"
+#include "data/multiband.hpp"
 #include "data/phantom.hpp"
 #include "data/trajectories.hpp"
 #include "primitives/core/buffer.hpp"
 #include "primitives/core/parallel.hpp"
 #include "primitives/nufft/nufft.hpp"
 #include "recon/scan/limits.hpp"
+#include "recon/scan/roles.hpp"
 
 namespace mrirecon {
 namespace {
+
+void check_protocol(const Protocol& protocol) {
+  const bool is_plane = protocol.matrix.z == 1;
+  const int kinds = (protocol.echo_times_ms.empty() ? 0 : 1) + (protocol.inversion_times_ms.empty() ? 0 : 1) +
+                    (protocol.diffusion_directions > 0 ? 1 : 0);
+  if (kinds > 1) throw Error("give one of --te, --ti and --directions");
+  if (protocol.decays && protocol.echo_times_ms.empty()) throw Error("--decay needs --te");
+  if ((protocol.diffusion_directions > 0 || protocol.shots > 1 || protocol.opposite_blips) &&
+      !(protocol.trajectory == TrajectoryKind::epi && is_plane))
+    throw Error("--directions, --shots and --opposite-blips need --trajectory epi and a 2D matrix");
+  if (protocol.partial_fourier < 1 && !protocol.has_lines())
+    throw Error("--partial-fourier needs Cartesian or EPI lines");
+  if (4 * protocol.shots * protocol.acceleration > protocol.matrix.y && protocol.shots > 1)
+    throw Error("--shots leaves a shot under four lines");
+  if (protocol.multiband > 1 && (!protocol.has_lines() || protocol.slices % protocol.multiband != 0))
+    throw Error("--multiband needs Cartesian or EPI lines, and --slices must be a multiple of it");
+}
 
 void check_size(const Protocol& protocol, double samples) {
   const Shape& n = protocol.matrix;
@@ -63,6 +84,10 @@ ScanHeader header_for(const Protocol& protocol, const Geometry& geometry) {
                     .encodings = {space},
                     .echo_times_ms = protocol.echo_times_ms,
                     .inversion_times_ms = protocol.inversion_times_ms};
+  header.diffusion = make_diffusion_table(protocol);
+  if (!header.diffusion.empty()) header.diffusion_counter = "contrast";
+  header.encodings[0].limits.segment = protocol.shots - 1;
+  header.encodings[0].limits.average = protocol.opposite_blips ? 1 : 0;
   if (protocol.trajectory == TrajectoryKind::epi)
     header.echo_spacing_ms = (header.encodings[0].trapezoid = epi_gradient(protocol)).length_us() / 1000;
   return header;
@@ -144,14 +169,126 @@ void add_noise(const Protocol& protocol, MemorySource& scan) {
   });
 }
 
+/// Samples the slices and contrasts of a protocol one by one.
+class Scanner {
+ public:
+  Scanner(Device& device, const Protocol& protocol, const Sequence& sequence, Simulation& simulation)
+      : device_(device),
+        protocol_(protocol),
+        sequence_(sequence),
+        simulation_(simulation),
+        size_(voxels(protocol.matrix)),
+        nufft_(plan_nufft(device, {protocol.matrix, sequence.points, 4e-5})) {}
+
+  void scan(Index slice, Index contrast) {
+    MemorySource& scan = *simulation_.scan;
+    const std::size_t first = scan.index.size();
+    add_readouts(protocol_, sequence_, slice, contrast, simulation_.geometry, scan);
+    std::set<Excitation> excitations;
+    for (std::size_t i = first; i < scan.index.size(); ++i) excitations.insert(excitation_of(scan.index[i]));
+    std::vector<Complex> coil_image = large_vector<Complex>(size_);
+    for (const Excitation& excitation : excitations) {
+      const std::vector<Complex> image = image_of(slice, contrast, excitation);
+      for (Index coil = 0; coil < protocol_.coils; ++coil) {
+        const auto map = simulation_.coil_maps.values.begin() + (coil * protocol_.slices + slice) * size_;
+        std::transform(image.begin(), image.end(), map, coil_image.begin(), std::multiplies<>());
+        const std::vector<Complex> values =
+            encode(device_, *nufft_, sequence_, coil_image, field_of(slice), protocol_.off_resonance_hz);
+        auto next = values.begin();
+        for (std::size_t i = first; i < scan.index.size(); next += scan.index[i++].samples) {
+          if (excitation_of(scan.index[i]) == excitation)
+            std::copy_n(next, scan.index[i].samples, scan.samples[i].begin() + coil * scan.index[i].samples);
+        }
+      }
+    }
+  }
+
+ private:
+  /// Readouts that see the same image have the same.
+  struct Excitation {
+    /// The number of a diffusion-weighted shot, and else -1.
+    Index shot;
+    bool has_own_ghost;
+
+    auto operator<=>(const Excitation&) const = default;
+  };
+
+  [[nodiscard]] Excitation excitation_of(const AcquisitionHeader& readout) const {
+    const Counters& c = readout.counters;
+    const bool is_weighted = protocol_.diffusion_directions > 0 && c.contrast > 0 && !is_reference(readout);
+    return {is_weighted ? (2 * Index{c.repetition} + c.average) * protocol_.shots + c.segment : -1,
+            protocol_.slice_ghost_degrees != 0 && readout.has_any(Flag::reversed)};
+  }
+
+  [[nodiscard]] std::span<const float> field_of(Index slice) const {
+    const std::span<const float> all = simulation_.off_resonance_hz;
+    return all.empty() ? all : all.subspan(slice * size_, size_);
+  }
+
+  [[nodiscard]] float relaxed(Index contrast, float relaxation_ms) const {
+    const bool inverts = !protocol_.inversion_times_ms.empty();
+    const double time_ms = (inverts ? protocol_.inversion_times_ms : protocol_.echo_times_ms)[contrast];
+    const double left = relaxation_ms > 0 ? std::exp(-time_ms / relaxation_ms) : 0;
+    return static_cast<float>(inverts ? 1 - 2 * left : left);
+  }
+
+  [[nodiscard]] std::vector<Complex> image_of(Index slice, Index contrast, const Excitation& excitation) const {
+    const auto truth = simulation_.truth.values.begin() + slice * size_;
+    std::vector<Complex> image(truth, truth + size_);
+    const double echo_s = protocol_.echo_times_ms.empty() ? 0 : protocol_.echo_times_ms[contrast] / 1000;
+    const std::span<const float> field = field_of(slice);
+    for (std::size_t i = 0; i < field.size(); ++i) image[i] = image[i] * phasor(-field[i] * echo_s);
+    for (Index i = 0; i < size_ && !simulation_.relaxation_ms.empty(); ++i)
+      image[i] = image[i] * relaxed(contrast, simulation_.relaxation_ms[slice * size_ + i]);
+
+    const auto place = [](Index index, Index extent) {
+      return 2 * static_cast<double>(index) / static_cast<double>(extent) - 1;
+    };
+    const Shape& n = protocol_.matrix;
+    const ShotMotion motion{protocol_.seed, slice, contrast, excitation.shot};
+    for (Index i = 0; i < size_ && excitation.shot >= 0; ++i) {
+      const DiffusionWeighting& weighting = simulation_.scan->header.diffusion[contrast];
+      const double left = std::exp(-weighting.b_value / 1000 * diffusivity(truth[i], weighting.direction));
+      image[i] =
+          image[i] * phasor(motion.turns_at(place(i % n.x, n.x), place(i / n.x, n.y))) * static_cast<float>(left);
+    }
+    const double ghost_turns = protocol_.slice_ghost_degrees / 360 * place(slice, protocol_.slices);
+    for (Index i = 0; i < size_ && excitation.has_own_ghost; ++i)
+      image[i] = image[i] * phasor(ghost_turns * (1 + place(i % n.x, n.x)));
+    return image;
+  }
+
+  Device& device_;
+  const Protocol& protocol_;
+  const Sequence& sequence_;
+  Simulation& simulation_;
+  Index size_;
+  std::unique_ptr<Nufft> nufft_;
+};
+
+std::vector<float> mean_diffusivities(const Volumes& phantom, std::span<const DiffusionWeighting> weighted) {
+  std::vector<float> means(phantom.values.size());
+  for (std::size_t i = 0; i < means.size(); ++i) {
+    for (const DiffusionWeighting& each : weighted) {
+      if (power(phantom.values[i]) > 0)
+        means[i] +=
+            static_cast<float>(diffusivity(phantom.values[i], each.direction) / static_cast<double>(weighted.size()));
+    }
+  }
+  return means;
+}
+
 }  // namespace
 
 Simulation simulate(Device& device, const Protocol& protocol) {
-  if (!protocol.echo_times_ms.empty() && !protocol.inversion_times_ms.empty()) throw Error("give one of --te and --ti");
-  if (protocol.decays && protocol.echo_times_ms.empty()) throw Error("--decay needs --te");
+  check_protocol(protocol);
   check_size(protocol, 0);
-  const Sequence sequence = make_sequence(protocol);
-  check_size(protocol, static_cast<double>(sequence.points.size()));
+  // The repetitions of simultaneous slices differ by their noise alone.
+  Protocol sampled = protocol;
+  if (protocol.multiband > 1) sampled.repetitions = 1;
+  const Sequence sequence = make_sequence(sampled);
+  const Index copies = ceil_div(protocol.repetitions / sampled.repetitions, protocol.multiband);
+  check_size(protocol, static_cast<double>(std::ssize(sequence.points) * copies));
   const Geometry geometry = geometry_for(protocol);
   Simulation simulation{std::make_unique<MemorySource>(), make_phantom(geometry.matrix),
                         make_coil_maps(geometry.matrix, protocol.coils), geometry};
@@ -159,41 +296,16 @@ Simulation simulate(Device& device, const Protocol& protocol) {
   scan.header = header_for(protocol, geometry);
   if (protocol.snr > 0 && protocol.noise_scan) add_noise_scan(protocol, scan);
 
-  const Index size = voxels(protocol.matrix);
-  const auto nufft = plan_nufft(device, {protocol.matrix, sequence.points, 4e-5});
-  std::vector<Complex> image = large_vector<Complex>(size);
   if (protocol.off_resonance_hz > 0) simulation.off_resonance_hz = make_field(geometry.matrix);
   for (float& value : simulation.off_resonance_hz) value *= protocol.off_resonance_hz;
-  const Index contrasts = protocol.contrasts();
   const bool inverts = !protocol.inversion_times_ms.empty();
   if (inverts || protocol.decays) simulation.relaxation_ms = make_relaxation_times(simulation.truth, inverts);
-  const auto relaxed = [&](Index contrast, float relaxation_ms) {
-    const double time_ms = (inverts ? protocol.inversion_times_ms : protocol.echo_times_ms)[contrast];
-    const double left = relaxation_ms > 0 ? std::exp(-time_ms / relaxation_ms) : 0;
-    return static_cast<float>(inverts ? 1 - 2 * left : left);
-  };
-  for (Index number = 0; number < protocol.slices * contrasts; ++number) {
-    const Index slice = number / contrasts;
-    const double echo_s = protocol.echo_times_ms.empty() ? 0 : protocol.echo_times_ms[number % contrasts] / 1000;
-    const auto field = protocol.off_resonance_hz > 0
-                           ? std::span(simulation.off_resonance_hz).subspan(slice * size, size)
-                           : std::span<float>();
-    const std::size_t first = scan.index.size();
-    add_readouts(protocol, sequence, slice, number % contrasts, geometry, scan);
-    for (Index coil = 0; coil < protocol.coils; ++coil) {
-      const auto truth = simulation.truth.values.begin() + slice * size;
-      const auto map = simulation.coil_maps.values.begin() + (coil * protocol.slices + slice) * size;
-      std::transform(truth, truth + size, map, image.begin(), std::multiplies<>());
-      for (std::size_t i = 0; i < field.size(); ++i) image[i] = image[i] * phasor(-field[i] * echo_s);
-      for (Index i = 0; i < size && !simulation.relaxation_ms.empty(); ++i)
-        image[i] = image[i] * relaxed(number % contrasts, simulation.relaxation_ms[slice * size + i]);
-      const std::vector<Complex> values = encode(device, *nufft, sequence, image, field, protocol.off_resonance_hz);
-      auto next = values.begin();
-      for (std::size_t i = first; i < scan.index.size(); next += scan.index[i++].samples) {
-        std::copy_n(next, scan.index[i].samples, scan.samples[i].begin() + coil * scan.index[i].samples);
-      }
-    }
-  }
+  if (protocol.diffusion_directions > 0)
+    simulation.diffusivity = mean_diffusivities(simulation.truth, std::span(scan.header.diffusion).subspan(1));
+  Scanner scanner(device, protocol, sequence, simulation);
+  for (Index number = 0; number < protocol.slices * protocol.contrasts(); ++number)
+    scanner.scan(number / protocol.contrasts(), number % protocol.contrasts());
+  if (protocol.multiband > 1) excite_in_groups(protocol, scan);
   if (protocol.snr > 0) add_noise(protocol, scan);
   return simulation;
 }

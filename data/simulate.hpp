@@ -20,6 +20,8 @@ struct Simulation {
   std::vector<float> off_resonance_hz = {};
   /// T1 or T2, where the protocol shows one.
   std::vector<float> relaxation_ms = {};
+  /// With diffusion: the mean over its directions, in um^2/ms.
+  std::vector<float> diffusivity = {};
 };
 
 /// Samples the phantom by the signal model, and adds white noise.

@@ -39,27 +39,35 @@ Counters counters_of(Index line, Index partition, Index repetition) {
   return counters;
 }
 
-/// Readouts oversampled twice, and a block of calibration lines among the others.
+/// Readouts oversampled twice, and a block of calibration lines among the others. That of a simultaneous slice is
+/// separate.
 void add_lines(const Protocol& protocol, Index repetition, Builder& builder) {
   const Shape& n = protocol.matrix;
   const Index half = protocol.calibration_lines / 2;
   const auto central = [&](Index k) { return k >= -half && k < protocol.calibration_lines - half; };
+  const auto add_line = [&](Index ky, Index kz, std::uint64_t flags) {
+    builder.add(counters_of(ky + n.y / 2, kz + n.z / 2, repetition), 2 * n.x, n.x, flags, [&](Index i) {
+      return Triple<double>{ratio(i - n.x, 2 * n.x), ratio(ky, n.y), ratio(kz, n.z)};
+    });
+  };
   for (Index kz = -(n.z / 2); kz < n.z - n.z / 2; ++kz) {
-    for (Index ky = -(n.y / 2); ky < n.y - n.y / 2; ++ky) {
+    for (Index ky = protocol.lowest_ky(); ky < n.y - n.y / 2; ++ky) {
       const bool imaging = ky % protocol.acceleration == 0 && kz % protocol.acceleration == 0;
-      const bool calibration = protocol.acceleration > 1 && central(ky) && central(kz);
-      if (!imaging && !calibration) continue;
-      const std::uint64_t flags =
-          !calibration ? 0 : bit(imaging ? Flag::calibration_and_imaging : Flag::calibration_only);
-      builder.add(counters_of(ky + n.y / 2, kz + n.z / 2, repetition), 2 * n.x, n.x, flags, [&](Index i) {
-        return Triple<double>{ratio(i - n.x, 2 * n.x), ratio(ky, n.y), ratio(kz, n.z)};
-      });
+      const bool is_central = central(ky) && central(kz);
+      if (protocol.multiband > 1) {
+        if (is_central && repetition == 0) add_line(ky, kz, bit(Flag::calibration_only));
+        if (imaging) add_line(ky, kz, 0);
+      } else if (protocol.acceleration > 1 && is_central) {
+        add_line(ky, kz, bit(imaging ? Flag::calibration_and_imaging : Flag::calibration_only));
+      } else if (imaging) {
+        add_line(ky, kz, 0);
+      }
     }
   }
 }
 
-/// A shot for each partition, after three navigators, with the gradient a fifth of a cell late. An accelerated scan has
-/// a separate reference.
+/// The shots of each partition, each after three navigators, with the gradient a fifth of a cell late. An accelerated
+/// scan has a separate reference.
 void add_echo_trains(const Protocol& protocol, Index repetition, Builder& builder) {
   const Shape& n = protocol.matrix;
   const Trapezoid gradient = epi_gradient(protocol);
@@ -68,25 +76,35 @@ void add_echo_trains(const Protocol& protocol, Index repetition, Builder& builde
     return gradient.area_until(middle + (sample - static_cast<double>(n.x)) * protocol.dwell_us) -
            gradient.area_until(middle);
   };
-  const auto add_line = [&](Index ky, Index kz, std::uint64_t flags, bool reversed) {
-    builder.add(counters_of(ky + n.y / 2, kz + n.z / 2, repetition), 2 * n.x, n.x,
-                flags | (reversed ? bit(Flag::reversed) : 0), [&](Index i) {
-                  const double kx =
-                      area(static_cast<double>(i) + 0.5) / (-2 * area(0)) - 0.2 / static_cast<double>(n.x);
-                  return Triple<double>{reversed ? -kx : kx, ratio(ky, n.y), ratio(kz, n.z)};
-                });
+  Counters counters = counters_of(0, 0, repetition);
+  const auto add_line = [&](Index ky, std::uint64_t flags, bool reversed) {
+    const Index kz = counters.partition - n.z / 2;
+    counters.line = ky + n.y / 2;
+    builder.add(counters, 2 * n.x, n.x, flags | (reversed ? bit(Flag::reversed) : 0), [&](Index i) {
+      const double kx = area(static_cast<double>(i) + 0.5) / (-2 * area(0)) - 0.2 / static_cast<double>(n.x);
+      return Triple<double>{reversed ? -kx : kx, ratio(ky, n.y), ratio(kz, n.z)};
+    });
   };
-  const auto add_shots = [&](Index width, Index step, std::uint64_t flags) {
+  const auto add_shots = [&](Index width, Index step, Index shots, std::uint64_t flags) {
     const auto first = [&](Index size) { return -(std::min(width, size) / 2 / step * step); };
     const auto end = [&](Index size) { return std::min(width, size) - std::min(width, size) / 2; };
     for (Index kz = first(n.z); kz < end(n.z); kz += step) {
-      for (const bool reversed : {true, false, true}) add_line(0, 0, flags | bit(Flag::phase_correction), reversed);
-      for (Index ky = first(n.y); ky < end(n.y); ky += step) add_line(ky, kz, flags, (ky - first(n.y)) / step % 2 == 1);
+      counters.partition = kz + n.z / 2;
+      for (counters.segment = 0; counters.segment < shots; ++counters.segment) {
+        std::vector<Index> lines;
+        for (Index ky = first(n.y) + counters.segment * step; ky < end(n.y); ky += step * shots) {
+          if (ky >= protocol.lowest_ky()) lines.push_back(ky);
+        }
+        if (counters.average == 1) std::ranges::reverse(lines);
+        for (const bool reversed : {true, false, true}) add_line(0, flags | bit(Flag::phase_correction), reversed);
+        for (std::size_t i = 0; i < lines.size(); ++i) add_line(lines[i], flags, i % 2 == 1);
+      }
     }
   };
-  if (protocol.acceleration > 1 && repetition == 0)
-    add_shots(protocol.calibration_lines, 1, bit(Flag::calibration_only));
-  add_shots(std::max(n.y, n.z), protocol.acceleration, 0);
+  if (protocol.acceleration * protocol.multiband > 1 && repetition == 0)
+    add_shots(protocol.calibration_lines, 1, 1, bit(Flag::calibration_only));
+  for (; counters.average <= (protocol.opposite_blips ? 1 : 0); ++counters.average)
+    add_shots(std::max(n.y, n.z), protocol.acceleration, protocol.shots, 0);
 }
 
 /// Golden-angle spokes, or in 3D the two golden means of Chan et al. (Magn. Reson. Med. 61:354, 2009).
@@ -148,7 +166,8 @@ void add_spirals(const Protocol& protocol, Index repetition, Builder& builder) {
 void add_times(const Protocol& protocol, Sequence& sequence) {
   const bool train = protocol.trajectory == TrajectoryKind::epi;
   for (const AcquisitionHeader& readout : sequence.readouts) {
-    const Index step = readout.has_any(Flag::calibration_only) ? 1 : protocol.acceleration;
+    const Index blip = readout.has_any(Flag::calibration_only) ? 1 : protocol.acceleration * protocol.shots;
+    const Index step = readout.counters.average == 1 ? -blip : blip;
     const double line_us =
         train ? ratio(readout.counters.line - protocol.matrix.y / 2, step) * epi_gradient(protocol).length_us() +
                     protocol.dwell_us / 2

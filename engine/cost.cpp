@@ -21,7 +21,8 @@ const char* kind_of(const Job& job) {
 double predict_cpu_seconds(const Job& job, double core_seconds, const DeviceTuning* tuning) {
   // Sixteen cores were eight times as fast as one on one slice, and twelve times on a slice each.
   const double cores = std::min(omp_get_max_threads(), omp_get_num_procs());
-  const double slices = std::min(cores, static_cast<double>(job.layout.slices.size()));
+  const double slices =
+      std::min(cores, static_cast<double>(job.layout.slices.size()) / static_cast<double>(job.layout.roles.multiband));
   return slowness(job, tuning) * core_seconds / (std::pow(slices, 0.9) * std::pow(cores / slices, 0.75));
 }
 

@@ -13,9 +13,11 @@ Job trial_of(Job job, const SolveRecord& image, float factor) {
   });
   job.workers = 1;
   if (!couples(job.method.needs.grouping)) job.batches.front().images = {key};
-  std::vector<float> hertz = *job.field_maps[image.slice];
-  for (float& value : hertz) value *= factor;
-  job.field_maps[image.slice] = std::make_shared<std::vector<float>>(std::move(hertz));
+  for (const Index slice : job.layout.group_of(image.slice)) {
+    std::vector<float> hertz = *job.field_maps[slice];
+    for (float& value : hertz) value *= factor;
+    job.field_maps[slice] = std::make_shared<std::vector<float>>(std::move(hertz));
+  }
   return job;
 }
 

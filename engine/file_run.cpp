@@ -45,7 +45,7 @@ void prepare_side_inputs(const ScanHeader& scan, Inputs& inputs, const InputFile
   if (options.field_units > FieldUnits::hertz)
     throw Error("--field-units is for an image; a map estimated from a scan is in Hz");
   const Pipeline* pipeline = find_pipeline(options.pipeline);
-  if (!options.reading.echo_times_ms.empty() && pipeline != nullptr && pipeline->fits == ContrastTimes::echo) {
+  if (!options.reading.echo_times_ms.empty() && pipeline != nullptr && pipeline->fits == ContrastKind::echo) {
     throw Error("--te could be for the scan or for that of --field-map; make the map first, with --pipeline fieldmap");
   }
   // Such scans are small, and a GPU is still starting.

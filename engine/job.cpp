@@ -30,6 +30,8 @@ std::pair<std::string, std::string> pick_pipeline(const ScanLayout& layout, cons
   if (inputs.anatomy) return {"sense", "a prior is given"};
   if (options.lambda || options.map_sets || !options.regularizers.empty() || options.voxel_basis != VoxelBasis::point)
     return {"sense", "options of its objective are given"};
+  if (layout.roles.multiband > 1) return {"sense", "several slices are excited at once"};
+  if (layout.has_shot_phases()) return {"sense", "the shots have phases of their own"};
   if (!layout.cartesian) return {"sense", "the trajectory is not Cartesian"};
   if (!gaps.any) return {"direct", "the scan is Cartesian and skips no lines"};
   if (layout.roles.channels == 1) return {"direct", "one channel cannot fill in the skipped lines"};
@@ -51,8 +53,8 @@ void check_options(const Job& job, const Request& request) {
     throw Error("--prior shapes the smoothness penalty of an iterative pipeline; use --pipeline sense");
   if (request.options.map_sets == 2 && needs.calibration.map_sets != 2)
     throw Error(
-        "--map-sets 2 needs --pipeline sense with the l2 regulariser, several channels, estimated maps and no field "
-        "map");
+        "--map-sets 2 needs --pipeline sense with the l2 regulariser, several channels, estimated maps, and no field "
+        "map, simultaneous slices or shot phases");
 
   std::set<std::string> obeyed = needs.options;
   for (const OwnOption& own : job.pipeline->options) obeyed.insert(own.name);
@@ -122,7 +124,7 @@ bool needs_whole_scan(const Options& options) {
 Job plan_job(ScanSource& source, const Options& options, const SideInputs& inputs, Journal& journal,
              EarlierParts* earlier) {
   ReadingOptions reading = options.reading;
-  if (const Pipeline* named = find_pipeline(options.pipeline)) reading.fitted_times = named->fits;
+  if (const Pipeline* named = find_pipeline(options.pipeline)) reading.fitted_contrasts = named->fits;
   Job job{survey_scan(source, reading, journal)};
   ScanLayout& layout = job.layout;
   if (earlier == nullptr) {

@@ -20,7 +20,7 @@ Footprint footprint_of(const Job& job, Device& device, const Fit& fit, Index ima
   Journal unheard;
   Context context{device, unheard, planner};
   Calibration known =
-      Calibrator::outline(device, job.calibration, job.layout.solved, job.field_design ? &*job.field_design : nullptr);
+      Calibrator::outline(device, job.calibration, job.outline, job.field_design ? &*job.field_design : nullptr);
   known.maps.sets = fit.map_sets;
   const Batch batch = job.outline.batch(fit.images_at_once, job.calibration.compression.channels);
   const Footprint calibrating = Calibrator::footprint(job.calibration, job.outline, job.layout, known, context);

@@ -98,6 +98,7 @@ OptionTable reconstruction_options(Options& o) {
       flag_option("complex", o.keep_phase, "Keep the phase (default: magnitude)"),
       flag_option("snr-units", o.snr_units, "Divide each voxel by the standard deviation of its noise"),
       flag_option("g-factor", o.g_factor, "Write OUT_gfactor too"),
+      flag_option("leakage", o.leakage, "Write OUT_leakage too: what simultaneous slices leave in each other"),
       optional_in(
           number_option("replicas", o.replicas, 8, 100000,
                         "Reconstructions with added noise that those two are measured from (default: by the matrix)"),
@@ -143,12 +144,15 @@ Option axis_option(std::vector<AxisMove>& moves) {
 }
 
 OptionTable correction_options(Corrections& wanted) {
-  return {choice_option("gradient-delays", wanted.gradient_delays, "Of spokes through or from the centre"),
-          choice_option("ghosts", wanted.ghosts, "Of EPI, from its navigators or else its image"),
-          choice_option("drift", wanted.drift, "Of the frequency in an EPI series, from its navigators"),
-          choice_option("echo-phases", wanted.echo_phases, "Of a turbo spin echo, from its phase-correction echoes"),
-          choice_option("average-phases", wanted.average_phases, "Of averages that would cancel"),
-          choice_option("spikes", wanted.spikes, "In the data and the noise scan")};
+  return {
+      choice_option("gradient-delays", wanted.gradient_delays, "Of spokes through or from the centre"),
+      choice_option("ghosts", wanted.ghosts, "Of EPI, from its navigators or else its image"),
+      choice_option("drift", wanted.drift, "Of the frequency in an EPI series, from its navigators"),
+      choice_option("echo-phases", wanted.echo_phases, "Of a turbo spin echo, from its phase-correction echoes"),
+      choice_option("average-phases", wanted.average_phases, "Of averages that would cancel"),
+      choice_option("shot-phases", wanted.shot_phases, "Of interleaved EPI (auto: where it is diffusion-weighted)"),
+      choice_option("blip-origin", wanted.blip_origin, "Where the blips between simultaneous slices leave no phase"),
+      choice_option("spikes", wanted.spikes, "In the data and the noise scan")};
 }
 
 Option own_option(const OwnOption& own, Options& options) {
@@ -219,8 +223,10 @@ OptionTable reading_options(ReadingOptions& reading) {
                   axis_option(reading.axes),
                   number_option("readout-oversampling", reading.readout_oversampling, 1.0, 16.0,
                                 "The field of view that Cartesian readouts span, over the header's encoded one"),
-                  number_option("multiband", reading.multiband, Index{1}, Index{64},
+                  number_option("multiband", reading.multiband, Index{1}, limits::multiband,
                                 "The slices that are excited at once, in place of what the scan shows"),
+                  number_option("caipi-shift", reading.caipi_shift, Index{1}, limits::caipi_shift,
+                                "Neighbours among those are shifted by the field of view over this"),
                   choice_option("trajectory-units", reading.trajectory_units, "Units of the stored trajectory"),
                   choice_option("trajectory-columns", reading.trajectory_columns,
                                 "Its coordinate columns; none places lines by their counters"),

@@ -20,6 +20,7 @@ OptionTable scan_file_options(InputFiles& files) {
        text_option("group", files.group, "NAME", "The scan's group, in an HDF5 file that holds several"),
        number_option("measurement", files.measurement, Index{1}, limits::twix_measurements,
                      "Which of a Siemens file's measurements, from 1 (default: the last)"),
+
        path_option("sequence", files.sequence,
                    "The Pulseq .seq that acquired the scan (default: found beside a .dat)")});
 }
@@ -39,6 +40,13 @@ OptionTable side_file_options(InputFiles& files) {
                               "A registered anatomical NIfTI, whose edges relax the smoothness penalty"),
                   path_option("field-map", files.field_map,
                               "A NIfTI, NRRD or .cfl in Hz, or a multi-echo scan to estimate one from")});
+}
+
+OptionTable input_file_options(InputFiles& files) {
+  return scan_file_options(files) + side_file_options(files) +
+         grouped(further_inputs,
+                 {path_option("opposite", files.opposite,
+                              "The same EPI scan with opposite blips, to be solved with it under --field-map")});
 }
 
 Option device_option(DeviceOptions& placement) {

@@ -13,6 +13,8 @@ OptionTable scan_file_options(InputFiles& files);
 OptionTable noise_file_options(InputFiles& files);
 /// The noise, coil maps, a prior and a field map.
 OptionTable side_file_options(InputFiles& files);
+/// All files of a run that reads its scan from one.
+OptionTable input_file_options(InputFiles& files);
 
 Option device_option(DeviceOptions& placement);
 Option device_memory_option(DeviceOptions& placement);

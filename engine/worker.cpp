@@ -22,7 +22,12 @@ Assembler::Settings reading_of(const Job& job, const SideInputs& inputs) {
   const Grouping grouping = job.method.needs.grouping;
   // A frame that can borrow from others what it lacks is not checked for gaps in k-space.
   const bool stands_alone = grouping == Grouping::none || grouping == Grouping::contrasts;
-  return {inputs.noise, job.noise_dwell_us, !job.field_maps.empty(), stands_alone, grouping != Grouping::in_order};
+  return {inputs.noise,
+          job.noise_dwell_us,
+          !job.field_maps.empty(),
+          stands_alone,
+          grouping != Grouping::in_order,
+          job.method.needs.fits_data};
 }
 
 }  // namespace
@@ -43,8 +48,7 @@ Worker::ReadBatch Worker::read(const BatchPlan& plan, KeptCalibrations& kept) {
   const auto basis = KeptCalibrations::Basis::of(job_, plan);
   std::optional<KeptCalibrations::Entry> entry = kept.take(job_.layout.slices[plan.slice].counter);
   if (!entry || entry->basis != basis)
-    entry = {basis, std::make_unique<Calibrator>(job_.calibration,
-                                                 job_.field_maps.empty() ? nullptr : job_.field_maps[plan.slice])};
+    entry = {basis, Calibrator::make(job_.calibration, job_.layout, plan.slice, job_.field_maps)};
   Batch batch = journal_.timed("read", [&] { return entry->calibrator->read(assembler, plan, inputs_); });
   return {plan, std::move(*entry), std::move(batch)};
 }
@@ -106,9 +110,12 @@ void Worker::deliver(const Batch& batch, Index number, Images solved) const {
     throw Error("an image of slice {} came out not finite; check the scale of the samples and coil maps", batch.slice);
   const Series& series = job_.series()[number];
   if (series.values == Values::complex) remove_k_offset(images, matrix, job_.layout.k_offset);
+  const std::vector<Index> slices = job_.layout.group_of(batch.slice);
   for (Index i = 0; i < std::ssize(images) / voxels(matrix); ++i) {
-    const FrameKey key = series.fits_contrasts ? batch.labels[i].key.but_contrast() : batch.labels[i].key;
-    sink_.on_image(number, batch.slice, std::ranges::lower_bound(series.frames, key) - series.frames.begin(),
+    const FrameKey& own = batch.labels[i / batch.slices].key;
+    const FrameKey key = series.fits_contrasts ? own.but_contrast() : own;
+    sink_.on_image(number, slices[i % batch.slices],
+                   std::ranges::lower_bound(series.frames, key) - series.frames.begin(),
                    std::span(images).subspan(i * voxels(matrix), voxels(matrix)));
   }
 }

@@ -34,7 +34,7 @@ bool may_stay(const Node& node) {
   if (xml::is_named(parent, "userParameters")) {
     const std::string name = xml::word(xml::find(node, {"name"}));
     return std::ranges::count(xml::multiband_parameters, name) > 0 || name == ScanHeader::inversion_is_on ||
-           name == "retrogatedimages";
+           name == xml::caipi_shift_parameter || name == "retrogatedimages";
   }
   if (xml::is_named(node, "trajectoryDescription")) {
     const std::string identifier = xml::word(xml::find(node, {"identifier"}));

@@ -15,6 +15,7 @@
 #include "io/twix/measurements.hpp"
 #include "io/twix/twix_file.hpp"
 #include "primitives/core/error.hpp"
+#include "recon/scan/opposite.hpp"
 
 namespace mrirecon {
 namespace {
@@ -110,7 +111,7 @@ bool is_twix_file(const std::filesystem::path& path) {
 
 std::vector<std::filesystem::path> InputFiles::all() const {
   std::vector<std::filesystem::path> paths;
-  for (const std::filesystem::path& path : {scan, trajectory, coil_maps, prior, field_map, noise, sequence}) {
+  for (const std::filesystem::path& path : {scan, trajectory, coil_maps, prior, field_map, noise, sequence, opposite}) {
     paths.push_back(path == "-" ? "/dev/stdin" : path);
     if (cfl::names_array(path)) paths.insert(paths.end(), {cfl::data_file(path), cfl::header_file(path)});
   }
@@ -145,6 +146,11 @@ Inputs open_inputs(const InputFiles& files) {
   if (is_cfl && (files.measurement || !files.sequence.empty()))
     throw Error("--measurement and --sequence are not for a .cfl scan");
   auto scan = is_cfl ? nullptr : open_scan(files.scan, {files.group}, files.measurement, files.sequence);
+  if (!files.opposite.empty()) {
+    if (is_cfl) throw Error("--opposite is not for a .cfl scan");
+    if (files.field_map.empty()) throw Error("--opposite needs --field-map");
+    scan = join_opposite_scans(std::move(scan), open_scan(files.opposite, {}));
+  }
   Inputs inputs = open_side_inputs(files, !is_cfl);
   inputs.scan = std::move(scan);
   if (is_cfl) {

@@ -26,6 +26,8 @@ struct InputFiles {
   std::filesystem::path sequence;
   /// Of a Siemens file, from 1.
   std::optional<Index> measurement;
+  /// The same scan with opposite blips.
+  std::filesystem::path opposite;
 
   /// Every file that will be read.
   [[nodiscard]] std::vector<std::filesystem::path> all() const;

@@ -13,8 +13,7 @@ RunSettings settings_for(const std::filesystem::path& scan, const Options& optio
   RunSettings settings{{scan}};
   const OptionTable running{device_option(settings.placement), device_memory_option(settings.placement),
                             threads_option(settings.threads), flag_option("anonymize", settings.anonymize, "")};
-  read_options(options, scan_file_options(settings.inputs) + side_file_options(settings.inputs) +
-                            method_options(settings.options) + running);
+  read_options(options, input_file_options(settings.inputs) + method_options(settings.options) + running);
   Call::use_threads(settings.threads);
   return settings;
 }

@@ -1,7 +1,6 @@
 #include "pipelines/pipeline.hpp"
-#include "recon/imaging/finishing.hpp"
-#include "recon/imaging/least_squares.hpp"
 #include "recon/imaging/noise_maps.hpp"
+#include "recon/imaging/sense_model.hpp"
 
 namespace mrirecon {
 namespace {
@@ -14,8 +13,7 @@ Method compressed_sensing(const Request& request) {
   const Objective objective = choose_objective(request, "wavelet");
 
   const auto plan = [objective, options](const Task& task) {
-    const Imaging solved = least_squares(sense_encoding(task), objective, task, DirectUnfolding(task));
-    return with_noise_maps(at_echo_time(restore_partial_fourier(solved, options, task), options, task), options, task);
+    return with_noise_maps(solve_sense(objective, options, task), options, task);
   };
   return {needs_of(objective, request), image_series(request), plan};
 }

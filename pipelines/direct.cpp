@@ -7,6 +7,8 @@ namespace mrirecon {
 namespace {
 
 Method direct(const Request& request) {
+  if (request.layout.roles.multiband > 1)
+    throw Error("the direct pipeline cannot separate simultaneous slices (multiband); use --pipeline sense or grappa");
   const CoilCombination combination = choose_combination(request);
   warn_of_zero_filling(request.gaps, request.pipeline, request.journal);
 

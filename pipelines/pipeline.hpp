@@ -14,8 +14,8 @@ struct Pipeline {
   Method (*method)(const Request&);
   std::vector<OwnOption> options = {};
   FieldMapUse field_map = FieldMapUse::optional;
-  /// The times by which it fits maps to all contrasts of an image, if it does. A stream then waits for the whole scan.
-  std::optional<ContrastTimes> fits = {};
+  /// The kind of contrasts that it fits maps to, if it does. A stream then waits for the whole scan.
+  std::optional<ContrastKind> fits = {};
   /// Whether it takes each frame as it comes, and goes on from the one before.
   bool is_real_time = false;
 };

@@ -31,12 +31,12 @@ std::vector<Images> fit_maps(const Imaging& imaging, Relaxation relaxation, cons
 Method relaxometry(const Request& request, const std::string& name, Relaxation relaxation) {
   const ContrastImaging contrasts = contrast_imaging(request, FittedPart::brightness);
   const bool decays = relaxation == Relaxation::decay;
-  const std::vector<double> times_ms = contrast_times(request, decays ? ContrastTimes::echo : ContrastTimes::inversion,
+  const std::vector<double> times_ms = contrast_times(request, decays ? ContrastKind::echo : ContrastKind::inversion,
                                                       decays ? 2 : 3, "a " + name + " map");
 
   const auto plan = [=](const Task& task) {
     const Imaging imaging = contrasts.plan(task);
-    const Index size = voxels(task.batch.shape);
+    const Index size = task.batch.frame_voxels();
     const auto footprint = [=] {
       return imaging.footprint() + relaxation_footprint(size, std::ssize(task.batch.frames)) +
              on_host<Complex>(task.batch.elements() + 7 * size);
@@ -67,18 +67,18 @@ Pipeline t1_pipeline() {
           .summary = "T1 in ms, from three or more inversion times",
           .method = t1,
           .options = {look_locker},
-          .fits = ContrastTimes::inversion};
+          .fits = ContrastKind::inversion};
 }
 
 Pipeline t2_pipeline() {
-  return {.name = "t2", .summary = "T2 in ms, from two or more spin echoes", .method = t2, .fits = ContrastTimes::echo};
+  return {.name = "t2", .summary = "T2 in ms, from two or more spin echoes", .method = t2, .fits = ContrastKind::echo};
 }
 
 Pipeline t2star_pipeline() {
   return {.name = "t2star",
           .summary = "T2* in ms, from two or more gradient echoes",
           .method = t2star,
-          .fits = ContrastTimes::echo};
+          .fits = ContrastKind::echo};
 }
 
 }  // namespace mrirecon

@@ -1,7 +1,6 @@
 #include "pipelines/pipeline.hpp"
-#include "recon/imaging/finishing.hpp"
-#include "recon/imaging/least_squares.hpp"
 #include "recon/imaging/noise_maps.hpp"
+#include "recon/imaging/sense_model.hpp"
 
 namespace mrirecon {
 namespace {
@@ -13,12 +12,12 @@ Method sense(const Request& request) {
   const Objective objective = choose_objective(request, request.has_prior ? "smooth" : "l2");
   Needs needs = needs_of(objective, request);
   // Two sets are defined only up to a mixing in each voxel, so differences between voxels mean nothing.
-  if (objective.penalty.name() == "l2" && !request.has_maps && !request.has_field && request.channels > 1)
+  if (objective.penalty.name() == "l2" && !request.has_maps && !request.has_field && request.channels > 1 &&
+      request.layout.roles.multiband == 1 && !request.layout.has_shot_phases())
     needs.calibration.map_sets = options.map_sets;
 
   const auto plan = [objective, options](const Task& task) {
-    const Imaging solved = least_squares(sense_encoding(task), objective, task, DirectUnfolding(task));
-    return with_noise_maps(at_echo_time(restore_partial_fourier(solved, options, task), options, task), options, task);
+    return with_noise_maps(solve_sense(objective, options, task), options, task);
   };
   return {needs, image_series(request), plan};
 }

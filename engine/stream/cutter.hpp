@@ -12,6 +12,8 @@ struct Part {
   ReceivedReadouts readouts;
   /// All of the scan's so far.
   ReceivedReadouts noise = {};
+  /// Likewise the single-band references of simultaneous slices, which serve other slice counters than their own.
+  ReceivedReadouts references = {};
 };
 
 /// Cuts a stream into parts, each one repetition of one slice. A stream cannot be looked ahead in, so a part is taken
@@ -35,9 +37,10 @@ class Cutter {
 
   /// If `readouts_each` is not 0, a part is instead that many imaging readouts of a slice, and gets the next repetition
   /// number.
-  Cutter(const EncodingSpace& space, Mode mode, Index readouts_each)
+  Cutter(const EncodingSpace& space, Mode mode, Index readouts_each, bool is_multiband = false)
       : limits_(space.limits),
         is_volume_(space.limits.partition > 1 || space.encoded.matrix.z > 2),
+        is_multiband_(is_multiband),
         mode_(mode),
         readouts_each_(readouts_each) {}
 
@@ -69,11 +72,13 @@ class Cutter {
 
   CounterLimits limits_;
   bool is_volume_;
+  bool is_multiband_;
   Mode mode_;
   Index readouts_each_;
   bool trusts_hints_ = true;
   Index arrived_ = 0;
   ReceivedReadouts noise_;
+  ReceivedReadouts references_;
   std::map<std::uint16_t, Slice> slices_;
 };
 

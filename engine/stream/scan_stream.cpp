@@ -52,7 +52,8 @@ Cutter cutter_for(const ScanHeader& header, const StreamOptions& stream, bool ha
   using enum Cutter::Mode;
   const EncodingSpace& space = header.encodings.front();
   if (stream.is_real_time()) return {space, real_time, stream.readouts_per_frame};
-  return {space, stream.waits || has_coil_maps || needs_whole_scan(stream.options) ? whole : by_repetition, 0};
+  return {space, stream.waits || has_coil_maps || needs_whole_scan(stream.options) ? whole : by_repetition, 0,
+          stream.options.reading.multiband.value_or(space.simultaneous_slices) > 1};
 }
 
 ScanStream::ScanStream(const ScanHeader& header, Options options, const SideInputs& inputs, StreamHost host)
@@ -64,9 +65,10 @@ ScanStream::ScanStream(const ScanHeader& header, Options options, const SideInpu
       calibrations_(is_real_time_ ? INFINITY : calibration_share * host_.budget_bytes) {}
 
 void ScanStream::take(const Part& part, bool is_last) {
-  for (const ReceivedReadouts* readouts : {&part.noise, &part.readouts}) {
+  for (const ReceivedReadouts* readouts : {&part.noise, &part.readouts, &part.references}) {
     for (const auto& readout : *readouts) warn_of_damage(*readout, host_.journal);
   }
+  references_ = part.references;
   for (const auto& readout : part.readouts) slices_[readout->header.counters.slice].waiting.push_back(readout);
   if (is_last) return finish(part.noise);
   SliceState& slice = slices_[part.readouts.front()->header.counters.slice];
@@ -116,6 +118,7 @@ bool ScanStream::run(const std::vector<SliceState*>& slices, const ReceivedReado
   if (std::ranges::none_of(waiting, is_navigator)) merge_into(readouts, first.navigators);
   merge_into(readouts, first.first_navigators);
   merge_into(readouts, first.reference);
+  merge_into(readouts, references_);
 
   ReceivedScan source(header_, readouts);
   source.append(noise);
@@ -146,7 +149,7 @@ bool ScanStream::run(const std::vector<SliceState*>& slices, const ReceivedReado
   // Once a series has needed unfolding, its later frames are made alike.
   if (job.gaps.any) options_.pipeline = job.pipeline->name;
   for (SliceState* slice : slices) slice->waiting.clear();
-  for (const Slice& made : job.layout.slices) slices_[made.counter].calibrated = calibration->key;
+  for (const Slice& made : job.layout.slices) slices_[made.imaging_counter()].calibrated = calibration->key;
   first.reference = reference_of(*calibration, calibrates, source, readouts);
   if (std::ranges::any_of(waiting, is_navigator)) {
     first.navigators.clear();
@@ -219,12 +222,12 @@ ScanStream::ImageSet ScanStream::withheld(const ReceivedScan& source, const Job&
   std::map<std::uint16_t, std::map<FrameKey, std::size_t>> now;
   for (const BatchPlan& batch : job.batches) {
     const Slice& slice = job.layout.slices[batch.slice];
-    const std::map<FrameKey, std::size_t>& before = slices_[slice.counter].sent;
+    const std::map<FrameKey, std::size_t>& before = slices_[slice.imaging_counter()].sent;
     for (const FrameKey& key : batch.images) {
-      const std::size_t count = now[slice.counter][key] = slice.images.at(key).size();
+      const std::size_t count = now[slice.imaging_counter()][key] = slice.images.at(key).size();
       if (!before.contains(key)) continue;
       if (before.at(key) == count) {
-        withhold(slice.counter, key);
+        withhold(slice.imaging_counter(), key);
       } else {
         host_.journal.warn(
             "late lines",
@@ -240,7 +243,7 @@ void ScanStream::solve(ReceivedScan& source, const Job& job, const Fit& fit, con
                        const ImageSet& unwanted, Journal& notes) {
   const auto send = [&](Index number, Index slice, Index frame, std::span<const Complex> image) {
     const Series& series = job.series()[number];
-    if (unwanted.contains({job.layout.slices[slice].counter, series.frames[frame]})) return;
+    if (unwanted.contains({job.layout.slices[slice].imaging_counter(), series.frames[frame]})) return;
     has_sent_ = true;
     host_.journal.warnings.insert(notes.warnings.begin(), notes.warnings.end());
     host_.on_image({number, series, label_of(source, job.layout.slices[slice], series, series.frames[frame]), image});

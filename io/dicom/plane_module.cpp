@@ -14,6 +14,16 @@ gdcm::DataElement element_of(const gdcm::Tag& tag, gdcm::VR representation, std:
   return element;
 }
 
+/// The bytes of the numbers in a text that parts them by backslashes.
+std::string as_doubles(const std::string& text) {
+  std::string bytes;
+  std::istringstream numbers(text);
+  numbers.imbue(std::locale::classic());
+  for (double number = 0; numbers >> number; numbers.ignore())
+    bytes.append(reinterpret_cast<const char*>(&number), sizeof(number));
+  return bytes;
+}
+
 }  // namespace
 
 bool mrirecon_encode_dicom_plane(const mrirecon::dicom::Tags& tags, std::span<const std::int16_t> pixels,
@@ -29,6 +39,7 @@ bool mrirecon_encode_dicom_plane(const mrirecon::dicom::Tags& tags, std::span<co
       const int number = std::stoi(value);
       value = {static_cast<char>(number & 0xFF), static_cast<char>(number >> 8)};
     }
+    if (representation == gdcm::VR::FD) value = as_doubles(value);
     if (value.size() % 2 == 1) value += representation == gdcm::VR::UI ? '\0' : ' ';
     data.Insert(element_of(tag, representation, value));
   }

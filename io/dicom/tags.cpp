@@ -116,6 +116,13 @@ Tags plane_tags(const ScanHeader& header, const Timeline& timeline, const ImageL
             {"0020|1041", decimal(dot(first, geometry.directions.z))}};
   if (header.inversions_follow != TimesFollow::nothing) tags["0018|0082"] = if_known(label.inversion_time_ms);
   if (timeline.phase_ms) tags["0018|1060"] = decimal(label.readout.physiology_stamps[0] * *timeline.tick_ms);
+  if (const std::optional<DiffusionWeighting>& weighting = label.diffusion) {
+    const Vector& along = weighting->direction;
+    const double length = distance(along, {});
+    tags["0018|9075"] = weighting->b_value == 0 ? "NONE" : length > 0 ? "DIRECTIONAL" : "ISOTROPIC";
+    tags["0018|9087"] = decimal(weighting->b_value);
+    if (length > 0) tags["0018|9089"] = decimals({along.x / length, along.y / length, along.z / length});
+  }
   // Only Siemens' stamps are known to count from midnight.
   if (header.is_siemens() && !header.is_anonymous && label.readout.time_stamp > 0)
     tags["0008|0032"] = time_of_day(label.readout.time_stamp * *timeline.tick_ms);

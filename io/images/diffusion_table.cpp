@@ -6,23 +6,16 @@ namespace mrirecon {
 
 std::vector<DiffusionWeighting> diffusion_by_frame(const ScanHeader& header, const Series& series, Journal& journal) {
   if (header.diffusion.empty() || series.fits_contrasts) return {};
-  const auto give_up = [&](const char* reason) {
-    journal.warn("diffusion", fmt::format("the header's diffusion table is not written, since {}", reason));
-    return std::vector<DiffusionWeighting>();
-  };
-  const std::map<std::string, std::uint16_t FrameKey::*> counters{{"contrast", &FrameKey::contrast},
-                                                                  {"phase", &FrameKey::phase},
-                                                                  {"repetition", &FrameKey::repetition},
-                                                                  {"set", &FrameKey::set}};
-  const auto counter = counters.find(header.diffusion_counter);
-  if (counter == counters.end()) return give_up("its diffusionDimension is not contrast, phase, repetition or set");
   std::vector<DiffusionWeighting> table;
   for (const FrameKey& frame : series.frames) {
-    if (frame.*counter->second >= header.diffusion.size())
-      return give_up("it has fewer entries than the scan has images");
-    const DiffusionWeighting& entry = table.emplace_back(header.diffusion[frame.*counter->second]);
-    if (!(entry.b_value == 0 || (entry.b_value > 0 && std::isfinite(dot(entry.direction, entry.direction)))))
-      return give_up("an entry lacks its b-value or direction");
+    if (const std::optional<DiffusionWeighting> entry = weighting_of(header, frame)) {
+      table.push_back(*entry);
+      continue;
+    }
+    journal.warn("diffusion",
+                 "the header's diffusion table is not written, since its diffusionDimension names no counter, it has "
+                 "fewer entries than the scan has images, or an entry lacks its b-value or direction");
+    return {};
   }
   return table;
 }

@@ -4,14 +4,10 @@
 
 #include "io/files.hpp"
 #include "primitives/core/host_memory.hpp"
+#include "recon/base/volume.hpp"
 #include "recon/scan/series.hpp"
 
 namespace mrirecon {
-
-/// Summed in double precision, since the squares of a scanner's values may not fit a float.
-inline float magnitude(Complex value) {
-  return static_cast<float>(std::sqrt(double{value.re} * value.re + double{value.im} * value.im));
-}
 
 /// The floats that are stored of an image: one for each voxel, or two if it is complex.
 HostArray<float> stored_values(std::span<const Complex> image, Values values);

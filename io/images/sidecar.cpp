@@ -86,6 +86,7 @@ void add_timing(const ImageSeries& series, const Stack& stack, const Timeline& t
 
 void add_encoding(const ScanSource& scan, const ScanLayout& layout, Json& json) {
   json["MRAcquisitionType"] = layout.grid.image.z > 1 ? "3D" : "2D";
+  if (layout.roles.multiband > 1) json["MultibandAccelerationFactor"] = layout.roles.multiband;
   if (const auto bandwidth_hz = pixel_bandwidth_hz(scan, layout)) json["PixelBandwidth"] = *bandwidth_hz;
   const std::optional<EchoTrain> train = read_echo_train(scan, layout);
   if (!train) {

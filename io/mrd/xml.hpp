@@ -52,5 +52,6 @@ inline constexpr const char* offset_names[] = {"kx_offset", "ky_offset", "kz_off
 /// Before the schema had a place for it, converters wrote the multiband factor as a user parameter.
 inline constexpr std::string_view multiband_parameters[] = {"multibandfactor", "multiband_factor", "mb_factor",
                                                             "sliceacceleration"};
+inline constexpr std::string_view caipi_shift_parameter = "fovshiftfactor";
 
 }  // namespace mrirecon::xml

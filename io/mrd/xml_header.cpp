@@ -93,6 +93,10 @@ EncodingSpace parse_encoding(const pugi::xml_node& node) {
                       parse_limits(find(node, {"encodingLimits"}))};
   for (int axis = 0; axis < 3 && space.is_from_sequence(); ++axis)
     space.k_offset_per_m[axis] = parameter(find(node, {"trajectoryDescription"}), xml::offset_names[axis]).value_or(0);
+  const pugi::xml_node multiband = find(node, {"parallelImaging", "multiband"});
+  space.kz_step_per_mm = number(find(multiband, {"deltaKz"})).value_or(0);
+  for (const pugi::xml_node& offset : children(find(multiband, {"spacing"}), "dZ"))
+    space.slice_offsets_mm.push_back(number(offset).value_or(0));
   std::erase_if(faults, [](const auto& fault) { return fault.second.empty(); });
   space.unreadable = std::move(faults);
   return space;
@@ -166,6 +170,8 @@ ScanHeader parse_xml_header(std::string text) {
     for (EncodingSpace& space : header.encodings)
       space.simultaneous_slices = std::max(space.simultaneous_slices, factor);
   }
+  const double shift = parameter(find(root, {"userParameters"}), xml::caipi_shift_parameter).value_or(0);
+  for (EncodingSpace& space : header.encodings) space.caipi_shift = std::llround(std::clamp(shift, 0.0, 1e3));
   parse_details(root, header);
   parse_labels(root, header);
   return header;

@@ -100,6 +100,14 @@ void put_encoding(pugi::xml_node node, const EncodingSpace& space) {
   put(factors, "kspace_encoding_step_1", space.acceleration.y);
   put(factors, "kspace_encoding_step_2", space.acceleration.z);
   put(parallel, "calibrationMode", space.calibration_mode);
+  if (space.slice_offsets_mm.empty()) return;
+  pugi::xml_node multiband = parallel.append_child("multiband");
+  const pugi::xml_node spacing = multiband.append_child("spacing");
+  for (const double offset_mm : space.slice_offsets_mm) put(spacing, "dZ", offset_mm);
+  put(multiband, "deltaKz", space.kz_step_per_mm);
+  put(multiband, "multiband_factor", space.simultaneous_slices);
+  put(multiband, "calibration", "separable2D");
+  put(multiband, "calibration_encoding", 0);
 }
 
 void put_measurement(pugi::xml_node node, const ScanHeader& header) {

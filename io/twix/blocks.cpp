@@ -101,6 +101,8 @@ BlockIndex index_blocks(const File& file, const Measurement& measurement) {
   const HeaderLayout& layout = measurement.is_vb ? vb_layout : vd_layout;
   const std::uint64_t end = std::min(measurement.end, file.size());
   BlockIndex index;
+  std::vector<std::size_t> single_bands;
+  bool has_reference = false;
   std::array<char, vd_layout.bytes> bytes{};
   for (std::uint64_t offset = first_block(file, measurement); offset + layout.flags + 8 <= end;) {
     bytes.fill(0);
@@ -127,10 +129,16 @@ BlockIndex index_blocks(const File& file, const Measurement& measurement) {
     const std::uint64_t start = offset + layout.bytes_before_channels;
     offset = start + readout.channels * layout.channel_header_bytes + readout.values() * sizeof(Complex);
     if (offset > end) break;
+    has_reference = has_reference || has(flags, reference);
+    if (!has(flags, reference) && (has(flags, single_band_reference) || has(flags, single_band_navigator)))
+      single_bands.push_back(index.readouts.size());
     index.readouts.push_back(readout);
     index.blocks.push_back({start, readout.channels, layout.channel_header_bytes, has(flags, raw_data_correction)});
     index.ice_parameters.push_back(value_at<IceParameters>(bytes.data(), layout.ice_parameters));
   }
+  // With in-plane acceleration the single-band references skip lines too, and the in-plane ones serve in their place.
+  for (const std::size_t number : has_reference ? single_bands : std::vector<std::size_t>())
+    index.readouts[number].flags = bit(Flag::dummy);
   return index;
 }
 

@@ -69,6 +69,29 @@ Axes joined(std::string_view axis, const std::vector<LinearOperator>& blocks,
   return are_alike ? first.with(axis, std::ssize(blocks)) : Axes{{"element", elements}};
 }
 
+class SumNode final : public BlocksNode {
+ public:
+  SumNode(const LinearOperator& a, const LinearOperator& b)
+      : BlocksNode(a.domain(), a.range(), {a, b}, {false, false}) {}
+
+  [[nodiscard]] LinearOperator part(std::string_view along, Index first, Index count) const override {
+    return children[0].part(along, first, count) + children[1].part(along, first, count);
+  }
+};
+
+class StackNode final : public BlocksNode {
+ public:
+  StackNode(Axes from, Axes to, const std::vector<LinearOperator>& rows)
+      : BlocksNode(std::move(from), std::move(to), rows, {false, true}) {}
+
+  [[nodiscard]] std::optional<LinearOperator> sandwich(const LinearOperator* middle) const override {
+    if (middle != nullptr) return {};
+    LinearOperator sum = children.front().normal();
+    for (const LinearOperator& row : std::span(children).subspan(1)) sum = sum + row.normal();
+    return sum;
+  }
+};
+
 class BlockDiagonalNode final : public BlocksNode {
  public:
   BlockDiagonalNode(std::string_view along, Axes from, Axes to, const std::vector<LinearOperator>& blocks)
@@ -96,7 +119,7 @@ LinearOperator operator+(const LinearOperator& a, const LinearOperator& b) {
     throw Error("an operator from {} to {} cannot be added to one from {} to {}", a.domain().text(), a.range().text(),
                 b.domain().text(), b.range().text());
   }
-  return make_operator<BlocksNode>(a.domain(), a.range(), std::vector{a, b}, Division{false, false});
+  return make_operator<SumNode>(a, b);
 }
 
 LinearOperator stack(std::string_view axis, const std::vector<LinearOperator>& operators) {
@@ -104,7 +127,11 @@ LinearOperator stack(std::string_view axis, const std::vector<LinearOperator>& o
   const Axes& domain = operators.front().domain();
   if (std::ranges::any_of(operators, [&](const LinearOperator& each) { return each.domain() != domain; }))
     throw Error("the operators of a stack must all take {}", domain.text());
-  return make_operator<BlocksNode>(domain, range, operators, Division{false, true});
+  return make_operator<StackNode>(domain, range, operators);
+}
+
+std::vector<LinearOperator> rows_of(const LinearOperator& a) {
+  return dynamic_cast<const StackNode*>(&a.node()) != nullptr ? a.node().children : std::vector{a};
 }
 
 LinearOperator block_diagonal(std::string_view axis, const std::vector<LinearOperator>& blocks) {

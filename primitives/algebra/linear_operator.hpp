@@ -74,6 +74,9 @@ LinearOperator operator+(const LinearOperator& a, const LinearOperator& b);
 /// Operators with one domain, whose results follow one another along a new slowest axis.
 LinearOperator stack(std::string_view axis, const std::vector<LinearOperator>& operators);
 
+/// The operators of a stack, and of any other operator that one alone.
+std::vector<LinearOperator> rows_of(const LinearOperator& a);
+
 /// Each operator acts on its own index of a new slowest axis. Where their ranges differ, the range is one flat axis.
 LinearOperator block_diagonal(std::string_view axis, const std::vector<LinearOperator>& blocks);
 

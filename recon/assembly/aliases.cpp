@@ -39,4 +39,56 @@ std::optional<Aliases> find_aliases(const Sampling& sampling) {
   return aliases;
 }
 
+std::optional<Index> even_step(const Sampling& sampling) {
+  const std::vector<Shape> lines = sampling.line_set().list();
+  if (lines.size() < 2) return std::nullopt;
+  const Index step = lines[1].y - lines[0].y;
+  for (std::size_t i = 2; i < lines.size(); ++i) {
+    if (lines[i].y - lines[i - 1].y != step) return std::nullopt;
+  }
+  return sampling.shape.y % step == 0 ? std::optional(step) : std::nullopt;
+}
+
+std::optional<std::vector<double>> slice_shifts(const Sampling& sampling, const SlicePhases& phases) {
+  const std::optional<Index> step = even_step(sampling);
+  if (!step) return std::nullopt;
+  const std::vector<Shape> lines = sampling.line_set().list();
+  std::vector<double> shifts;
+  for (Index slice = 0; slice < phases.slices(); ++slice) {
+    const auto turns = [&](Index line) {
+      return phases.without_ghost(slice, lines[line].y) - phases.without_ghost(0, lines[line].y);
+    };
+    const double advance = std::remainder(turns(1) - turns(0), 1);
+    for (Index line = 2; line < std::ssize(lines); ++line) {
+      if (std::abs(std::remainder(turns(line) - turns(0) - advance * static_cast<double>(line), 1)) > 1e-4)
+        return std::nullopt;
+    }
+    shifts.push_back(-advance * static_cast<double>(sampling.shape.y) / static_cast<double>(*step));
+  }
+  return shifts;
+}
+
+std::optional<Aliases> find_aliases(const Sampling& sampling, const SlicePhases& phases) {
+  const std::optional<std::vector<double>> shifts = slice_shifts(sampling, phases);
+  if (!shifts) return std::nullopt;
+  const CartesianSampling& pattern = *sampling.cartesian();
+  const Index height = sampling.shape.y;
+  const Index step = even_step(sampling).value();
+  const Index ky = sampling.ky(0);
+  Aliases aliases{.is_exact = phases.ghosts.empty() && std::ssize(pattern.lines) * step == height &&
+                              std::ranges::count(pattern.acquired, 0) == 0,
+                  .slices = phases.slices()};
+  for (Index slice = 0; slice < phases.slices(); ++slice) {
+    const Index shift = std::llround((*shifts)[slice]);
+    if (std::abs((*shifts)[slice] - static_cast<double>(shift)) > 1e-4) return std::nullopt;
+    for (Index fold = 0; fold < step; ++fold) {
+      const Index y = (fold * height / step - shift + height) % height;
+      aliases.shifts.push_back({0, y, slice});
+      aliases.phases.push_back(
+          phasor(static_cast<double>(ky * y) / static_cast<double>(height) - phases.without_ghost(slice, ky)));
+    }
+  }
+  return aliases;
+}
+
 }  // namespace mrirecon

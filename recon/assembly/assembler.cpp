@@ -9,6 +9,7 @@
 #include "recon/assembly/empty_directions.hpp"
 #include "recon/assembly/epi_lines.hpp"
 #include "recon/assembly/gather.hpp"
+#include "recon/scan/shots.hpp"
 
 namespace mrirecon {
 namespace {
@@ -29,6 +30,24 @@ void multiply(Complex* values, Index size, float gain, bool conjugate) {
   const float imaginary_gain = conjugate ? -gain : gain;
 #pragma omp parallel for
   for (Index i = 0; i < size; ++i) values[i] = {values[i].re * gain, values[i].im * imaginary_gain};
+}
+
+void multiply(Frame& frame, float gain, bool conjugate) {
+  multiply(frame.samples.data(), frame.size() * frame.channels, gain, conjugate);
+  for (Frame& average : frame.averages) multiply(average, gain, conjugate);
+  for (Frame& shot : frame.shots) multiply(shot, gain, conjugate);
+}
+
+float largest_part(const Frame& frame) { return largest_part(frame.samples.data(), frame.size() * frame.channels); }
+
+/// The shots whose blips run as those of the first do.
+Readouts one_way(const ScanSource& source, const Readouts& lines) {
+  const std::vector<Readouts> shots = split_into_shots(source, lines);
+  Readouts kept;
+  for (const Readouts& shot : shots) {
+    if (ascends(source, shot) == ascends(source, shots.front())) kept.insert(kept.end(), shot.begin(), shot.end());
+  }
+  return kept;
 }
 
 void warn_of_empty_directions(const Sampling& trajectory, Journal& journal) {
@@ -59,8 +78,7 @@ const std::optional<Whitening>& Assembler::whitening() {
   return whitening_;
 }
 
-Frame Assembler::gather(const Readouts& readouts, std::span<const float> shares) {
-  const bool timed = settings_.timed;
+Frame Assembler::gather(const Readouts& readouts, std::span<const float> shares, bool timed) {
   FrameReader reader(source, layout, readouts, shares);
   Frame frame;
   if (!layout.cartesian) {
@@ -133,6 +151,21 @@ Frame Assembler::gather_averages(const Readouts& readouts, std::span<const float
   return first;
 }
 
+Frame Assembler::gather_image(const Slice& slice, const FrameKey& key) {
+  const Readouts& readouts = slice.images.at(key);
+  const std::vector<Readouts> shots =
+      settings_.keeps_shots ? shots_kept_apart(source, layout, slice, key, settings_.timed) : std::vector<Readouts>();
+  if (shots.empty()) return gather_averages(readouts, slice.shares_of(key), Purpose::image);
+  Frame frame = gather(readouts, {}, false);
+  for (const Readouts& shot : shots) frame.shots.push_back(gather(shot, {}));
+  const double repeats = frame.repeats();
+  for (Frame& shot : frame.shots) {
+    multiply(shot, static_cast<float>(1 / std::sqrt(repeats)), false);
+    shot.noise_gain /= repeats;
+  }
+  return frame;
+}
+
 void Assembler::mix(const ChannelMixer* mixer, Frame& frame) {
   if (mixer == nullptr) return;
   Buffer<Complex> fewer =
@@ -142,42 +175,51 @@ void Assembler::mix(const ChannelMixer* mixer, Frame& frame) {
   if (fewer.size() > 0) frame.samples = std::move(fewer);
   frame.channels = mixer->outputs;
   for (Frame& average : frame.averages) mix(mixer, average);
+  for (Frame& shot : frame.shots) mix(mixer, shot);
 }
 
 Frame Assembler::assemble_frame(const Readouts& readouts, const MixerFor& mixer_for, std::span<const float> shares) {
-  Frame frame = gather_averages(readouts, shares, Purpose::calibration);
+  const bool opposes = settings_.timed && layout.epi && has_opposite_blips(source, split_into_shots(source, readouts));
+  Frame frame = gather_averages(opposes ? one_way(source, readouts) : readouts, shares, Purpose::calibration);
   mix(mixer_for ? mixer_for(frame) : nullptr, frame);
-  const Index size = frame.size() * frame.channels;
-  multiply(frame.samples.data(), size, unit_gain(largest_part(frame.samples.data(), size)), layout.conjugate);
+  multiply(frame, unit_gain(largest_part(frame)), layout.conjugate);
   return frame;
+}
+
+std::vector<Frame> Assembler::assemble_references(std::span<const Readouts> references, const ChannelMixer* mixer) {
+  std::vector<Frame> frames;
+  float largest = 0;
+  for (const Readouts& readouts : references) {
+    mix(mixer, frames.emplace_back(gather_averages(readouts, {}, Purpose::calibration)));
+    largest = std::max(largest, largest_part(frames.back()));
+  }
+  for (Frame& frame : frames) multiply(frame, unit_gain(largest), layout.conjugate);
+  return frames;
 }
 
 Batch Assembler::assemble(const BatchPlan& plan, const std::optional<Whitening>& whitening, const MixerFor& mixer_for) {
   const Slice& slice = layout.slices[plan.slice];
   Batch batch{layout.solved, layout.roles.channels, plan.slice};
+  batch.slices = layout.roles.multiband;
   const ChannelMixer* mixer = whitening ? &whitening->mixer : nullptr;
   float largest = 0;
   for (const FrameKey& key : plan.images) {
     const Readouts& readouts = slice.images.at(key);
-    Frame& frame = batch.frames.emplace_back(gather_averages(readouts, slice.shares_of(key), Purpose::image));
+    Frame& frame = batch.frames.emplace_back(gather_image(slice, key));
     if (mixer_for && batch.frames.size() == 1) mixer = mixer_for(frame);
     mix(mixer, frame);
     batch.channels = frame.channels;
     if (!layout.cartesian && settings_.frames_stand_alone) warn_of_empty_directions(*frame.sampling, journal);
     batch.labels.push_back(
         {key, std::ranges::lower_bound(layout.frames, key) - layout.frames.begin(), source.index[readouts.front()]});
-    largest = std::max(largest, largest_part(frame.samples.data(), frame.size() * frame.channels));
+    largest = std::max(largest, largest_part(frame));
   }
   if (!std::isfinite(largest)) throw Error("the samples are too large for single precision; scale them down");
   if (largest == 0) journal.warn("blank", fmt::format("the samples of slice {} are all zero", slice.counter));
 
   const float gain = unit_gain(largest);
   batch.image_scale = 1 / gain;
-  for (Frame& frame : batch.frames) {
-    multiply(frame.samples.data(), frame.size() * frame.channels, gain, layout.conjugate);
-    for (Frame& average : frame.averages)
-      multiply(average.samples.data(), frame.size() * frame.channels, gain, layout.conjugate);
-  }
+  for (Frame& frame : batch.frames) multiply(frame, gain, layout.conjugate);
   if (whitening) batch.noise_variance = whitening->noise_variance * gain * gain;
   return batch;
 }

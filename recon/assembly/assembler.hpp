@@ -23,6 +23,8 @@ class Assembler {
     bool frames_stand_alone = true;
     /// Whether averages whose phases differ may be handed on apart, in `Frame::averages`.
     bool keeps_averages = false;
+    /// Likewise for shots, in `Frame::shots`.
+    bool keeps_shots = false;
   };
 
   /// All that the arguments refer to must outlive the assembler, and it must outlive its batches.
@@ -41,6 +43,13 @@ class Assembler {
   /// `shares` weights the readouts.
   Frame assemble_frame(const Readouts& readouts, const MixerFor& mixer_for, std::span<const float> shares = {});
 
+  /// The single-band references of simultaneous slices, mixed, and all scaled alike.
+  std::vector<Frame> assemble_references(std::span<const Readouts> references, const ChannelMixer* mixer);
+  /// As `SlicePhases::ghosts`.
+  std::vector<LinePhase> slice_ghosts(std::span<const Readouts> references) {
+    return epi_ ? epi_->ghosts_beside_common(references) : std::vector<LinePhase>();
+  }
+
   /// Takes the noise that another assembler of the scan has measured.
   void share_whitening(Assembler& other) {
     whitening_ = other.whitening();
@@ -58,7 +67,11 @@ class Assembler {
   /// Of averages that would cancel, an image keeps all, and a calibration one.
   enum class Purpose { image, calibration };
 
-  Frame gather(const Readouts& readouts, std::span<const float> shares);
+  Frame gather(const Readouts& readouts, std::span<const float> shares) {
+    return gather(readouts, shares, settings_.timed);
+  }
+  Frame gather(const Readouts& readouts, std::span<const float> shares, bool timed);
+  Frame gather_image(const Slice& slice, const FrameKey& key);
   /// Nothing unless all come out with one sampling.
   std::vector<Frame> gather_alike(std::span<const Readouts> averages);
   Frame gather_averages(const Readouts& readouts, std::span<const float> shares, Purpose purpose);

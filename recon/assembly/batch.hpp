@@ -15,12 +15,12 @@ struct FrameLabel {
   AcquisitionHeader first_readout;
 };
 
-/// The data of some images of one slice. They are whitened, compressed, and scaled to about 1 so that their squares fit
-/// single precision whatever the scanner's units.
+/// The data of some images of one slice, or of the slices that are excited together. They are whitened, compressed, and
+/// scaled to about 1 so that their squares fit single precision whatever the scanner's units.
 struct Batch {
   Shape shape{};
   Index channels = 0;
-  /// The slice's place in the layout.
+  /// The place in the layout of the slice, or of the first.
   Index slice = 0;
   std::vector<Frame> frames;
   std::vector<FrameLabel> labels;
@@ -28,9 +28,11 @@ struct Batch {
   std::optional<double> noise_variance;
   /// Multiplies an image back into the scan's units.
   float image_scale = 1;
+  /// The slices that each frame holds. Images are [frame][slice][voxel].
+  Index slices = 1;
 
-  /// The elements of an image for each frame.
-  [[nodiscard]] Index elements() const { return std::ssize(frames) * voxels(shape); }
+  [[nodiscard]] Index frame_voxels() const { return slices * voxels(shape); }
+  [[nodiscard]] Index elements() const { return std::ssize(frames) * frame_voxels(); }
 
   /// Moves some of the frames into a batch of their own.
   Batch take(Index first, Index count) {
@@ -41,7 +43,8 @@ struct Batch {
             {from, from + count},
             {labels.begin() + first, labels.begin() + first + count},
             noise_variance,
-            image_scale};
+            image_scale,
+            slices};
   }
 
   /// Each frame's entry of a list by contrast.

@@ -43,7 +43,8 @@ class CalibrationFinder {
   CalibrationFinder(const ScanSource& source, const ScanLayout& layout, const Slice& slice)
       : source_(source), layout_(layout), slice_(slice) {
     for (const auto& entry : slice.calibration) starts_.emplace(entry.first.repetition, entry.first);
-    if (starts_.empty()) starts_.emplace(0, slice.images.begin()->first);
+    std::erase_if(starts_, [&](const auto& start) { return !is_separate(start.second) && !shots_agree(start.second); });
+    if (starts_.empty()) starts_.emplace(0, first_image());
     // Contrasts share a calibration, and so keep their relative phase. A later repetition takes over if it brings a
     // whole one, so that the maps follow a series that calibrates again.
     std::erase_if(starts_, [&, first = starts_.begin()->first](const auto& start) {
@@ -58,7 +59,9 @@ class CalibrationFinder {
 
   /// A separate reference scan, or else the image, joined by others if it does not fill the centre of k-space.
   [[nodiscard]] CalibrationPlan plan(const FrameKey& key) const {
+    if (slice_.group) return plan_group(key);
     if (is_separate(key)) return {key, flagged(key), {}, fills_centre(source_, layout_, flagged(key))};
+    if (!shots_agree(key)) return {key, flagged(key), {}, false};
     CalibrationPlan pooled = pool(key, false);
     const bool interleaved = layout_.cartesian && space().calibration_mode == "interleaved";
     if (!interleaved || fills_centre(source_, layout_, pooled.acs)) return pooled;
@@ -67,6 +70,23 @@ class CalibrationFinder {
 
  private:
   [[nodiscard]] const EncodingSpace& space() const { return source_.header.encodings[layout_.roles.encoding_space]; }
+
+  [[nodiscard]] bool shots_agree(const FrameKey& key) const { return !slice_.with_shot_phases.contains(key); }
+
+  /// The first whose shots agree, if there is one.
+  [[nodiscard]] FrameKey first_image() const {
+    const auto found = std::ranges::find_if(slice_.images, [&](const auto& image) { return shots_agree(image.first); });
+    return (found != slice_.images.end() ? found : slice_.images.begin())->first;
+  }
+
+  [[nodiscard]] CalibrationPlan plan_group(const FrameKey& key) const {
+    CalibrationPlan made{key, flagged(key), {}, shots_agree(first_image()), {}, slice_.images.at(first_image())};
+    for (const Index s : slice_.group.value().slices) {
+      const std::map<FrameKey, Readouts>& own = layout_.slices[s].calibration;
+      made.references.push_back(own.contains(key) ? own.at(key) : own.begin()->second);
+    }
+    return made;
+  }
 
   [[nodiscard]] bool is_separate(const FrameKey& key) const {
     return slice_.calibration.contains(key) && (!layout_.roles.embedded_calibration || !slice_.images.contains(key));
@@ -80,6 +100,7 @@ class CalibrationFinder {
     std::vector<FrameKey> keys;
     for (auto image = slice_.images.find(first); image != slice_.images.end(); ++image) {
       const FrameKey& key = image->first;
+      if (!shots_agree(key)) continue;
       if (any_contrast || (key.contrast == first.contrast && key.set == first.set)) keys.push_back(key);
       if (keys.size() == 1 && fills_centre(source_, layout_, image->second)) return {first, image->second};
     }
@@ -131,11 +152,12 @@ void add_groups(const ScanSource& source, const ScanLayout& layout, Index s, Gro
   for (const auto& group : groups) {
     const std::vector<FrameKey>& images = group.second;
     CalibrationPlan calibration = finder.plan(finder.key_for(images.front()));
-    if (couples(grouping)) {
+    if (!slice.group && couples(grouping)) {
       std::ranges::copy_if(images, std::back_inserter(calibration.companions), [&](const FrameKey& key) {
-        return can_add_to(source, layout, calibration.acs, slice.images.at(key));
+        return !slice.with_shot_phases.contains(key) &&
+               can_add_to(source, layout, calibration.acs, slice.images.at(key));
       });
-    } else {
+    } else if (!slice.group) {
       calibration.companions = companions_in(source, layout, slice, calibration.key.repetition, calibration.acs);
     }
     const BatchPlan whole{s, images, std::make_shared<CalibrationPlan>(std::move(calibration))};
@@ -170,7 +192,7 @@ std::vector<FrameKey> images_in(const Slice& slice, std::uint16_t repetition,
     const std::uint16_t set = image->first.set;
     image = slice.images.lower_bound({set, repetition, 0, 0});
     for (; image != slice.images.end() && image->first.set == set && image->first.repetition == repetition; ++image) {
-      if (test(image->second)) all.push_back(image->first);
+      if (!slice.with_shot_phases.contains(image->first) && test(image->second)) all.push_back(image->first);
     }
     image = slice.images.upper_bound({set, UINT16_MAX, UINT16_MAX, UINT16_MAX});
   }
@@ -184,6 +206,7 @@ std::vector<FrameKey> images_in(const Slice& slice, std::uint16_t repetition,
 std::vector<BatchPlan> plan_batches(ScanSource& source, const ScanLayout& layout, Grouping grouping) {
   std::vector<BatchPlan> batches;
   for (Index s = 0; s < std::ssize(layout.slices); ++s) {
+    if (layout.group_of(s).front() != s) continue;
     grouping == Grouping::in_order ? add_in_order(source, layout, s, batches)
                                    : add_groups(source, layout, s, grouping, batches);
   }

@@ -29,9 +29,13 @@ struct CalibrationPlan {
   std::vector<FrameKey> companions = {};
   /// Whether later repetitions would add nothing to it.
   bool is_complete = true;
+  /// For simultaneous slices: the reference of each, and an image of their sum from which the blips are fitted.
+  std::vector<Readouts> references = {};
+  Readouts collapsed = {};
 };
 
-/// Images of one slice that share their calibration, and are few enough to read at once.
+/// Images of one slice that share their calibration, and are few enough to read at once. The first of some simultaneous
+/// slices stands for them all.
 struct BatchPlan {
   Index slice;
   std::vector<FrameKey> images;
@@ -43,7 +47,7 @@ std::vector<BatchPlan> plan_batches(ScanSource& source, const ScanLayout& layout
 /// Whether Cartesian readouts have so many neighbouring lines, and partitions, around the centre of k-space.
 bool has_centre(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts, Index lines);
 
-/// An even spread of the images of one repetition that pass a test.
+/// An even spread of the images of one repetition that pass a test, and whose shots agree.
 std::vector<FrameKey> images_in(const Slice& slice, std::uint16_t repetition,
                                 const std::function<bool(const Readouts&)>& test);
 

@@ -69,10 +69,12 @@ Frame gather_epi_lines(Device& host, FrameReader& reader, EpiPhases& phases, boo
   samples.zero();
   CartesianSampling sampling{placed.lines, std::vector<std::uint8_t>(lines * width)};
   std::vector<Complex> factors(width);
+  std::vector<bool> is_backward(layout.roles.multiband > 1 ? lines : 0);
   double noise_gain = 0;
   for (Index r = 0; r < std::ssize(placed.readouts); ++r) {
     const AcquisitionHeader& header = source.index[placed.readouts[r]];
     const Index line = placed.slot_of(header.counters);
+    if (!is_backward.empty()) is_backward[line] = header.has_any(Flag::reversed);
     const float weight = layout.sign_of(header) / counts[line];
     for (Index x = 0; x < width; ++x)
       factors[x] = phasor(corrections[r].at(profile_voxel(x, width, layout.conjugate))) * weight;
@@ -86,8 +88,12 @@ Frame gather_epi_lines(Device& host, FrameReader& reader, EpiPhases& phases, boo
     noise_gain += regridding.noise_gain / (counts[line] * counts[line] * static_cast<double>(lines));
   }
   plan_fft(host, {{width, true}, {channels * lines, false}})->execute(samples.data(), Direction::forward);
-  return {std::make_shared<Sampling>(Sampling{layout.solved, std::move(sampling),
-                                              timed ? line_times(source, layout, placed, true) : std::vector<float>()}),
+  return {std::make_shared<Sampling>(Sampling{layout.solved,
+                                              std::move(sampling),
+                                              timed ? line_times(source, layout, placed, true) : std::vector<float>(),
+                                              {},
+                                              std::move(is_backward),
+                                              source.index[placed.readouts.front()].is_mirrored}),
           channels, std::move(samples), noise_gain, placed.line_noise(source)};
 }
 

@@ -38,7 +38,7 @@ EpiPhases::Navigated EpiPhases::navigate(const Navigators& navigators) {
   FrameReader reader(source_, layout_, navigators.readouts);
   const EpiProfiles::Lines lines = profiles.read(reader, navigators.readouts);
   const Index last = std::ssize(navigators.readouts) - 1;
-  std::vector<Complex> sums[2];
+  std::array<std::vector<Complex>, 2> sums;
   for (std::vector<Complex>& sum : sums) sum.resize(lines.profile(0).size());
   for (Index i = 0; i <= last; ++i) {
     std::vector<Complex>& sum = sums[navigators.are_backward[i] ? 1 : 0];
@@ -49,12 +49,51 @@ EpiPhases::Navigated EpiPhases::navigate(const Navigators& navigators) {
     found.advance = profile_product(lines.profile(last), lines.profile(0), layout_.solved.x);
     found.lines_apart = last;
   }
+  found.sums = std::move(sums);
   return found;
 }
 
-double EpiPhases::drift_of(const Navigated& now, std::uint16_t slice) {
-  if (!first_shots_.contains(slice)) first_shots_.emplace(slice, navigate(shots_.first_navigators(slice)));
-  const Navigated& first = first_shots_.at(slice);
+std::vector<LinePhase> EpiPhases::ghosts_beside_common(std::span<const Readouts> references) {
+  if (layout_.corrections.ghosts == Correction::none || !shots_.states_directions()) return {};
+  const Index width = layout_.solved.x;
+  std::vector<ProfileProduct> products;
+  std::array<std::vector<Complex>, 2> all;
+  for (const Readouts& reference : references) {
+    const Navigators* navigators = shots_.navigators_of(reference.front());
+    if (navigators == nullptr) return {};
+    const Navigated own = navigate(*navigators);
+    products.push_back(profile_product(own.sums[0], own.sums[1], width));
+    for (int way = 0; way < 2; ++way) {
+      all[way].resize(own.sums[way].size());
+      std::ranges::transform(all[way], own.sums[way], all[way].begin(), std::plus<>());
+    }
+  }
+  const LinePhase common = fit_line_phase(profile_product(all[0], all[1], width));
+  std::vector<LinePhase> ghosts;
+  double largest = 0;
+  for (ProfileProduct& product : products) {
+    for (Index x = 0; x < width; ++x) product[x] *= std::polar(1.0, -two_pi * common.at(signed_frequency(x, width)));
+    LinePhase own = fit_line_phase(product);
+    if (!is_significant(own, product)) own = {};
+    double squares = 0;
+    double total = 0;
+    for (Index x = 0; x < width; ++x) {
+      squares += std::abs(product[x]) * std::pow(own.at(signed_frequency(x, width)), 2);
+      total += std::abs(product[x]);
+    }
+    if (total > 0) largest = std::max(largest, std::sqrt(squares / total));
+    ghosts.push_back({layout_.conjugate ? own.offset : -own.offset, -own.slope});
+  }
+  // A difference of this many turns leaves a ghost of half a percent.
+  if (largest < 0.0016) return {};
+  journal_.note_largest("slice_ghost_degrees", 360 * largest);
+  return ghosts;
+}
+
+double EpiPhases::drift_of(const Navigated& now, Index readout) {
+  const Navigators& earliest = shots_.first_navigators(readout);
+  if (!first_shots_.contains(&earliest)) first_shots_.emplace(&earliest, navigate(earliest));
+  const Navigated& first = first_shots_.at(&earliest);
   if (now.lines_apart == 0 || now.lines_apart != first.lines_apart) return 0;
   // Taken voxel by voxel, the field's own variation cancels.
   ProfileProduct changes(now.advance.size());
@@ -95,8 +134,7 @@ std::vector<LinePhase> EpiPhases::of(FrameReader& reader, const Readouts& readou
     if (!shots.emplace(navigators, Shot{}).second || navigators == nullptr) continue;
     const Navigated found = navigate(*navigators);
     if (wanted.ghosts == Correction::automatic) shots[navigators].ghost = found.ghost;
-    if (wanted.drift == Correction::automatic)
-      shots[navigators].drift = drift_of(found, source_.index[readouts[r]].counters.slice);
+    if (wanted.drift == Correction::automatic) shots[navigators].drift = drift_of(found, readouts[r]);
   }
 
   if (wanted.ghosts == Correction::automatic && (shots.contains(nullptr) || !shots_.states_directions())) {

@@ -18,6 +18,10 @@ class EpiPhases {
   /// `lines` are their profiles, or null if those have not been made.
   std::vector<LinePhase> of(FrameReader& reader, const Readouts& readouts, const EpiProfiles::Lines* lines);
 
+  /// The ghost that each of some simultaneous slices keeps once that of their sum is corrected, by the navigators of
+  /// their references: as `SlicePhases::ghosts`. It is empty if they show no difference.
+  std::vector<LinePhase> ghosts_beside_common(std::span<const Readouts> references);
+
   [[nodiscard]] const EpiShots& shots() const { return shots_; }
   [[nodiscard]] Journal& journal() const { return journal_; }
 
@@ -31,6 +35,8 @@ class EpiPhases {
     /// The last navigator's product with the first, if they run the same way, and the lines between them.
     ProfileProduct advance;
     Index lines_apart = 0;
+    /// The sums of the forward and of the backward profiles.
+    std::array<std::vector<Complex>, 2> sums = {};
   };
 
   /// A readout's place in k-space, in cycles per field of view, and in its shot.
@@ -46,7 +52,7 @@ class EpiPhases {
   [[nodiscard]] std::vector<TrainLine> follow_train(const Readouts& readouts) const;
   Navigated navigate(const Navigators& navigators);
   /// In turns for each line.
-  double drift_of(const Navigated& now, std::uint16_t slice);
+  double drift_of(const Navigated& now, Index readout);
   [[nodiscard]] std::optional<GhostCost> cost_of(std::span<const TrainLine> train,
                                                  const EpiProfiles::Lines& lines) const;
 
@@ -54,8 +60,7 @@ class EpiPhases {
   const ScanLayout& layout_;
   Journal& journal_;
   EpiShots shots_;
-  /// By slice counter.
-  std::map<std::uint16_t, Navigated> first_shots_;
+  std::map<const Navigators*, Navigated> first_shots_;
 };
 
 }  // namespace mrirecon

@@ -12,18 +12,19 @@ EpiShots::EpiShots(ScanSource& source, const ScanLayout& layout)
           std::ranges::any_of(layout.roles.imaging, [&](Index i) { return source.index[i].has_any(Flag::reversed); })) {
   const Roles& roles = layout.roles;
   const AcquisitionHeader& usual = source.index[roles.imaging.front()];
-  std::map<std::uint16_t, std::vector<Readouts>> runs;
+  if (roles.multiband > 1) find_single_bands();
+  std::map<Index, std::vector<Readouts>> runs;
   for (Index i = 0; i < std::ssize(source.index); ++i) {
     const AcquisitionHeader& readout = source.index[i];
     if (std::ranges::binary_search(roles.imaging, i) || std::ranges::binary_search(roles.calibration, i)) {
-      Slice& slice = slices_[readout.counters.slice];
+      Slice& slice = slices_[slice_of(i)];
       if (slice.first_line < 0) slice.first_line = i;
       slice.last_line = i;
     } else if (std::ranges::binary_search(roles.phase_correction, i) && readout.samples == usual.samples &&
                readout.kept_samples() > 0 && !readout.is_compressed() &&
                (layout.cartesian || readout.trajectory_columns >= usual.trajectory_columns)) {
-      std::vector<Readouts>& own = runs[readout.counters.slice];
-      if (own.empty() || own.back().back() < slices_[readout.counters.slice].last_line ||
+      std::vector<Readouts>& own = runs[slice_of(i)];
+      if (own.empty() || own.back().back() < slices_[slice_of(i)].last_line ||
           source.index[own.back().back()].counters.repetition != readout.counters.repetition)
         own.emplace_back();
       own.back().push_back(i);
@@ -31,6 +32,18 @@ EpiShots::EpiShots(ScanSource& source, const ScanLayout& layout)
   }
   for (const auto& slice : runs) {
     for (const Readouts& navigators : slice.second) add_run(slices_[slice.first], navigators);
+  }
+}
+
+void EpiShots::find_single_bands() {
+  // A navigator that is not flagged as a reference belongs to the line that follows it.
+  std::map<std::uint16_t, bool> next_is_reference;
+  is_single_band_.resize(source_.index.size());
+  for (Index i = std::ssize(source_.index) - 1; i >= 0; --i) {
+    const AcquisitionHeader& readout = source_.index[i];
+    bool& next = next_is_reference[readout.counters.slice];
+    if (!readout.has_any(Flag::phase_correction)) next = is_reference(readout);
+    is_single_band_[i] = next || is_reference(readout);
   }
 }
 
@@ -71,7 +84,7 @@ bool EpiShots::is_backward(Index readout, Index place) const {
 
 const Navigators* EpiShots::navigators_of(Index readout) const {
   const Counters& counters = source_.index[readout].counters;
-  const auto found = slices_.find(counters.slice);
+  const auto found = slices_.find(slice_of(readout));
   if (found == slices_.end() || found->second.runs.empty()) return nullptr;
   const Slice& slice = found->second;
   const bool follow = slice.runs.front().first > slice.first_line && slice.runs.back().first > slice.last_line;
@@ -81,8 +94,8 @@ const Navigators* EpiShots::navigators_of(Index readout) const {
   return &(set != run->sets.end() ? set : run->sets.begin())->second;
 }
 
-const Navigators& EpiShots::first_navigators(std::uint16_t slice) const {
-  return slices_.at(slice).runs.front().sets.begin()->second;
+const Navigators& EpiShots::first_navigators(Index readout) const {
+  return slices_.at(slice_of(readout)).runs.front().sets.begin()->second;
 }
 
 }  // namespace mrirecon

@@ -21,8 +21,8 @@ class EpiShots {
   /// The slice's latest navigators before the readout, or its next if each shot's follow it. Where a run of navigators
   /// holds a whole set for each segment, those of the readout's segment. Null if there are none in both directions.
   [[nodiscard]] const Navigators* navigators_of(Index readout) const;
-  /// The first of a slice that has any.
-  [[nodiscard]] const Navigators& first_navigators(std::uint16_t slice) const;
+  /// The first of the slice of a readout that has any.
+  [[nodiscard]] const Navigators& first_navigators(Index readout) const;
 
   /// Whether flags or a stored trajectory tell which way a readout runs. Otherwise the converter has turned every
   /// second one around, and only their order tells.
@@ -42,12 +42,18 @@ class EpiShots {
     Index last_line = -1;
   };
 
+  /// The slice counter, but that single-band references count as other slices than the simultaneous ones.
+  [[nodiscard]] Index slice_of(Index readout) const {
+    return source_.index[readout].counters.slice + (!is_single_band_.empty() && is_single_band_[readout] ? 1 << 16 : 0);
+  }
+  void find_single_bands();
   void add_run(Slice& slice, const Readouts& navigators) const;
 
   ScanSource& source_;
   const ScanLayout& layout_;
   bool states_directions_;
-  std::map<std::uint16_t, Slice> slices_;
+  std::vector<bool> is_single_band_;
+  std::map<Index, Slice> slices_;
 };
 
 }  // namespace mrirecon

@@ -48,6 +48,10 @@ struct Sampling {
   std::vector<float> times_s = {};
   /// For a trajectory, in place of its density weights.
   std::vector<float> weights = {};
+  /// For EPI of simultaneous slices, whose ghosts may differ: which lines ran backwards.
+  std::vector<bool> is_backward = {};
+  /// For those too: whether the sequence counted its blips along -ky.
+  bool is_mirrored = false;
 
   [[nodiscard]] const CartesianSampling* cartesian() const { return std::get_if<CartesianSampling>(&pattern); }
   [[nodiscard]] const Trajectory& trajectory() const { return std::get<Trajectory>(pattern); }
@@ -62,11 +66,13 @@ struct Sampling {
   [[nodiscard]] bool is_acquired(Index sample) const {
     return cartesian() == nullptr || cartesian()->acquired[sample] != 0;
   }
+  [[nodiscard]] bool runs_backward(Index line) const { return !is_backward.empty() && is_backward[line]; }
   /// In cycles per field of view.
   [[nodiscard]] Triple<double> cycles(Index sample) const;
 
   /// For Cartesian sampling.
   [[nodiscard]] LineSet line_set() const;
+  [[nodiscard]] Index ky(Index line) const;
 
   bool operator==(const Sampling&) const = default;
 };
@@ -85,6 +91,18 @@ struct Frame {
   bool reversed = false;
   /// Further averages of the image, sampled alike, whose phases differ so that they cannot be added in k-space.
   std::vector<Frame> averages = {};
+  /// The same data shot by shot, where the shots cannot be joined in k-space. They are divided by the square root of
+  /// `repeats`, so that together they weigh as much as the frame.
+  std::vector<Frame> shots = {};
+
+  /// What a signal model is fitted to.
+  [[nodiscard]] std::span<const Frame> parts() const { return shots.empty() ? std::span(this, 1) : std::span(shots); }
+  /// How often the shots take a line, on average.
+  [[nodiscard]] double repeats() const {
+    Index samples = 0;
+    for (const Frame& part : parts()) samples += part.size();
+    return static_cast<double>(samples) / static_cast<double>(size());
+  }
 
   [[nodiscard]] Index size() const { return sampling->size(); }
   [[nodiscard]] float relative_noise(Index sample) const {
@@ -102,6 +120,8 @@ inline Index signed_frequency(Index index, Index extent) {
 inline Index profile_voxel(Index index, Index width, bool is_mirrored) {
   return is_mirrored && 2 * index == width ? index : signed_frequency(index, width);
 }
+
+inline Index Sampling::ky(Index line) const { return signed_frequency(cartesian()->lines[line] % shape.y, shape.y); }
 
 inline LineSet Sampling::line_set() const {
   LineSet set(shape);

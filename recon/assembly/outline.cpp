@@ -7,6 +7,7 @@
 #include "recon/assembly/averages.hpp"
 #include "recon/assembly/coverage.hpp"
 #include "recon/assembly/gather.hpp"
+#include "recon/scan/shots.hpp"
 
 namespace mrirecon {
 namespace {
@@ -60,14 +61,41 @@ void outline_lines(ScanSource& source, const ScanLayout& layout, const Readouts&
   sampling.is_partial = coverage.is_partial();
   sampling.aliases = aliases.count();
   sampling.folds_exactly = aliases.is_exact;
-  if (aliases.count() > 0 && outline.samplings > 1) {
+  if (layout.roles.multiband > 1) {
+    // Only the calibration shows whether the slices fold exactly.
+    sampling.aliases = layout.roles.multiband * even_step(whole).value_or(0);
+    sampling.folds_exactly = false;
+  } else if (aliases.count() > 0 && outline.samplings > 1) {
     const Sampling last = sampling_of(source, layout, PlacedLines(source, layout, later));
     outline.later_fold_exactly = find_aliases(last).value_or(Aliases{}).is_exact;
   }
   // Filling reaches a few lines past those that the scan spans.
   const Index filled = coverage.lines.count() + coverage.lines.count() / 8;
   sampling.filled_size = std::clamp(filled * layout.solved.x, sampling.size, voxels(layout.solved));
-  if (sampling.is_timed) outline.times = TimeSpan::of(line_times(source, layout, placed, layout.epi));
+  if (!sampling.is_timed) return;
+  for (const Readouts& shot :
+       outline.shots > 0 ? split_into_shots(source, readouts) : std::vector<Readouts>{readouts}) {
+    const TimeSpan own = TimeSpan::of(line_times(source, layout, PlacedLines(source, layout, shot), layout.epi));
+    outline.times = shot.front() == readouts.front() ? own : outline.times.joined(own);
+  }
+}
+
+void outline_shots(const ScanSource& source, const ScanLayout& layout, const std::vector<BatchPlan>& batches,
+                   BatchOutline& outline) {
+  outline.joined_images = std::numeric_limits<Index>::max();
+  for (const BatchPlan& batch : batches) {
+    Index joined = 0;
+    for (const FrameKey& key : batch.images) {
+      const std::vector<Readouts> shots =
+          shots_kept_apart(source, layout, layout.slices[batch.slice], key, outline.sampling.is_timed);
+      joined += shots.empty() ? 1 : 0;
+      outline.shots = std::max(outline.shots, std::ssize(shots));
+      for (const Readouts& shot : shots)
+        outline.shot_samples = std::max(outline.shot_samples, samples_in(source, layout, shot));
+    }
+    if (joined < std::ssize(batch.images)) outline.joined_images = std::min(outline.joined_images, joined);
+  }
+  if (outline.shots > 0) ++outline.averages;
 }
 
 }  // namespace
@@ -76,11 +104,17 @@ Batch BatchOutline::batch(Index frames, Index channels) const {
   Batch made{shape, channels};
   for (Index f = 0; f < frames; ++f) {
     SamplingOutline own = sampling;
-    own.number = f % samplings;
+    own.number = later_fold_exactly ? std::min(f, samplings - 1) : f % samplings;
     own.folds_exactly = own.folds_exactly || (own.number > 0 && later_fold_exactly);
-    made.frames.push_back({std::make_shared<Sampling>(Sampling{shape, own}), channels});
+    Frame& frame = made.frames.emplace_back(Frame{std::make_shared<Sampling>(Sampling{shape, own}), channels});
+    own.size = shot_samples;
+    for (Index shot = 0; f >= std::min(joined_images, frames - 1) && shot < shots; ++shot) {
+      own.number = samplings + shot;
+      frame.shots.push_back({std::make_shared<Sampling>(Sampling{shape, own}), channels});
+    }
   }
   made.labels.resize(frames);
+  made.slices = slices;
   return made;
 }
 
@@ -88,6 +122,9 @@ BatchOutline outline_batches(ScanSource& source, const ScanLayout& layout, const
                              bool timed) {
   BatchOutline outline{layout.solved, {0, layout.cartesian, timed}};
   outline.averages = most_averages(source, layout);
+  outline.slices = layout.roles.multiband;
+  outline.may_have_ghosts = layout.epi;
+  outline_shots(source, layout, batches, outline);
   const CalibrationPlan* last = nullptr;
   for (const BatchPlan& batch : batches) {
     const Slice& slice = layout.slices[batch.slice];

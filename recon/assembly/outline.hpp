@@ -21,6 +21,13 @@ struct BatchOutline {
   Index averages = 1;
   /// Whether the later images of a batch fold exactly although the first does not, as when only that has a full centre.
   bool later_fold_exactly = false;
+  /// The slices that are excited at once, and whether each may have a ghost of its own.
+  Index slices = 1;
+  bool may_have_ghosts = false;
+  /// The most shots that an image keeps apart, the samples of the longest, and the images of a batch that keep none.
+  Index shots = 0;
+  Index shot_samples = 0;
+  Index joined_images = 0;
 
   /// A batch that has no samples, from which footprints can be had.
   [[nodiscard]] Batch batch(Index frames, Index channels) const;

@@ -4,6 +4,7 @@
 
 #include "primitives/core/error.hpp"
 #include "recon/assembly/epi_readout.hpp"
+#include "recon/scan/shots.hpp"
 
 namespace mrirecon {
 namespace {
@@ -62,29 +63,20 @@ std::vector<float> stated_line_times(ScanSource& source, const ScanLayout& layou
   return times;
 }
 
-/// For each readout, how many lines after its shot's passing of ky = 0 it came. A shot ends where ky turns back, or a
-/// counter moves on.
+/// For each readout, how many lines after its shot's passing of ky = 0 it came.
 std::vector<double> places_in_shots(const ScanSource& source, const PlacedLines& placed) {
-  const Index count = std::ssize(placed.readouts);
-  const auto counters = [&](Index r) { return source.index[placed.readouts[r]].counters; };
-  const auto ky = [&](Index r) { return placed.placement.ky(counters(r)); };
-  const auto moves_on = [&](Index first, Index r) {
-    // Siemens numbers the two directions as segments.
-    const bool new_segment = r - first > 1 && counters(r).segment != counters(r - 1).segment &&
-                             counters(r).segment != counters(r - 2).segment;
-    return new_segment || counters(r).average != counters(first).average ||
-           placed.placement.kz(counters(r)) != placed.placement.kz(counters(first));
-  };
-  std::vector<double> places(count);
-  for (Index first = 0, end = 1; first < count; first = end++) {
-    while (end < count && (ky(end) - ky(end - 1)) * (ky(first + 1) - ky(first)) > 0 && !moves_on(first, end)) ++end;
-    if (end - first < 2) continue;
-    Index before = first;
-    while (before + 2 < end && std::abs(ky(before + 1)) < std::abs(ky(before)) && ky(before + 1) * ky(before) > 0)
+  std::vector<double> places;
+  for (const Readouts& shot : split_into_shots(source, placed.readouts)) {
+    const auto ky = [&](Index r) { return placed.placement.ky(source.index[shot[r]].counters); };
+    const Index count = std::ssize(shot);
+    Index before = 0;
+    while (before + 2 < count && std::abs(ky(before + 1)) < std::abs(ky(before)) && ky(before + 1) * ky(before) > 0)
       ++before;
-    const double centre = static_cast<double>(before) -
-                          static_cast<double>(ky(before)) / static_cast<double>(ky(before + 1) - ky(before));
-    for (Index r = first; r < end; ++r) places[r] = static_cast<double>(r) - centre;
+    const double centre = count < 2
+                              ? 0
+                              : static_cast<double>(before) -
+                                    static_cast<double>(ky(before)) / static_cast<double>(ky(before + 1) - ky(before));
+    for (Index r = 0; r < count; ++r) places.push_back(static_cast<double>(r) - centre);
   }
   return places;
 }
@@ -118,8 +110,8 @@ std::vector<float> line_times(ScanSource& source, const ScanLayout& layout, cons
     }
     if (echo_train && std::abs(std::exchange(earlier[placed.slot_of(readout.counters)], places[r]) - places[r]) > 1.5) {
       throw Error(
-          "shots pass line {} at different times, so their average cannot be corrected for the field; give them "
-          "different set counters",
+          "shots pass line {} at different times, so their average cannot be corrected for the field; --pipeline b0 "
+          "solves opposite blips together, and --axis average=set keeps them apart",
           readout.counters.line);
     }
     if (within.empty()) within = times_within(source, layout, placed.readouts[r], echo_train);

@@ -16,6 +16,11 @@ struct Volumes {
   HostArray<Complex> values;
 };
 
+/// Summed in double precision, since the squares of a scanner's values may not fit a float.
+inline float magnitude(Complex value) {
+  return static_cast<float>(std::sqrt(double{value.re} * value.re + double{value.im} * value.im));
+}
+
 bool all_finite(std::span<const Complex> values);
 
 /// Gives each value that is not finite the mean of its neighbours, from the finite ones outward. Returns false, and

@@ -2,6 +2,7 @@
 
 #include <typeindex>
 
+#include "recon/assembly/slice_phases.hpp"
 #include "recon/calibration/coil_maps.hpp"
 #include "recon/operators/coils.hpp"
 #include "recon/operators/field_model.hpp"
@@ -17,6 +18,8 @@ struct CalibrationNeeds {
   std::optional<Volumes> (*block_of)(const Frame& acs) = nullptr;
   /// Whether a field needs the terms of its normal operator.
   bool normal_operator = false;
+  /// Whether simultaneous slices may be displaced by a fraction of a voxel, so that they can be unfolded directly.
+  bool unfolds_slices = false;
 };
 
 /// What is known of a slice. It is computed once, and serves all the batches that its plan covers.
@@ -28,6 +31,14 @@ struct Calibration {
   std::optional<std::vector<float>> anatomy;
   /// What `CalibrationNeeds::block_of` gave.
   std::optional<Volumes> block;
+
+  /// For simultaneous slices: what is known of each alone, their references, and how they add up. The maps above are
+  /// then those of all, as if the slices lay along z, and the field is that of the first.
+  std::vector<std::shared_ptr<const Calibration>> slices;
+  std::vector<Frame> references;
+  SlicePhases phases;
+
+  [[nodiscard]] const Calibration& of_slice(Index slice) const { return slices.empty() ? *this : *slices[slice]; }
 
   /// The pipeline's own value of this type, which lasts as long as the calibration. It is constructed on first use.
   template <class T, class... Arguments>

@@ -4,6 +4,7 @@
 
 #include "recon/operators/density.hpp"
 #include "recon/scan/lattice.hpp"
+#include "recon/scan/shots.hpp"
 
 namespace mrirecon {
 namespace {
@@ -72,6 +73,30 @@ void warn_of_acceleration(const Gaps& gaps, Index channels, Journal& journal) {
     journal.warn(topic,
                  fmt::format("{} channels cannot undo an acceleration of {:.1f}, so the image is aliased or noisy",
                              channels, gaps.outer_acceleration));
+  }
+}
+
+void check_unfolding(const ScanSource& source, const ScanLayout& layout, const Gaps& gaps, Index channels,
+                     Journal& journal) {
+  const Index slices = layout.roles.multiband;
+  const Index acceleration = std::llround(gaps.outer_acceleration) * slices;
+  if (slices > 1 && acceleration > channels) {
+    journal.warn(topic,
+                 fmt::format("{} channels cannot undo a total acceleration of {}, so the image is aliased or noisy",
+                             channels, acceleration));
+  }
+  for (const Slice& slice : layout.slices) {
+    if (slice.with_shot_phases.empty()) continue;
+    const Readouts shot = shots_kept_apart(source, layout, slice, *slice.with_shot_phases.begin(), false).front();
+    const Index blip = shot.size() < 2
+                           ? layout.solved.y
+                           : std::abs(source.index[shot[1]].counters.line - source.index[shot[0]].counters.line);
+    if (blip * slices <= channels) return;
+    throw Error(
+        "a shot alone is undersampled {} times, so {} channels cannot show its phase; --shot-phases none joins the "
+        "shots "
+        "as they are",
+        blip * slices, channels);
   }
 }
 

@@ -28,7 +28,12 @@ void warn_of_zero_filling(const Gaps& gaps, std::string_view pipeline, Journal& 
 /// For one that fills them by parallel imaging.
 void warn_of_acceleration(const Gaps& gaps, Index channels, Journal& journal);
 
-/// The same for trajectories, whose gaps show only in their density weights. Gridding unfolds by one channel.
+/// Simultaneous slices multiply the acceleration, and so do shots that are first reconstructed alone. Throws if the
+/// channels are too few for the phases of such shots.
+void check_unfolding(const ScanSource& source, const ScanLayout& layout, const Gaps& gaps, Index channels,
+                     Journal& journal);
+
+/// Warns of trajectories, whose gaps show only in their density weights. Gridding unfolds by one channel.
 void warn_of_thin_trajectories(std::span<const std::shared_ptr<Fourier>> transforms, Index unfolding_channels,
                                Journal& journal);
 

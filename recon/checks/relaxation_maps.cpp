@@ -7,7 +7,7 @@ namespace mrirecon {
 void check_relaxation_maps(const Batch& batch, std::span<const Complex> contrasts, std::span<const float> maps,
                            Journal& journal) {
   // Voxels count by their power, so that the doubtful ones at the edge of the air do not.
-  const Index size = voxels(batch.shape);
+  const Index size = batch.frame_voxels();
   double fitted = 0;
   double doubtful = 0;
   for (Index i = 0; i < std::ssize(contrasts); ++i) {

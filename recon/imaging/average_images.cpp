@@ -52,20 +52,21 @@ std::vector<Frame> copies_of_average(Device& host, std::span<const Frame> frames
 Imaging over_averages(Imaging imaging, const Task& task) {
   if (most_further_averages(task.batch.frames) == 0) return imaging;
   imaging.is_plain = false;
-  imaging.run = [before = imaging.run, shape = task.batch.shape](std::span<const Frame> frames, Context& context) {
+  imaging.run = [before = imaging.run, shape = task.batch.shape, slices = task.batch.slices](
+                    std::span<const Frame> frames, Context& context) {
     const Index size = voxels(shape);
     const auto host = open_cpu();
     const auto blur = plan_phase_blur(*host, shape);
     std::vector<Complex> sums = before(frames, context).to_host();
     for (Index number = 0; number < most_further_averages(frames); ++number) {
       const std::vector<Complex> images = before(copies_of_average(*host, frames, number), context).to_host();
-      for (Index f = 0; f < std::ssize(frames); ++f) {
-        if (number < std::ssize(frames[f].averages))
-          add_in_phase(std::span(images).subspan(f * size, size), std::span(sums).subspan(f * size, size), *blur);
+      for (Index i = 0; i < std::ssize(frames) * slices; ++i) {
+        if (number < std::ssize(frames[i / slices].averages))
+          add_in_phase(std::span(images).subspan(i * size, size), std::span(sums).subspan(i * size, size), *blur);
       }
     }
     for (Index i = 0; i < std::ssize(sums); ++i)
-      sums[i] = sums[i] * (1 / static_cast<float>(1 + frames[i / size].averages.size()));
+      sums[i] = sums[i] * (1 / static_cast<float>(1 + frames[i / size / slices].averages.size()));
     return to_device(context.device, sums);
   };
   return imaging;

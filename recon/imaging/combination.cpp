@@ -37,7 +37,7 @@ class CoilCombiner {
       context.timed("check", [&] { warn_of_thin_trajectories(transforms, 1, context.journal); });
     }
 
-    Buffer<Complex> images(device_, task_.batch.elements());
+    Buffer<Complex> images(device_, std::ssize(frames) * size_);
     Buffer<Complex> reference(device_, has_maps_ ? size_ : 0);
     reference.zero();
     if (by_maps_) add_channels(device_, maps(), maps(), size_, task_.batch.channels, reference.data());
@@ -61,7 +61,7 @@ class CoilCombiner {
     for (const auto& transform : task_.context.planner.plan(filling_.fill ? std::span(&filled, 1) : frames))
       operators.push_back(gridding(transform, transform->channels_at_once()));
     Footprint kept = plans_footprint(operators) + partial_fourier_.footprint(*frames.front().sampling) +
-                     held<Complex>(task_.batch.elements());
+                     held<Complex>(std::ssize(frames) * size_);
 
     const LinearOperator& one = operators.front();
     Footprint each = held<Complex>((has_maps_ ? size_ : 0) + one.domain().elements()) +
@@ -123,6 +123,12 @@ class CoilCombiner {
 
 CoilCombination choose_combination(const Request& request) {
   const Options& options = request.options;
+  if (request.layout.has_shot_phases()) {
+    throw Error(
+        "the shots of the scan have phases of their own, which the {} pipeline cannot undo; use --pipeline sense, or "
+        "give --shot-phases none to join them as they are",
+        request.pipeline);
+  }
   if (request.has_maps && options.combination == Combination::root_sum_of_squares)
     throw Error("--combine rss does not combine by coil maps; leave out one of it and --coil-maps");
   // A root sum of squares that is given a phase does not have the same noise in both parts.

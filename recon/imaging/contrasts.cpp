@@ -5,8 +5,7 @@
 #include "primitives/core/error.hpp"
 #include "recon/imaging/average_images.hpp"
 #include "recon/imaging/combination.hpp"
-#include "recon/imaging/finishing.hpp"
-#include "recon/imaging/least_squares.hpp"
+#include "recon/imaging/sense_model.hpp"
 
 namespace mrirecon {
 namespace {
@@ -45,8 +44,8 @@ void check_times(const ScanLayout& layout, std::span<const double> by_contrast, 
 
 }  // namespace
 
-std::vector<double> contrast_times(const Request& request, ContrastTimes kind, Index least, std::string_view purpose) {
-  const bool echoes = kind == ContrastTimes::echo;
+std::vector<double> contrast_times(const Request& request, ContrastKind kind, Index least, std::string_view purpose) {
+  const bool echoes = kind == ContrastKind::echo;
   const ScanHeader& header = request.source.header;
   const std::vector<double>& times_ms = echoes ? header.echo_times_ms : header.inversion_times_ms;
   check_times(request.layout, times_ms, echoes ? "echo" : "inversion", least, purpose);
@@ -77,8 +76,8 @@ ContrastImaging contrast_imaging(const Request& request, FittedPart fitted) {
   options.keep_phase = fitted == FittedPart::phase;
   // A field is smooth, so the phase of POCS serves it better than one with the ringing of a missing side.
   options.partial_fourier = options.partial_fourier_for(false);
-  if (options.measures_noise())
-    throw Error("--snr-units and --g-factor are for images, not for the {} pipeline", request.pipeline);
+  if (options.solves_again())
+    throw Error("--snr-units, --g-factor and --leakage are for images, not for the {} pipeline", request.pipeline);
   if (options.map_sets == 2 || options.combination == Combination::root_sum_of_squares)
     throw Error("the {} pipeline needs the phase, which --map-sets 2 and --combine rss lose", request.pipeline);
 
@@ -86,18 +85,15 @@ ContrastImaging contrast_imaging(const Request& request, FittedPart fitted) {
       options.regularizers, [](const RegularizerChoice& choice) { return regulariser_named(choice.name).is_sparse(); });
   ContrastImaging made;
   if (!request.layout.cartesian || (request.gaps.any && request.channels > 1) || is_sparse || request.has_field ||
-      request.has_prior) {
+      request.has_prior || request.layout.roles.multiband > 1 || request.layout.has_shot_phases()) {
     if (std::ranges::any_of(options.regularizers, [](const auto& choice) {
           return regulariser_named(choice.name).grouping == Grouping::time;
         }))
       throw Error("--regularizer temporal-tv is for --pipeline cs; llr ties the contrasts of a map together");
     Objective objective = choose_objective(request, request.has_prior ? "smooth" : "l2");
     objective.penalty.is_shared = fitted == FittedPart::brightness;
-    made = {needs_of(objective, request), [objective, options](const Task& task) {
-              return at_echo_time(
-                  restore_partial_fourier(least_squares(sense_encoding(task), objective, task), options, task), options,
-                  task);
-            }};
+    made = {needs_of(objective, request),
+            [objective, options](const Task& task) { return solve_sense(objective, options, task); }};
   } else {
     warn_of_zero_filling(request.gaps, request.pipeline, request.journal);
     const CoilCombination combination{true, true, options.partial_fourier};

@@ -8,7 +8,7 @@ namespace mrirecon {
 
 /// The time of each contrast in ms. Throws unless every image has at least `least` different ones. `purpose` is for the
 /// message, such as "a T2 map".
-std::vector<double> contrast_times(const Request& request, ContrastTimes kind, Index least, std::string_view purpose);
+std::vector<double> contrast_times(const Request& request, ContrastKind kind, Index least, std::string_view purpose);
 
 /// How to make complex images of the contrasts, with common coil maps.
 struct ContrastImaging {

@@ -8,12 +8,14 @@ namespace mrirecon {
 /// What regular undersampling spares a solver. Where the lines are a lattice and nothing else, the normal equations
 /// fall apart into small ones and are solved in one step. That step is the preconditioner,
 /// so a penalty that couples neighbours costs only a few more. With further lines, such as a full centre, it is a poor
-/// preconditioner but a good first guess: what is left to solve lies where k-space is sampled well.
+/// preconditioner but a good first guess: what is left to solve lies where k-space is sampled well. Simultaneous
+/// slices that lack some lines, or have ghosts of their own, are near enough to their lattice to be preconditioned by
+/// it.
 class DirectUnfolding {
  public:
   /// This spares nothing.
   DirectUnfolding() = default;
-  /// For `sense_encoding`. Each frame is treated as it would be alone.
+  /// Each frame is treated as it would be alone.
   explicit DirectUnfolding(const Task& task);
 
   /// A faster form of the encoding's normal form, if there is one.
@@ -36,6 +38,7 @@ class DirectUnfolding {
     std::shared_ptr<Unfolding> unfolding;
 
     [[nodiscard]] bool is_exact() const { return unfolding && aliases.is_exact; }
+    [[nodiscard]] bool preconditions() const { return is_exact() || (unfolding && aliases.slices > 1); }
   };
 
   [[nodiscard]] bool is_shared() const {
@@ -44,6 +47,7 @@ class DirectUnfolding {
 
   Device* device_ = nullptr;
   Index channels_ = 0;
+  Axes image_{};
   /// By frame. It is empty if none is regular.
   std::vector<std::shared_ptr<Pattern>> patterns_;
 };

@@ -13,4 +13,7 @@ Imaging restore_partial_fourier(Imaging imaging, const Options& options, const T
 /// With a field map, gives the images the phase that they had at the time that the options name.
 Imaging at_echo_time(Imaging imaging, const Options& options, const Task& task);
 
+/// Moves simultaneous slices back by the fractions of a voxel by which their calibration displaced them.
+Imaging undo_displacements(Imaging imaging, const Task& task);
+
 }  // namespace mrirecon

@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "primitives/algebra/elementary.hpp"
+#include "primitives/algebra/node.hpp"
 #include "primitives/core/for_each.hpp"
 #include "primitives/solvers/cg.hpp"
 #include "primitives/solvers/fista.hpp"
 #include "primitives/solvers/normal_equations.hpp"
 #include "primitives/vector/vector_bodies.hpp"
 #include "recon/checks/misfit.hpp"
-#include "recon/operators/off_resonance.hpp"
+#include "recon/imaging/encoding.hpp"
 
 namespace mrirecon {
 namespace {
@@ -18,6 +19,12 @@ namespace {
 /// tissue that it missed. This dims that by a quarter at most.
 constexpr float background_weight = 0.3F;
 
+LinearOperator plain_normal(const LinearOperator& a) {
+  std::optional<LinearOperator> sum;
+  for (const LinearOperator& row : rows_of(a)) sum = sum ? *sum + adjoint(row) * row : adjoint(row) * row;
+  return sum.value();
+}
+
 class LeastSquares {
  public:
   LeastSquares(const LinearOperator& encoding, Objective objective, const Task& task, DirectUnfolding unfolding)
@@ -25,9 +32,11 @@ class LeastSquares {
         objective_(std::move(objective)),
         batch_(task.batch),
         known_(task.known),
-        transforms_(task.context.planner.plan(batch_.frames)),
+        planner_(task.context.planner),
+        transforms_(planner_.plan(batch_.frames)),
         unfolding_(std::move(unfolding)),
-        normal_{unfolding_.normal().value_or(by_coils(encoding.normal())), by_coils(adjoint(encoding) * encoding)},
+        normal_{unfolding_.normal().value_or(by_coils(encoding.normal())),
+                by_coils(map_blocks(encoding, plain_normal))},
         unknowns_{task.context.device,
                   encoding.domain(),
                   batch_.shape,
@@ -67,7 +76,13 @@ class LeastSquares {
     const LinearOperator h = with_penalty(normal_.fast, gram);
     Footprint all = held<Complex>(unknowns_.axes.elements());
     Footprint projecting;
-    for (Index f = 0; f < unknowns_.frames; ++f) projecting += back_projection(f).own_footprint().applied(1).released();
+    for (Index f = 0; f < unknowns_.frames; ++f) {
+      const Frame& first = batch_.frames[f].parts().front();
+      const LinearOperator one = back_projection(rows_of(blocks_of(encoding_)[f]).front(), first, planner_);
+      projecting += one.own_footprint().applied(static_cast<double>(batch_.frames[f].parts().size())).released();
+    }
+    if (!batch_.frames.back().shots.empty())
+      projecting = (held<Complex>(batch_.frame_voxels()) + projecting).released();
 
     // A solver usually stops by itself after about 20 iterations, or twice that with a prior or sparsity.
     const StopRule& stop = objective_.stop;
@@ -92,17 +107,20 @@ class LeastSquares {
     return in_batches(a, axis::coil, std::ranges::min(transforms_, {}, &Fourier::channels_at_once)->channels_at_once());
   }
 
-  /// Its adjoint takes a frame's samples from the host to A^H W d.
-  [[nodiscard]] LinearOperator back_projection(Index frame) const {
-    return by_coils(root_density_compensation(transforms_[frame], batch_.channels) * blocks_of(encoding_)[frame]);
-  }
-
   void back_project(std::span<const Frame> frames, Complex* b) const {
-    const std::span<const LinearOperator> blocks = blocks_of(encoding_);
+    const Index size = unknowns_.axes.elements() / unknowns_.frames;
+    const OperatorNode* last = nullptr;
     std::optional<LinearOperator> projection;
-    for (Index f = 0; f < unknowns_.frames; ++f) {
-      if (f == 0 || &blocks[f].node() != &blocks[f - 1].node()) projection = back_projection(f);
-      projection->adjoint(frames[f].samples.data(), b + f * blocks[f].domain().elements());
+    for (Index f = 0; f < unknowns_.frames; ++f, b += size) {
+      const std::vector<LinearOperator> rows = rows_of(blocks_of(encoding_)[f]);
+      Buffer<Complex> further = rows.size() > 1 ? Buffer<Complex>(unknowns_.device, size) : Buffer<Complex>();
+      for (std::size_t r = 0; r < rows.size(); ++r) {
+        const Frame& part = frames[f].parts()[r];
+        if (std::exchange(last, &rows[r].node()) != &rows[r].node())
+          projection = back_projection(rows[r], part, planner_);
+        projection.value().adjoint(part.samples.data(), r == 0 ? b : further.data());
+        if (r > 0) for_each(unknowns_.device, size, 1, vector::Blend<Complex>{b, 1, further.data(), 1, b});
+      }
     }
   }
 
@@ -145,7 +163,7 @@ class LeastSquares {
 
   [[nodiscard]] LinearOperator with_penalty(LinearOperator h, const Regulariser::Gram& gram) const {
     if (known_.maps.origin == CoilMaps::Origin::estimated) {
-      h = h + diagonal(h.device(), h.domain(), known_.maps.background.data(), known_.maps.sets * voxels(batch_.shape),
+      h = h + diagonal(h.device(), h.domain(), known_.maps.background.data(), known_.maps.sets * batch_.frame_voxels(),
                        background_weight);
     }
     return gram.rest ? h + *gram.rest : h;
@@ -166,7 +184,7 @@ class LeastSquares {
       normal_.fast.prepare_plans();
     });
     context.timed("check", [&] {
-      levels_ = measure_signal(batch_, transforms_);
+      levels_ = measure_signal(batch_, planner_);
       if (!objective_.penalty.is_sparse() && !known_.anatomy)
         warn_of_thin_trajectories(transforms_, batch_.channels, journal);
     });
@@ -241,6 +259,7 @@ class LeastSquares {
   Objective objective_;
   const Batch& batch_;
   const Calibration& known_;
+  FourierPlanner& planner_;
   std::vector<std::shared_ptr<Fourier>> transforms_;
   DirectUnfolding unfolding_;
   NormalForms normal_;
@@ -255,12 +274,6 @@ class LeastSquares {
 };
 
 }  // namespace
-
-LinearOperator sense_encoding(const Task& task) {
-  const std::vector<Frame>& frames = task.batch.frames;
-  return with_off_resonance(fourier(frames, task.context.planner), task.known.field) *
-         coils(task.context.device, frames.front(), task.known.maps);
-}
 
 Imaging least_squares(const LinearOperator& encoding, const Objective& objective, const Task& task,
                       const DirectUnfolding& unfolding) {

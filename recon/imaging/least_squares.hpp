@@ -21,13 +21,9 @@ Objective choose_objective(const Request& request, const char* usual);
 /// What minimising it needs.
 Needs needs_of(const Objective& objective, const Request& request);
 
-/// The signal model of a batch with coil maps: the weighted Fourier transform of each frame, with off-resonance if
-/// there is a field map, after the sensitivities.
-LinearOperator sense_encoding(const Task& task);
-
 /// Minimises the objective for each frame: by conjugate gradients if it is quadratic, and else by FISTA. The encoding
-/// has a block for each frame, whose samples are weighted by the square roots of their density weights. Each solve is
-/// recorded in the journal, and checked against the data.
+/// has a block for each frame, which is a stack if that has shots. Its samples are weighted by the square roots of
+/// their density weights. Each solve is recorded in the journal, and checked against the data.
 Imaging least_squares(const LinearOperator& encoding, const Objective& objective, const Task& task,
                       const DirectUnfolding& unfolding = {});
 

@@ -9,6 +9,7 @@
 #include "primitives/vector/channels.hpp"
 #include "recon/assembly/coverage.hpp"
 #include "recon/imaging/average_images.hpp"
+#include "recon/imaging/leakage.hpp"
 
 namespace mrirecon {
 namespace {
@@ -47,6 +48,8 @@ Frame with_more_noise(Device& host, const Batch& batch, const Frame& frame, Inde
   // Each average's noise is seeded past that of every replica.
   for (const Frame& average : frame.averages)
     noisy.averages.push_back(with_more_noise(host, batch, average, replica + ((1 + std::ssize(noisy.averages)) << 17)));
+  for (const Frame& shot : frame.shots)
+    noisy.shots.push_back(with_more_noise(host, batch, shot, replica + ((1 + std::ssize(noisy.shots)) << 17)));
   return noisy;
 }
 
@@ -86,7 +89,7 @@ std::vector<double> replica_variances(const Imaging& imaging, const Options& opt
 
 /// The sum of squares of the maps that an image is combined by.
 std::vector<double> map_powers(const Imaging& imaging, const Task& task) {
-  const Index size = voxels(task.batch.shape);
+  const Index size = task.batch.frame_voxels();
   std::vector<double> powers(size, 1);
   if (!imaging.by_maps || task.known.maps.origin != CoilMaps::Origin::supplied) return powers;
   const Complex* maps = task.known.maps.sensitivities.data();
@@ -98,7 +101,7 @@ std::vector<double> map_powers(const Imaging& imaging, const Task& task) {
 }
 
 /// Averages each frame's variances, times the maps' power, over neighbours that the maps cover.
-void smooth(std::vector<double>& variances, std::span<const double> powers, const Shape& shape) {
+void smooth(std::vector<double>& variances, std::span<const double> powers, const Shape& shape, Index slices) {
   Triple<std::vector<Complex>> taps;
   for (int axis = 0; axis < 3; ++axis) {
     const double width = smoothing_width(shape[axis]);
@@ -107,7 +110,8 @@ void smooth(std::vector<double>& variances, std::span<const double> powers, cons
     }
   }
   const auto host = open_cpu();
-  const auto blur = plan_convolution(*host, Convolution::Spec::separable(shape, true, taps));
+  const auto blur =
+      plan_convolution(*host, Convolution::Spec::separable({shape.x, shape.y, shape.z * slices}, true, taps));
   std::vector<Complex> in(powers.size());
   std::vector<Complex> out(powers.size());
   for (double* frame = variances.data(); frame != variances.data() + variances.size(); frame += powers.size()) {
@@ -129,14 +133,14 @@ std::vector<Images> make_images(const Imaging& imaging, const Options& options, 
   made.push_back({imaging.run(batch.frames, context).to_host(), batch.image_scale});
   if (!options.measures_noise()) return made;
 
-  const Index size = voxels(batch.shape);
+  const Index size = batch.frame_voxels();
   std::vector<Complex>& images = made.front().values;
   context.journal.note("noise_replicas", Index{imaging.is_plain ? 0 : replicas_for(batch.shape, options)});
   std::vector<double> measured = context.timed("noise", [&] {
     return imaging.is_plain ? std::vector<double>() : replica_variances(imaging, options, task, images);
   });
   const std::vector<double> powers = map_powers(imaging, task);
-  if (!imaging.is_plain) smooth(measured, powers, batch.shape);
+  if (!imaging.is_plain) smooth(measured, powers, batch.shape, batch.slices);
   const auto transforms = context.planner.plan(batch.frames);
   std::vector<Complex> g_factors(images.size());
   for (Index f = 0; f < std::ssize(batch.frames); ++f) {
@@ -168,6 +172,7 @@ std::vector<Series> image_series(const Request& request) {
                               options.snr_units ? "1" : "", request.layout.frames}};
   if (options.snr_units) series.front().description += ", SNR units";
   if (options.g_factor) series.push_back({"gfactor", "g-factor", Values::real, "1", request.layout.frames});
+  if (options.leakage) series.push_back(leakage_series(request));
   return series;
 }
 
@@ -181,7 +186,12 @@ Work with_noise_maps(const Imaging& imaging, const Options& options, const Task&
     return images.repeated(imaging.is_plain ? 1 : replicas_for(batch.shape, options) + 1) +
            on_host<Complex>(samples + 3 * batch.elements());
   };
-  return {footprint, [=] { return make_images(over_averages(imaging, task), options, task); }};
+  const auto run = [=] {
+    std::vector<Images> made = make_images(over_averages(imaging, task), options, task);
+    if (options.leakage) made.push_back(measure_leakage(imaging, task));
+    return made;
+  };
+  return {footprint, run};
 }
 
 }  // namespace mrirecon

@@ -8,8 +8,8 @@ namespace {
 
 void check_sparse(const Penalty& penalty, const Request& request) {
   if (request.has_prior) throw Error("compressed sensing takes no --prior; use --pipeline sense");
-  if (request.options.measures_noise())
-    throw Error("--snr-units and --g-factor mean nothing under compressed sensing, which is not linear");
+  if (request.options.solves_again())
+    throw Error("--snr-units, --g-factor and --leakage mean nothing under compressed sensing, which is not linear");
 
   const std::vector<FrameKey>& frames = request.layout.frames;
   const bool in_time = penalty.grouping() == Grouping::time;
@@ -39,6 +39,9 @@ Objective choose_objective(const Request& request, const char* usual) {
     throw Error("--prior shapes the smoothness penalty; use --pipeline sense, without --regularizer {}",
                 penalty.name());
   }
+  if (request.has_prior && request.layout.roles.multiband > 1)
+    throw Error("--prior is not supported for simultaneous multi-slice (multiband) scans");
+  check_unfolding(request.source, request.layout, request.gaps, request.channels, request.journal);
   if (request.gaps.any && (!penalty.is_sparse() || skips_regularly(request.source, request.layout)))
     warn_of_acceleration(request.gaps, request.channels, request.journal);
   return {penalty,
@@ -60,7 +63,11 @@ Needs needs_of(const Objective& objective, const Request& request) {
               {.coil_maps = true, .normal_operator = method == FourierMethod::toeplitz},
               {accuracy, method, options.voxel_basis},
               {"regularizer", "lambda", "iterations", "tolerance", "fourier", "voxel-basis", "map-sets", "prior"}};
-  needs.fits_data = needs.compresses = true;
+  needs.calibration.unfolds_slices =
+      !objective.penalty.is_sparse() && method == FourierMethod::toeplitz && options.voxel_basis == VoxelBasis::point;
+  needs.fits_data = true;
+  // Simultaneous slices need all that their channels can tell apart.
+  needs.compresses = request.layout.roles.multiband == 1;
   if (!is_cartesian || request.has_field) needs.options.insert("accuracy");
   return needs;
 }

@@ -42,6 +42,7 @@ struct Options {
   std::optional<Index> map_sets;
   bool snr_units = false;
   bool g_factor = false;
+  bool leakage = false;
   /// The number of noise replicas, where the noise of an image has no closed form.
   std::optional<int> replicas;
   FieldUnits field_units = FieldUnits::automatic;
@@ -52,6 +53,7 @@ struct Options {
 
   [[nodiscard]] Index channels_kept(Index stored) const { return std::min(virtual_coils.value_or(stored), stored); }
   [[nodiscard]] bool measures_noise() const { return snr_units || g_factor; }
+  [[nodiscard]] bool solves_again() const { return measures_noise() || leakage; }
   /// An image whose phase nobody sees is left to POCS alone.
   [[nodiscard]] PartialFourierMethod partial_fourier_for(bool shows_phase) const {
     return partial_fourier == PartialFourierMethod::automatic && !shows_phase ? PartialFourierMethod::pocs

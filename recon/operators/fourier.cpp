@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include <set>
 
 #include "primitives/core/error.hpp"
 #include "primitives/core/for_each.hpp"
@@ -65,20 +66,24 @@ void FourierPlanner::configure(const FourierSettings& settings) {
   if (settings != std::exchange(settings_, settings)) kept_.clear();
 }
 
+std::shared_ptr<Fourier> FourierPlanner::transform_of(const Frame& frame) {
+  const auto found = std::ranges::find_if(kept_, [&](const auto& kept) {
+    return frame.sampling.get() == &kept->sampling() || *frame.sampling == kept->sampling();
+  });
+  if (found != kept_.end()) return *found;
+  const auto make = frame.sampling->is_cartesian() ? make_cartesian_fourier : make_trajectory_fourier;
+  return kept_.emplace_back(make(device_, frame.sampling, frame.channels, settings_));
+}
+
 std::vector<std::shared_ptr<Fourier>> FourierPlanner::plan(std::span<const Frame> frames) {
   if (frames.front().channels != std::exchange(channels_, frames.front().channels)) kept_.clear();
   std::vector<std::shared_ptr<Fourier>> plans;
+  std::set<std::shared_ptr<Fourier>> used;
   for (const Frame& frame : frames) {
-    auto plan = std::ranges::find_if(kept_, [&](const auto& kept) {
-      return frame.sampling.get() == &kept->sampling() || *frame.sampling == kept->sampling();
-    });
-    if (plan == kept_.end()) {
-      const auto make = frame.sampling->is_cartesian() ? make_cartesian_fourier : make_trajectory_fourier;
-      plan = kept_.insert(plan, make(device_, frame.sampling, frame.channels, settings_));
-    }
-    plans.push_back(*plan);
+    used.insert(plans.emplace_back(transform_of(frame)));
+    for (const Frame& shot : frame.shots) used.insert(transform_of(shot));
   }
-  std::erase_if(kept_, [&](const auto& kept) { return std::ranges::count(plans, kept) == 0; });
+  std::erase_if(kept_, [&](const auto& kept) { return !used.contains(kept); });
   return plans;
 }
 

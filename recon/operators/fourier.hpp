@@ -92,6 +92,8 @@ class FourierPlanner {
 
   /// One for each frame. Frames with the same sampling get the same object.
   std::vector<std::shared_ptr<Fourier>> plan(std::span<const Frame> frames);
+  /// That of a frame of the last request, or of one of its shots.
+  std::shared_ptr<Fourier> transform_of(const Frame& frame);
 
   /// What the kept transforms hold once they are prepared.
   [[nodiscard]] Footprint footprint() const;

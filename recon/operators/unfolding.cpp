@@ -50,7 +50,8 @@ Folding Folding::of(const Aliases& aliases, const Shape& shape) {
   }
   for (const Complex row : aliases.phases) {
     for (const Complex column : aliases.phases)
-      made.coupling.push_back(times_conj(row, column) * (1 / static_cast<float>(made.members)));
+      made.coupling.push_back(times_conj(row, column) *
+                              (static_cast<float>(aliases.slices) / static_cast<float>(made.members)));
   }
   return made;
 }

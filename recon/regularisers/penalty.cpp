@@ -9,6 +9,17 @@
 #include "primitives/core/error.hpp"
 
 namespace mrirecon {
+namespace {
+
+/// Simultaneous slices are no neighbours. A regulariser in space takes them as further frames, and one across frames as
+/// one long image.
+Unknowns as_seen_by(const Regulariser& regulariser, const Unknowns& unknowns) {
+  Unknowns seen = unknowns;
+  (couples(regulariser.grouping) ? seen.shape.y : seen.frames) *= unknowns.slices();
+  return seen;
+}
+
+}  // namespace
 
 Grouping Penalty::grouping() const {
   Grouping all = Grouping::none;
@@ -31,7 +42,7 @@ std::vector<float> Penalty::lambdas(std::span<const SignalLevel> levels, bool wi
     // Wiener's ratio would suit an image as strong at every frequency as on average. What undersampling leaves in doubt
     // is the weaker fine detail: 8 times the ratio gave the least error on scans from an SNR of 15 to 200.
     // Where the centre is undersampled too, the strong coarse image is in doubt, and the ratio itself serves.
-    const double factor = level.centre_density < 1 ? level.centre_density : 8;
+    const double factor = level.folded_centre.value_or(8);
     // What lies in a gap is known only through the image's bounds, and is dimmed by about 8 times lambda.
     const double most = level.central_gap > 0 ? 5e-4 : 0.1;
     if (level.central_gap > 1.6F && !terms.front().lambda) {
@@ -51,7 +62,7 @@ std::vector<float> Penalty::lambdas(std::span<const SignalLevel> levels, bool wi
 
 Penalty::Proximal Penalty::proximal(const Unknowns& unknowns, std::span<const SignalLevel> levels,
                                     const Complex* b) const {
-  MomentLog log(unknowns.device, voxels(unknowns.shape), unknowns.frames);
+  MomentLog log(unknowns.device, unknowns.slices() * voxels(unknowns.shape), unknowns.frames);
   log.add(b);
   // The root mean square with each voxel weighted by its power is that of the tissue, however much air surrounds it.
   std::vector<double> tissue;
@@ -78,7 +89,9 @@ Penalty::Proximal Penalty::proximal(const Unknowns& unknowns, std::span<const Si
       if (sum.empty()) made.lambdas.push_back(lambda);
       thresholds.push_back(lambda * static_cast<float>(tissue[f]));
     }
-    sum.push_back({[plan = term.regulariser->shrinkage, unknowns] { return plan(unknowns); }, std::move(thresholds)});
+    const Unknowns seen = as_seen_by(*term.regulariser, unknowns);
+    sum.push_back({[plan = term.regulariser->shrinkage, seen] { return plan(seen); },
+                   seen.frames > unknowns.frames ? unknowns.by_slice(thresholds) : thresholds});
   }
   made.map = proximal_sum(unknowns.device, unknowns.axes.elements(), std::move(sum));
   return made;
@@ -87,7 +100,8 @@ Penalty::Proximal Penalty::proximal(const Unknowns& unknowns, std::span<const Si
 Footprint Penalty::proximal_footprint(const Unknowns& unknowns) const {
   Footprint all = proximal_sum_footprint(unknowns.axes.elements(), std::ssize(terms));
   for (const Term& term : terms) {
-    if (term.regulariser->footprint != nullptr) all += term.regulariser->footprint(unknowns);
+    if (term.regulariser->footprint != nullptr)
+      all += term.regulariser->footprint(as_seen_by(*term.regulariser, unknowns));
   }
   return all;
 }

@@ -3,13 +3,15 @@
 #include "primitives/algebra/linear_operator.hpp"
 #include "primitives/shrinkage/shrinkage.hpp"
 #include "recon/assembly/batch_plan.hpp"
+#include "recon/operators/fourier_operator.hpp"
 
 namespace mrirecon {
 
 /// The images that a regulariser acts on.
 struct Unknowns {
   Device& device;
-  /// (x, y, z, frame), with the axis `set` before the last if there are several sets of coil maps.
+  /// (x, y, z, frame), with the axis `set` or `slice` before the last if there are several sets of coil maps or
+  /// simultaneous slices.
   Axes axes;
   Shape shape;
   Index frames;
@@ -17,6 +19,13 @@ struct Unknowns {
   const std::vector<float>* anatomy;
   Journal& journal;
 
+  [[nodiscard]] Index slices() const { return std::max<Index>(axes.extent(axis::slice), 1); }
+  /// From a value for each frame to one for each of its slices.
+  [[nodiscard]] std::vector<float> by_slice(std::span<const float> by_frame) const {
+    std::vector<float> values;
+    for (const float value : by_frame) values.insert(values.end(), slices(), value);
+    return values;
+  }
   [[nodiscard]] int long_axes() const { return (shape.x > 1 ? 1 : 0) + (shape.y > 1 ? 1 : 0) + (shape.z > 1 ? 1 : 0); }
 };
 

@@ -11,8 +11,8 @@ struct SignalLevel {
   double noise;
   /// The power per voxel that noise would have, over that of the signal, in a full scan with these samples' noise.
   double noise_to_signal;
-  /// 1 where the centre of k-space is sampled in full, and else the share of the grid that is.
-  double centre_density;
+  /// Unless the centre of k-space is sampled in full: the samples that there are for each unknown.
+  std::optional<double> folded_centre;
   /// That power of the noise itself.
   double voxel_noise;
   /// The radius in cycles of the gap that a trajectory leaves at the centre, as ZTE's does, or 0 if it is under
@@ -20,7 +20,7 @@ struct SignalLevel {
   float central_gap;
 };
 
-/// One for each frame, whose transforms give the weights.
-std::vector<SignalLevel> measure_signal(const Batch& batch, std::span<const std::shared_ptr<Fourier>> transforms);
+/// One for each frame. The planner has planned them.
+std::vector<SignalLevel> measure_signal(const Batch& batch, FourierPlanner& planner);
 
 }  // namespace mrirecon

@@ -9,7 +9,7 @@ Regulariser smooth_regulariser() {
   const auto gram = [](const Unknowns& x, const std::vector<float>& lambdas) {
     return Regulariser::Gram{.rest = x.anatomy != nullptr ? edge_weighted_roughness(x.device, x.axes, x.shape,
                                                                                     *x.anatomy, lambdas, x.journal)
-                                                          : roughness(x.device, x.axes, x.shape, lambdas)};
+                                                          : roughness(x.device, x.axes, x.shape, x.by_slice(lambdas))};
   };
   return {.name = "smooth", .quadratic = gram, .takes_prior = true};
 }

@@ -18,6 +18,7 @@ bool could_be_groups(Index groups, Index all) {
 void Census::add(const ScanSource& source, const ScanLayout& layout) {
   promised_ = source.header.encodings[layout.roles.encoding_space].limits;
   is_cartesian_ = layout.cartesian;
+  is_multiband_ = layout.roles.multiband > 1;
   is_gated_ = source.header.user_number("RetroGatedImages") > 1;
   is_epi_ = layout.epi || layout.is_stored_echo_train;
   for (const Index i : layout.roles.imaging) {
@@ -41,6 +42,7 @@ void Census::add(const ScanSource& source, const ScanLayout& layout) {
 
 void Census::refuse_multiband(bool is_complete) const {
   const Index seen = std::ssize(slices_);
+  if (is_multiband_) return;
   if (!is_epi_ && !(has_ended_ && is_cartesian_ && seen > 1)) return;
   Index fewest_readouts = std::numeric_limits<Index>::max();
   Index fewest_repetitions = fewest_readouts;
@@ -49,8 +51,8 @@ void Census::refuse_multiband(bool is_complete) const {
     fewest_repetitions = std::min(fewest_repetitions, std::ssize(slice.second.repetitions));
   }
   constexpr const char* remedy =
-      "as in a simultaneous multi-slice (multiband) scan, which is not supported; if each slice was excited alone, "
-      "give --multiband 1";
+      "as in a simultaneous multi-slice (multiband) scan that states no factor and flags no references; if each slice "
+      "was excited alone, give --multiband 1";
   if ((is_complete || (seen > 1 && fewest_repetitions > 1)) && could_be_groups(seen, promised_.slices))
     throw Error("the scan has {} of the header's {} slices, {}", seen, promised_.slices, remedy);
 

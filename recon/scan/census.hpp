@@ -11,8 +11,8 @@ class Census {
  public:
   void add(const ScanSource& source, const ScanLayout& layout);
 
-  /// Throws if the slices are so few, or recur so unevenly, that several must have been excited at once. Until
-  /// `is_complete`, only what later parts cannot explain counts.
+  /// Throws if the slices are so few, or recur so unevenly, that several must have been excited at once, and the scan
+  /// does not say so. Until `is_complete`, only what later parts cannot explain counts.
   void refuse_multiband(bool is_complete) const;
 
   /// Says which counters stop short of their limits.
@@ -31,6 +31,7 @@ class Census {
   Counters highest_{};
   bool is_cartesian_ = true;
   bool is_epi_ = false;
+  bool is_multiband_ = false;
   bool is_gated_ = false;
   /// Whether the scanner has flagged the end of the measurement.
   bool has_ended_ = false;

@@ -45,15 +45,23 @@ bool is_moved(std::span<const AxisMove> moves, Counter which) {
   return std::ranges::count(moves, which, &AxisMove::from) > 0;
 }
 
-void add_implied_moves(ScanSource& source, std::optional<ContrastTimes> fitted, std::vector<AxisMove>& moves) {
+void add_implied_moves(ScanSource& source, std::optional<ContrastKind> fitted, std::vector<AxisMove>& moves) {
   using enum Counter;
   const ScanHeader& header = source.header;
   const std::optional<Counter> weighting = value_of<Counter>(header.diffusion_counter);
+  if (fitted == ContrastKind::diffusion) {
+    // The weightings become the contrasts, and any echoes get a map each.
+    if (weighting && weighting != contrast && !is_moved(moves, *weighting)) {
+      moves.push_back({*weighting, contrast});
+      if (!is_moved(moves, contrast)) moves.push_back({contrast, set});
+    }
+    return;
+  }
   if (weighting && (weighting == average || weighting >= segment) && !is_moved(moves, *weighting))
     moves.push_back({*weighting, set});
 
   if (!fitted || values_counted(source, contrast) > 1 || std::ranges::count(moves, contrast, &AxisMove::to) > 0) return;
-  const bool inverts = fitted == ContrastTimes::inversion;
+  const bool inverts = fitted == ContrastKind::inversion;
   const Index times = std::ssize(inverts ? header.inversion_times_ms : header.echo_times_ms);
   for (const Counter each : {set, phase, repetition}) {
     if (times > 1 && values_counted(source, each) == times && !is_moved(moves, each))
@@ -135,7 +143,7 @@ Index usual_repeats(const ScanSource& source, const Readouts& imaging) {
 
 void assign_axes(ScanSource& source, const ReadingOptions& options, Journal& journal) {
   std::vector<AxisMove> moves = options.axes;
-  add_implied_moves(source, options.fitted_times, moves);
+  add_implied_moves(source, options.fitted_contrasts, moves);
   if (moves.empty()) return;
   move_counters(source, moves);
   std::vector<std::string> words(moves.size());

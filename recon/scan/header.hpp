@@ -72,6 +72,9 @@ struct DiffusionWeighting {
   double b_value;
   /// In the patient's LPS coordinates.
   Triple<double> direction;
+
+  /// Imaging gradients alone give the unweighted images of some scanners a b of a few tens.
+  [[nodiscard]] bool is_weighted() const { return b_value > 50; }
 };
 
 /// The value of a text that is one finite number and nothing else.
@@ -98,6 +101,11 @@ struct EncodingSpace {
   CounterLimits limits = {};
   /// Where the centre of a Cartesian grid lies, for a sequence whose grid misses k = 0.
   Triple<double> k_offset_per_m = {};
+  /// For simultaneous slices, where the header tells: their distances from the readouts' position, the step in kz from
+  /// blip to blip, and the blips after which kz repeats.
+  std::vector<double> slice_offsets_mm = {};
+  double kz_step_per_mm = 0;
+  Index caipi_shift = 0;
   /// The message for each group that has other text where a number belongs.
   std::map<Numbers, std::string> unreadable = {};
 

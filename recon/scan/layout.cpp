@@ -7,8 +7,10 @@
 #include "recon/scan/cine.hpp"
 #include "recon/scan/counter_axes.hpp"
 #include "recon/scan/limits.hpp"
+#include "recon/scan/multiband.hpp"
 #include "recon/scan/oversampling.hpp"
 #include "recon/scan/regroup.hpp"
+#include "recon/scan/shots.hpp"
 #include "recon/scan/slices.hpp"
 #include "recon/scan/timeline.hpp"
 #include "recon/scan/trajectory.hpp"
@@ -87,6 +89,11 @@ void warn_of_idle_overrides(const ScanLayout& layout, const ReadingOptions& opti
   warn_if(options.centre_partition && !layout.placement.centre_partition, "centre-partition", "without partitions");
   warn_if(options.trajectory_units != TrajectoryUnits::automatic && layout.cartesian, "trajectory-units",
           "on a scan that its counters place");
+  warn_if(options.caipi_shift && layout.roles.multiband == 1, "caipi-shift", "without simultaneous slices");
+  warn_if(options.corrections.blip_origin != BlipOrigin::automatic && layout.roles.multiband == 1, "blip-origin",
+          "without simultaneous slices");
+  warn_if(options.corrections.shot_phases == ShotPhasing::all && !layout.has_shot_phases(), "shot-phases",
+          "without interleaved shots of 2D EPI");
   warn_if(options.readout_oversampling && !layout.cartesian, "readout-oversampling",
           "on a scan that its trajectory places");
 }
@@ -213,10 +220,15 @@ ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journa
   layout.field_factor = options.field_sign && (*options.field_sign > 0) != layout.conjugate ? -1 : 1;
   if (options.spokes_per_frame) regroup_spokes(source, layout, *options.spokes_per_frame, journal);
   layout.slices = sort_into_slices(source, layout.roles, layout.grid, journal);
-  std::set<std::uint16_t> calibrated;
-  for (const Index i : layout.roles.calibration) calibrated.insert(source.index[i].counters.slice);
-  if (!options.multiband) refuse_collapsed_slices(std::ssize(calibrated), std::ssize(layout.slices));
+  if (layout.roles.multiband > 1) {
+    expand_groups(source, layout, options, journal);
+  } else if (!options.multiband) {
+    std::set<std::uint16_t> calibrated;
+    for (const Index i : layout.roles.calibration) calibrated.insert(source.index[i].counters.slice);
+    refuse_collapsed_slices(std::ssize(calibrated), std::ssize(layout.slices));
+  }
   complete_cine(source, layout, journal);
+  find_shot_phases(source, layout);
   list_frames(layout, journal);
   check_claims(source, layout, !options.spokes_per_frame);
   assign_contrast_times(source.header, layout, !options.inversion_times_ms.empty());

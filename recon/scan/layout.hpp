@@ -3,6 +3,7 @@
 #include <compare>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "primitives/core/error.hpp"
 #include "recon/scan/delays.hpp"
@@ -41,6 +42,22 @@ struct Slice {
   std::map<FrameKey, std::vector<float>> shares = {};
   /// The ticks from one retrospectively gated phase to the next, or 0.
   double phase_ticks = 0;
+  /// The images that have interleaved shots, each with a phase of its own.
+  std::set<FrameKey> with_shot_phases = {};
+
+  /// What a slice that is excited together with others has to know. They all have the same `images`, and each has its
+  /// single-band reference as its `calibration` and that one's `counter`.
+  struct Group {
+    /// Their places in the layout, this one's among them.
+    std::vector<Index> slices;
+    /// The slice counter of their imaging readouts.
+    std::uint16_t counter;
+    /// From the position of those to this slice, along the slice direction.
+    double offset_mm;
+  };
+  std::optional<Group> group = {};
+
+  [[nodiscard]] std::uint16_t imaging_counter() const { return group ? group->counter : counter; }
 
   /// Empty for an image whose readouts count alike.
   [[nodiscard]] std::span<const float> shares_of(const FrameKey& image) const {
@@ -80,13 +97,14 @@ struct ScanLayout {
   Triple<double> trajectory_scale{};
   /// By slice counter, for spokes that need the correction. Calibration fills these in after the survey.
   std::map<std::uint16_t, GradientDelays> delays;
+  /// For simultaneous slices: the blips after which their phases repeat, or 0 if that is not stated.
+  Index caipi_shift = 0;
   /// Along the slice direction.
   std::vector<Slice> slices;
   std::vector<FrameKey> frames;
 
   [[nodiscard]] const LinePlacement& placement_of(const AcquisitionHeader& readout) const {
-    const bool reference = readout.has_any(Flag::calibration_only) && !readout.has_any(Flag::calibration_and_imaging);
-    return reference && reference_placement ? *reference_placement : placement;
+    return is_reference(readout) && reference_placement ? *reference_placement : placement;
   }
   /// -1 for a Cartesian line that is stored negated, and else 1.
   [[nodiscard]] float sign_of(const AcquisitionHeader& readout) const;
@@ -105,6 +123,14 @@ struct ScanLayout {
   /// How many lines and partitions a readout's counters lie from the centre of k-space.
   [[nodiscard]] Index lines_from_centre(const AcquisitionHeader& readout) const;
   [[nodiscard]] LineSet lines_of(const ScanSource& source, const Readouts& readouts) const;
+  /// The places of the slices that are reconstructed together with one, itself included.
+  [[nodiscard]] std::vector<Index> group_of(Index slice) const {
+    const std::optional<Slice::Group>& group = slices[slice].group;
+    return group ? group->slices : std::vector{slice};
+  }
+  [[nodiscard]] bool has_shot_phases() const {
+    return std::ranges::any_of(slices, [](const Slice& slice) { return !slice.with_shot_phases.empty(); });
+  }
   /// The one volume that the slices form, if they do.
   [[nodiscard]] std::optional<Geometry> volume() const;
   [[nodiscard]] std::vector<Stack> stacks() const;

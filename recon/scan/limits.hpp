@@ -11,6 +11,10 @@ inline constexpr Index matrix_voxels = Index{1} << 30;
 /// are interpolated and accelerated by far less. Small claims, in voxels times channels, are not questioned.
 inline constexpr Index voxels_per_sample = 256;
 inline constexpr Index unquestioned_voxels = Index{1} << 22;
+inline constexpr Index multiband = 24;
+inline constexpr Index caipi_shift = 24;
+/// Of one image, where they are kept apart.
+inline constexpr Index shots = 256;
 inline constexpr Index channels = 256;
 inline constexpr Index trajectory_columns = 16;
 inline constexpr Index epi_samples = 4096;

@@ -20,8 +20,8 @@ enum class TrajectoryUnits {
 enum class TrajectoryColumns { automatic, none, kx_ky, kx_ky_kz };
 enum class FieldUnits { automatic, hertz, radians_per_second, tesla };
 
-/// The times that tell the contrasts of an image apart.
-enum class ContrastTimes { echo, inversion };
+/// What tells the contrasts of an image apart.
+enum class ContrastKind { echo, inversion, diffusion };
 
 /// The counters that can be given another meaning. Those up to `set` are meanings too.
 enum class Counter { average, contrast, phase, repetition, set, segment, user_0 };
@@ -34,6 +34,10 @@ struct AxisMove {
 };
 
 enum class Correction { automatic, none };
+/// Which images have shots with phases of their own. `automatic` takes those that are diffusion-weighted.
+enum class ShotPhasing { automatic, all, none };
+/// Where the phase of the blips between simultaneous slices is zero. `slice` is the readouts' position.
+enum class BlipOrigin { automatic, isocentre, slice };
 
 /// The corrections that are estimated from the data.
 struct Corrections {
@@ -43,6 +47,8 @@ struct Corrections {
   Correction echo_phases = Correction::automatic;
   Correction average_phases = Correction::automatic;
   Correction spikes = Correction::automatic;
+  ShotPhasing shot_phases = ShotPhasing::automatic;
+  BlipOrigin blip_origin = BlipOrigin::automatic;
 
   bool operator==(const Corrections&) const = default;
 };
@@ -68,12 +74,14 @@ struct ReadingOptions {
   /// Divides the readouts into repetitions of this many, in the order acquired.
   std::optional<Index> spokes_per_frame;
   std::vector<AxisMove> axes;
-  /// The times that the pipeline fits a model to, if it does.
-  std::optional<ContrastTimes> fitted_times;
+  /// The contrasts that the pipeline fits a model to, if it does.
+  std::optional<ContrastKind> fitted_contrasts;
   /// The field of view that Cartesian readouts span, over the header's encoded one.
   std::optional<double> readout_oversampling;
   /// The slices that are excited at once.
   std::optional<Index> multiband;
+  /// Neighbours among them are shifted by the field of view over this.
+  std::optional<Index> caipi_shift;
 
   bool operator==(const ReadingOptions&) const = default;
 };
@@ -99,6 +107,12 @@ inline Names<FieldUnits> names(FieldUnits /*type*/) {
 }
 inline Names<Correction> names(Correction /*type*/) {
   return {{"auto", Correction::automatic}, {"none", Correction::none}};
+}
+inline Names<ShotPhasing> names(ShotPhasing /*type*/) {
+  return {{"auto", ShotPhasing::automatic}, {"all", ShotPhasing::all}, {"none", ShotPhasing::none}};
+}
+inline Names<BlipOrigin> names(BlipOrigin /*type*/) {
+  return {{"auto", BlipOrigin::automatic}, {"isocentre", BlipOrigin::isocentre}, {"slice", BlipOrigin::slice}};
 }
 inline Names<Counter> names(Counter /*type*/) {
   using enum Counter;

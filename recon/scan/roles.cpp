@@ -121,6 +121,10 @@ bool is_imaging(const AcquisitionHeader& readout) {
          (readout.has_any(Flag::calibration_and_imaging) || !readout.has_any(Flag::calibration_only));
 }
 
+bool is_reference(const AcquisitionHeader& readout) {
+  return readout.has_any(Flag::calibration_only) && !readout.has_any(Flag::calibration_and_imaging, Flag::noise);
+}
+
 bool has_role(const AcquisitionHeader& readout) {
   return readout.has_any(Flag::noise, Flag::phase_correction) || !is_auxiliary(readout);
 }
@@ -163,12 +167,11 @@ Roles assign_roles(ScanSource& source, const ReadingOptions& options, Journal& j
     journal.warn("noise", "the noise scan has another number of channels than the image data, and is not used");
   }
   for (const Index i : roles.calibration) check_readout(source, i, roles.channels);
-  if (options.multiband.value_or(source.header.encodings[roles.encoding_space].simultaneous_slices) > 1) {
-    throw Error("simultaneous multi-slice (multiband) scans are not supported");
-  }
+  roles.multiband =
+      options.multiband.value_or(std::max<Index>(source.header.encodings[roles.encoding_space].simultaneous_slices, 1));
   drop_blank_readouts(source, roles.imaging);
   split_by_user_counters(source, roles.imaging, journal);
-  roles.embedded_calibration = calibration_is_embedded(source, roles);
+  roles.embedded_calibration = roles.multiband == 1 && calibration_is_embedded(source, roles);
   return roles;
 }
 

@@ -17,10 +17,14 @@ struct Roles {
   bool embedded_calibration = false;
   Index channels = 0;
   Index encoding_space = 0;
+  /// The slices that are excited at once.
+  Index multiband = 1;
 };
 
 /// By its flags alone.
 bool is_imaging(const AcquisitionHeader& readout);
+/// Whether it is flagged as part of a calibration that is no image data, as a line or a navigator.
+bool is_reference(const AcquisitionHeader& readout);
 /// Whether it is noise, image data, calibration or a navigator of EPI.
 bool has_role(const AcquisitionHeader& readout);
 

@@ -13,6 +13,20 @@ std::optional<double> time_of(const std::vector<double>& times_ms, TimesFollow f
 
 }  // namespace
 
+std::optional<DiffusionWeighting> weighting_of(const ScanHeader& header, const FrameKey& frame) {
+  const std::string& counter = header.diffusion_counter;
+  const std::size_t number = counter == "contrast"     ? frame.contrast
+                             : counter == "phase"      ? frame.phase
+                             : counter == "repetition" ? frame.repetition
+                             : counter == "set"        ? frame.set
+                                                       : SIZE_MAX;
+  if (number >= header.diffusion.size()) return std::nullopt;
+  const DiffusionWeighting& entry = header.diffusion[number];
+  if (entry.b_value == 0) return DiffusionWeighting{};
+  const bool is_whole = entry.b_value > 0 && std::isfinite(dot(entry.direction, entry.direction));
+  return is_whole ? std::optional(entry) : std::nullopt;
+}
+
 ImageLabel label_of(const ScanSource& source, const Slice& slice, const Series& series, const FrameKey& frame) {
   const auto found = slice.images.find(frame);
   const Readouts& readouts = (found != slice.images.end() ? found : slice.images.begin())->second;
@@ -20,6 +34,7 @@ ImageLabel label_of(const ScanSource& source, const Slice& slice, const Series& 
   if (const ScanHeader& header = source.header; !series.fits_contrasts) {
     label.echo_time_ms = time_of(header.echo_times_ms, header.echoes_follow, frame);
     label.inversion_time_ms = time_of(header.inversion_times_ms, header.inversions_follow, frame);
+    label.diffusion = weighting_of(header, frame);
   }
   Counters& counters = label.readout.counters;
   counters.contrast = frame.contrast;
@@ -28,7 +43,10 @@ ImageLabel label_of(const ScanSource& source, const Slice& slice, const Series& 
   counters.set = frame.set;
   if (slice.phase_ticks > 0)
     label.readout.physiology_stamps[0] = static_cast<std::uint32_t>(std::llround(slice.phase_ticks * frame.phase));
-  const Vector centre = to_vector(label.readout.position_mm);
+  counters.slice = slice.counter;
+  const double offset_mm = slice.group ? slice.group->offset_mm : 0;
+  const Vector centre = step(to_vector(label.readout.position_mm), offset_mm, slice.geometry.directions.z);
+  for (int axis = 0; axis < 3; ++axis) label.readout.position_mm[axis] = static_cast<float>(centre[axis]);
   const auto directions = directions_of(label.readout);
   if (slice.moves && directions && std::isfinite(dot(centre, centre))) {
     label.geometry.centre_mm = centre;

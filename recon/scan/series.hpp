@@ -27,7 +27,8 @@ struct Series {
 };
 
 /// The names of all further series that any pipeline makes, by which the files of an earlier run are found.
-inline constexpr std::string_view companion_names[] = {"gfactor", "magnitude", "m0", "residual", "error"};
+inline constexpr std::string_view companion_names[] = {"gfactor", "magnitude", "m0", "residual",
+                                                       "error",   "leakage",   "md", "fa"};
 
 /// Where and when one image was acquired.
 struct ImageLabel {
@@ -36,11 +37,16 @@ struct ImageLabel {
   AcquisitionHeader readout;
   std::optional<double> echo_time_ms = {};
   std::optional<double> inversion_time_ms = {};
+  std::optional<DiffusionWeighting> diffusion = {};
 };
+
+/// An image's entry in the header's diffusion table, if it has one with all its numbers.
+std::optional<DiffusionWeighting> weighting_of(const ScanHeader& header, const FrameKey& frame);
 
 ImageLabel label_of(const ScanSource& source, const Slice& slice, const Series& series, const FrameKey& frame);
 
-/// A batch's part of one series, on the host and on the solved grid: [frame][voxel], to be multiplied by `scale`.
+/// A batch's part of one series, on the host and on the solved grid: [frame][slice][voxel], to be multiplied by
+/// `scale`.
 struct Images {
   std::vector<Complex> values;
   float scale = 1;

@@ -35,8 +35,7 @@ void order_in_space(std::vector<Slice>& slices, Journal& journal) {
       slices[i].geometry.centre_mm = step(first.centre_mm, offset_mm, first.directions.z);
     }
   }
-  std::ranges::stable_sort(slices, {},
-                           [&](const Slice& slice) { return dot(slice.geometry.centre_mm, first.directions.z); });
+  sort_along_slice_direction(slices);
 }
 
 /// Calibration-only lines join the image that they were acquired with, where it does not have them already.
@@ -59,12 +58,17 @@ void embed_calibration(const ScanSource& source, Slice& slice) {
 
 }  // namespace
 
+void sort_along_slice_direction(std::vector<Slice>& slices) {
+  const Vector normal = slices.front().geometry.directions.z;
+  std::ranges::stable_sort(slices, {}, [&](const Slice& slice) { return dot(slice.geometry.centre_mm, normal); });
+}
+
 void refuse_collapsed_slices(Index calibrated, Index imaged) {
   if (calibrated < 2 * imaged || calibrated % imaged != 0) return;
   throw Error(
       "the scan has references for {} slices but images of {}, as a simultaneous multi-slice (multiband) scan does; "
-      "those are not supported, and if each slice was excited alone, give --multiband 1",
-      calibrated, imaged);
+      "give --multiband {}, or --multiband 1 if each slice was excited alone",
+      calibrated, imaged, calibrated / imaged);
 }
 
 std::vector<Slice> sort_into_slices(const ScanSource& source, const Roles& roles, const Grid& grid, Journal& journal) {

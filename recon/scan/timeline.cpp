@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "recon/scan/shots.hpp"
+
 namespace mrirecon {
 namespace {
 
@@ -134,6 +136,8 @@ std::optional<EchoTrain> read_echo_train(const ScanSource& source, const ScanLay
   for (const auto& image : layout.slices.front().images) {
     const Readouts lines = imaging_among(source, image.second);
     if (lines.size() < 2) continue;
+    // An image that is solved from opposite blips is not displaced either way.
+    if (has_opposite_blips(source, split_into_shots(source, lines))) return std::nullopt;
     const Index own = Index{source.index[lines[1]].counters.line} - source.index[lines[0]].counters.line;
     if (own == 0 || own != blip.value_or(own)) return std::nullopt;
     blip = own;

@@ -28,7 +28,8 @@ class ShortcutsTest : public OnDevice {
     }
     const ExactVector sensitivities = exact(maps);
     ExactVector coil_images = sensitivities;
-    for (std::size_t i = 0; i < coil_images.size(); ++i) coil_images[i] *= Exact(x[i % x.size()].re, x[i % x.size()].im);
+    for (std::size_t i = 0; i < coil_images.size(); ++i)
+      coil_images[i] *= Exact(x[i % x.size()].re, x[i % x.size()].im);
     coil_images = direct_adjoint(sampling.shape, points, direct_forward(sampling.shape, points, coil_images));
     ExactVector sum(x.size());
     for (std::size_t i = 0; i < coil_images.size(); ++i)
@@ -46,8 +47,8 @@ TEST_P(ShortcutsTest, ALatticeFoldsAsItsSumsDoAndIsUnfoldedInOneStep) {
     Shape shape;
     Index step_y, step_z, shift, first;
   };
-  for (const Case& each : {Case{{7, 15, 1}, 3, 1, 0, 1}, Case{{5, 12, 1}, 4, 1, 0, 2}, Case{{3, 8, 12}, 2, 2, 1, 0},
-                           Case{{4, 9, 6}, 3, 2, 0, 2}}) {
+  for (const Case& each : {Case{{7, 21, 1}, 3, 1, 0, 1}, Case{{5, 28, 1}, 4, 1, 0, 2}, Case{{3, 8, 12}, 2, 2, 1, 0},
+                           Case{{4, 15, 8}, 3, 2, 0, 2}}) {
     const Shape& shape = each.shape;
     CartesianSampling lines;
     for (Index z = 0; z < shape.z; z += each.step_z) {
@@ -62,8 +63,8 @@ TEST_P(ShortcutsTest, ALatticeFoldsAsItsSumsDoAndIsUnfoldedInOneStep) {
 
     const std::vector<Complex> maps = random_.complexes(channels * voxels(shape));
     const Buffer<Complex> on_device = to_device(device(), maps);
-    const auto unfolding = std::make_shared<Unfolding>(device(), Folding::of(aliases, shape), Axes::of(shape),
-                                                       on_device.data(), channels);
+    const auto unfolding =
+        std::make_shared<Unfolding>(device(), Folding::of(aliases, shape), Axes::of(shape), on_device.data(), channels);
     const std::vector<Complex> x = random_.complexes(voxels(shape));
     ExactVector folded = normal_by_sums(sampling, maps, x, 1 / static_cast<double>(voxels(shape)));
     EXPECT_LT(relative_error(applied(unfolding->normal(0), x), folded), 1e-5);
@@ -86,7 +87,8 @@ TEST_P(ShortcutsTest, AStackOfPlanesMatchesItsSumsInAnyOrderOfPartitions) {
           points.push_back({k.x, k.y, static_cast<float>(partition) / static_cast<float>(shape.z)});
         }
       }
-      frames.push_back({std::make_shared<Sampling>(Sampling{shape, points, {}, std::vector(points.size(), 0.01F)}), channels});
+      frames.push_back(
+          {std::make_shared<Sampling>(Sampling{shape, points, {}, std::vector(points.size(), 0.01F)}), channels});
     }
     FourierPlanner planner(device(), {1e-6});
     ASSERT_EQ(planner.plan(frames).front()->coupling().z, Coupling::none);
