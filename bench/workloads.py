@@ -27,6 +27,7 @@ SCANS = {
     "knee": "--workload knee -o k.h5",
     "fmri": "--workload fmri -o k.h5",
     "short-fmri": "--workload fmri --slices 8 -o k.h5",
+    "multiband": "--workload multiband -o k.h5",
     "dynamic": "--workload dynamic -o k.h5",
     "spirals3d": "--workload spirals3d -o k.h5",
     "24-channels": "--matrix 96 --coils 24 -o k.h5",
@@ -82,6 +83,7 @@ CASES = [
             ("knee", "cs", "--pipeline cs"),
             ("fmri", "sense", "--pipeline sense"),
             ("fmri", "grappa", "--pipeline grappa"),
+            ("multiband", "sense", ""),
             ("dynamic", "llr", "--pipeline cs --regularizer llr"),
             ("spirals3d", "b0", "--field-map k_field.nii.gz"),
         )

@@ -48,6 +48,8 @@ struct Protocol {
   Index caipi_shift = 3;
   /// The ghosts of the outermost slices differ from the middle's by this phase, and by as much again across the image.
   double slice_ghost_degrees = 0;
+  /// This slice has a patch that is 5% brighter, but not in its calibration.
+  std::optional<Index> activated_slice = {};
   /// A contrast for each of this many diffusion directions, after one with b = 0. Their shots have phases of their own.
   Index diffusion_directions = 0;
   double b_value = 1000;

@@ -169,6 +169,14 @@ void add_noise(const Protocol& protocol, MemorySource& scan) {
   });
 }
 
+void activate(const Shape& matrix, std::span<Complex> image) {
+  for (Index i = 0; i < std::ssize(image); ++i) {
+    const Shape at = position_in(matrix, i);
+    if (std::abs(16 * at.x - 6 * matrix.x) < matrix.x && std::abs(16 * at.y - 9 * matrix.y) < matrix.y)
+      image[i] = image[i] * 1.05F;
+  }
+}
+
 /// Samples the slices and contrasts of a protocol one by one.
 class Scanner {
  public:
@@ -209,6 +217,7 @@ class Scanner {
     /// The number of a diffusion-weighted shot, and else -1.
     Index shot;
     bool has_own_ghost;
+    bool is_activated;
 
     auto operator<=>(const Excitation&) const = default;
   };
@@ -217,7 +226,8 @@ class Scanner {
     const Counters& c = readout.counters;
     const bool is_weighted = protocol_.diffusion_directions > 0 && c.contrast > 0 && !is_reference(readout);
     return {is_weighted ? (2 * Index{c.repetition} + c.average) * protocol_.shots + c.segment : -1,
-            protocol_.slice_ghost_degrees != 0 && readout.has_any(Flag::reversed)};
+            protocol_.slice_ghost_degrees != 0 && readout.has_any(Flag::reversed),
+            protocol_.activated_slice == c.slice && !is_reference(readout)};
   }
 
   [[nodiscard]] std::span<const float> field_of(Index slice) const {
@@ -235,6 +245,7 @@ class Scanner {
   [[nodiscard]] std::vector<Complex> image_of(Index slice, Index contrast, const Excitation& excitation) const {
     const auto truth = simulation_.truth.values.begin() + slice * size_;
     std::vector<Complex> image(truth, truth + size_);
+    if (excitation.is_activated) activate(protocol_.matrix, image);
     const double echo_s = protocol_.echo_times_ms.empty() ? 0 : protocol_.echo_times_ms[contrast] / 1000;
     const std::span<const float> field = field_of(slice);
     for (std::size_t i = 0; i < field.size(); ++i) image[i] = image[i] * phasor(-field[i] * echo_s);
@@ -305,6 +316,9 @@ Simulation simulate(Device& device, const Protocol& protocol) {
   Scanner scanner(device, protocol, sequence, simulation);
   for (Index number = 0; number < protocol.slices * protocol.contrasts(); ++number)
     scanner.scan(number / protocol.contrasts(), number % protocol.contrasts());
+  if (const std::optional<Index> slice = protocol.activated_slice)
+    activate(protocol.matrix,
+             std::span(simulation.truth.values).subspan(*slice * voxels(protocol.matrix), voxels(protocol.matrix)));
   if (protocol.multiband > 1) excite_in_groups(protocol, scan);
   if (protocol.snr > 0) add_noise(protocol, scan);
   return simulation;

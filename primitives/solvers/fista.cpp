@@ -34,7 +34,7 @@ struct FistaProblem {
   /// `worst` is the largest residual of its rows.
   void end_round(double squared_step, float worst, bool may_stop) {
     // Far down, rounding and inexact proximal steps make the residual wander.
-    grew = !(squared_step <= 9 * least || worst < 1e-3F);
+    grew = !std::isfinite(squared_step) || !(squared_step <= 9 * least || worst < 1e-3F);
     // Momentum would keep the errors of an inexact proximal step swinging, so it starts anew when the steps grow.
     if (squared_step > std::exchange(last, squared_step)) t = 1;
     least = std::min(least, squared_step);

@@ -17,8 +17,8 @@ class ProximalSum final : public ProximalMap {
   void start(std::span<const float> steps) override {
     planned_.clear();
     for (const ShrinkageTerm& term : terms_) {
-      std::vector<float> thresholds(steps.size());
-      std::ranges::transform(term.weights, steps, thresholds.begin(), std::multiplies<>());
+      std::vector<float> thresholds = term.weights;
+      for (std::size_t i = 0; i < thresholds.size(); ++i) thresholds[i] *= steps[i * steps.size() / thresholds.size()];
       planned_.push_back({term.plan(), to_device(device_, thresholds), {device_, terms_.size() > 1 ? elements_ : 0}});
       planned_.back().removed.zero();
     }

@@ -22,7 +22,8 @@ class ProximalMap {
   virtual void apply(Complex* in, float factor, Complex* out) = 0;
 };
 
-/// One term of a penalty: how its shrinkage is planned, and its weight in each row.
+/// One term of a penalty: how its shrinkage is planned, and its weight in each row, or in each of the equal
+/// parts into which its shrinkage divides the rows.
 struct ShrinkageTerm {
   std::function<std::unique_ptr<Shrinkage>()> plan;
   std::vector<float> weights;

@@ -71,21 +71,32 @@ std::optional<std::vector<double>> slice_shifts(const Sampling& sampling, const 
 std::optional<Aliases> find_aliases(const Sampling& sampling, const SlicePhases& phases) {
   const std::optional<std::vector<double>> shifts = slice_shifts(sampling, phases);
   if (!shifts) return std::nullopt;
-  const CartesianSampling& pattern = *sampling.cartesian();
-  const Index height = sampling.shape.y;
-  const Index step = even_step(sampling).value();
-  const Index ky = sampling.ky(0);
-  Aliases aliases{.is_exact = phases.ghosts.empty() && std::ssize(pattern.lines) * step == height &&
-                              std::ranges::count(pattern.acquired, 0) == 0,
-                  .slices = phases.slices()};
+  const Shape& shape = sampling.shape;
+  const Index directions = phases.ghosts.empty() ? 1 : 2;
+  const Index step = directions * even_step(sampling).value();
+  // A line of each direction.
+  std::vector<Index> lines{0};
+  for (Index line = 1; directions == 2 && line < sampling.size() / shape.x; ++line) {
+    const bool runs_as_first = sampling.runs_backward(line) == sampling.runs_backward(0);
+    if (runs_as_first != ((sampling.ky(line) - sampling.ky(0)) % step == 0)) return std::nullopt;
+    if (!runs_as_first) lines = {0, line};
+  }
+  if (shape.y % step != 0) return std::nullopt;
+
+  Aliases aliases{.is_exact = true, .slices = phases.slices(), .directions = directions};
   for (Index slice = 0; slice < phases.slices(); ++slice) {
     const Index shift = std::llround((*shifts)[slice]);
     if (std::abs((*shifts)[slice] - static_cast<double>(shift)) > 1e-4) return std::nullopt;
-    for (Index fold = 0; fold < step; ++fold) {
-      const Index y = (fold * height / step - shift + height) % height;
-      aliases.shifts.push_back({0, y, slice});
-      aliases.phases.push_back(
-          phasor(static_cast<double>(ky * y) / static_cast<double>(height) - phases.without_ghost(slice, ky)));
+    for (Index fold = 0; fold < step; ++fold)
+      aliases.shifts.push_back({0, (fold * shape.y / step - shift + shape.y) % shape.y, slice});
+  }
+  for (const Index line : lines) {
+    const Index ky = sampling.ky(line);
+    for (Index x = 0; x < (directions == 2 ? shape.x : 1); ++x) {
+      for (const Shape& shift : aliases.shifts) {
+        aliases.phases.push_back(phasor(static_cast<double>(ky * shift.y) / static_cast<double>(shape.y) -
+                                        phases.of(shift.z, ky, sampling.runs_backward(line)).at(x - shape.x / 2)));
+      }
     }
   }
   return aliases;

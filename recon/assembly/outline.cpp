@@ -62,9 +62,11 @@ void outline_lines(ScanSource& source, const ScanLayout& layout, const Readouts&
   sampling.aliases = aliases.count();
   sampling.folds_exactly = aliases.is_exact;
   if (layout.roles.multiband > 1) {
-    // Only the calibration shows whether the slices fold exactly.
-    sampling.aliases = layout.roles.multiband * even_step(whole).value_or(0);
-    sampling.folds_exactly = false;
+    // Only the calibration shows whether the slices have ghosts of their own, which double the aliases.
+    const Index step = even_step(whole).value_or(0);
+    const bool may_double = layout.epi && step > 0 && layout.solved.y % (2 * step) == 0;
+    sampling.aliases = layout.roles.multiband * step * (may_double ? 2 : 1);
+    sampling.folds_exactly = step > 0;
   } else if (aliases.count() > 0 && outline.samplings > 1) {
     const Sampling last = sampling_of(source, layout, PlacedLines(source, layout, later));
     outline.later_fold_exactly = find_aliases(last).value_or(Aliases{}).is_exact;

@@ -84,10 +84,6 @@ SplitEquations equations_for(const Calibration& known, std::span<const LinePhase
     const Matrix plain = tilted(block, 0);
     for (Index channel = 0; channel < channels; ++channel)
       copy(plain, channel, size.lines / 2, size.taps / 2, weights + channel);
-    // The few strong patches at the centre would otherwise decide a kernel that is used on the weak ones outside it.
-    const Eigen::ArrayXf norms = patches.rowwise().norm().array().max(1e-20F);
-    patches = (norms.maxCoeff() / norms).pow((float)atof(getenv("PP") ? getenv("PP") : "0.5")).matrix().asDiagonal() *
-              patches;
     const Eigen::MatrixXcd gram =
         product(patches.leftCols(weights), patches, Adjoint::left).cast<std::complex<double>>();
     sums.gram += gram.leftCols(weights);
@@ -218,7 +214,7 @@ SliceGrappa::Filters SliceGrappa::plan(const Frame& sum, Journal& journal) const
   if (!lattice) throw Error("the lines are not undersampled regularly, which GRAPPA needs; use --pipeline sense");
   if (std::ranges::any_of(known_.slices, [](const auto& slice) { return !slice->block; }))
     throw Error("the single-band references have no fully sampled centre to calibrate slice-GRAPPA from");
-  const double lambda = std::max(lambda_.value_or((float)atof(getenv("SL") ? getenv("SL") : "1e-3")), 1e-6F);
+  const double lambda = std::max(lambda_.value_or(3e-4F), 1e-6F);
   SplitKernels kernels(known_, sum, lattice->step_y, lambda);
   journal.note("slice_grappa_kernel", Shape{kernels.size().taps, kernels.size().lines, 1});
   journal.note("slice_grappa_lambda", lambda);

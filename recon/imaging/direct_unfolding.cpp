@@ -10,7 +10,8 @@ Aliases aliases_of(const Frame& frame, const Task& task) {
   if (!frame.shots.empty()) return {};
   const Sampling& sampling = *frame.sampling;
   if (const SamplingOutline* outline = sampling.outline())
-    return {std::vector<Shape>(outline->aliases), {}, outline->folds_exactly, {}, task.batch.slices};
+    return {std::vector<Shape>(outline->aliases),    {}, outline->folds_exactly, {}, task.batch.slices,
+            task.known.phases.ghosts.empty() ? 1 : 2};
   return (task.batch.slices > 1 ? find_aliases(sampling, task.known.phases) : find_aliases(sampling))
       .value_or(Aliases{});
 }
@@ -33,13 +34,12 @@ DirectUnfolding::DirectUnfolding(const Task& task)
       pattern = std::make_shared<Pattern>(Pattern{task.batch.frames[f].sampling});
       const SamplingOutline* outline = pattern->sampling->outline();
       pattern->aliases = aliases_of(task.batch.frames[f], task);
-      if (const Index count = pattern->aliases.count(); count > 0 && count <= task.batch.channels) {
+      if (const Index count = pattern->aliases.count();
+          count > 0 && count <= pattern->aliases.directions * task.batch.channels) {
         pattern->unfolding = std::make_shared<Unfolding>(
             *device_, outline != nullptr ? Folding{shape.x, count} : Folding::of(pattern->aliases, shape), image_,
             maps.sensitivities.data(), task.batch.channels);
-        task.context.journal.note("unfolding", pattern->is_exact()        ? "direct"
-                                               : pattern->preconditions() ? "as the preconditioner"
-                                                                          : "as the first guess");
+        task.context.journal.note("unfolding", pattern->is_exact() ? "direct" : "as the first guess");
       }
     }
     patterns_.push_back(pattern);
@@ -58,19 +58,18 @@ std::optional<LinearOperator> DirectUnfolding::normal() const {
 }
 
 std::optional<LinearOperator> DirectUnfolding::preconditioner(const DiagonalPenalty& penalty) const {
-  if (std::ranges::none_of(patterns_, &Pattern::preconditions)) return std::nullopt;
+  if (std::ranges::none_of(patterns_, &Pattern::is_exact)) return std::nullopt;
   if (is_shared()) return patterns_.front()->unfolding->inverse_factor(penalty, std::ssize(patterns_));
   std::vector<LinearOperator> blocks;
   for (Index f = 0; const auto& pattern : patterns_) {
     const DiagonalPenalty own = penalty.of_frame(f++);
-    blocks.push_back(pattern->preconditions() ? pattern->unfolding->inverse_factor(own, 0)
-                                              : identity(*device_, image_));
+    blocks.push_back(pattern->is_exact() ? pattern->unfolding->inverse_factor(own, 0) : identity(*device_, image_));
   }
   return block_diagonal(axis::frame, blocks);
 }
 
 std::optional<DirectUnfolding::Guess> DirectUnfolding::first_guess(Index frame, const DiagonalPenalty& penalty) const {
-  if (patterns_.empty() || !patterns_[frame]->unfolding || patterns_[frame]->preconditions()) return std::nullopt;
+  if (patterns_.empty() || !patterns_[frame]->unfolding || patterns_[frame]->is_exact()) return std::nullopt;
   const Pattern& pattern = *patterns_[frame];
   const LinearOperator factor = pattern.unfolding->inverse_factor(penalty.of_frame(frame), 0);
   return Guess{lattice_lines(*device_, *pattern.sampling, pattern.aliases, channels_), factor * adjoint(factor)};

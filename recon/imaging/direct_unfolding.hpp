@@ -8,9 +8,7 @@ namespace mrirecon {
 /// What regular undersampling spares a solver. Where the lines are a lattice and nothing else, the normal equations
 /// fall apart into small ones and are solved in one step. That step is the preconditioner,
 /// so a penalty that couples neighbours costs only a few more. With further lines, such as a full centre, it is a poor
-/// preconditioner but a good first guess: what is left to solve lies where k-space is sampled well. Simultaneous
-/// slices that lack some lines, or have ghosts of their own, are near enough to their lattice to be preconditioned by
-/// it.
+/// preconditioner but a good first guess: what is left to solve lies where k-space is sampled well.
 class DirectUnfolding {
  public:
   /// This spares nothing.
@@ -38,7 +36,6 @@ class DirectUnfolding {
     std::shared_ptr<Unfolding> unfolding;
 
     [[nodiscard]] bool is_exact() const { return unfolding && aliases.is_exact; }
-    [[nodiscard]] bool preconditions() const { return is_exact() || (unfolding && aliases.slices > 1); }
   };
 
   [[nodiscard]] bool is_shared() const {

@@ -14,18 +14,18 @@
 namespace mrirecon {
 namespace {
 
-double E(const char* n, double d) { return getenv(n) ? atof(getenv(n)) : d; }
+// With these counts and the weights below, more work no longer lowered the error of four shots with ten channels.
 constexpr int iterations_alone = 30;
 constexpr int iterations_joint = 8;
 constexpr int iterations_of_phase = 6;
-const int rounds = E("RO", 4);
+constexpr int rounds = 6;
 
 /// The Gaussian within each slice over which a shot's phase is taken to be smooth. Its taps add up to 1.
 LinearOperator smoothing(const Task& task) {
   const Shape& shape = task.batch.shape;
   Triple<std::vector<Complex>> taps{{}, {}, {{1, 0}}};
   for (int axis = 0; axis < 2; ++axis) {
-    const double deviation = std::max(static_cast<double>(shape[axis]) / E("SG", 32), 1.0);
+    const double deviation = std::max(static_cast<double>(shape[axis]) / 20, 1.0);
     const double area = deviation * std::sqrt(two_pi);
     const auto reach = static_cast<int>(std::ceil(3 * deviation));
     for (int i = -reach; i <= reach; ++i)
@@ -70,8 +70,7 @@ class PhaseEstimate {
     for (Index s = 0; s < std::ssize(phases_); ++s) {
       phases_[s]->prepare();
       projections_[s].unprepared().adjoint(frame_.shots[s].samples.data(), projected(s));
-      ConjugateGradient(with_background(normals_[s], share_),
-                        {1, {iterations_alone, 1e-3F}, {(float)E("L1", 3e-3) * share_}})
+      ConjugateGradient(with_background(normals_[s], share_), {1, {iterations_alone, 1e-3F}, {3e-4F * share_}})
           .solve(projected(s), image.data());
       blur.forward(image.data(), work.data());
       for_each(device_, size_, 1, shots::Turn{work.data(), 0, 1, phases_[s]->data()});
@@ -124,7 +123,7 @@ class PhaseEstimate {
     change.unprepared().adjoint(work.data(), right.data());
     const double mean_power = real_dot(device_, image.data(), image.data(), size_) / static_cast<double>(size_);
     ConjugateGradient(adjoint(change) * normals_[shot] * change,
-                      {1, {iterations_of_phase, 1e-2F}, {static_cast<float>(E("L2", 0.1) * mean_power) * share_}})
+                      {1, {iterations_of_phase, 1e-2F}, {static_cast<float>(0.02 * mean_power) * share_}})
         .solve(right.data(), work.data());
     blur.forward(work.data(), right.data());
     for_each(device_, size_, 1, shots::Turn{right.data(), 1, 1, phases_[shot]->data()});

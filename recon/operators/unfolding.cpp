@@ -48,10 +48,15 @@ Folding Folding::of(const Aliases& aliases, const Shape& shape) {
       made.starts.push_back(static_cast<std::int32_t>(other * shape.x));
     }
   }
-  for (const Complex row : aliases.phases) {
-    for (const Complex column : aliases.phases)
-      made.coupling.push_back(times_conj(row, column) *
-                              (static_cast<float>(aliases.slices) / static_cast<float>(made.members)));
+  const Index positions = std::ssize(aliases.phases) / (aliases.directions * made.members);
+  const float share = static_cast<float>(aliases.slices) / static_cast<float>(made.members);
+  made.coupling.resize(made.members * made.members * positions);
+  for (Index row = 0; row < aliases.directions * positions; ++row) {
+    const Complex* phases = aliases.phases.data() + row * made.members;
+    for (Index pair = 0; pair < made.members * made.members; ++pair) {
+      made.coupling[pair * positions + row % positions] +=
+          times_conj(phases[pair / made.members], phases[pair % made.members]) * share;
+    }
   }
   return made;
 }
@@ -131,30 +136,35 @@ Shape Unfolding::sites() const { return {folding_.width, image_.elements() / fol
 Footprint Unfolding::footprint() const {
   const Index elements = unfolding::entry_of(folding_.members, 0) * voxels(sites());
   return held<std::int32_t>(image_.elements() / folding_.width) + held<Complex>(elements) +
+         held<Complex>(unfolding::entry_of(folding_.members, 0) * folding_.width).released() +
          work(1, channels_ * elements);
 }
 
 void Unfolding::build() {
   std::vector<std::int32_t> places;
   std::vector<Complex> factors;
+  const Index positions = std::ssize(folding_.coupling) / (folding_.members * folding_.members);
   for (std::int32_t row = 0; row < folding_.members; ++row) {
     for (std::int32_t column = 0; column <= row; ++column) {
       places.insert(places.end(), {row, column});
-      factors.push_back(folding_.coupling[row * folding_.members + column]);
+      const Complex* own = folding_.coupling.data() + (row * folding_.members + column) * positions;
+      for (Index x = 0; x < folding_.width; ++x) factors.push_back(own[x % positions]);
     }
   }
+  const Index entries = unfolding::entry_of(folding_.members, 0);
   starts_ = to_device(device_, folding_.starts);
-  blocks_ = Buffer<Complex>(device_, std::ssize(factors) * voxels(sites()));
+  blocks_ = Buffer<Complex>(device_, entries * voxels(sites()));
   blocks_.zero();
   const Buffer<std::int32_t> device_places = to_device(device_, places);
   const Buffer<Complex> device_factors = to_device(device_, factors);
   // A CPU's cache holds the rows of a few channels only.
   const Index at_once = device_.is_cpu() ? 4 : channels_;
   for (Index first = 0; first < channels_; first += at_once) {
-    for_each(device_, sites(), std::ssize(factors),
+    for_each(device_, sites(), entries,
              unfolding::AddProducts{{starts_.data(), folding_.members, voxels(sites())},
                                     device_places.data(),
                                     device_factors.data(),
+                                    folding_.width,
                                     maps_ + first * image_.elements(),
                                     std::min(at_once, channels_ - first),
                                     blocks_.data()});

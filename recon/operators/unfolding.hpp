@@ -11,7 +11,7 @@ struct Folding {
   Index members;
   /// [group][member]: the voxel at which each row begins. It is empty in an outline.
   std::vector<std::int32_t> starts;
-  /// [member][member]: F^H W F between them, which is the same for all groups.
+  /// [member][member], or [member][member][x]: F^H W F between them, which is the same for all groups.
   std::vector<Complex> coupling;
 
   static Folding of(const Aliases& aliases, const Shape& shape);

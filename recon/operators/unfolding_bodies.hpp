@@ -24,9 +24,11 @@ struct Groups {
 /// For each entry: adds the products of some channels' maps.
 struct AddProducts {
   Groups groups;
-  /// [entry]: its row and its column, and the factor of its products.
+  /// [entry]: its row and its column.
   const std::int32_t* places;
+  /// [entry][x]: the factor of its products.
   const Complex* factors;
+  Index width;
   const Complex* maps;
   Index channels;
   Complex* blocks;
@@ -37,7 +39,7 @@ struct AddProducts {
     Complex sum = times_conj(*column, *row);
     for (Index c = 1; c < channels; ++c)
       sum += times_conj(column[c * groups.members * groups.sites], row[c * groups.members * groups.sites]);
-    blocks[site.element] += sum * factors[site.channel];
+    blocks[site.element] += sum * factors[site.channel * width + site.x];
   }
 };
 

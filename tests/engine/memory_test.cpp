@@ -21,6 +21,14 @@ std::vector<EngineCase> footprint_cases() {
   };
   const Protocol spirals{
       .trajectory = spiral, .matrix = {96, 96, 1}, .coils = 4, .dwell_us = 10, .off_resonance_hz = 100};
+  const Protocol groups{.trajectory = epi,
+                        .matrix = {64, 62, 1},
+                        .coils = 8,
+                        .acceleration = 1,
+                        .slices = 3,
+                        .repetitions = 2,
+                        .multiband = 3,
+                        .slice_ghost_degrees = 10};
   return {
       {"sense", {.matrix = plane, .repetitions = 3}, {}, false, false, calibrate_once},
       {"two sets", {.matrix = plane, .repetitions = 3}, {.map_sets = 2}},
@@ -61,6 +69,14 @@ std::vector<EngineCase> footprint_cases() {
       {"t2star",
        {.trajectory = radial, .matrix = {96, 96, 1}, .coils = 4, .echo_times_ms = {5, 9}},
        {.pipeline = "t2star"}},
+      {"simultaneous slices", groups, {}},
+      {"slice-GRAPPA", groups, {.pipeline = "grappa"}},
+      {"adc",
+       {.trajectory = epi, .matrix = {96, 90, 1}, .coils = 6, .acceleration = 1, .diffusion_directions = 2, .shots = 3},
+       {.pipeline = "adc"}},
+      {"opposite blips",
+       {.trajectory = epi, .matrix = {96, 90, 1}, .coils = 6, .off_resonance_hz = 40, .opposite_blips = true},
+       {}},
       {"realtime",
        {.trajectory = radial, .matrix = {96, 96, 1}, .coils = 6, .readouts = 21, .repetitions = 3},
        {.pipeline = "realtime"}}};

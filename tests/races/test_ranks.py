@@ -38,6 +38,10 @@ class Ranks(unittest.TestCase):
         size = 2 * 32 * 32
         self.assertEqual([any(values[i : i + size]) for i in range(0, len(values), size)], 3 * 8 * [True])
 
+    def test_slices_are_worked_on_side_by_side(self):
+        self.mrirecon("scan.mrd --iterations 2 --threads 3 -o image.cfl --report run.json", "env OMP_THREAD_LIMIT=1")
+        self.assertRegex((self.folder / "run.json").read_text(), r'"slices_at_once": 3')
+
     def test_a_helper_fails(self):
         scan = self.folder / "scan.mrd"
         # The stream ends with a sample, which becomes not a number, and the two bytes of its close.

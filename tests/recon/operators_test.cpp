@@ -3,6 +3,8 @@
 #include "primitives/algebra/elementary.hpp"
 #include "recon/operators/coils.hpp"
 #include "recon/operators/off_resonance.hpp"
+#include "recon/operators/shot_phase.hpp"
+#include "recon/operators/slice_sum.hpp"
 #include "recon/regularisers/prior.hpp"
 #include "support/on_device.hpp"
 #include "support/reference.hpp"
@@ -54,6 +56,21 @@ class AlgebraTest : public OnDevice {
   LinearOperator maps(Index sets = 1) { return coils(device(), shape, maps_.data(), channels, sets); }
   LinearOperator weighting() { return diagonal(device(), Axes::of(shape), weights_.data(), voxels(shape), 0.7F); }
 
+  LinearOperator slices(std::vector<LinePhase> ghosts) {
+    Sampling lines = *frame(true).sampling;
+    lines.is_backward = {false, true, false, true, true};
+    const auto plan = make_cartesian_fourier(device(), std::make_shared<Sampling>(lines), channels, {});
+    return slice_sum(device(), lines, {1, {{0, 0.1, 0.3}, {0.2, 0.45, -0.1}}, std::move(ghosts)}, channels) *
+           loop(axis::slice, 2, fourier(plan, channels, Weighted::yes) * maps());
+  }
+
+  LinearOperator shot() {
+    const auto phase = std::make_shared<VoxelFactors>(device(), voxels(shape));
+    phase->prepare();
+    device().copy(phase->data(), random_.complexes(voxels(shape)).data(), voxels(shape) * sizeof(Complex));
+    return blocks_of(transform({true}) * maps()).front() * shot_phase(device(), Axes::of(shape), phase);
+  }
+
   LinearOperator matrix(Index vectors = 1) {
     return sparse_operator(
         device(), {device(), 4, std::vector{0, 2, 2, 5}, std::vector{0, 3, 0, 1, 2}, random_.reals(5, -1, 1)}, vectors);
@@ -88,6 +105,9 @@ class AlgebraTest : public OnDevice {
             {"field", with_off_resonance(transform({false, false}), field()) * maps()},
             {"field on lines", with_off_resonance(transform({true}, {.channels_at_once = 3}), field()) * maps()},
             {"exact field", with_off_resonance(transform({false}, {.method = exact}), field(exact)) * maps()},
+            {"slice sum", slices({})},
+            {"slice sum with ghosts, in batches", in_batches(slices({{0.1, 0.02}, {-0.05, 0.01}}), axis::coil, 2)},
+            {"shots", stack(axis::shot, {shot(), shot(), shot()})},
             {"long product", points * maps() * blur * weighting()},
             {"sum", fft + blur * weighting() + adjoint(blur)},
             {"stack", stack("term", {fft, blur, weighting()})},

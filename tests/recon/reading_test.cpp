@@ -230,8 +230,7 @@ TEST_F(CartesianReading, RefusalsNameTheCause) {
 
   space_.trajectory = "spiral";
   EXPECT_THAT(refusal_message(), HasSubstr("no trajectory"));
-  space_.simultaneous_slices = 2;
-  EXPECT_THAT(refusal_message(), HasSubstr("multi-slice"));
+
   scan_.index[5].channels = 2;
   EXPECT_THAT(refusal_message(), HasSubstr("acquisition 5 has 2 channels"));
   scan_.index[1].flags = bit(Flag::compression_1);

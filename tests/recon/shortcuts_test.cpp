@@ -3,6 +3,7 @@
 #include "primitives/vector/dense_product.hpp"
 #include "recon/operators/coils.hpp"
 #include "recon/operators/fourier_operator.hpp"
+#include "recon/operators/slice_sum.hpp"
 #include "recon/operators/unfolding.hpp"
 #include "support/engine_cases.hpp"
 #include "support/on_device.hpp"
@@ -40,6 +41,61 @@ class ShortcutsTest : public OnDevice {
   Random random_{19};
 };
 ON_EVERY_DEVICE(Recon, ShortcutsTest);
+
+TEST_P(ShortcutsTest, SimultaneousSlicesFoldAsTheirSumsDo) {
+  constexpr Index channels = 7;
+  constexpr Index slices = 3;
+  const Shape shape{5, 24, 1};
+  const Index size = voxels(shape);
+  Sampling sampling{shape, CartesianSampling{{}, std::vector<std::uint8_t>(size / 2, 1)}};
+  for (std::int32_t y = 1; y < shape.y; y += 2) {
+    std::get<CartesianSampling>(sampling.pattern).lines.push_back(y);
+    sampling.is_backward.push_back(y % 4 == 1);
+  }
+  SlicePhases phases{2, {{0.1, 0.3, 0.2}, {0.15, 0.35 - 1.0 / 3, 0.25 - 2.0 / 3}, {0.1, 0.3 - 2.0 / 3, 0.2 - 4.0 / 3}}};
+  const std::vector<Complex> maps = random_.complexes(channels * slices * size);
+  const std::vector<Complex> x = random_.complexes(slices * size);
+  const Buffer<Complex> on_device = to_device(device(), maps);
+  for (const std::vector<LinePhase>& ghosts : {std::vector<LinePhase>(), {{0.1, 0.03}, {0, 0}, {-0.07, -0.02}}}) {
+    phases.ghosts = ghosts;
+    ExactVector expected(x.size());
+    const ExactVector sensitivities = exact(maps);
+    const ExactVector image = exact(x);
+    for (Index row = 0; row < channels * sampling.size(); ++row) {
+      const Index sample = row % sampling.size();
+      const Triple<double> k = sampling.cycles(sample);
+      ExactVector terms(x.size());
+      Exact sum = 0;
+      for (Index i = 0; i < std::ssize(x); ++i) {
+        const Shape at{i % shape.x - shape.x / 2, i % size / shape.x - shape.y / 2, i / size};
+        const double turns = phases.of(at.z, std::llround(k.y), sampling.is_backward[sample / shape.x]).at(at.x) -
+                             k.x * static_cast<double>(at.x) / 5 - k.y * static_cast<double>(at.y) / 24;
+        terms[i] = sensitivities[row / sampling.size() * slices * size + i] * std::polar(1.0, two_pi * turns);
+        sum += terms[i] * image[i];
+      }
+      for (Index i = 0; i < std::ssize(x); ++i) expected[i] += std::conj(terms[i]) * sum / static_cast<double>(size);
+    }
+
+    const Aliases aliases = find_aliases(sampling, phases).value_or(Aliases{});
+    ASSERT_EQ(aliases.count(), ghosts.empty() ? 6 : 12);
+    const auto unfolding =
+        std::make_shared<Unfolding>(device(), Folding::of(aliases, {shape.x, shape.y, slices}),
+                                    Axes::of(shape).with(axis::slice, slices), on_device.data(), channels);
+    EXPECT_LT(relative_error(applied(unfolding->normal(0), x), expected), 1e-5);
+
+    std::vector<Buffer<Complex>> own_maps;
+    std::vector<LinearOperator> each;
+    const auto plan = make_cartesian_fourier(device(), std::make_shared<Sampling>(sampling), channels, {});
+    for (Index slice = 0; slice < slices; ++slice) {
+      std::vector<Complex> own(channels * size);
+      for (Index i = 0; i < channels * size; ++i) own[i] = maps[(i / size * slices + slice) * size + i % size];
+      own_maps.push_back(to_device(device(), own));
+      each.push_back(fourier(plan, channels, Weighted::yes) * coils(device(), shape, own_maps.back().data(), channels));
+    }
+    const LinearOperator model = slice_sum(device(), sampling, phases, channels) * block_diagonal(axis::slice, each);
+    EXPECT_LT(relative_error(applied(model.normal(), x), expected), 1e-5);
+  }
+}
 
 TEST_P(ShortcutsTest, ALatticeFoldsAsItsSumsDoAndIsUnfoldedInOneStep) {
   constexpr Index channels = 9;

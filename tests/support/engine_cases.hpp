@@ -29,9 +29,11 @@ struct EngineCase {
         return make_anatomy(grid.matrix);
       };
     if (protocol.off_resonance_hz > 0 && options.pipeline != "fieldmap") {
-      given.field_map = [map = simulation.off_resonance_hz](const Geometry& grid, const Shape& /*core*/,
-                                                            Journal& /*journal*/) {
-        return std::vector(map.begin(), map.begin() + voxels(grid.matrix));
+      given.field_map = [map = simulation.off_resonance_hz, first = simulation.geometry.position_of({0, 0, 0})](
+                            const Geometry& grid, const Shape& /*core*/, Journal& /*journal*/) {
+        const Index slice = std::llround(distance(grid.position_of({0, 0, 0}), first) / grid.voxel_mm.z);
+        const auto own = map.begin() + (std::ssize(map) > voxels(grid.matrix) ? slice * voxels(grid.matrix) : 0);
+        return std::vector(own, own + voxels(grid.matrix));
       };
     }
     return given;
@@ -88,6 +90,14 @@ inline std::vector<EngineCase> series_cases() {
                    .repetitions = 3,
                    .dwell_us = 20,
                    .off_resonance_hz = 80};
+  const Protocol groups{.trajectory = epi,
+                        .matrix = {24, 28, 1},
+                        .coils = 8,
+                        .acceleration = 1,
+                        .calibration_lines = 16,
+                        .slices = 4,
+                        .repetitions = 3,
+                        .multiband = 2};
   Protocol echoes = lines;
   echoes.echo_times_ms = {5, 20, 60};
   echoes.decays = true;
@@ -111,6 +121,17 @@ inline std::vector<EngineCase> series_cases() {
       {"field", spirals, {}},
       {"epi with a field",
        {.trajectory = epi, .matrix = plane, .coils = 4, .acceleration = 1, .repetitions = 3, .off_resonance_hz = 40},
+       {}},
+      {"simultaneous slices", groups, {}, false, false, vary_repetitions},
+      {"slice-GRAPPA", groups, {.pipeline = "grappa"}},
+      {"shots",
+       {.trajectory = epi,
+        .matrix = plane,
+        .coils = 6,
+        .acceleration = 1,
+        .repetitions = 2,
+        .diffusion_directions = 1,
+        .shots = 2},
        {}},
       {"real time", spokes, {.pipeline = "realtime", .virtual_coils = 4}},
       {"real time with a field", spirals, {.pipeline = "realtime"}}};
