@@ -31,6 +31,7 @@ Method grappa(const Request& request) {
   warn_of_acceleration(request.gaps, request.channels, request.journal);
   check_unfolding(request.source, request.layout, request.gaps, request.channels, request.journal);
   Needs needs = needs_of(combination, request);
+  needs.calibration.coil_maps = needs.calibration.coil_maps || request.options.leakage;
   needs.calibration.block_of = Grappa::block_of;
   needs.compresses = request.layout.roles.multiband == 1;
   needs.options.insert("lambda");

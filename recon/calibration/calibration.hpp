@@ -32,10 +32,10 @@ struct Calibration {
   /// What `CalibrationNeeds::block_of` gave.
   std::optional<Volumes> block;
 
-  /// For simultaneous slices: what is known of each alone, their references, and how they add up. The maps above are
+  /// For simultaneous slices: what is known of each alone, and how they add up. The maps above are
   /// then those of all, as if the slices lay along z, and the field is that of the first.
   std::vector<std::shared_ptr<const Calibration>> slices;
-  std::vector<Frame> references;
+
   SlicePhases phases;
 
   [[nodiscard]] const Calibration& of_slice(Index slice) const { return slices.empty() ? *this : *slices[slice]; }

@@ -6,28 +6,20 @@
 #include "recon/calibration/blips.hpp"
 
 namespace mrirecon {
-namespace {
-
-Frame copy_of(Device& host, const Frame& frame) {
-  return {frame.sampling, frame.channels,
-          Buffer<Complex>(host, std::span(frame.samples.data(), frame.channels * frame.size())), frame.noise_gain};
-}
-
-}  // namespace
 
 GroupCalibrator::GroupCalibrator(const Settings& settings, std::span<const FieldMap> fields)
     : settings_(settings), has_field_(fields.front() != nullptr) {
   for (const FieldMap& field : fields) slices_.push_back(std::make_unique<SliceCalibrator>(settings, field));
 }
 
-void GroupCalibrator::displace_references(const Sampling& imaged) {
+void GroupCalibrator::displace(std::span<Frame> references, const Sampling& imaged) {
   const std::optional<std::vector<double>> shifts = slice_shifts(imaged, known_.phases);
   const auto fraction = [](double shift) { return std::remainder(shift, 1); };
   if (!shifts || std::ranges::all_of(*shifts, [&](double shift) { return std::abs(fraction(shift)) < 1e-4; })) return;
   for (Index slice = 0; slice < std::ssize(slices_); ++slice) {
     const double displacement = fraction((*shifts)[slice]) / static_cast<double>(imaged.shape.y);
     known_.phases.displacements.push_back(displacement);
-    Frame& reference = known_.references[slice];
+    Frame& reference = references[slice];
     const Index lines = reference.size() / imaged.shape.x;
     for (Index row = 0; row < reference.channels * lines; ++row) {
       const Complex turn = phasor(-displacement * static_cast<double>(reference.sampling->ky(row % lines)));
@@ -48,19 +40,19 @@ void GroupCalibrator::read_references(Assembler& assembler, const BatchPlan& pla
       mixer_ = std::move(principal);
     return mixer();
   });
-  known_.references = assembler.assemble_references(calibration.references, mixer());
-  for (Frame& reference : known_.references) reference = copy_of(*host_, reference);
+  std::vector<Frame> references = assembler.assemble_references(calibration.references, mixer());
+
   known_.phases = assembler.journal.timed("blips", [&] {
-    return fit_blips(collapsed, known_.references,
-                     describe_blips(assembler.source, layout, plan.slice, calibration.collapsed), assembler.journal);
+    return fit_blips(collapsed, references, describe_blips(assembler.source, layout, plan.slice, calibration.collapsed),
+                     assembler.journal);
   });
   known_.phases.ghosts = assembler.slice_ghosts(calibration.references);
-  if (settings_.needs.unfolds_slices && !has_field_ && !settings_.has_maps) displace_references(*collapsed.sampling);
+  if (settings_.needs.unfolds_slices && !has_field_ && !settings_.has_maps) displace(references, *collapsed.sampling);
 
   const std::vector<Index> places = layout.group_of(plan.slice);
   std::vector<float> gains;
   for (std::size_t m = 0; m < slices_.size(); ++m) {
-    slices_[m]->take_reference(assembler, places[m], copy_of(*host_, known_.references[m]), mixer(), inputs);
+    slices_[m]->take_reference(assembler, places[m], std::move(references[m]), mixer(), inputs);
     gains.push_back(slices_[m]->gain_of_maps());
   }
   // The slices add up, so their supplied maps must keep their relative size.
@@ -69,7 +61,7 @@ void GroupCalibrator::read_references(Assembler& assembler, const BatchPlan& pla
 }
 
 Batch GroupCalibrator::read(Assembler& assembler, const BatchPlan& plan, const SideInputs& inputs) {
-  if (known_.references.empty()) read_references(assembler, plan, inputs);
+  if (known_.phases.blips.empty()) read_references(assembler, plan, inputs);
   Batch batch = assembler.assemble(plan, whitening_, [&](const Frame& /*first*/) { return mixer(); });
   batch.image_scale *= slices_.front()->gain_of_maps();
   return batch;
@@ -105,7 +97,7 @@ void GroupCalibrator::calibrate(Assembler& assembler, const BatchPlan& /*plan*/,
 
 double GroupCalibrator::held_bytes() const {
   auto bytes = static_cast<double>(known_.maps.sensitivities.bytes() + known_.maps.background.bytes());
-  for (const Frame& reference : known_.references) bytes += static_cast<double>(reference.samples.bytes());
+
   for (const auto& slice : slices_) bytes += slice->held_bytes();
   return bytes;
 }

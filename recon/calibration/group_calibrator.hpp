@@ -19,13 +19,11 @@ class GroupCalibrator final : public Calibrator {
  private:
   [[nodiscard]] const ChannelMixer* mixer() const { return mixer_ ? &*mixer_ : nullptr; }
   void read_references(Assembler& assembler, const BatchPlan& plan, const SideInputs& inputs);
-  void displace_references(const Sampling& imaged);
+  void displace(std::span<Frame> references, const Sampling& imaged);
   void join_maps(Device& device, Index size);
 
   Settings settings_;
   bool has_field_;
-  /// It holds the references, which outlast the assembler that read them.
-  std::unique_ptr<Device> host_ = open_cpu();
   std::vector<std::unique_ptr<SliceCalibrator>> slices_;
   std::optional<Whitening> whitening_;
   std::optional<ChannelMixer> mixer_;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "recon/operators/slice_sum.hpp"
+#include "recon/imaging/encoding.hpp"
 #include "recon/scan/shots.hpp"
 
 namespace mrirecon {
@@ -15,21 +15,15 @@ Frame blank_like(Device& host, const Frame& frame) {
   return blank;
 }
 
-/// Fills a frame with what one slice's reference alone would give.
-void excite_alone(Device& host, const Calibration& known, Index slice, Frame& frame) {
-  const Frame& reference = known.references[slice];
-  const std::vector<std::int32_t>& lines = frame.sampling->cartesian()->lines;
-  const Index width = frame.sampling->shape.x;
-  Buffer<Complex> by_slice(host, known.phases.slices() * frame.samples.size());
-  by_slice.zero();
-  for (Index from = 0; from < reference.size() / width; ++from) {
-    const Index to = std::ranges::find(lines, reference.sampling->cartesian()->lines[from]) - lines.begin();
-    for (Index channel = 0; to < std::ssize(lines) && channel < frame.channels; ++channel) {
-      std::copy_n(reference.samples.data() + channel * reference.size() + from * width, width,
-                  by_slice.data() + (slice * frame.channels + channel) * frame.size() + to * width);
-    }
+void sample(const std::vector<Complex>& image, const Task& task, Frame& frame) {
+  Device& device = task.context.device;
+  const Buffer<Complex> on_device = to_device(device, image);
+  const LinearOperator encoding = encoding_of(frame, task);
+  Buffer<Complex> samples(device, frame.size());
+  for (Index channel = 0; channel < frame.channels; ++channel) {
+    encoding.part(axis::coil, channel, 1).forward(on_device.data(), samples.data());
+    device.copy(frame.samples.data() + channel * frame.size(), samples.data(), samples.bytes());
   }
-  slice_sum(host, *frame.sampling, known.phases, frame.channels).forward(by_slice.data(), frame.samples.data());
 }
 
 }  // namespace
@@ -44,7 +38,7 @@ Series leakage_series(const Request& request) {
   return {"leakage", "leakage between slices", Values::real, "1", {layout.frames.front()}};
 }
 
-Images measure_leakage(const Imaging& imaging, const Task& task) {
+Images measure_leakage(const Imaging& imaging, std::span<const Complex> images, const Task& task) {
   const Batch& batch = task.batch;
   if (batch.labels.front().number != 0) return {};
   const auto host = open_cpu();
@@ -55,22 +49,26 @@ Images measure_leakage(const Imaging& imaging, const Task& task) {
   for (const Frame& frame : batch.frames) frames.push_back(blank_like(*host, frame));
 
   Images leaked{std::vector<Complex>(batch.frame_voxels())};
+  const Index size = voxels(batch.shape);
   // The root mean square with each voxel weighted by its power is that of the tissue, however much air surrounds it.
   double second = 0;
   double fourth = 0;
-  for (Index slice = 0; slice < batch.slices; ++slice) {
-    excite_alone(*host, task.known, slice, frames.front());
-    const std::vector<Complex> images =
-        task.context.timed("leakage", [&] { return imaging.run(frames, quiet).to_host(); });
-    for (Index i = 0; i < batch.frame_voxels(); ++i) {
-      const double own = i / voxels(batch.shape) == slice ? power(images[i]) : 0;
-      second += own;
-      fourth += own * own;
-      leaked.values[i].re += power(images[i]) - static_cast<float>(own);
-    }
+  for (const Complex voxel : images.first(batch.frame_voxels())) {
+    second += power(voxel);
+    fourth += std::pow(power(voxel), 2);
   }
-  for (Complex& value : leaked.values)
-    value.re = fourth > 0 ? static_cast<float>(std::sqrt(value.re * second / fourth)) : 0;
+  if (!(fourth > 0)) return leaked;
+  // The encoding's samples are weighted by the root of 1 / size.
+  const auto gain = static_cast<float>(std::sqrt(static_cast<double>(size) * second / fourth));
+  for (Index slice = 0; slice < batch.slices; ++slice) {
+    std::vector<Complex> alone(batch.frame_voxels());
+    for (Index i = slice * size; i < (slice + 1) * size; ++i) alone[i] = images[i] * gain;
+    sample(alone, task, frames.front());
+    const std::vector<Complex> made =
+        task.context.timed("leakage", [&] { return imaging.run(frames, quiet).to_host(); });
+    for (Index i = 0; i < batch.frame_voxels(); ++i) leaked.values[i].re += i / size == slice ? 0 : power(made[i]);
+  }
+  for (Complex& value : leaked.values) value.re = std::sqrt(value.re);
   return leaked;
 }
 

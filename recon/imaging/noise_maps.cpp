@@ -131,6 +131,7 @@ std::vector<Images> make_images(const Imaging& imaging, const Options& options, 
     throw Error("--snr-units and --g-factor need a noise scan, and this scan has no usable one; give it with --noise");
   std::vector<Images> made;
   made.push_back({imaging.run(batch.frames, context).to_host(), batch.image_scale});
+  if (options.leakage) made.push_back(measure_leakage(imaging, made.front().values, task));
   if (!options.measures_noise()) return made;
 
   const Index size = batch.frame_voxels();
@@ -171,8 +172,9 @@ std::vector<Series> image_series(const Request& request) {
   std::vector<Series> series{{"", request.pipeline, options.keep_phase ? Values::complex : Values::magnitude,
                               options.snr_units ? "1" : "", request.layout.frames}};
   if (options.snr_units) series.front().description += ", SNR units";
-  if (options.g_factor) series.push_back({"gfactor", "g-factor", Values::real, "1", request.layout.frames});
   if (options.leakage) series.push_back(leakage_series(request));
+  if (options.g_factor) series.push_back({"gfactor", "g-factor", Values::real, "1", request.layout.frames});
+
   return series;
 }
 
@@ -180,18 +182,14 @@ Work with_noise_maps(const Imaging& imaging, const Options& options, const Task&
   const auto footprint = [=] {
     const Batch& batch = task.batch;
     // The images come to the host, and are copied there once if they are cropped.
-    const Footprint images = imaging.footprint() + on_host<Complex>(2 * batch.elements());
+    Footprint images = imaging.footprint() + on_host<Complex>(2 * batch.elements());
+    if (options.leakage) images += held<Complex>(5 * batch.frame_voxels()).released();
     if (!options.measures_noise()) return images;
     const Index samples = std::ssize(batch.frames) * batch.channels * batch.frames.front().size();
     return images.repeated(imaging.is_plain ? 1 : replicas_for(batch.shape, options) + 1) +
            on_host<Complex>(samples + 3 * batch.elements());
   };
-  const auto run = [=] {
-    std::vector<Images> made = make_images(over_averages(imaging, task), options, task);
-    if (options.leakage) made.push_back(measure_leakage(imaging, task));
-    return made;
-  };
-  return {footprint, run};
+  return {footprint, [=] { return make_images(over_averages(imaging, task), options, task); }};
 }
 
 }  // namespace mrirecon

@@ -11,7 +11,14 @@ Imaging slice_by_slice(const Task& task, const std::function<Imaging(const Task&
   Imaging all = slices.front();
   all.footprint = [slices, task] {
     Footprint sum = held<Complex>(task.batch.elements());
-    for (const Imaging& slice : slices) sum += slice.footprint();
+    for (const Imaging& slice : slices) {
+      Footprint own = slice.footprint();
+      // The slices share their transforms, and each one's images are dropped once they are copied.
+      const double shared = &slice == slices.data() ? 0 : task.context.planner.footprint().kept;
+      own.kept -= shared + held<Complex>(task.batch.elements() / task.batch.slices).kept;
+      own.peak -= shared;
+      sum += own;
+    }
     return sum;
   };
   all.run = [slices, task](std::span<const Frame> frames, Context& context) {

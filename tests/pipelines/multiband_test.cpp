@@ -236,7 +236,7 @@ TEST_P(MultibandTest, MapsAreFittedToEachSlice) {
   Protocol protocol = usual();
   protocol.trajectory = TrajectoryKind::cartesian;
   protocol.slices = 3;
-  protocol.echo_times_ms = {3, 6, 30};
+  protocol.echo_times_ms = {3, 6, 60};
   protocol.decays = true;
   protocol.dwell_us = 0.5;
   protocol.off_resonance_hz = 40;

@@ -106,7 +106,7 @@ class AlgebraTest : public OnDevice {
             {"field on lines", with_off_resonance(transform({true}, {.channels_at_once = 3}), field()) * maps()},
             {"exact field", with_off_resonance(transform({false}, {.method = exact}), field(exact)) * maps()},
             {"slice sum", slices({})},
-            {"slice sum with ghosts, in batches", in_batches(slices({{0.1, 0.02}, {-0.05, 0.01}}), axis::coil, 2)},
+            {"slice sum with ghosts", slices({{0.1, 0.02}, {-0.05, 0.01}})},
             {"shots", stack(axis::shot, {shot(), shot(), shot()})},
             {"long product", points * maps() * blur * weighting()},
             {"sum", fft + blur * weighting() + adjoint(blur)},
