@@ -101,8 +101,8 @@ void ReceivedImages::write(Outputs& outputs, const std::filesystem::path& path, 
     all.push_back(series_of(entry.second.front()->message, all.empty()));
     all.back().frames.assign(keys.begin(), keys.end());
     const auto is_later_contrast = [](const FrameKey& key) { return key.contrast > 0; };
-    all.back().fits_contrasts =
-        std::ranges::any_of(layout.frames, is_later_contrast) && std::ranges::none_of(keys, is_later_contrast);
+    const bool is_map = all.front().is_quantitative() && all.front().units != "1";
+    all.back().fits_contrasts = is_map && std::ranges::none_of(keys, is_later_contrast);
   }
   ImageFiles files(outputs, path, scan, layout, all, journal);
   Index series = 0;

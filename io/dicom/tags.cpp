@@ -109,7 +109,7 @@ Tags plane_tags(const ScanHeader& header, const Timeline& timeline, const ImageL
   const auto if_known = [](const std::optional<double>& value) { return value ? decimal(*value) : ""; };
   Tags tags{{"0018|0050", decimal(geometry.voxel_mm.z)},
             {"0018|0081", if_known(label.echo_time_ms)},
-            {"0018|0086", std::to_string(counters.contrast + 1)},
+            {"0018|0086", std::to_string(header.diffusion_counter == "contrast" ? 1 : counters.contrast + 1)},
             {"0020|0012", std::to_string(counters.repetition + 1)},
             {"0020|0032", decimals({first.x, first.y, first.z})},
             {"0020|0037", decimals({row.x, row.y, row.z, column.x, column.y, column.z})},

@@ -143,10 +143,10 @@ ImageFiles::ImageFiles(Outputs& outputs, Path path, const ScanSource& scan, cons
     : outputs_(outputs), journal_(journal), path_(std::move(path)), timeline_(read_timeline(scan, layout)) {
   check_image_path(outputs, path_);
   for (const Series& each : series) series_.emplace_back(scan, layout, each, File::scratch(folder_of(path_)));
-  const bool can_hold_table =
-      !is_dicom(path_) && (format_of(path_).is_nifti() || format_of(path_).write == write_as_mrd);
-  if (!scan.header.diffusion.empty() && !can_hold_table)
-    journal.warn("diffusion", "this format does not hold the header's diffusion table; NIfTI and ISMRMRD do");
+  const bool can_hold_table = is_dicom(path_) || format_of(path_).is_nifti() || format_of(path_).write == write_as_mrd;
+  if (!scan.header.diffusion.empty() && !series.front().fits_contrasts && !can_hold_table)
+    journal.warn("diffusion", "this format does not hold the header's diffusion table; NIfTI, DICOM and ISMRMRD do");
+  if (is_dicom(path_)) diffusion_by_frame(scan.header, series.front(), journal);
   if (is_dicom(path_)) return;
   plan_parts(layout);
   plan_sidecars();

@@ -40,16 +40,6 @@ void multiply(Frame& frame, float gain, bool conjugate) {
 
 float largest_part(const Frame& frame) { return largest_part(frame.samples.data(), frame.size() * frame.channels); }
 
-/// The shots whose blips run as those of the first do.
-Readouts one_way(const ScanSource& source, const Readouts& lines) {
-  const std::vector<Readouts> shots = split_into_shots(source, lines);
-  Readouts kept;
-  for (const Readouts& shot : shots) {
-    if (ascends(source, shot) == ascends(source, shots.front())) kept.insert(kept.end(), shot.begin(), shot.end());
-  }
-  return kept;
-}
-
 void warn_of_empty_directions(const Sampling& trajectory, Journal& journal) {
   const char* topic = "empty directions";
   if (journal.warnings.contains(topic)) return;
@@ -179,8 +169,11 @@ void Assembler::mix(const ChannelMixer* mixer, Frame& frame) {
 }
 
 Frame Assembler::assemble_frame(const Readouts& readouts, const MixerFor& mixer_for, std::span<const float> shares) {
-  const bool opposes = settings_.timed && layout.epi && has_opposite_blips(source, split_into_shots(source, readouts));
-  Frame frame = gather_averages(opposes ? one_way(source, readouts) : readouts, shares, Purpose::calibration);
+  const std::vector<Readouts> shots =
+      settings_.timed && layout.epi ? split_into_shots(source, readouts) : std::vector<Readouts>();
+  const bool opposes = has_opposite_blips(source, shots);
+  Frame frame = gather_averages(opposes ? lines_running(source, readouts, ascends(source, shots.front())) : readouts,
+                                shares, Purpose::calibration);
   mix(mixer_for ? mixer_for(frame) : nullptr, frame);
   multiply(frame, unit_gain(largest_part(frame)), layout.conjugate);
   return frame;

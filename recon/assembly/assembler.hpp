@@ -39,8 +39,8 @@ class Assembler {
   /// The batch is whitened, unless `mixer_for` is given, whose mixer must do that. It sees the first frame.
   Batch assemble(const BatchPlan& plan, const std::optional<Whitening>& whitening, const MixerFor& mixer_for = {});
 
-  /// Some readouts as a frame that is mixed, and scaled by itself. Of averages that differ in phase it has the first.
-  /// `shares` weights the readouts.
+  /// Some readouts as a frame that is mixed, and scaled by itself. Of averages that differ in phase, or in the
+  /// direction of their blips under a field map, it has the first. `shares` weights the readouts.
   Frame assemble_frame(const Readouts& readouts, const MixerFor& mixer_for, std::span<const float> shares = {});
 
   /// The single-band references of simultaneous slices, mixed, and all scaled alike.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "recon/scan/series.hpp"
+
 namespace mrirecon {
 namespace {
 
@@ -80,7 +82,14 @@ class CalibrationFinder {
   }
 
   [[nodiscard]] CalibrationPlan plan_group(const FrameKey& key) const {
-    CalibrationPlan made{key, flagged(key), {}, shots_agree(first_image()), {}, slice_.images.at(first_image())};
+    const auto weakness = [&](const auto& image) {
+      const DiffusionWeighting weighting = weighting_of(source_.header, image.first).value_or(DiffusionWeighting{});
+      return std::pair(!shots_agree(image.first), weighting.is_weighted() ? weighting.b_value : 0);
+    };
+    const auto strongest = std::ranges::min_element(slice_.images, {}, weakness);
+    const bool is_best = weakness(*strongest) == std::pair(false, 0.0) ||
+                         std::ranges::all_of(source_.header.diffusion, &DiffusionWeighting::is_weighted);
+    CalibrationPlan made{key, flagged(key), {}, is_best, {}, strongest->second};
     for (const Index s : slice_.group.value().slices) {
       const std::map<FrameKey, Readouts>& own = layout_.slices[s].calibration;
       made.references.push_back(own.contains(key) ? own.at(key) : own.begin()->second);

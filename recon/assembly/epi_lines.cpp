@@ -4,6 +4,7 @@
 
 #include "primitives/fft/fft.hpp"
 #include "recon/assembly/timing.hpp"
+#include "recon/scan/shots.hpp"
 
 namespace mrirecon {
 namespace {
@@ -93,7 +94,7 @@ Frame gather_epi_lines(Device& host, FrameReader& reader, EpiPhases& phases, boo
                                               timed ? line_times(source, layout, placed, true) : std::vector<float>(),
                                               {},
                                               std::move(is_backward),
-                                              source.index[placed.readouts.front()].is_mirrored}),
+                                              layout.roles.multiband > 1 && !ascends(source, placed.readouts)}),
           channels, std::move(samples), noise_gain, placed.line_noise(source)};
 }
 

@@ -50,8 +50,8 @@ struct Sampling {
   std::vector<float> weights = {};
   /// For EPI of simultaneous slices, whose ghosts may differ: which lines ran backwards.
   std::vector<bool> is_backward = {};
-  /// For those too: whether the sequence counted its blips along -ky.
-  bool is_mirrored = false;
+  /// For those too: whether ky fell from each line to the next.
+  bool descends = false;
 
   [[nodiscard]] const CartesianSampling* cartesian() const { return std::get_if<CartesianSampling>(&pattern); }
   [[nodiscard]] const Trajectory& trajectory() const { return std::get<Trajectory>(pattern); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "primitives/core/error.hpp"
+#include "recon/assembly/channels.hpp"
 
 namespace mrirecon {
 namespace {
@@ -48,8 +49,22 @@ BlipMisfit::BlipMisfit(const Frame& collapsed, std::span<const Frame> references
       return !own.contains(line.first - 1) || !own.contains(line.first) || !own.contains(line.first + 1);
     });
   });
-  if (sum_.size() < 3)
-    throw Error("the single-band references of the multiband scan have no fully sampled centre to calibrate from");
+  if (sum_.size() < 3) {
+    throw Error(
+        "a multiband image and its single-band references share under three central lines to fit the blips to; the "
+        "scan was aborted within its first volume, or the references have no fully sampled centre");
+  }
+  const auto samples = static_cast<double>(std::min(collapsed.sampling->shape.x, 2 * most_positions));
+  const double line_noise =
+      estimate_noise_variance(collapsed) * samples / 2 * static_cast<double>(sum_.begin()->second.size());
+  double noise = 0;
+  double total = 0;
+  for (const auto& line : sum_) {
+    if (line.second.norm() > 0) noise += line_noise / line.second.norm();
+    total += line.second.norm();
+  }
+  // Each reference brings about as much noise as the sum has.
+  noise_share_ = total > 0 ? static_cast<double>(1 + references.size()) * noise / total : 0;
   // With under three equations for each unknown, a wrong convention would fit nearly as well.
   const Index most_taps = std::ssize(sum_) * collapsed.channels / (3 * std::ssize(references));
   reach_ = std::clamp<Index>((most_taps - 1) / 2, 0, longest_reach);

@@ -18,6 +18,9 @@ class BlipMisfit {
   /// that is left unexplained, once the lines of each blip of the period are multiplied by its entry of v.
   [[nodiscard]] Eigen::MatrixXcd quadratic_form(const SlicePhases& relative) const;
 
+  /// The share of the sum that is noise, which no reading explains.
+  [[nodiscard]] double noise_share() const { return noise_share_; }
+
  private:
   /// By ky: the channels of a line by position, at a low resolution.
   using Profiles = std::map<Index, Matrix>;
@@ -28,6 +31,7 @@ class BlipMisfit {
   std::vector<Profiles> references_;
   /// Of the kernels, either way.
   Index reach_;
+  double noise_share_;
 };
 
 }  // namespace mrirecon

@@ -32,8 +32,11 @@ struct BlipReading {
   double kz_step_per_mm;
 };
 
-/// A reading that is tried later must be this much better, since a contrast unlike the references' leaves all a misfit.
-constexpr double clearly_better = 0.9;
+/// Noise, and a contrast unlike the references', leave every reading a misfit. What is tried later must lower that to
+/// this share: another shift, another origin, and free phases.
+constexpr double better_shift = 0.9;
+constexpr double better_origin = 0.995;
+constexpr double better_phases = 0.98;
 
 double misfit_of(const Eigen::MatrixXcd& form, std::span<const double> common_turns) {
   Eigen::VectorXcd undo(form.rows());
@@ -80,11 +83,11 @@ BlipReading best_reading(const BlipMisfit& misfit, const BlipDescription& stated
     for (const auto& origin : origins) {
       consider(origin.first,
                shifting.turns_at(slices_mm.front() - origin.second, (usual_first + turn) % shifting.period),
-               clearly_better);
+               better_origin);
     }
   }
   if (common.empty()) return best;
-  if (stated.wanted == BlipOrigin::automatic) consider("fitted", refine(form, common), 0.7);
+  if (stated.wanted == BlipOrigin::automatic) consider("fitted", refine(form, common), better_phases);
   for (std::vector<double>& own : best.phases.blips) std::ranges::transform(own, common, own.begin(), std::plus<>());
   return best;
 }
@@ -93,7 +96,7 @@ std::vector<Shifting> shiftings_for(const BlipDescription& stated) {
   const Index count = std::ssize(stated.slices_mm);
   const double spacing_mm = (stated.slices_mm.back() - stated.slices_mm.front()) / static_cast<double>(count - 1);
   std::vector<Shifting> all;
-  const Index longest = stated.period > 0 ? stated.period : std::max<Index>(count, 4);
+  const Index longest = stated.period > 0 ? stated.period : std::max<Index>(count, 8);
   for (Index period = stated.period > 0 ? stated.period : 2; period <= longest; ++period) {
     double kz_step = 1 / (static_cast<double>(period) * spacing_mm);
     // Headers round their numbers, which is not to make the shift uneven.
@@ -149,20 +152,21 @@ SlicePhases fit_blips(const Frame& collapsed, std::span<const Frame> references,
   BlipReading best{.misfit = INFINITY};
   for (const Shifting& shifting : shiftings_for(stated)) {
     BlipReading reading = best_reading(misfit, stated, shifting);
-    if (reading.misfit < clearly_better * best.misfit) best = std::move(reading);
+    if (reading.misfit < better_shift * best.misfit) best = std::move(reading);
   }
   if (stated.period != 1 && best_reading(misfit, stated, {1, 1, 0}).misfit < 0.5 * best.misfit)
     refuse_unshifted(stated);
-  if (!(best.misfit < 0.5) && stated.wanted == BlipOrigin::automatic) {
+  const double excess = best.misfit - misfit.noise_share();
+  if (!(excess < 0.5) && stated.wanted == BlipOrigin::automatic) {
     throw Error(
         "the single-band references do not explain the multiband data under any known CAIPI scheme; check the "
         "positions and the factor, or give --caipi-shift and --blip-origin");
   }
   if (best.phases.blips.empty()) throw Error("the single-band references of the multiband scan are not finite");
-  if (best.misfit > 0.15) {
+  if (excess > 0.15) {
     journal.warn("blips", fmt::format("the single-band references leave {:.0f}% of the multiband data's power "
                                       "unexplained, so the slices may leak into each other",
-                                      100 * best.misfit));
+                                      100 * excess));
   }
   const Index period = std::ssize(best.phases.blips.front());
   journal.note("caipi_shift", period);

@@ -37,6 +37,12 @@ struct Calibration {
   std::vector<std::shared_ptr<const Calibration>> slices;
 
   SlicePhases phases;
+  /// With opposite blips, `phases` are those of the shots that ascend, and these of the others.
+  std::optional<SlicePhases> descending_phases;
+
+  [[nodiscard]] const SlicePhases& phases_of(const Sampling& lines) const {
+    return lines.descends && descending_phases ? *descending_phases : phases;
+  }
 
   [[nodiscard]] const Calibration& of_slice(Index slice) const { return slices.empty() ? *this : *slices[slice]; }
 

@@ -4,6 +4,7 @@
 
 #include "recon/assembly/aliases.hpp"
 #include "recon/calibration/blips.hpp"
+#include "recon/scan/shots.hpp"
 
 namespace mrirecon {
 
@@ -30,6 +31,7 @@ void GroupCalibrator::displace(std::span<Frame> references, const Sampling& imag
 }
 
 void GroupCalibrator::read_references(Assembler& assembler, const BatchPlan& plan, const SideInputs& inputs) {
+  const ScanSource& source = assembler.source;
   const ScanLayout& layout = assembler.layout;
   const CalibrationPlan& calibration = *plan.calibration;
   whitening_ = assembler.whitening();
@@ -42,11 +44,21 @@ void GroupCalibrator::read_references(Assembler& assembler, const BatchPlan& pla
   });
   std::vector<Frame> references = assembler.assemble_references(calibration.references, mixer());
 
-  known_.phases = assembler.journal.timed("blips", [&] {
-    return fit_blips(collapsed, references, describe_blips(assembler.source, layout, plan.slice, calibration.collapsed),
-                     assembler.journal);
-  });
-  known_.phases.ghosts = assembler.slice_ghosts(calibration.references);
+  const auto fit = [&](const Frame& sum, const Readouts& lines) {
+    SlicePhases phases = assembler.journal.timed("blips", [&] {
+      return fit_blips(sum, references, describe_blips(source, layout, plan.slice, lines), assembler.journal);
+    });
+    phases.ghosts = assembler.slice_ghosts(calibration.references);
+    return phases;
+  };
+  known_.phases = fit(collapsed, calibration.collapsed);
+  if (has_field_ && layout.epi && has_opposite_blips(source, split_into_shots(source, calibration.collapsed))) {
+    const bool first_descends = collapsed.sampling->descends;
+    const Readouts others = lines_running(source, calibration.collapsed, first_descends);
+    SlicePhases theirs = fit(assembler.assemble_frame(others, [&](const Frame& /*sum*/) { return mixer(); }), others);
+    if (first_descends) std::swap(theirs, known_.phases);
+    known_.descending_phases = std::move(theirs);
+  }
   if (settings_.needs.unfolds_slices && !has_field_ && !settings_.has_maps) displace(references, *collapsed.sampling);
 
   const std::vector<Index> places = layout.group_of(plan.slice);

@@ -36,14 +36,18 @@ void add_in_phase(std::span<const Complex> image, std::span<Complex> sum, Convol
   }
 }
 
+Frame copy_with_shots(Device& host, const Frame& frame) {
+  Frame copy{frame.sampling, frame.channels,
+             Buffer<Complex>(host, std::span(frame.samples.data(), frame.channels * frame.size())), frame.noise_gain};
+  for (const Frame& shot : frame.shots) copy.shots.push_back(copy_with_shots(host, shot));
+  return copy;
+}
+
 /// A frame that has no such average stands in with its own samples, since all are run together.
 std::vector<Frame> copies_of_average(Device& host, std::span<const Frame> frames, Index number) {
   std::vector<Frame> copies;
-  for (const Frame& frame : frames) {
-    const Frame& own = number < std::ssize(frame.averages) ? frame.averages[number] : frame;
-    copies.push_back({frame.sampling, own.channels,
-                      Buffer<Complex>(host, std::span(own.samples.data(), own.channels * own.size())), own.noise_gain});
-  }
+  for (const Frame& frame : frames)
+    copies.push_back(copy_with_shots(host, number < std::ssize(frame.averages) ? frame.averages[number] : frame));
   return copies;
 }
 

@@ -19,7 +19,8 @@ LinearOperator encoding_of(const Frame& part, const Task& task) {
     slices.push_back(with_off_resonance(transform, known.field) * coils(device, part, known.maps));
   }
   if (slices.size() == 1) return slices.front();
-  return slice_sum(device, *part.sampling, task.known.phases, part.channels) * block_diagonal(axis::slice, slices);
+  return slice_sum(device, *part.sampling, task.known.phases_of(*part.sampling), part.channels) *
+         block_diagonal(axis::slice, slices);
 }
 
 LinearOperator by_coils(const LinearOperator& a, const Fourier& transform) {

@@ -106,8 +106,7 @@ LinearOperator slice_sum(Device& device, const Sampling& sampling, const SlicePh
   std::vector<Complex> values(phases.slices() * samples.y * each);
   for (Index row = 0; sampling.outline() == nullptr && row < phases.slices() * samples.y; ++row) {
     const Index line = row % samples.y;
-    const LinePhase phase = phases.of(row / samples.y, sampling.is_mirrored ? -sampling.ky(line) : sampling.ky(line),
-                                      sampling.runs_backward(line));
+    const LinePhase phase = phases.of(row / samples.y, sampling.ky(line), sampling.runs_backward(line));
     for (Index x = 0; x < each; ++x)
       values[row * each + x] = phasor(phase.at(signed_frequency(x, each))) * (1 / static_cast<float>(each));
   }

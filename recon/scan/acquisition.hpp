@@ -69,8 +69,6 @@ struct AcquisitionHeader {
   Triple<float> table_position;
   /// MRD's user floats. Only a scan that was placed by its sequence gives them a meaning.
   std::array<float, 8> user_floats;
-  /// Whether its line counter was mirrored about the centre, to join a scan whose phase axis points the other way.
-  bool is_mirrored;
 
   /// For such a scan: the time of sample 0, from the moment that its image passes the centre of k-space.
   [[nodiscard]] float start_us() const { return user_floats[0]; }

@@ -51,8 +51,8 @@ void Census::refuse_multiband(bool is_complete) const {
     fewest_repetitions = std::min(fewest_repetitions, std::ssize(slice.second.repetitions));
   }
   constexpr const char* remedy =
-      "as in a simultaneous multi-slice (multiband) scan that states no factor and flags no references; if each slice "
-      "was excited alone, give --multiband 1";
+      "as in a simultaneous multi-slice (multiband) scan that states no factor; give it with --multiband, or "
+      "--multiband 1 if each slice was excited alone";
   if ((is_complete || (seen > 1 && fewest_repetitions > 1)) && could_be_groups(seen, promised_.slices))
     throw Error("the scan has {} of the header's {} slices, {}", seen, promised_.slices, remedy);
 

@@ -52,7 +52,11 @@ class JoinedScans final : public ScanSource {
     require(one.samples == other.samples && one.dwell_us == other.dwell_us &&
                 header.line_spacing_ms(one.encoding_space) == second_->header.line_spacing_ms(other.encoding_space),
             "readouts or their spacing");
-    require(a.simultaneous_slices == b.simultaneous_slices, "multiband factor");
+    const auto is_as_far = [](double x, double y) { return std::abs(std::abs(x) - std::abs(y)) <= 1e-3 * std::abs(x); };
+    require(a.simultaneous_slices == b.simultaneous_slices && a.caipi_shift == b.caipi_shift &&
+                is_as_far(a.kz_step_per_mm, b.kz_step_per_mm) &&
+                std::ranges::equal(a.slice_offsets_mm, b.slice_offsets_mm, is_as_far),
+            "multiband factor, spacing or shift");
     require(header.echo_times_ms == second_->header.echo_times_ms, "echo time");
     require(distance(header.table_offset_mm, second_->header.table_offset_mm) < 0.5, "table position");
     const auto& table = second_->header.diffusion;
@@ -108,8 +112,7 @@ class JoinedScans final : public ScanSource {
     require(model.directions == readout.directions || (std::abs(cosine(0)) > 0.9999 && std::abs(cosine(1)) > 0.9999),
             "orientation, by more than a reversal of its axes");
     if (cosine(0) < 0) readout.flags ^= bit(Flag::reversed);
-    readout.is_mirrored = cosine(1) < 0;
-    if (readout.is_mirrored) readout.counters.line = 2 * centre_line - readout.counters.line;
+    if (cosine(1) < 0) readout.counters.line = 2 * centre_line - readout.counters.line;
     readout.directions = model.directions;
   }
 

@@ -13,12 +13,11 @@ std::vector<Readouts> imaging_shots(const ScanSource& source, Readouts lines) {
   return split_into_shots(source, lines);
 }
 
-/// Whether the shots take different lines, and are not just averages.
+/// Whether the shots take different lines, and are not just averages of the same ones.
 bool are_interleaved(const ScanSource& source, std::span<const Readouts> shots) {
   std::set<std::uint16_t> lines;
   std::size_t longest = 0;
   for (const Readouts& shot : shots) {
-    if (source.index[shot.front()].counters.average != source.index[shots.front().front()].counters.average) continue;
     longest = std::max(longest, shot.size());
     for (const Index i : shot) lines.insert(source.index[i].counters.line);
   }
@@ -47,6 +46,14 @@ std::vector<Readouts> split_into_shots(const ScanSource& source, const Readouts&
 
 bool ascends(const ScanSource& source, const Readouts& shot) {
   return source.index[shot.back()].counters.line >= source.index[shot.front()].counters.line;
+}
+
+Readouts lines_running(const ScanSource& source, const Readouts& lines, bool upward) {
+  Readouts kept;
+  for (const Readouts& shot : split_into_shots(source, lines)) {
+    if (ascends(source, shot) == upward) kept.insert(kept.end(), shot.begin(), shot.end());
+  }
+  return kept;
 }
 
 bool has_opposite_blips(const ScanSource& source, std::span<const Readouts> shots) {

@@ -10,6 +10,9 @@ std::vector<Readouts> split_into_shots(const ScanSource& source, const Readouts&
 /// Whether a shot's line counters rise.
 bool ascends(const ScanSource& source, const Readouts& shot);
 
+/// The lines of those shots that ascend, or of those that do not.
+Readouts lines_running(const ScanSource& source, const Readouts& lines, bool upward);
+
 /// Whether some shots cross the same part of k-space the other way than the first.
 bool has_opposite_blips(const ScanSource& source, std::span<const Readouts> shots);
 

@@ -47,15 +47,15 @@ std::optional<double> ticks_along(const ScanSource& source, const Slice& slice, 
 }
 
 /// MRD does not define the tick. Siemens' is known, and one of the usual ones is believed where it makes the step
-/// between repetitions or between lines equal to the TR.
-std::optional<double> find_tick_ms(const ScanSource& source, const Readouts& lines,
-                                   std::optional<double> repetition_ticks) {
+/// between repetitions or between lines, or the time for all slices, equal to the TR.
+std::optional<double> find_tick_ms(const ScanSource& source, const Readouts& lines, std::vector<double> volume_ticks) {
   if (source.header.is_siemens()) return 2.5;
   std::vector<double> steps;
   for (std::size_t i = 1; i < lines.size(); ++i)
     steps.push_back(static_cast<double>(source.index[lines[i]].time_stamp) - source.index[lines[i - 1]].time_stamp);
   const double tr_ms = source.header.positive("TR").value_or(0);
-  for (const double ticks : {repetition_ticks.value_or(0), usual_step(steps).value_or(0)}) {
+  volume_ticks.insert(volume_ticks.begin() + 1, usual_step(steps).value_or(0));
+  for (const double ticks : volume_ticks) {
     for (const double tick_ms : {1.0, 2.5, 1e-3}) {
       if (std::abs(ticks * tick_ms - tr_ms) < 0.02 * tr_ms) return tick_ms;
     }
@@ -114,7 +114,12 @@ Timeline read_timeline(const ScanSource& source, const ScanLayout& layout) {
     return Index{to.physiology_stamps[0]} - from.physiology_stamps[0];
   });
   const std::optional<double> tr_ms = source.header.positive("TR");
-  Timeline timeline{find_tick_ms(source, lines, repetition_ticks)};
+  std::vector<double> starts = slice_times_ms(source, layout, 1);
+  std::ranges::sort(starts);
+  const auto groups = static_cast<double>(std::unique(starts.begin(), starts.end()) - starts.begin());
+  const double all_slices =
+      layout.epi && groups > 1 ? starts[static_cast<std::size_t>(groups) - 1] * groups / (groups - 1) : 0;
+  Timeline timeline{find_tick_ms(source, lines, {repetition_ticks.value_or(0), all_slices})};
   if (timeline.tick_ms) {
     if (slice.phase_ticks > 0 || phase_ticks)
       timeline.phase_ms = (slice.phase_ticks > 0 ? slice.phase_ticks : phase_ticks.value_or(0)) * *timeline.tick_ms;

@@ -58,6 +58,25 @@ TEST_P(DiffusionTest, ShotsCombineWithAccelerationSimultaneousSlicesAndAField) {
   }
 }
 
+TEST_P(DiffusionTest, ShotsMayBeCountedAsAveragesOrComeBesideAveragesThatDifferInPhase) {
+  const Simulation counted = simulate(usual(2));
+  for (AcquisitionHeader& readout : counted.scan->index) std::swap(readout.counters.segment, readout.counters.average);
+  EXPECT_LT(error_of(counted), 0.02);
+
+  const Simulation twice = simulate(usual(2));
+  MemorySource& scan = *twice.scan;
+  for (std::size_t i = 0, count = scan.index.size(); i < count; ++i) {
+    AcquisitionHeader readout = scan.index[i];
+    readout.counters.average = 1;
+    std::vector<Complex> samples = scan.samples[i];
+    for (Complex& sample : samples) sample = sample * phasor(0.2);
+    scan.append(readout, {}, samples);
+  }
+  const Result result = run(device(), scan);
+  EXPECT_LT(magnitude_error(result.frame(0), twice.truth.values), 0.01);
+  EXPECT_LT(weighted_error(twice, result.frame(1)), 0.02);
+}
+
 TEST_P(DiffusionTest, TheMapsComeFromTheUnweightedImageWhereverItIs) {
   const Simulation simulation = simulate(usual(3));
   for (AcquisitionHeader& readout : simulation.scan->index) readout.counters.contrast = 1 - readout.counters.contrast;
@@ -118,6 +137,20 @@ TEST_P(DiffusionTest, ASecondScanWithItsAxesTurnedAroundIsJoinedToTheFirst) {
   auto moved = average(1);
   for (AcquisitionHeader& readout : moved->index) readout.position_mm.y = 4;
   EXPECT_THAT(refusal([&] { join_opposite_scans(average(0), std::move(moved)); }), HasSubstr("slice positions"));
+}
+
+TEST_P(DiffusionTest, EachDirectionOfTheBlipsHasItsOwnShiftBetweenSimultaneousSlices) {
+  EngineCase pair{"", usual(1), {}};
+  pair.protocol.diffusion_directions = 0;
+  pair.protocol.slices = pair.protocol.multiband = 2;
+  pair.protocol.off_resonance_hz = 30;
+  pair.protocol.opposite_blips = true;
+  const Simulation both = pair.scan();
+  edit(*both.scan, [](AcquisitionHeader& readout, std::vector<float>& /*k*/, std::vector<Complex>& samples) {
+    if (!is_imaging(readout) || readout.counters.average == 0 || readout.counters.line % 3 != 1) return;
+    for (Complex& sample : samples) sample = sample * phasor(0.3);
+  });
+  EXPECT_LT(magnitude_error(run(device(), *both.scan, {}, pair.inputs(both)).images, both.truth.values), 0.03);
 }
 
 TEST_P(DiffusionTest, TheMapsAreThoseOfTheTissueByAnyCounter) {

@@ -121,6 +121,21 @@ TEST_P(MultibandTest, TheOriginOfTheBlipsIsFittedWhateverTheContrastOfTheReferen
   EXPECT_EQ(result_.choice("blip_origin"), "fitted");
 }
 
+TEST_P(MultibandTest, TheBlipsAreFittedToTheUnweightedImageAndNoiseIsNoMisfit) {
+  Protocol protocol = usual();
+  protocol.diffusion_directions = 1;
+  protocol.b_value = 6000;
+  protocol.snr = 8;
+  const Simulation simulation = simulate(protocol);
+  for (AcquisitionHeader& readout : simulation.scan->index) {
+    if (!is_reference(readout)) readout.counters.contrast = 1 - readout.counters.contrast;
+  }
+  std::ranges::reverse(simulation.scan->header.diffusion);
+  error_of(simulation);
+  EXPECT_EQ(result_.choice("blip_origin"), "isocentre");
+  EXPECT_FALSE(result_.warned("blips"));
+}
+
 TEST_P(MultibandTest, AShiftThatIsNotStatedOrHasTheOtherSignIsFound) {
   const Simulation simulation = simulate(usual());
   EncodingSpace& space = simulation.scan->header.encodings[0];
