@@ -33,7 +33,7 @@ std::string summary_of(const Job& job, const Device& device, const Journal& jour
 InputFiles inputs_for(InputFiles files, const fs::path& scan, const std::string& name) {
   files.scan = scan;
   for (fs::path* side : {&files.trajectory, &files.coil_maps, &files.prior, &files.field_map, &files.noise,
-                         &files.sequence, &files.opposite})
+                         &files.sequence, &files.opposite, &files.basis, &files.schedule, &files.dictionary})
     *side = fill_in(*side, name);
   return files;
 }

@@ -10,6 +10,7 @@
 #include "io/images/nifti.hpp"
 #include "io/images/series.hpp"
 #include "io/mrd/mrd_writer.hpp"
+#include "io/signal_models.hpp"
 
 namespace mrirecon {
 namespace {
@@ -61,12 +62,17 @@ void run_simulate(const Arguments& arguments) {
   }
   if (protocol.off_resonance_hz > 0)
     write_nifti(outputs.stage(sibling(path, "_field.nii.gz")), simulation.geometry, simulation.off_resonance_hz, false);
-  if (!simulation.relaxation_ms.empty()) {
-    write_nifti(outputs.stage(sibling(path, protocol.decays ? "_t2.nii.gz" : "_t1.nii.gz")), simulation.geometry,
-                simulation.relaxation_ms, false);
+  for (const auto& map : {std::pair("_t1.nii.gz", &simulation.t1_ms),
+                          {"_t2.nii.gz", &simulation.t2_ms},
+                          {"_adc.nii.gz", &simulation.diffusivity}}) {
+    if (!map.second->empty())
+      write_nifti(outputs.stage(sibling(path, map.first)), simulation.geometry, *map.second, false);
   }
-  if (!simulation.diffusivity.empty())
-    write_nifti(outputs.stage(sibling(path, "_adc.nii.gz")), simulation.geometry, simulation.diffusivity, false);
+  if (const Curves& basis = simulation.basis; !basis.values.empty())
+    cfl::write(outputs.stage(sibling(path, "_basis.cfl")), {1, 1, 1, 1, 1, basis.frames, basis.count()}, basis.values,
+               outputs.origin());
+  if (const Schedule& schedule = simulation.scan->header.schedule; !schedule.flip_degrees.empty())
+    write_file(outputs.stage(sibling(path, "_schedule.csv")), format_schedule(schedule));
   if (arguments.simulation.write_prior) {
     write_nifti(outputs.stage(sibling(path, "_prior.nii.gz")), simulation.geometry,
                 make_anatomy(simulation.geometry.matrix), false);

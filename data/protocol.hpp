@@ -14,7 +14,16 @@ inline Names<TrajectoryKind> names(TrajectoryKind /*type*/) {
   return {{"cartesian", cartesian}, {"radial", radial}, {"spiral", spiral}, {"epi", epi}};
 }
 
-/// A scan to simulate. In 3D, radial spokes fill a ball and spirals are stacked.
+/// What changes from readout to readout of a scan whose contrasts have spokes or interleaves of their own.
+enum class SeriesKind { none, echoes, look_locker, fingerprinting };
+
+inline Names<SeriesKind> names(SeriesKind /*type*/) {
+  using enum SeriesKind;
+  return {{"none", none}, {"t2", echoes}, {"look-locker", look_locker}, {"mrf", fingerprinting}};
+}
+
+/// A scan to simulate. In 3D, radial spokes fill a ball unless the object breathes, and are then stacked, as spirals
+/// are.
 struct Protocol {
   TrajectoryKind trajectory = TrajectoryKind::cartesian;
   Shape matrix{192, 192, 1};
@@ -58,6 +67,12 @@ struct Protocol {
   bool opposite_blips = false;
   /// The share of the lines that is acquired. The first are left out.
   double partial_fourier = 1;
+  /// Such a series takes the repetitions as its contrasts. This many curves are written as its basis.
+  SeriesKind series = SeriesKind::none;
+  Index coefficients = 4;
+  /// How far the breathing moves the object along y, and the time from readout to readout then.
+  double breathing_mm = 0;
+  double breathing_tr_ms = 20;
 
   /// Turns axial slices by this angle about the patient's x axis, and then about z.
   void tilt(double degrees) {
@@ -72,6 +87,9 @@ struct Protocol {
   }
   [[nodiscard]] Index lowest_ky() const {
     return std::llround((1 - partial_fourier) * static_cast<double>(matrix.y)) - matrix.y / 2;
+  }
+  [[nodiscard]] bool is_ball() const {
+    return trajectory == TrajectoryKind::radial && matrix.z > 1 && breathing_mm == 0;
   }
   [[nodiscard]] bool has_lines() const {
     return trajectory == TrajectoryKind::cartesian || trajectory == TrajectoryKind::epi;
@@ -112,6 +130,21 @@ inline std::map<std::string, Protocol> workloads() {
         .multiband = 8}},
       {"dynamic", {.trajectory = radial, .matrix = {256, 256, 1}, .coils = 16, .readouts = 21, .repetitions = 100}},
       {"spirals3d", {.trajectory = spiral, .matrix = {192, 192, 48}, .coils = 16, .off_resonance_hz = 100}},
+      {"subspace2d",
+       {.trajectory = radial,
+        .matrix = {256, 256, 1},
+        .coils = 16,
+        .readouts = 1,
+        .repetitions = 1000,
+        .series = SeriesKind::fingerprinting}},
+      {"subspace3d",
+       {.trajectory = radial,
+        .matrix = {220, 220, 220},
+        .coils = 10,
+        .readouts = 48,
+        .repetitions = 500,
+        .series = SeriesKind::fingerprinting,
+        .coefficients = 5}},
       {"exact3d", {.trajectory = radial, .matrix = {128, 128, 128}, .coils = 1, .readouts = 1232, .samples = 231}},
       {"realtime", {.trajectory = radial, .matrix = {192, 192, 1}, .coils = 16, .readouts = 21, .repetitions = 1000}}};
 }

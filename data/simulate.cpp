@@ -4,6 +4,7 @@
 #include <random>
 #include <set>
 
+#include "data/changing_object.hpp"
 #include "data/diffusion.hpp"
 #include "data/multiband.hpp"
 #include "data/phantom.hpp"
@@ -20,8 +21,13 @@ namespace {
 void check_protocol(const Protocol& protocol) {
   const bool is_plane = protocol.matrix.z == 1;
   const int kinds = (protocol.echo_times_ms.empty() ? 0 : 1) + (protocol.inversion_times_ms.empty() ? 0 : 1) +
-                    (protocol.diffusion_directions > 0 ? 1 : 0);
-  if (kinds > 1) throw Error("give one of --te, --ti and --directions");
+                    (protocol.diffusion_directions > 0 ? 1 : 0) + (protocol.series != SeriesKind::none ? 1 : 0) +
+                    (protocol.breathing_mm > 0 ? 1 : 0);
+  if (kinds > 1) throw Error("give one of --te, --ti, --directions, --series and --breathing");
+  if ((protocol.series != SeriesKind::none || protocol.breathing_mm > 0) && protocol.has_lines())
+    throw Error("--series and --breathing need --trajectory radial or spiral");
+  if (protocol.series != SeriesKind::none && protocol.repetitions < 8)
+    throw Error("--series takes --repetitions as its contrasts, and needs at least 8");
   if (protocol.decays && protocol.echo_times_ms.empty()) throw Error("--decay needs --te");
   if ((protocol.diffusion_directions > 0 || protocol.shots > 1 || protocol.opposite_blips) &&
       !(protocol.trajectory == TrajectoryKind::epi && is_plane))
@@ -102,8 +108,7 @@ void add_noise_scan(const Protocol& protocol, MemorySource& scan) {
 /// Appends blank readouts for one slice.
 void add_readouts(const Protocol& protocol, const Sequence& sequence, Index slice, Index contrast,
                   const Geometry& geometry, MemorySource& scan) {
-  const bool ball = protocol.trajectory == TrajectoryKind::radial && protocol.matrix.z > 1;
-  const int columns = protocol.has_lines() ? 0 : ball ? 3 : 2;
+  const int columns = protocol.has_lines() ? 0 : protocol.is_ball() ? 3 : 2;
   const Shape& n = protocol.matrix;
   const Vector centre = geometry.position_of({n.x / 2, n.y / 2, n.z / 2 + slice});
   auto point = sequence.points.begin();
@@ -211,6 +216,30 @@ class Scanner {
     }
   }
 
+  /// Adds to the blank readouts of all slices, which begin at `first`.
+  void scan(const ChangingObject& object, std::size_t first) {
+    MemorySource& scan = *simulation_.scan;
+    std::vector<Complex> coil_image = large_vector<Complex>(size_);
+    for (Index component = 0; component < object.components; ++component) {
+      const std::vector<Complex> image = object.image(component);
+      for (Index number = 0; number < protocol_.coils * protocol_.slices; ++number) {
+        const Index slice = number % protocol_.slices;
+        const auto own = image.begin() + slice * size_;
+        std::transform(own, own + size_, simulation_.coil_maps.values.begin() + number * size_, coil_image.begin(),
+                       std::multiplies<>());
+        const std::vector<Complex> values =
+            encode(device_, *nufft_, sequence_, coil_image, field_of(slice), protocol_.off_resonance_hz);
+        auto next = values.begin();
+        for (std::size_t i = first + slice * sequence_.readouts.size(); next != values.end(); ++i) {
+          const float weight = object.weight(component, scan.index[i]);
+          const Index samples = scan.index[i].samples;
+          for (Complex& sample : std::span(scan.samples[i]).subspan(number / protocol_.slices * samples, samples))
+            sample += *next++ * weight;
+        }
+      }
+    }
+  }
+
  private:
   /// Readouts that see the same image have the same.
   struct Excitation {
@@ -249,8 +278,8 @@ class Scanner {
     const double echo_s = protocol_.echo_times_ms.empty() ? 0 : protocol_.echo_times_ms[contrast] / 1000;
     const std::span<const float> field = field_of(slice);
     for (std::size_t i = 0; i < field.size(); ++i) image[i] = image[i] * phasor(-field[i] * echo_s);
-    for (Index i = 0; i < size_ && !simulation_.relaxation_ms.empty(); ++i)
-      image[i] = image[i] * relaxed(contrast, simulation_.relaxation_ms[slice * size_ + i]);
+    for (Index i = 0; i < size_ && !simulation_.relaxation_ms().empty(); ++i)
+      image[i] = image[i] * relaxed(contrast, simulation_.relaxation_ms()[slice * size_ + i]);
 
     const auto place = [](Index index, Index extent) {
       return 2 * static_cast<double>(index) / static_cast<double>(extent) - 1;
@@ -310,12 +339,20 @@ Simulation simulate(Device& device, const Protocol& protocol) {
   if (protocol.off_resonance_hz > 0) simulation.off_resonance_hz = make_field(geometry.matrix);
   for (float& value : simulation.off_resonance_hz) value *= protocol.off_resonance_hz;
   const bool inverts = !protocol.inversion_times_ms.empty();
-  if (inverts || protocol.decays) simulation.relaxation_ms = make_relaxation_times(simulation.truth, inverts);
+  if (inverts || protocol.decays)
+    (inverts ? simulation.t1_ms : simulation.t2_ms) = make_relaxation_times(simulation.truth, inverts);
   if (protocol.diffusion_directions > 0)
     simulation.diffusivity = mean_diffusivities(simulation.truth, std::span(scan.header.diffusion).subspan(1));
   Scanner scanner(device, protocol, sequence, simulation);
-  for (Index number = 0; number < protocol.slices * protocol.contrasts(); ++number)
-    scanner.scan(number / protocol.contrasts(), number % protocol.contrasts());
+  if (protocol.series != SeriesKind::none || protocol.breathing_mm > 0) {
+    const std::size_t first = scan.index.size();
+    for (Index slice = 0; slice < protocol.slices; ++slice) add_readouts(protocol, sequence, slice, 0, geometry, scan);
+    scanner.scan(protocol.breathing_mm > 0 ? make_breathing(protocol, simulation) : make_series(protocol, simulation),
+                 first);
+  } else {
+    for (Index number = 0; number < protocol.slices * protocol.contrasts(); ++number)
+      scanner.scan(number / protocol.contrasts(), number % protocol.contrasts());
+  }
   if (const std::optional<Index> slice = protocol.activated_slice)
     activate(protocol.matrix,
              std::span(simulation.truth.values).subspan(*slice * voxels(protocol.matrix), voxels(protocol.matrix)));

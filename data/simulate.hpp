@@ -18,10 +18,18 @@ struct Simulation {
   Geometry geometry;
   /// Empty on resonance.
   std::vector<float> off_resonance_hz = {};
-  /// T1 or T2, where the protocol shows one.
-  std::vector<float> relaxation_ms = {};
+  /// Each is empty unless the protocol shows it.
+  std::vector<float> t1_ms = {};
+  std::vector<float> t2_ms = {};
   /// With diffusion: the mean over its directions, in um^2/ms.
   std::vector<float> diffusivity = {};
+  /// Of a series.
+  Curves basis = {};
+  /// By readout: the depth of the breath, from 0 to 1.
+  std::vector<float> breathing = {};
+
+  /// T1, or else T2.
+  [[nodiscard]] const std::vector<float>& relaxation_ms() const { return t1_ms.empty() ? t2_ms : t1_ms; }
 };
 
 /// Samples the phantom by the signal model, and adds white noise.

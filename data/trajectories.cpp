@@ -109,7 +109,8 @@ void add_echo_trains(const Protocol& protocol, Index repetition, Builder& builde
 
 /// Golden-angle spokes, or in 3D the two golden means of Chan et al. (Magn. Reson. Med. 61:354, 2009).
 void add_spokes(const Protocol& protocol, Index repetition, Builder& builder) {
-  const bool volume = protocol.matrix.z > 1;
+  const bool volume = protocol.is_ball();
+  const Index partitions = volume ? 1 : protocol.matrix.z;
   const Index n = std::max({protocol.matrix.x, protocol.matrix.y, protocol.matrix.z});
   const Index nyquist = std::llround(std::numbers::pi / 2 * static_cast<double>(volume ? n * n : n));
   const Index spokes = protocol.readouts > 0 ? protocol.readouts : ceil_div(nyquist, protocol.acceleration);
@@ -119,10 +120,13 @@ void add_spokes(const Protocol& protocol, Index repetition, Builder& builder) {
     const double z = volume ? std::fmod(turn * 0.4655712318767680, 1) : 0;
     const double angle = two_pi * turn * (volume ? 0.6823278038280193 : 0.5 / std::numbers::phi);
     const Triple<double> direction{std::cos(angle) * std::sqrt(1 - z * z), std::sin(angle) * std::sqrt(1 - z * z), z};
-    builder.add(counters_of(spoke % 65536, 0, repetition), samples, samples / 2, 0, [&](Index i) {
-      const double radius = ratio(i - samples / 2, samples);
-      return Triple<double>{radius * direction.x, radius * direction.y, radius * direction.z};
-    });
+    for (Index partition = 0; partition < partitions; ++partition) {
+      builder.add(counters_of(spoke % 65536, partition, repetition), samples, samples / 2, 0, [&](Index i) {
+        const double radius = ratio(i - samples / 2, samples);
+        return Triple<double>{radius * direction.x, radius * direction.y,
+                              radius * direction.z + ratio(partition - partitions / 2, partitions)};
+      });
+    }
   }
 }
 
@@ -152,10 +156,13 @@ void add_spirals(const Protocol& protocol, Index repetition, Builder& builder) {
   const Shape& n = protocol.matrix;
   const Index arms = protocol.readouts > 0 ? protocol.readouts : ceil_div(std::max(n.x, n.y), 16);
   const auto arm = spiral_arm(protocol, arms);
+  // A contrast of a series has one interleaf, turned by the golden angle from the one before.
+  const bool is_series = protocol.series != SeriesKind::none;
+  const double turned = is_series ? static_cast<double>(repetition) / std::numbers::phi : 0;
   for (Index partition = 0; partition < n.z; ++partition) {
-    for (Index number = 0; number < arms; ++number) {
+    for (Index number = 0; number < (is_series ? 1 : arms); ++number) {
       builder.add(counters_of(number, partition, repetition), std::ssize(arm), 0, 0, [&](Index i) {
-        const double angle = arm[i].second + two_pi * ratio(number, arms);
+        const double angle = arm[i].second + two_pi * (ratio(number, arms) + turned);
         return Triple<double>{arm[i].first * std::cos(angle), arm[i].first * std::sin(angle),
                               ratio(partition - n.z / 2, n.z)};
       });

@@ -23,6 +23,10 @@ bool any_regulariser(const Options& options, bool (*test)(const Regulariser&)) {
 /// The pipeline for `auto`, and the reason.
 std::pair<std::string, std::string> pick_pipeline(const ScanLayout& layout, const Gaps& gaps, const SideInputs& inputs,
                                                   const Options& options) {
+  if (inputs.basis) return {"subspace", "a basis is given"};
+  if (inputs.schedule || inputs.dictionary) return {"mrf", "a schedule or a dictionary is given"};
+  if (layout.motion_states > 1 && options.regularizers.empty() && !inputs.anatomy)
+    return {"cs", "the motion states are solved together"};
   if (any_regulariser(options, [](const Regulariser& each) { return each.is_sparse(); }))
     return {"cs", "the regulariser is one of compressed sensing"};
   if (inputs.field_map) return {"b0", "a field map is given"};
@@ -55,6 +59,14 @@ void check_options(const Job& job, const Request& request) {
     throw Error(
         "--map-sets 2 needs --pipeline sense with the l2 regulariser, several channels, estimated maps, and no field "
         "map, simultaneous slices or shot phases");
+
+  const SideInputs& inputs = request.inputs;
+  for (const auto& file : {std::pair("basis", inputs.basis != nullptr),
+                           {"schedule", inputs.schedule != nullptr},
+                           {"dictionary", inputs.dictionary != nullptr}}) {
+    if (file.second && !needs.options.contains(file.first))
+      throw Error("the {} pipeline cannot use --{}", request.pipeline, file.first);
+  }
 
   std::set<std::string> obeyed = needs.options;
   for (const OwnOption& own : job.pipeline->options) obeyed.insert(own.name);
@@ -117,7 +129,8 @@ Index Job::images_read_at_once() const {
 
 bool needs_whole_scan(const Options& options) {
   const Pipeline* pipeline = find_pipeline(options.pipeline);
-  return (pipeline != nullptr && pipeline->fits) || options.reading.spokes_per_frame || !options.reading.axes.empty() ||
+  return (pipeline != nullptr && pipeline->fits) || options.reading.spokes_per_frame || options.reading.motion_states ||
+         !options.reading.axes.empty() ||
          any_regulariser(options, [](const Regulariser& each) { return couples(each.grouping); });
 }
 
@@ -152,10 +165,12 @@ Job plan_job(ScanSource& source, const Options& options, const SideInputs& input
                         options.channels_kept(layout.roles.channels),
                         inputs.coil_maps != nullptr,
                         inputs.anatomy != nullptr,
-                        inputs.field_map != nullptr};
+                        inputs.field_map != nullptr,
+                        inputs};
   check_field_use(*job.pipeline, request.has_field);
   job.method = job.pipeline->method(request);
   check_options(job, request);
+  if (job.method.needs.pools_contrasts) pool_contrasts(layout);
   if (request.has_maps) check_coil_maps(*inputs.coil_maps, layout, journal);
 
   const Needs& needs = job.method.needs;

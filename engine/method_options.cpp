@@ -220,6 +220,10 @@ OptionTable reading_options(ReadingOptions& reading) {
                                 "The partition counter there"),
                   number_option("spokes-per-frame", reading.spokes_per_frame, Index{1}, Index{1} << 20,
                                 "Make a frame of every so many spokes, in the order acquired"),
+                  number_option("motion-states", reading.motion_states, Index{2}, Index{64},
+                                "Sort the spokes into this many states of the breathing"),
+                  choice_option("breathing", reading.breathing,
+                                "What tells the breathing (auto: a stored waveform, or else the data)"),
                   axis_option(reading.axes),
                   number_option("readout-oversampling", reading.readout_oversampling, 1.0, 16.0,
                                 "The field of view that Cartesian readouts span, over the header's encoded one"),
@@ -239,7 +243,12 @@ OptionTable method_options(Options& options) {
   const OptionTable times{
       times_option("te", options.reading.echo_times_ms, "The echo time of each contrast, in place of the header's"),
       times_option("ti", options.reading.inversion_times_ms,
-                   "The inversion time of each contrast, in place of the header's")};
+                   "The inversion time of each contrast, in place of the header's"),
+      optional_in(
+          number_option(
+              "coefficients", options.coefficients, Index{2}, Index{16},
+              "The size of the basis in which t1, t2 and mrf solve all contrasts together (default: by its error)"),
+          options, &Options::coefficients)};
   return grouped("Reconstruction", reconstruction_options(options)) + grouped("Off-resonance", field_options(options)) +
          grouped("Maps", times) + grouped("For one pipeline", pipelines_own_options(options)) +
          reading_options(options.reading);

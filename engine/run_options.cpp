@@ -38,6 +38,12 @@ OptionTable side_file_options(InputFiles& files) {
                               "Complex NIfTI (x, y, z, coil) or .cfl, in place of the estimate"),
                   path_option("prior", files.prior,
                               "A registered anatomical NIfTI, whose edges relax the smoothness penalty"),
+                  path_option("basis", files.basis,
+                              "For subspace: a .cfl with the frames on dimension 5 and the coefficients on 6"),
+                  path_option("schedule", files.schedule,
+                              "For mrf: a CSV with the columns flip_deg and tr_ms, and a row for each contrast"),
+                  path_option("dictionary", files.dictionary,
+                              "For mrf, in its place: a .cfl of signals, with NAME_parameters.cfl beside it"),
                   path_option("field-map", files.field_map,
                               "A NIfTI, NRRD or .cfl in Hz, or a multi-echo scan to estimate one from")});
 }

@@ -26,7 +26,7 @@ Assembler::Settings reading_of(const Job& job, const SideInputs& inputs) {
           job.noise_dwell_us,
           !job.field_maps.empty(),
           stands_alone,
-          grouping != Grouping::in_order,
+          grouping != Grouping::in_order && !job.layout.pools_contrasts,
           job.method.needs.fits_data};
 }
 
@@ -112,8 +112,9 @@ void Worker::deliver(const Batch& batch, Index number, Images solved) const {
   if (series.values == Values::complex) remove_k_offset(images, matrix, job_.layout.k_offset);
   const std::vector<Index> slices = job_.layout.group_of(batch.slice);
   for (Index i = 0; i < std::ssize(images) / voxels(matrix); ++i) {
-    const FrameKey& own = batch.labels[i / batch.slices].key;
-    const FrameKey key = series.fits_contrasts ? own.but_contrast() : own;
+    FrameKey key = batch.labels[solved.contrasts.empty() ? i / batch.slices : 0].key;
+    if (series.fits_contrasts || !solved.contrasts.empty())
+      key.contrast = solved.contrasts.empty() ? 0 : solved.contrasts[i];
     sink_.on_image(number, slices[i % batch.slices],
                    std::ranges::lower_bound(series.frames, key) - series.frames.begin(),
                    std::span(images).subspan(i * voxels(matrix), voxels(matrix)));

@@ -12,6 +12,7 @@
 #include "io/mrd/mrd_file.hpp"
 #include "io/mrd/stream_file.hpp"
 #include "io/pulseq/sequenced_scan.hpp"
+#include "io/signal_models.hpp"
 #include "io/twix/measurements.hpp"
 #include "io/twix/twix_file.hpp"
 #include "primitives/core/error.hpp"
@@ -111,7 +112,8 @@ bool is_twix_file(const std::filesystem::path& path) {
 
 std::vector<std::filesystem::path> InputFiles::all() const {
   std::vector<std::filesystem::path> paths;
-  for (const std::filesystem::path& path : {scan, trajectory, coil_maps, prior, field_map, noise, sequence, opposite}) {
+  for (const std::filesystem::path& path :
+       {scan, trajectory, coil_maps, prior, field_map, noise, sequence, opposite, basis, schedule, dictionary}) {
     paths.push_back(path == "-" ? "/dev/stdin" : path);
     if (cfl::names_array(path)) paths.insert(paths.end(), {cfl::data_file(path), cfl::header_file(path)});
   }
@@ -125,6 +127,9 @@ Inputs open_side_inputs(const InputFiles& files, bool scan_has_geometry) {
     inputs.coil_maps = cfl::names_array(files.coil_maps) ? SuppliedMaps{read_cfl_maps(files.coil_maps), {}}
                                                          : read_nifti_maps(files.coil_maps);
   }
+  if (!files.basis.empty()) inputs.basis = std::make_shared<Curves>(read_basis(files.basis));
+  if (!files.schedule.empty()) inputs.schedule = std::make_shared<Schedule>(read_schedule(files.schedule));
+  if (!files.dictionary.empty()) inputs.dictionary = std::make_shared<Dictionary>(read_dictionary(files.dictionary));
   if (!files.prior.empty()) inputs.prior = read_placed_image(files.prior, ImageUse::prior, scan_has_geometry);
   if (const std::string ending = ending_of(files.field_map); ending.starts_with(".nii") || ending == ".nrrd") {
     inputs.field_map = read_placed_image(files.field_map, ImageUse::field_map, scan_has_geometry);

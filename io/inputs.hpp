@@ -28,6 +28,9 @@ struct InputFiles {
   std::optional<Index> measurement;
   /// The same scan with opposite blips.
   std::filesystem::path opposite;
+  std::filesystem::path basis;
+  std::filesystem::path schedule;
+  std::filesystem::path dictionary;
 
   /// Every file that will be read.
   [[nodiscard]] std::vector<std::filesystem::path> all() const;
@@ -49,8 +52,19 @@ struct Inputs {
   std::unique_ptr<ScanSource> field_scan;
   FieldUnits field_units = FieldUnits::automatic;
 
+  std::shared_ptr<const Curves> basis;
+  std::shared_ptr<const Schedule> schedule;
+  std::shared_ptr<const Dictionary> dictionary;
+
   [[nodiscard]] SideInputs side() const {
-    return {coil_maps ? &coil_maps->volumes : nullptr, prior, noise.get(), field_map, field_units};
+    return {coil_maps ? &coil_maps->volumes : nullptr,
+            prior,
+            noise.get(),
+            field_map,
+            field_units,
+            basis,
+            schedule,
+            dictionary};
   }
 };
 

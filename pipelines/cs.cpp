@@ -10,7 +10,7 @@ Method compressed_sensing(const Request& request) {
   if (!options.regularizers.empty() && !regulariser_named(options.regularizers.front().name).is_sparse())
     throw Error("compressed sensing takes no --regularizer {}; use --pipeline sense",
                 options.regularizers.front().name);
-  const Objective objective = choose_objective(request, "wavelet");
+  const Objective objective = choose_objective(request, request.layout.motion_states > 1 ? "temporal-tv" : "wavelet");
 
   const auto plan = [objective, options](const Task& task) {
     return with_noise_maps(solve_sense(objective, options, task), options, task);

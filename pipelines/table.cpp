@@ -15,12 +15,15 @@ Pipeline t1_pipeline();
 Pipeline t2_pipeline();
 Pipeline t2star_pipeline();
 Pipeline adc_pipeline();
+Pipeline subspace_pipeline();
+Pipeline mrf_pipeline();
 Pipeline realtime_pipeline();
 
 std::span<const Pipeline> all_pipelines() {
-  static const Pipeline table[] = {direct_pipeline(), sense_pipeline(),    grappa_pipeline(),  b0_pipeline(),
-                                   cs_pipeline(),     fieldmap_pipeline(), t1_pipeline(),      t2_pipeline(),
-                                   t2star_pipeline(), adc_pipeline(),      realtime_pipeline()};
+  static const Pipeline table[] = {direct_pipeline(),  sense_pipeline(),    grappa_pipeline(),   b0_pipeline(),
+                                   cs_pipeline(),      fieldmap_pipeline(), t1_pipeline(),       t2_pipeline(),
+                                   t2star_pipeline(),  adc_pipeline(),      subspace_pipeline(), mrf_pipeline(),
+                                   realtime_pipeline()};
   return table;
 }
 

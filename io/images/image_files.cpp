@@ -119,6 +119,13 @@ std::vector<Path> earlier_images(const Path& path) {
   return found;
 }
 
+std::string format_breathing(std::span<const Breath> breathing) {
+  std::string text = "slice\ttime_s\tsignal\tstate\n";
+  for (const Breath& each : breathing)
+    text += fmt::format("{}\t{:.4f}\t{:.4f}\t{}\n", each.slice, each.time_s, each.signal, each.state);
+  return text;
+}
+
 }  // namespace
 
 void check_image_path(Outputs& outputs, const Path& path) {
@@ -147,6 +154,10 @@ ImageFiles::ImageFiles(Outputs& outputs, Path path, const ScanSource& scan, cons
   if (!scan.header.diffusion.empty() && !series.front().fits_contrasts && !can_hold_table)
     journal.warn("diffusion", "this format does not hold the header's diffusion table; NIfTI, DICOM and ISMRMRD do");
   if (is_dicom(path_)) diffusion_by_frame(scan.header, series.front(), journal);
+  if (!layout.breathing.empty()) {
+    const Path table = is_dicom(path_) ? path_ / "breathing.tsv" : sibling(path_, "_breathing.tsv");
+    tables_[table] = format_breathing(layout.breathing);
+  }
   if (is_dicom(path_)) return;
   plan_parts(layout);
   plan_sidecars();

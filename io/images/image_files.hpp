@@ -48,7 +48,7 @@ class ImageFiles {
   /// These are empty for DICOM.
   std::vector<Part> parts_;
   std::vector<Part> sidecars_;
-  /// The files of diffusion tables, with their text.
+  /// The files of diffusion tables and of the breathing, with their text.
   std::map<std::filesystem::path, std::string> tables_;
 };
 

@@ -100,7 +100,9 @@ void add_encoding(const ScanSource& scan, const ScanLayout& layout, Json& json) 
 }
 
 void add_scanner(const ScanHeader& header, Json& json) {
-  if (const auto degrees = header.positive("flipAngle_deg"); degrees && *degrees <= 360) json["FlipAngle"] = *degrees;
+  if (const auto degrees = header.positive("flipAngle_deg");
+      degrees && *degrees <= 360 && header.schedule.flip_degrees.empty())
+    json["FlipAngle"] = *degrees;
   if (const auto tesla = header.positive("systemFieldStrength_T")) json["MagneticFieldStrength"] = *tesla;
   for (const auto& names : {std::pair("Manufacturer", "systemVendor"), {"ManufacturersModelName", "systemModel"}}) {
     if (const std::string text = header.detail(names.second); !text.empty()) json[names.first] = text;

@@ -2,6 +2,7 @@
 
 #include "primitives/core/error.hpp"
 #include "recon/scan/limits.hpp"
+#include "recon/scan/source.hpp"
 
 namespace mrirecon {
 namespace {
@@ -64,9 +65,22 @@ Message MessageReader::next() {
               .payload_bytes = bytes_of_values(image.data_type, count)};
     }
     case MessageId::waveform: {
-      // The header is padded to 40 bytes, with the samples and the channels at bytes 28 and 30.
-      const auto fields = get<std::array<std::uint16_t, 20>>();
-      return {.id = id, .payload_bytes = bytes_of_values(ISMRMRD::ISMRMRD_UINT, 1.0 * fields[14] * fields[15])};
+      struct Fields {
+        std::array<char, 24> unused;
+        std::uint32_t time_stamp;
+        std::uint16_t samples;
+        std::uint16_t channels;
+        float sample_us;
+        std::uint16_t id;
+      };
+      static_assert(sizeof(Fields) == 40);
+      const auto fields = get<Fields>();
+      const bool is_breathing = fields.id == Waveform::breathing_id && fields.channels > 0;
+      return {.id = id,
+              .payload_bytes = bytes_of_values(ISMRMRD::ISMRMRD_UINT, 1.0 * fields.samples * fields.channels),
+              .time_stamp = fields.time_stamp,
+              .sample_us = fields.sample_us,
+              .breathing_samples = is_breathing ? fields.samples : 0U};
     }
     case MessageId::array: {
       const auto fields = get<std::array<std::uint16_t, 3>>();

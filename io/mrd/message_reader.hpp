@@ -35,6 +35,10 @@ struct Message {
   /// What follows, and is left for the caller to read or pass over: an acquisition's trajectory and samples, an image's
   /// pixels, or the values of a waveform or an array.
   std::size_t payload_bytes = 0;
+  /// Of a waveform of the breathing, whose first channel has this many values.
+  std::uint32_t time_stamp = 0;
+  float sample_us = 0;
+  std::size_t breathing_samples = 0;
 };
 
 /// Parses a stream. Every length is checked against the limits before anything is allocated for it.

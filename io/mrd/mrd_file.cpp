@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "io/isolation.hpp"
 #include "io/mrd/fastmri.hpp"
 #include "io/mrd/hdf5_reading.hpp"
+#include "io/mrd/hdf5_waveforms.hpp"
 #include "io/mrd/record_types.hpp"
 #include "io/mrd/stream_file.hpp"
 #include "io/mrd/xml_header.hpp"
@@ -124,6 +126,25 @@ void with_hdf5_file(const std::filesystem::path& path, const std::function<void(
 /// It reads the samples from where `index_records` says that they lie.
 class MrdFile final : public ScanSource {
  public:
+  MrdFile(std::filesystem::path opened, GroupChoice group) : opened_(std::move(opened)), group_(std::move(group)) {}
+
+  std::vector<Waveform> breathing() override {
+    const auto parse = [&](Id file, const TakeBlock& send) {
+      hdf5::visit_breathing(open_scan_group(file, group_), [&](const Waveform& stretch) {
+        std::vector<std::uint32_t> words{stretch.time_stamp, std::bit_cast<std::uint32_t>(stretch.sample_us)};
+        words.insert(words.end(), stretch.values.begin(), stretch.values.end());
+        send(bytes_of(words));
+      });
+    };
+    std::vector<Waveform> all;
+    with_hdf5_file(opened_, parse, [&](std::string_view block) {
+      Waveform& stretch = all.emplace_back(Waveform{value_at<std::uint32_t>(block, 0), value_at<float>(block, 1), {}});
+      for (std::size_t i = 2; i < block.size() / sizeof(std::uint32_t); ++i)
+        stretch.values.push_back(value_at<std::uint32_t>(block, i));
+    });
+    return all;
+  }
+
   void take(std::string_view block) {
     if (blocks_ == 0) {
       header = parse_xml_header(std::string(block));
@@ -173,6 +194,8 @@ class MrdFile final : public ScanSource {
     }
   }
 
+  std::filesystem::path opened_;
+  GroupChoice group_;
   Index blocks_ = 0;
   std::filesystem::path path_;
   std::vector<hdf5::Payload> payloads_;
@@ -190,7 +213,7 @@ bool is_hdf5(const std::filesystem::path& path) {
 }
 
 std::unique_ptr<ScanSource> open_mrd_file(const std::filesystem::path& path, const GroupChoice& group) {
-  auto scan = std::make_unique<MrdFile>();
+  auto scan = std::make_unique<MrdFile>(path, group);
   const auto parse = [&](Id file, const TakeBlock& send) {
     if (!group.name.empty() || H5Lexists(file, "kspace", H5P_DEFAULT) <= 0) return index_records(file, group, send);
     // A fastMRI file needs HDF5 for its samples too, so this is a rehearsal.

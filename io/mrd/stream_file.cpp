@@ -36,6 +36,8 @@ class StreamFile final : public ScanSource {
     return readout;
   }
 
+  std::vector<Waveform> breathing() override { return waveforms_; }
+
  private:
   struct Truncated {};
 
@@ -50,6 +52,10 @@ class StreamFile final : public ScanSource {
       } else if (message.id == MessageId::acquisition) {
         index.push_back(message.readout);
         offsets_.push_back(payload);
+      } else if (message.breathing_samples > 0) {
+        Waveform& stretch = waveforms_.emplace_back(Waveform{message.time_stamp, message.sample_us, {}});
+        stretch.values.resize(message.breathing_samples);
+        file_.read(payload, stretch.values.data(), stretch.values.size() * sizeof(std::uint32_t));
       }
     }
   }
@@ -85,6 +91,7 @@ class StreamFile final : public ScanSource {
   std::uint64_t position_ = 0;
   std::vector<char> block_;
   std::vector<std::uint64_t> offsets_;
+  std::vector<Waveform> waveforms_;
 };
 
 }  // namespace

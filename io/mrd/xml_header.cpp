@@ -164,6 +164,8 @@ ScanHeader parse_xml_header(std::string text) {
   if (header.encodings.front().is_from_sequence()) header.trajectory_units = TrajectoryUnits::per_metre;
   header.echo_times_ms = parse_times(root, "TE");
   header.inversion_times_ms = parse_times(root, "TI");
+  if (std::vector<double> flips = parse_times(root, "flipAngle_deg"); flips.size() > 1)
+    header.schedule = {std::move(flips), parse_times(root, "TR")};
   header.echo_spacing_ms = number(find(root, {"sequenceParameters", "echo_spacing"}));
   for (const std::string_view name : xml::multiband_parameters) {
     const Index factor = std::llround(parameter(find(root, {"userParameters"}), name).value_or(1));

@@ -142,10 +142,13 @@ void put_system(pugi::xml_node node, const ScanHeader& header, Index channels) {
 }
 
 void put_sequence(pugi::xml_node node, const ScanHeader& header) {
-  put_details(node, header, {"TR"});
+  const Schedule& schedule = header.schedule;
+  if (schedule.repetition_times_ms.empty()) put_details(node, header, {"TR"});
+  for (const double time : schedule.repetition_times_ms) put(node, "TR", time);
   for (const double time : header.echo_times_ms) put(node, "TE", time);
   for (const double time : header.inversion_times_ms) put(node, "TI", time);
-  put_details(node, header, {"flipAngle_deg"});
+  if (schedule.flip_degrees.empty()) put_details(node, header, {"flipAngle_deg"});
+  for (const double degrees : schedule.flip_degrees) put(node, "flipAngle_deg", degrees);
   if (header.echo_spacing_ms) put(node, "echo_spacing", *header.echo_spacing_ms);
   if (!header.diffusion.empty()) put(node, "diffusionDimension", header.diffusion_counter);
   for (const DiffusionWeighting& weighting : header.diffusion) {

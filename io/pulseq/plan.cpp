@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/pulseq/fingerprinting.hpp"
 #include "io/pulseq/times.hpp"
 #include "primitives/core/error.hpp"
 #include "recon/scan/limits.hpp"
@@ -157,7 +158,8 @@ Plan::Plan(Playback played, ScanHeader& header, const Habits& habits)
   readouts = sort_readouts(playback, paths, sampling, warnings);
   refuse_multiband(playback, sampling, readouts);
   compare_labels(playback, sampling, readouts, warnings);
-  split_contrasts(playback, readouts);
+  header.schedule = sampling.is_cartesian ? Schedule{} : number_fingerprints(playback, readouts);
+  if (header.schedule.flip_degrees.empty()) split_contrasts(playback, readouts);
   number_navigators(playback, readouts);
   phases_ = SamplePhases(playback, sampling, readouts, warnings);
   if (!habits.conjugates && !header.encodings.empty() && distance(phases_.shift_m, {}) > 1e-4)

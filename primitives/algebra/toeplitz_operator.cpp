@@ -17,6 +17,7 @@ class LoadedToeplitz final : public Resource {
       : kernels(std::move(sets)), device_(device) {
     const ToeplitzKernels& first = *kernels.front();
     spec = {first.shape, {}, channels, first.terms, items, false, kernels.size() > 1, first.pairs_at_once};
+    spec.mixing = first.mixing;
     for (const auto& each : kernels) {
       for (int axis = 0; axis < 3; ++axis) spec.coupling[axis] = std::max(spec.coupling[axis], each->coupling[axis]);
     }
@@ -53,7 +54,7 @@ class ToeplitzNode : public OperatorNode {
     resources.push_back(loaded);
   }
 
-  /// The kernels are real, so the operator is its own adjoint.
+  /// The kernels are real, or a Hermitian matrix, so the operator is its own adjoint.
   void apply(const Application& a) const final {
     loaded->plan->apply({maps, phases() ? phases()->data() : nullptr}, a.in, a.out);
   }
@@ -127,6 +128,13 @@ class WithMapsNode final : public ToeplitzNode {
 LinearOperator toeplitz_operator(Device& device, const std::shared_ptr<ToeplitzKernels>& kernels,
                                  const NamedAxis& channels) {
   return make_operator<EachChannelNode>(device, kernels, channels, std::make_shared<EachChannelNode::Plans>());
+}
+
+LinearOperator mixed_toeplitz_operator(Device& device, const std::shared_ptr<ToeplitzKernels>& kernels,
+                                       const Complex* maps, Index channels, const Axes& volumes) {
+  return make_operator<ToeplitzNode>(
+      device, volumes,
+      std::make_shared<LoadedToeplitz>(device, KernelSets{kernels}, channels, volumes.slowest().extent), maps);
 }
 
 std::optional<LinearOperator> fuse_channel_maps(const LinearOperator& middle, const Complex* maps, const Axes& volume) {

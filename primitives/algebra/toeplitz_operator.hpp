@@ -28,6 +28,7 @@ class ToeplitzKernels {
   Shape shape{};
   Triple<Coupling> coupling{};
   Index terms = 1;
+  Mixing mixing = Mixing::none;
   Index pairs_at_once = Toeplitz::Spec{}.pairs_at_once;
   /// Null for a single convolution. Kernels with phases are an approximation that may be indefinite.
   std::shared_ptr<ToeplitzPhases> phases;
@@ -38,6 +39,10 @@ class ToeplitzKernels {
 /// Applies the kernels to each volume of an array with the axes x, y, z and `channels`.
 LinearOperator toeplitz_operator(Device& device, const std::shared_ptr<ToeplitzKernels>& kernels,
                                  const NamedAxis& channels);
+
+/// S^H T S for kernels that mix the volumes along the slowest of some axes, which all have the same maps.
+LinearOperator mixed_toeplitz_operator(Device& device, const std::shared_ptr<ToeplitzKernels>& kernels,
+                                       const Complex* maps, Index channels, const Axes& volumes);
 
 /// S^H T S as one plan, if `middle` is such an operator T. S multiplies a volume by each channel's map. The maps are a
 /// device array [channel][voxel] that must outlive the result, whose domain is `volume`.

@@ -23,10 +23,11 @@ struct PaddedLayout {
     }
 
     // The pairs are divided evenly, so that one FFT plan serves them all.
-    across_items = spec.channels * spec.terms == 1;
+    across_items = spec.channels * spec.terms == 1 || spec.is_mixed();
     const Index pairs = across_items ? spec.batch : spec.channels * spec.terms;
     at_once = std::clamp<Index>(workspace_elements / voxels(padded), 1, std::min(pairs, spec.pairs_at_once));
     while (pairs % at_once != 0) --at_once;
+    if (spec.is_mixed()) at_once = spec.batch;
 
     // Where x is not transformed the pairs lie next to it, so that both make one batch of strided transforms.
     if (spec.coupling_of(0) == Coupling::none) {
@@ -45,7 +46,7 @@ struct PaddedLayout {
   Shape stride{};
   Index pair_stride = 0;
   Index at_once = 1;
-  /// Where each item has a single pair, a run takes that of several items.
+  /// Where each item has a single pair, or the items are mixed, a run takes one pair of several items.
   bool across_items = false;
   Fft::Spec axes;
 };
@@ -84,8 +85,9 @@ class ToeplitzByFft final : public Toeplitz, PaddedLayout {
         const toeplitz::Workspace work{work_.data(), stride, pair_stride, {spec_, factors}, item, first, across_items};
         for_each(device_, padded, at_once, toeplitz::WeightAndPad{work, spec_.shape, x});
         fft_->execute(work_.data(), Direction::forward);
-        for_each(device_, padded, at_once,
-                 toeplitz::MultiplyByKernel{work, kernels_.data(), kernel_stride, voxels(kernel_grid)});
+        const toeplitz::MultiplyByKernel each{work, kernels_.data(), kernel_stride, voxels(kernel_grid)};
+        spec_.is_mixed() ? for_each(device_, padded, 1, toeplitz::MultiplyByMatrix{each, spec_.matrix()})
+                         : for_each(device_, padded, at_once, each);
         fft_->execute(work_.data(), Direction::inverse);
         for_each(device_, spec_.shape, items, toeplitz::CropAndCombine{work, pairs, scale, voxels(spec_.shape), y});
       }

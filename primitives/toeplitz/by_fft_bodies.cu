@@ -3,6 +3,7 @@
 
 namespace mrirecon::toeplitz {
 
-[[maybe_unused]] const bool by_fft_added = cuda::add_bodies<WeightAndPad, MultiplyByKernel, CropAndCombine>();
+[[maybe_unused]] const bool by_fft_added =
+    cuda::add_bodies<WeightAndPad, MultiplyByKernel, MultiplyByMatrix, CropAndCombine>();
 
 }  // namespace mrirecon::toeplitz

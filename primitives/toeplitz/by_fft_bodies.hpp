@@ -5,7 +5,7 @@
 
 namespace mrirecon::toeplitz {
 
-/// A run of padded volumes in the workspace: pairs of one item, or the single pairs of several items.
+/// A run of padded volumes in the workspace: pairs of one item, or one pair of several items.
 struct Workspace {
   Complex* data;
   Shape stride;
@@ -17,7 +17,7 @@ struct Workspace {
 
   [[nodiscard]] MRIRECON_HD Index item(Index slot) const { return across_items ? first_item + slot : first_item; }
   [[nodiscard]] MRIRECON_HD int pair(Index slot) const {
-    return across_items ? 0 : first_pair + static_cast<int>(slot);
+    return first_pair + (across_items ? 0 : static_cast<int>(slot));
   }
 
   [[nodiscard]] MRIRECON_HD Complex& at(const Site& site, Index slot) const {
@@ -53,6 +53,24 @@ struct MultiplyByKernel {
     const Index kernel = work.weighting.kernel(work.item(site.channel), work.pair(site.channel));
     const float gain = kernels[kernel * kernel_size + site.x * stride.x + site.y * stride.y + site.z * stride.z];
     work.at(site, site.channel) = work.at(site, site.channel) * gain;
+  }
+};
+
+/// Over the padded volume, for a run of items that are mixed.
+struct MultiplyByMatrix {
+  MultiplyByKernel each;
+  KernelMatrix matrix;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    const Workspace& work = each.work;
+    const float* first = each.kernels + work.weighting.kernel(0, work.first_pair) * each.kernel_size +
+                         site.x * each.stride.x + site.y * each.stride.y + site.z * each.stride.z;
+    Complex in[KernelMatrix::most_items] = {};
+    Complex out[KernelMatrix::most_items] = {};
+    for (int item = 0; item < matrix.items; ++item) in[item] = work.at(site, item);
+    matrix.multiply<KernelMatrix::most_items>(
+        [&](int number) { return first[Index{number} * work.weighting.terms * each.kernel_size]; }, in, out);
+    for (int item = 0; item < matrix.items; ++item) work.at(site, item) = out[item];
   }
 };
 

@@ -62,8 +62,12 @@ struct Launches {
     const Index all_pairs = spec.channels * spec.terms;
     const Index pair_elements = grid[outermost] * columns;
     const Index at_once = std::clamp<Index>(spectrum_elements / pair_elements, 1, spec.pairs_at_once);
-    pairs = ceil_div(all_pairs, ceil_div(all_pairs, at_once));
-    items = volume ? 1 : std::min<Index>({at_once / pairs, spec.batch, 65535});
+    // Mixed items go together. Their kernels are large and are read once for each run, so runs are longer.
+    const Index most_pairs =
+        spec.is_mixed() ? std::clamp<Index>(2 * spectrum_elements / (pair_elements * spec.batch), 1, spec.pairs_at_once)
+                        : at_once;
+    pairs = ceil_div(all_pairs, ceil_div(all_pairs, most_pairs));
+    items = spec.is_mixed() ? spec.batch : volume ? 1 : std::min<Index>({at_once / pairs, spec.batch, 65535});
     spectrum = items * pairs * pair_elements;
 
     const Index tiles = ceil_div(columns, passes_for(spec.shape[outermost]).columns) * items;
@@ -72,7 +76,7 @@ struct Launches {
     if (groups > 1) parts = groups * items * voxels(spec.shape);
 
     if (!volume || plane_run_elements == 0) return;
-    const Index plane_elements = pairs * grid.y * spec.shape.x;
+    const Index plane_elements = items * pairs * grid.y * spec.shape.x;
     planes = std::clamp<Index>(plane_run_elements / plane_elements, 1, grid.z);
     plane_work = planes * plane_elements;
   }
@@ -107,6 +111,7 @@ class FusedOnCuda final : public Toeplitz {
         kernels_(device, spec.kernels() * voxels(launches_.grid)),
         spectrum_(device, launches_.spectrum),
         parts_(device, launches_.parts) {
+    if (spec.is_mixed()) allow_shared(x_.passes.mix, x_.passes.mixed_shared_bytes(MixedPass::most_items));
     if (plane_run_elements == 0) chain_.emplace(device, x_.passes.half_length(), launches_.pairs * z_.padded);
     for (Buffer<Complex>& work : plane_work_) work = Buffer<Complex>(device, launches_.plane_work);
   }
@@ -125,7 +130,7 @@ class FusedOnCuda final : public Toeplitz {
       if (spec.coupling_of(axis) != Coupling::padded) return false;
       if (spec.shape[axis] > fused_passes().back().half_length()) return false;
     }
-    return true;
+    return !spec.is_mixed() || spec.batch <= MixedPass::most_items;
   }
 
   [[nodiscard]] Shape grid() const override { return launches_.grid; }
@@ -158,7 +163,7 @@ class FusedOnCuda final : public Toeplitz {
         } else if (volume_) {
           convolve_planes(pass, stream);
         } else {
-          convolve_rows(pass, pass.spectrum, 0, items, stream);
+          convolve_rows(pass, pass.spectrum, 0, spec_.is_mixed() ? 1 : items, stream);
         }
         pass.signal = {launches_.groups > 1 ? parts_.data() : y + item * volume, columns_, items * volume, volume};
         axis.launch(axis.passes.combine, pass, launches_.groups, items, stream);
@@ -188,6 +193,12 @@ class FusedOnCuda final : public Toeplitz {
                        outer.first_pair,
                        static_cast<int>(spec_.channels),
                        1.0F / static_cast<float>(kernel_size)};
+    if (spec_.is_mixed()) {
+      return cuda::launch(
+          x_.passes.mix, dim3(outer.pairs, y_.padded / MixedPass::rows, slabs),
+          MixedPass::rows * x_.passes.threads * spec_.matrix().items, x_.passes.mixed_shared_bytes(spec_.batch), stream,
+          MixedPass{pass, spec_.matrix(), launches_.pairs * rows.pair_stride, spec_.terms * kernel_size});
+    }
     cuda::launch(x_.passes.convolve, dim3(outer.pairs, y_.padded / x_.passes.rows, slabs),
                  x_.passes.rows * x_.passes.threads, x_.passes.row_shared_bytes, stream, pass);
   }
@@ -214,15 +225,18 @@ class FusedOnCuda final : public Toeplitz {
     pass.size = static_cast<int>(spec_.shape.y);
     pass.columns = static_cast<int>(width);
     pass.twiddles = y_.twiddles.data();
+    // The pairs of mixed items follow one another. A short last run leaves gaps between them, which go along unused.
+    const Index arrays = (launches_.items - 1) * launches_.pairs + outer.pairs;
     order(main, streams[1]);
     for (Index plane = 0; plane < z_.padded; plane += launches_.planes) {
       const Index turn = plane / launches_.planes % 2;
       const Index planes = std::min(launches_.planes, z_.padded - plane);
       pass.signal = {spectrum_.data() + plane * columns_, width, outer.spectrum.pair_stride, columns_};
-      pass.spectrum = {plane_work_[turn].data(), width, y_.padded * width, launches_.pairs * y_.padded * width};
-      y_.launch(y_.passes.expand, pass, outer.pairs, planes, streams[turn]);
+      pass.spectrum = {plane_work_[turn].data(), width, y_.padded * width,
+                       launches_.items * launches_.pairs * y_.padded * width};
+      y_.launch(y_.passes.expand, pass, arrays, planes, streams[turn]);
       convolve_rows(outer, pass.spectrum, plane, planes, streams[turn]);
-      y_.launch(y_.passes.contract, pass, outer.pairs, planes, streams[turn]);
+      y_.launch(y_.passes.contract, pass, arrays, planes, streams[turn]);
     }
     order(streams[1], main);
   }
@@ -255,18 +269,22 @@ class FusedOnCuda final : public Toeplitz {
 bool supports_volume(const Toeplitz::Spec& spec) { return spec.shape.z > 1 && FusedOnCuda::supports(spec); }
 
 bool supports_chain(const Toeplitz::Spec& spec) {
-  if (!supports_volume(spec)) return false;
+  if (!supports_volume(spec) || spec.is_mixed()) return false;
   const int half_length = passes_for(spec.shape.x).half_length();
   return passes_for(spec.shape.y).half_length() == half_length && Chain::supports(half_length);
 }
 
+bool supports_mixed_volume(const Toeplitz::Spec& spec) { return spec.is_mixed() && supports_volume(spec); }
+
 // The parameter is the size of each stream's planes. 2^21 elements suit the L2 cache of an H100, where twice as many
-// cost 8%; the others are for smaller caches, and for GPUs that would rather have fewer launches.
-[[maybe_unused]] const bool added =
-    cuda::add_variants<Toeplitz>({{"chained", construct<Toeplitz, FusedOnCuda, Index{0}>, supports_chain},
-                                  {"fused", construct<Toeplitz, FusedOnCuda, Index{1} << 21>, FusedOnCuda::supports},
-                                  {"fused-narrow", construct<Toeplitz, FusedOnCuda, Index{1} << 19>, supports_volume},
-                                  {"fused-wide", construct<Toeplitz, FusedOnCuda, Index{1} << 24>, supports_volume}});
+// cost 8%; the others are for smaller caches, and for GPUs that would rather have fewer launches. One plane of
+// mixed items would not fit the cache anyway.
+[[maybe_unused]] const bool added = cuda::add_variants<Toeplitz>(
+    {{"chained", construct<Toeplitz, FusedOnCuda, Index{0}>, supports_chain},
+     {"fused-long", construct<Toeplitz, FusedOnCuda, Index{1} << 26>, supports_mixed_volume},
+     {"fused", construct<Toeplitz, FusedOnCuda, Index{1} << 21>, FusedOnCuda::supports},
+     {"fused-narrow", construct<Toeplitz, FusedOnCuda, Index{1} << 19>, supports_volume},
+     {"fused-wide", construct<Toeplitz, FusedOnCuda, Index{1} << 24>, supports_volume}});
 
 }  // namespace
 }  // namespace mrirecon::toeplitz

@@ -128,6 +128,76 @@ __global__ void __launch_bounds__(Rows<A, B>::threads, resident_blocks(Rows<A, B
   }
 }
 
+/// Takes this thread's share of the outer sums of an item's lines, in place.
+template <int A, int B, int Sign>
+__device__ __forceinline__ void outer_sums(Complex* slab) {
+  constexpr int threads = MixedPass::rows * B;
+#pragma unroll 1
+  for (int task = static_cast<int>(threadIdx.x) % threads; task < MixedPass::rows * 2 * A; task += threads) {
+    Complex* slots = slab + task % (2 * A) * (threads + 1) + task / (2 * A) * B;
+    Complex v[B];
+#pragma unroll
+    for (int i = 0; i < B; ++i) v[i] = slots[i];
+    butterfly::dft<B, Sign>(v);
+#pragma unroll
+    for (int i = 0; i < B; ++i) slots[i] = v[i];
+  }
+}
+
+/// Each item's lines are transformed into shared memory, where all threads mix them.
+template <int A, int B>
+__global__ void __launch_bounds__(MixedPass::most_items* MixedPass::rows* B,
+                                  resident_blocks(MixedPass::most_items* MixedPass::rows* B))
+    mix(const MixedPass pass) {
+  constexpr int threads = MixedPass::rows * B;
+  constexpr int pitch = threads + 1;
+  constexpr int slab_size = 2 * A * pitch;
+  const RowPass& each = pass.each;
+  const int own_item = static_cast<int>(threadIdx.x) / threads;
+  const int thread = static_cast<int>(threadIdx.x) % threads;
+  const int t = thread % B;
+  const Index first_row = Index{blockIdx.y} * MixedPass::rows;
+  Complex* row = array_of(each.rows, blockIdx.x) + own_item * pass.item_stride +
+                 (first_row + thread / B) * each.rows.row_stride + t;
+  Complex* slab = line_stages::exchange + own_item * slab_size;
+
+  Complex x[A];
+#pragma unroll
+  for (int j = 0; j < A; ++j) x[j] = t + j * B < each.size ? row[j * B] : Complex{0, 0};
+  line_stages::first_stage<A, B, pitch>(x, each.twiddles + t, slab + thread);
+  __syncthreads();
+  outer_sums<A, B, -1>(slab);
+  __syncthreads();
+
+  const int term = (each.first_pair + static_cast<int>(blockIdx.x)) / each.channels;
+  const float* __restrict__ kernels =
+      each.kernels + term * each.term_stride + blockIdx.z * each.slab_stride + first_row * (2 * A * B);
+#pragma unroll 1
+  for (auto point = static_cast<int>(threadIdx.x); point < 2 * A * threads; point += pass.matrix.items * threads) {
+    Complex* slot = line_stages::exchange + point % (2 * A) * pitch + point / (2 * A);
+    Complex in[MixedPass::most_items];
+    Complex out[MixedPass::most_items] = {};
+#pragma unroll
+    for (int item = 0; item < MixedPass::most_items; ++item)
+      in[item] = item < pass.matrix.items ? slot[item * slab_size] : Complex{0, 0};
+    pass.matrix.multiply<MixedPass::most_items>(
+        [&](int number) { return __ldg(kernels + number * pass.kernel_stride + point); }, in, out);
+#pragma unroll
+    for (int item = 0; item < MixedPass::most_items; ++item) {
+      if (item < pass.matrix.items) slot[item * slab_size] = out[item];
+    }
+  }
+
+  __syncthreads();
+  outer_sums<A, B, 1>(slab);
+  __syncthreads();
+  line_stages::last_stage<A, B, pitch>(slab + thread, each.twiddles + t, x);
+#pragma unroll
+  for (int j = 0; j < A; ++j) {
+    if (t + j * B < each.size) row[j * B] = x[j] * each.scale;
+  }
+}
+
 template <int A, int B>
 FusedPasses passes() {
   static_assert(2 * A * B % Rows<A, B>::lines == 0, "the pass along x takes whole tiles of the spectrum along y");
@@ -140,7 +210,8 @@ FusedPasses passes() {
           expand<A, B>,
           convolve<A, B>,
           contract<A, B>,
-          combine<A, B>};
+          combine<A, B>,
+          mix<A, B>};
 }
 
 }  // namespace

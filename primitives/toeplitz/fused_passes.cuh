@@ -45,6 +45,19 @@ struct RowPass {
   float scale;
 };
 
+/// The pass along x for items that are mixed. Blocks are (pair, tile of rows, slab), with `rows` lines of threads for
+/// each item.
+struct MixedPass {
+  static constexpr int most_items = 8;
+  static constexpr int rows = 2;
+
+  RowPass each;
+  KernelMatrix matrix;
+  /// From the rows of one item to the next, and from one kernel of the matrix to the next.
+  Index item_stride;
+  Index kernel_stride;
+};
+
 /// The kernels for axes of up to `radix * threads` voxels. A line is held by `threads` threads, `radix` values each.
 struct FusedPasses {
   int radix;
@@ -63,6 +76,12 @@ struct FusedPasses {
   /// Transforms back, multiplies by the conjugates of map and phase, and sums over a group of pairs.
   void (*combine)(StridedPass);
 
+  /// As `convolve`, with a matrix of kernels.
+  void (*mix)(MixedPass);
+
+  [[nodiscard]] std::size_t mixed_shared_bytes(Index items) const {
+    return sizeof(Complex) * items * 2 * radix * (MixedPass::rows * threads + 1);
+  }
   [[nodiscard]] int half_length() const { return radix * threads; }
 };
 

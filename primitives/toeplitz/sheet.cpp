@@ -1,6 +1,7 @@
 #include "primitives/toeplitz/sheet.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "primitives/core/simd.hpp"
 
@@ -35,6 +36,25 @@ void transpose_squares(const float* from, Index from_step, float* to, Index to_s
         simd::transpose<Lanes>(rows);
 #pragma GCC unroll 16
         for (Index i = 0; i < Lanes; ++i) out[2 * i + part] = rows[i];
+      }
+    }
+  });
+}
+
+void mix_lines(const std::array<float*, KernelMatrix::most_items>& lines, KernelMatrix matrix, const float* kernels,
+               Index entries) {
+  simd::dispatch([lines, matrix, kernels, entries]<int Lanes>() {
+    const auto* gains = reinterpret_cast<const simd::Floats<Lanes>*>(kernels);
+    Complexes<Lanes> in[KernelMatrix::most_items] = {};
+    Complexes<Lanes> out[KernelMatrix::most_items] = {};
+    for (Index entry = 0; entry < entries; ++entry, gains += matrix.kernels()) {
+      const auto at = [&](int item) { return reinterpret_cast<Complexes<Lanes>*>(lines[item]) + entry; };
+      for (int item = 0; item < matrix.items; ++item) in[item] = *at(item);
+      matrix.multiply<KernelMatrix::most_items>([&](int number) -> const simd::Floats<Lanes>& { return gains[number]; },
+                                                in, out);
+      for (int item = 0; item < matrix.items; ++item) {
+        *at(item) = out[item];
+        out[item] = Complexes<Lanes>();
       }
     }
   });
@@ -115,6 +135,30 @@ void Sheet::convolve(const LineTransform& along_x, const LineTransform& along_y,
     transpose_squares(row_.data(), lanes_, rows, pitch_, columns_);
   }
   restore_columns(along_y);
+}
+
+void Sheet::convolve(std::span<Sheet> sheets, const LineTransform& along_x, const LineTransform& along_y,
+                     const KernelMatrix& matrix, const float* kernels) {
+  const Index lanes = sheets.front().lanes_;
+  std::array<float*, KernelMatrix::most_items> lines{};
+  for (int item = 0; item < matrix.items; ++item) {
+    sheets[item].transform_columns(along_y);
+    lines[item] = sheets[item].row_.data();
+  }
+  for (Index first = 0; first < along_y.entries(); first += lanes) {
+    for (Sheet& sheet : sheets) {
+      transpose_squares(sheet.plane_.data() + 2 * lanes * first, sheet.pitch_, sheet.row_.data(), lanes,
+                        sheet.columns_);
+      along_x.forward(sheet.row_.data());
+    }
+    mix_lines(lines, matrix, kernels + first * along_x.entries() * matrix.kernels(), along_x.entries());
+    for (Sheet& sheet : sheets) {
+      along_x.inverse(sheet.row_.data());
+      transpose_squares(sheet.row_.data(), lanes, sheet.plane_.data() + 2 * lanes * first, sheet.pitch_,
+                        sheet.columns_);
+    }
+  }
+  for (Sheet& sheet : sheets) sheet.restore_columns(along_y);
 }
 
 void Sheet::convolve_columns(const LineTransform& along_y, const float* kernel) {

@@ -3,6 +3,7 @@
 #include "primitives/core/buffer.hpp"
 #include "primitives/core/footprint.hpp"
 #include "primitives/fft/line_transform.hpp"
+#include "primitives/toeplitz/kernel_matrix.hpp"
 
 namespace mrirecon::toeplitz {
 
@@ -43,6 +44,11 @@ class Sheet {
   void convolve(const LineTransform& along_x, const LineTransform& along_y, const float* kernel);
   /// The convolution along y alone. The kernel is [y entry].
   void convolve_columns(const LineTransform& along_y, const float* kernel);
+
+  /// The 2D convolution of sheets that a matrix of kernels mixes. Those are [y entry / lanes][x entry][kernel][y entry
+  /// % lanes].
+  static void convolve(std::span<Sheet> sheets, const LineTransform& along_x, const LineTransform& along_y,
+                       const KernelMatrix& matrix, const float* kernels);
 
  private:
   float* column(Index index);

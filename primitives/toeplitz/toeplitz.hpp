@@ -6,6 +6,7 @@
 #include "primitives/core/selector.hpp"
 #include "primitives/core/shape.hpp"
 #include "primitives/fft/coupling.hpp"
+#include "primitives/toeplitz/kernel_matrix.hpp"
 
 namespace mrirecon {
 
@@ -29,12 +30,18 @@ class Toeplitz : public Plan {
     Index pairs_at_once = std::numeric_limits<std::int32_t>::max();
     /// Whether the items are the planes of one volume, whose factors are then [channel or term][item][voxel].
     bool items_are_planes = false;
+    /// Items that are mixed share their maps and phases.
+    Mixing mixing = Mixing::none;
 
     [[nodiscard]] Problem problem() const {
       return {fmt::format("{}, {}", coupling.y == Coupling::padded ? "padded" : "unpadded", shape.z > 1 ? "3D" : "2D"),
               static_cast<double>(voxels(shape))};
     }
-    [[nodiscard]] Index kernels() const { return terms * (kernels_per_item ? batch : 1); }
+    [[nodiscard]] bool is_mixed() const { return mixing != Mixing::none; }
+    [[nodiscard]] KernelMatrix matrix() const { return {static_cast<int>(batch), mixing}; }
+    [[nodiscard]] Index kernels() const {
+      return terms * (is_mixed() ? matrix().kernels() : kernels_per_item ? batch : 1);
+    }
     [[nodiscard]] Coupling coupling_of(int axis) const { return shape[axis] == 1 ? Coupling::none : coupling[axis]; }
   };
 
@@ -54,7 +61,8 @@ class Toeplitz : public Plan {
   /// The extents of a kernel, which the variant chooses: 1 along an axis without coupling.
   [[nodiscard]] virtual Shape grid() const = 0;
 
-  /// Copies in kernel number `item * terms + term`, a device array on `grid()` with frequency 0 at index 0.
+  /// Copies in kernel number `item * terms + term`, a device array on `grid()` with frequency 0 at index 0. Where the
+  /// items are mixed, its place in the matrix stands for the item.
   virtual void set_kernel(Index index, const float* kernel) = 0;
 
   /// x and y are distinct device arrays [item][voxel].

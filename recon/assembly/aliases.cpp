@@ -9,7 +9,8 @@ namespace mrirecon {
 
 std::optional<Aliases> find_aliases(const Sampling& sampling) {
   const CartesianSampling* pattern = sampling.cartesian();
-  if (pattern == nullptr || std::memchr(pattern->acquired.data(), 0, pattern->acquired.size()) != nullptr)
+  if (pattern == nullptr || sampling.is_pooled() ||
+      std::memchr(pattern->acquired.data(), 0, pattern->acquired.size()) != nullptr)
     return std::nullopt;
   const Shape& shape = sampling.shape;
   const LineSet lines = sampling.line_set();

@@ -183,6 +183,7 @@ bool has_centre(const ScanSource& source, const ScanLayout& layout, const Readou
 }
 
 Index samples_in(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts) {
+  if (layout.cartesian && layout.pools_contrasts) return std::ssize(readouts) * layout.solved.x;
   if (layout.cartesian) return layout.lines_of(source, readouts).count() * layout.solved.x;
   Index count = 0;
   for (const Index i : readouts) count += source.index[i].kept_samples();

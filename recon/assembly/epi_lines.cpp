@@ -94,7 +94,8 @@ Frame gather_epi_lines(Device& host, FrameReader& reader, EpiPhases& phases, boo
                                               timed ? line_times(source, layout, placed, true) : std::vector<float>(),
                                               {},
                                               std::move(is_backward),
-                                              layout.roles.multiband > 1 && !ascends(source, placed.readouts)}),
+                                              layout.roles.multiband > 1 && !ascends(source, placed.readouts),
+                                              placed.contrasts()}),
           channels, std::move(samples), noise_gain, placed.line_noise(source)};
 }
 

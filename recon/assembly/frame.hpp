@@ -37,6 +37,7 @@ struct SamplingOutline {
   bool folds_exactly = false;
   /// Tells apart the outlines of samplings that will differ.
   Index number = 0;
+  bool is_pooled = false;
 
   bool operator==(const SamplingOutline&) const = default;
 };
@@ -52,6 +53,8 @@ struct Sampling {
   std::vector<bool> is_backward = {};
   /// For those too: whether ky fell from each line to the next.
   bool descends = false;
+  /// Where contrasts are pooled: that of each sample. A Cartesian line is then listed once for each that has it.
+  std::vector<std::uint16_t> contrasts = {};
 
   [[nodiscard]] const CartesianSampling* cartesian() const { return std::get_if<CartesianSampling>(&pattern); }
   [[nodiscard]] const Trajectory& trajectory() const { return std::get<Trajectory>(pattern); }
@@ -59,6 +62,7 @@ struct Sampling {
   [[nodiscard]] bool is_cartesian() const {
     return outline() != nullptr ? outline()->is_cartesian : cartesian() != nullptr;
   }
+  [[nodiscard]] bool is_pooled() const { return outline() != nullptr ? outline()->is_pooled : !contrasts.empty(); }
   [[nodiscard]] Index size() const {
     if (outline() != nullptr) return outline()->size;
     return cartesian() != nullptr ? std::ssize(cartesian()->acquired) : std::ssize(trajectory());

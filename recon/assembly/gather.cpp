@@ -8,7 +8,9 @@
 namespace mrirecon {
 
 PlacedLines::PlacedLines(const ScanSource& source, const ScanLayout& layout, const Readouts& all)
-    : placement(layout.placement_of(source.index[all.front()])), shape_(layout.solved) {
+    : placement(layout.placement_of(source.index[all.front()])),
+      shape_(layout.solved),
+      is_pooled_(layout.pools_contrasts) {
   const LineSet grid(shape_);
   for (const Index i : all) {
     const AcquisitionHeader& readout = source.index[i];
@@ -19,21 +21,28 @@ PlacedLines::PlacedLines(const ScanSource& source, const ScanLayout& layout, con
                   readout.echo_sample());
     }
     readouts.push_back(i);
-    lines.push_back(line_of(readout.counters));
+    slots_.push_back(key_of(readout.counters));
   }
   if (readouts.empty())
     throw Error("every line of an image lies outside the encoded matrix; check the header's limits");
-  std::ranges::sort(lines);
-  lines.erase(std::unique(lines.begin(), lines.end()), lines.end());
+  std::ranges::sort(slots_);
+  slots_.erase(std::unique(slots_.begin(), slots_.end()), slots_.end());
+  for (const Slot& slot : slots_) lines.push_back(slot.first);
 }
 
-std::int32_t PlacedLines::line_of(const Counters& counters) const {
-  return static_cast<std::int32_t>(wrap(placement.ky(counters), shape_.y) +
-                                   shape_.y * wrap(placement.kz(counters), shape_.z));
+PlacedLines::Slot PlacedLines::key_of(const Counters& counters) const {
+  return {wrap(placement.ky(counters), shape_.y) + shape_.y * wrap(placement.kz(counters), shape_.z),
+          is_pooled_ ? counters.contrast : 0};
 }
 
 Index PlacedLines::slot_of(const Counters& counters) const {
-  return std::ranges::lower_bound(lines, line_of(counters)) - lines.begin();
+  return std::ranges::lower_bound(slots_, key_of(counters)) - slots_.begin();
+}
+
+std::vector<std::uint16_t> PlacedLines::contrasts() const {
+  std::vector<std::uint16_t> by_sample;
+  for (const Slot& slot : slots_) by_sample.insert(by_sample.end(), is_pooled_ ? shape_.x : 0, slot.second);
+  return by_sample;
 }
 
 std::vector<float> PlacedLines::line_noise(const ScanSource& source) const {

@@ -26,15 +26,23 @@ class PlacedLines {
   /// As Frame::line_noise.
   [[nodiscard]] std::vector<float> line_noise(const ScanSource& source) const;
 
+  /// As Sampling::contrasts.
+  [[nodiscard]] std::vector<std::uint16_t> contrasts() const;
+
   const LinePlacement& placement;
   Readouts readouts;
   /// Sorted, and numbered as in CartesianSampling.
   std::vector<std::int32_t> lines;
 
  private:
-  [[nodiscard]] std::int32_t line_of(const Counters& counters) const;
+  using Slot = std::pair<std::int32_t, std::uint16_t>;
+
+  [[nodiscard]] Slot key_of(const Counters& counters) const;
 
   Shape shape_;
+  bool is_pooled_;
+  /// The line and the contrast of each of `lines`.
+  std::vector<Slot> slots_;
 };
 
 /// Its counters in words, for messages.

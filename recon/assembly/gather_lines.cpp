@@ -155,11 +155,15 @@ Frame gather_lines(Device& host, FrameReader& reader, bool timed) {
     noise_gain *= std::inner_product(reader.shares.begin(), reader.shares.end(), reader.shares.begin(), 0.0) /
                   std::accumulate(reader.shares.begin(), reader.shares.end(), 0.0);
   }
-  return {
-      std::make_shared<Sampling>(Sampling{shape, CartesianSampling{placed.lines, sums.acquired(shape.x)},
-                                          timed ? line_times(source, layout, placed, false) : std::vector<float>()}),
-      layout.roles.channels, sums.take_cropped(host, shape.x, layout.conjugate), noise_gain,
-      reader.shares.empty() ? placed.line_noise(source) : std::vector<float>()};
+  return {std::make_shared<Sampling>(Sampling{shape,
+                                              CartesianSampling{placed.lines, sums.acquired(shape.x)},
+                                              timed ? line_times(source, layout, placed, false) : std::vector<float>(),
+                                              {},
+                                              {},
+                                              false,
+                                              placed.contrasts()}),
+          layout.roles.channels, sums.take_cropped(host, shape.x, layout.conjugate), noise_gain,
+          reader.shares.empty() ? placed.line_noise(source) : std::vector<float>()};
 }
 
 }  // namespace mrirecon

@@ -125,8 +125,11 @@ Frame gather_trajectory(Device& host, FrameReader& reader, bool timed, Journal& 
     if (timed) close_up(stretches, times.data(), times.data());
     times.resize(timed ? count : 0);
   }
-  return {std::make_shared<Sampling>(Sampling{shape, std::move(points), std::move(times)}), channels,
-          std::move(samples), 1};
+  const auto sampling = std::make_shared<Sampling>(Sampling{shape, std::move(points), std::move(times)});
+  for (std::size_t r = 0; layout.pools_contrasts && r < readouts.size(); ++r)
+    sampling->contrasts.insert(sampling->contrasts.end(), stretches[r].count,
+                               source.index[readouts[r]].counters.contrast);
+  return {sampling, channels, std::move(samples), 1};
 }
 
 }  // namespace mrirecon

@@ -124,6 +124,7 @@ BatchOutline outline_batches(ScanSource& source, const ScanLayout& layout, const
                              bool timed) {
   BatchOutline outline{layout.solved, {0, layout.cartesian, timed}};
   outline.averages = most_averages(source, layout);
+  outline.sampling.is_pooled = layout.pools_contrasts;
   outline.slices = layout.roles.multiband;
   outline.may_have_ghosts = layout.epi;
   outline_shots(source, layout, batches, outline);

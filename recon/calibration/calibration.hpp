@@ -20,6 +20,8 @@ struct CalibrationNeeds {
   bool normal_operator = false;
   /// Whether simultaneous slices may be displaced by a fraction of a voxel, so that they can be unfolded directly.
   bool unfolds_slices = false;
+  /// Where the contrasts are pooled: the curve over them that most tissue follows.
+  std::vector<Complex> usual_curve = {};
 };
 
 /// What is known of a slice. It is computed once, and serves all the batches that its plan covers.

@@ -4,6 +4,7 @@
 
 #include "recon/assembly/averages.hpp"
 #include "recon/calibration/acs.hpp"
+#include "recon/calibration/pooled_centre.hpp"
 #include "recon/operators/off_resonance.hpp"
 #include "recon/scan/shots.hpp"
 
@@ -49,6 +50,13 @@ Batch SliceCalibrator::read(Assembler& assembler, const BatchPlan& plan, const S
   }
   whitening_ = assembler.whitening();
   Batch batch = read_first(assembler, plan);
+  if (const Frame& acs = acs_ ? *acs_ : batch.frames.front();
+      acs.sampling->is_pooled() && settings_.map_origin() == MapOrigin::estimated) {
+    const bool is_separate = is_reference(assembler.source.index[plan.calibration->acs.front()]) &&
+                             !assembler.layout.roles.embedded_calibration;
+    const std::vector<Complex> flat(is_separate ? UINT16_MAX + 1 : 0, {1, 0});
+    acs_ = centre_of_pool(*host_, acs, is_separate ? flat : settings_.needs.usual_curve);
+  }
   begin(assembler, plan, batch, inputs);
   batch.image_scale *= supplied_.gain;
   return batch;

@@ -52,6 +52,7 @@ class SliceCalibrator final : public Calibrator {
 
   Settings settings_;
   FieldMap field_map_;
+  std::unique_ptr<Device> host_ = open_cpu();
   Shape shape_{};
   bool has_read_ = false;
   bool is_prepared_ = false;

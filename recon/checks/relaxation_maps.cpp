@@ -25,4 +25,23 @@ void check_relaxation_maps(const Batch& batch, std::span<const Complex> contrast
   }
 }
 
+void check_fingerprint_maps(const Batch& batch, std::span<const float> maps, Journal& journal) {
+  const Index size = batch.frame_voxels();
+  double fitted = 0;
+  double left = 0;
+  for (Index i = 0; i < size; ++i) {
+    fitted += std::pow(maps[2 * size + i], 2);
+    left += std::pow(maps[2 * size + i] * maps[3 * size + i], 2);
+  }
+  if (fitted == 0)
+    return journal.warn("empty map",
+                        fmt::format("nothing in slice {} rises above the noise, so its map is 0", batch.slice));
+  journal.note_largest("match_residual", std::sqrt(left / fitted));
+  if (left > 0.01 * fitted) {
+    journal.warn("doubtful map", fmt::format("the dictionary leaves {:.0f}% of the signal of slice {} unexplained; the "
+                                             "schedule or the inversion time may be wrong, or the sequence not FISP",
+                                             100 * std::sqrt(left / fitted), batch.slice));
+  }
+}
+
 }  // namespace mrirecon

@@ -9,4 +9,7 @@ namespace mrirecon {
 void check_relaxation_maps(const Batch& batch, std::span<const Complex> contrasts, std::span<const float> maps,
                            Journal& journal);
 
+/// The same for the maps of a fingerprint's match.
+void check_fingerprint_maps(const Batch& batch, std::span<const float> maps, Journal& journal);
+
 }  // namespace mrirecon

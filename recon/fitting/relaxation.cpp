@@ -11,6 +11,21 @@
 
 namespace mrirecon {
 
+Curves relaxation_curves(Relaxation relaxation, std::span<const double> times_ms) {
+  constexpr int steps = 60;
+  const double longest_ms = std::ranges::max(times_ms);
+  Curves curves{std::ssize(times_ms), {}};
+  // A sequence is made for tissue whose time lies within a wide range around its own length.
+  for (int step = 0; step <= steps; ++step) {
+    const double time_ms = longest_ms / 25 * std::pow(100.0, static_cast<double>(step) / steps);
+    for (const double recovered : relaxation == Relaxation::decay ? std::vector{0.0} : std::vector{0.15, 0.35, 0.55}) {
+      for (const double at_ms : times_ms)
+        curves.values.push_back({static_cast<float>(std::exp(-at_ms / time_ms) - recovered), 0});
+    }
+  }
+  return curves;
+}
+
 float image_noise(const Batch& batch, FourierPlanner& planner) {
   const auto transforms = planner.plan(batch.frames);
   // An estimate holds some signal, and the least of it in the weakest contrast.

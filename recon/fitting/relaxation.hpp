@@ -7,6 +7,9 @@ namespace mrirecon {
 
 enum class Relaxation { decay, recovery, look_locker };
 
+/// The signals that the model can give at these times.
+Curves relaxation_curves(Relaxation relaxation, std::span<const double> times_ms);
+
 /// The deviation of the real or the imaginary part of a voxel of the batch's images, if their g-factor is 1.
 float image_noise(const Batch& batch, FourierPlanner& planner);
 

@@ -16,11 +16,11 @@ Imaging restore_partial_fourier(Imaging imaging, const Options& options, const T
     const Footprint own = restorer->footprint(*task.batch.frames.front().sampling);
     return again ? own + before() : before() + own;
   };
-  imaging.run = [before = imaging.run, restorer, slices = task.batch.slices](std::span<const Frame> frames,
-                                                                             Context& context) {
+  imaging.run = [before = imaging.run, restorer](std::span<const Frame> frames, Context& context) {
     Buffer<Complex> images = before(frames, context);
+    const Index each = images.size() / std::ssize(frames);
     for (Index f = 0; f < std::ssize(frames); ++f)
-      restorer->restore(frames[f].sampling, images.data() + f * slices * voxels(frames[f].sampling->shape), slices);
+      restorer->restore(frames[f].sampling, images.data() + f * each, each / voxels(frames[f].sampling->shape));
     return images;
   };
   return imaging;

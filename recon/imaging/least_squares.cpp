@@ -42,7 +42,8 @@ class LeastSquares {
                   batch_.shape,
                   std::ssize(batch_.frames),
                   known_.anatomy ? &*known_.anatomy : nullptr,
-                  task.context.journal} {}
+                  task.context.journal,
+                  objective_.penalty.states} {}
 
   Buffer<Complex> solve(std::span<const Frame> frames, Context& context) {
     if (levels_.empty()) prepare(context);

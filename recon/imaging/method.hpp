@@ -25,6 +25,7 @@ struct Request {
   bool has_maps;
   bool has_prior;
   bool has_field;
+  const SideInputs& inputs;
 };
 
 /// What a pipeline asks of the engine for one scan.
@@ -39,6 +40,8 @@ struct Needs {
   bool fits_data = false;
   /// Whether its cost grows so with the channels that they are compressed without being asked.
   bool compresses = false;
+  /// Whether it takes all contrasts of an image as one frame, whose samples say which they are of.
+  bool pools_contrasts = false;
 };
 
 /// What a pipeline works on. The batch and the calibration are outlines when only a footprint is wanted. All three

@@ -28,7 +28,7 @@ void check_sparse(const Penalty& penalty, const Request& request) {
 
 Objective choose_objective(const Request& request, const char* usual) {
   const Options& options = request.options;
-  Penalty penalty;
+  Penalty penalty{.states = request.layout.motion_states};
   for (const RegularizerChoice& choice : options.regularizers)
     penalty.terms.push_back({&regulariser_named(choice.name), choice.lambda ? choice.lambda : options.lambda});
   if (penalty.terms.empty()) penalty.terms.push_back({&regulariser_named(usual), options.lambda});

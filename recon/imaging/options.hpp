@@ -43,6 +43,8 @@ struct Options {
   bool snr_units = false;
   bool g_factor = false;
   bool leakage = false;
+  /// Of a basis that a pipeline makes for itself.
+  std::optional<Index> coefficients;
   /// The number of noise replicas, where the noise of an image has no closed form.
   std::optional<int> replicas;
   FieldUnits field_units = FieldUnits::automatic;

@@ -23,10 +23,8 @@ class CartesianFourier final : public Fourier {
 
   const std::vector<float>& weights() override {
     if (!areas_.empty()) return areas_;
-    areas_ = large_vector<float>(pattern().acquired.size());
-    std::ranges::transform(
-        pattern().acquired, areas_.begin(),
-        [cell = 1 / static_cast<float>(voxels(shape_))](std::uint8_t acquired) { return acquired != 0 ? cell : 0; });
+    areas_ = shares();
+    for (float& area : areas_) area /= static_cast<float>(voxels(shape_));
     return areas_;
   }
 
@@ -40,8 +38,10 @@ class CartesianFourier final : public Fourier {
 
   void adjoint(const Complex* samples, Complex* images, Index channels) override {
     grids_.zero();
-    for_each(device_, {shape_.x, lines_.size(), 1}, channels,
-             encoding::CopyLines<true>{shape_, lines_.data(), samples, grids_.data()});
+    const Shape rows{shape_.x, lines_.size(), 1};
+    const encoding::CopyLines<true> copy{shape_, lines_.data(), samples, grids_.data()};
+    sampling().is_pooled() ? for_each(device_, rows, channels, encoding::AddLines{copy, rows.y})
+                           : for_each(device_, rows, channels, copy);
     fft_->execute(grids_.data(), Direction::inverse);
     for_each(device_, shape_, channels, encoding::Recentre<false>{shape_, grids_.data(), images});
   }
@@ -58,6 +58,11 @@ class CartesianFourier final : public Fourier {
     Triple<Coupling> found{};
     for (int axis = 0; axis < 3; ++axis)
       found[axis] = varies_along(mask, axis) || varies_along(times, axis) ? Coupling::circular : Coupling::none;
+    if (sampling().is_pooled()) {
+      const bool are_whole =
+          std::ranges::count(pattern().acquired, 0) == 0 && times.empty() && settings().basis == VoxelBasis::point;
+      found = {are_whole ? Coupling::none : Coupling::circular, Coupling::circular, Coupling::circular};
+    }
     return coupling_.emplace(found);
   }
 
@@ -84,9 +89,20 @@ class CartesianFourier final : public Fourier {
 
   [[nodiscard]] Fft::Spec fft_spec() const { return volume_transform(shape_, channels_at_once()); }
 
+  /// Of its cell, for each sample.
+  [[nodiscard]] std::vector<float> shares() const {
+    std::vector<float> values(pattern().acquired.begin(), pattern().acquired.end());
+    const std::vector<std::int32_t>& lines = pattern().lines;
+    for (Index line = 0; sampling().is_pooled() && line < std::ssize(lines); ++line) {
+      const auto copies = static_cast<float>(std::ranges::equal_range(lines, lines[line]).size());
+      for (float& value : std::span(values).subspan(line * shape_.x, shape_.x)) value /= copies;
+    }
+    return values;
+  }
+
   /// The kernel at each sample.
   [[nodiscard]] std::vector<float> gains() const {
-    std::vector<float> values(pattern().acquired.begin(), pattern().acquired.end());
+    std::vector<float> values = shares();
     const std::vector<float> phi = basis_on_host();
     for (std::size_t i = 0; i < phi.size(); ++i) values[i] *= phi[i] * phi[i];
     return values;
@@ -94,13 +110,14 @@ class CartesianFourier final : public Fourier {
 
   [[nodiscard]] const CartesianSampling& pattern() const { return *sampling().cartesian(); }
 
-  /// Values of the samples at their cells. A grid that is flat along an axis takes those at k = 0.
+  /// Values of the samples, added up at their cells. A grid that is flat along an axis takes those at k = 0.
   [[nodiscard]] std::vector<float> on_grid(const std::vector<float>& values, const Shape& grid) const {
     std::vector<float> cells = large_vector<float>(voxels(grid));
     for (Index line = 0; line < std::ssize(pattern().lines); ++line) {
       const Shape at = position_in(shape_, pattern().lines[line] * shape_.x);
-      if (at.y < grid.y && at.z < grid.z)
-        std::copy_n(values.begin() + line * shape_.x, grid.x, cells.begin() + flat_index(grid, 0, at.y, at.z));
+      if (at.y >= grid.y || at.z >= grid.z) continue;
+      const auto row = cells.begin() + flat_index(grid, 0, at.y, at.z);
+      std::transform(row, row + grid.x, values.begin() + line * shape_.x, row, std::plus<>());
     }
     return cells;
   }

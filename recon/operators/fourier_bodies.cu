@@ -5,7 +5,7 @@ namespace mrirecon::encoding {
 
 [[maybe_unused]] const bool fourier_added =
     cuda::add_bodies<RootOf, ApplyMaps<false>, ApplyMaps<true>, Recentre<true>, Recentre<false>, CopyLines<true>,
-                     CopyLines<false>, DivideByDensity, ShiftedWeights, PlaceSpread, SortByPartition<true>,
+                     AddLines, CopyLines<false>, DivideByDensity, ShiftedWeights, PlaceSpread, SortByPartition<true>,
                      SortByPartition<false>, TakeFirstPartition, RepeatInPartitions>();
 
 }  // namespace mrirecon::encoding

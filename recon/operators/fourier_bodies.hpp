@@ -29,8 +29,24 @@ struct CopyLines {
   Complex* to;
 
   MRIRECON_HD void operator()(const Site& site) const {
-    const Index cell = site.channel * voxels(shape) + lines[site.y] * shape.x + site.x;
+    const std::int32_t line = lines[site.y];
+    const Index cell = site.channel * voxels(shape) + line * shape.x + site.x;
     to[ToGrid ? cell : site.element] = from[ToGrid ? site.element : cell];
+  }
+};
+
+/// As CopyLines to the grid, for lines that may be listed several times in a row. Their samples add up.
+struct AddLines {
+  CopyLines<true> each;
+  Index count;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    const std::int32_t line = each.lines[site.y];
+    if (site.y > 0 && each.lines[site.y - 1] == line) return;
+    Complex sum{0, 0};
+    for (Index more = 0; site.y + more < count && each.lines[site.y + more] == line; ++more)
+      sum += each.from[site.element + more * each.shape.x];
+    each.to[site.channel * voxels(each.shape) + line * each.shape.x + site.x] = sum;
   }
 };
 

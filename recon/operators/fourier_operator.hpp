@@ -12,6 +12,7 @@ inline constexpr std::string_view sample = "sample";
 inline constexpr std::string_view coil = "coil";
 inline constexpr std::string_view set = "set";
 inline constexpr std::string_view slice = "slice";
+inline constexpr std::string_view coefficient = "coefficient";
 inline constexpr std::string_view shot = "shot";
 inline constexpr std::string_view frame = "frame";
 }  // namespace axis

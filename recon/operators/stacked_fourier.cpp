@@ -35,11 +35,9 @@ std::optional<PlaneStack> find_stack(const Sampling& sampling) {
     if (place == size) return std::nullopt;
     if (place == std::ssize(first_at)) first_at.push_back(i);
     const Index first = first_at[place];
-    const auto differs = [&](const std::vector<float>& values) {
-      return !values.empty() && values[i] != values[first];
-    };
+    const auto differs = [&](const auto& values) { return !values.empty() && values[i] != values[first]; };
     if (points[i].x != points[first].x || points[i].y != points[first].y || differs(sampling.times_s) ||
-        differs(sampling.weights))
+        differs(sampling.weights) || differs(sampling.contrasts))
       return std::nullopt;
     stack.places.push_back(static_cast<std::int32_t>(partition * size + place));
   }

@@ -11,11 +11,12 @@
 namespace mrirecon {
 namespace {
 
-/// Simultaneous slices are no neighbours. A regulariser in space takes them as further frames, and one across frames as
-/// one long image.
+/// Coefficients count as frames. So do simultaneous slices for a regulariser in space, while one across frames takes
+/// them as one long image.
 Unknowns as_seen_by(const Regulariser& regulariser, const Unknowns& unknowns) {
   Unknowns seen = unknowns;
-  (couples(regulariser.grouping) ? seen.shape.y : seen.frames) *= unknowns.slices();
+  const bool is_long = couples(regulariser.grouping) && unknowns.axes.extent(axis::slice) > 0;
+  (is_long ? seen.shape.y : seen.frames) *= unknowns.parts();
   return seen;
 }
 
@@ -62,7 +63,7 @@ std::vector<float> Penalty::lambdas(std::span<const SignalLevel> levels, bool wi
 
 Penalty::Proximal Penalty::proximal(const Unknowns& unknowns, std::span<const SignalLevel> levels,
                                     const Complex* b) const {
-  MomentLog log(unknowns.device, unknowns.slices() * voxels(unknowns.shape), unknowns.frames);
+  MomentLog log(unknowns.device, unknowns.parts() * voxels(unknowns.shape), unknowns.frames);
   log.add(b);
   // The root mean square with each voxel weighted by its power is that of the tissue, however much air surrounds it.
   std::vector<double> tissue;
@@ -91,7 +92,7 @@ Penalty::Proximal Penalty::proximal(const Unknowns& unknowns, std::span<const Si
     }
     const Unknowns seen = as_seen_by(*term.regulariser, unknowns);
     sum.push_back({[plan = term.regulariser->shrinkage, seen] { return plan(seen); },
-                   seen.frames > unknowns.frames ? unknowns.by_slice(thresholds) : thresholds});
+                   seen.frames > unknowns.frames ? unknowns.by_part(thresholds) : thresholds});
   }
   made.map = proximal_sum(unknowns.device, unknowns.axes.elements(), std::move(sum));
   return made;

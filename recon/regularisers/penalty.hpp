@@ -17,6 +17,8 @@ struct Penalty {
   std::vector<Term> terms;
   /// Whether all frames get one strength, as they must if their brightness is to be compared.
   bool is_shared = false;
+  /// As in `Unknowns`.
+  Index states = 0;
 
   [[nodiscard]] bool is_sparse() const { return terms.front().regulariser->is_sparse(); }
   /// The frames that have to be solved together.

@@ -10,8 +10,7 @@ namespace mrirecon {
 /// The images that a regulariser acts on.
 struct Unknowns {
   Device& device;
-  /// (x, y, z, frame), with the axis `set` or `slice` before the last if there are several sets of coil maps or
-  /// simultaneous slices.
+  /// (x, y, z, frame), with one of the axes `set`, `slice` and `coefficient` before the last where there are several.
   Axes axes;
   Shape shape;
   Index frames;
@@ -19,11 +18,17 @@ struct Unknowns {
   const std::vector<float>* anatomy;
   Journal& journal;
 
-  [[nodiscard]] Index slices() const { return std::max<Index>(axes.extent(axis::slice), 1); }
-  /// From a value for each frame to one for each of its slices.
-  [[nodiscard]] std::vector<float> by_slice(std::span<const float> by_frame) const {
+  /// The motion states that the frames run through in each repetition, or 0.
+  Index states = 0;
+
+  /// The images of one frame: its simultaneous slices, or its coefficients.
+  [[nodiscard]] Index parts() const {
+    return std::max<Index>({axes.extent(axis::slice), axes.extent(axis::coefficient), 1});
+  }
+  /// From a value for each frame to one for each of its parts.
+  [[nodiscard]] std::vector<float> by_part(std::span<const float> by_frame) const {
     std::vector<float> values;
-    for (const float value : by_frame) values.insert(values.end(), slices(), value);
+    for (const float value : by_frame) values.insert(values.end(), parts(), value);
     return values;
   }
   [[nodiscard]] int long_axes() const { return (shape.x > 1 ? 1 : 0) + (shape.y > 1 ? 1 : 0) + (shape.z > 1 ? 1 : 0); }

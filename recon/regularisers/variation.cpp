@@ -7,7 +7,10 @@ namespace {
 constexpr int dual_steps = 10;
 
 VariationShrinkage::Spec in_space(const Unknowns& x) { return {x.shape, x.frames, dual_steps}; }
-VariationShrinkage::Spec in_time(const Unknowns& x) { return {{voxels(x.shape), x.frames, 1}, 1, dual_steps, 1}; }
+VariationShrinkage::Spec in_time(const Unknowns& x) {
+  const Index along = x.states > 0 && x.frames % x.states == 0 ? x.states : x.frames;
+  return {{voxels(x.shape), along, x.frames / along}, 1, dual_steps, 1};
+}
 
 template <auto Spec>
 Regulariser variation(const char* name, double lambda_per_noise, Grouping grouping) {
@@ -25,7 +28,7 @@ Regulariser variation(const char* name, double lambda_per_noise, Grouping groupi
 /// Isotropic total variation in space.
 Regulariser tv_regulariser() { return variation<in_space>("tv", 0.25, Grouping::none); }
 
-/// The l1 norm of the differences between successive repetitions or phases.
+/// The l1 norm of the differences between successive repetitions or phases. Motion states are an axis of their own.
 Regulariser temporal_tv_regulariser() { return variation<in_time>("temporal-tv", 1.0 / 3, Grouping::time); }
 
 }  // namespace mrirecon

@@ -61,6 +61,13 @@ void add_implied_moves(ScanSource& source, std::optional<ContrastKind> fitted, s
     moves.push_back({*weighting, set});
 
   if (!fitted || values_counted(source, contrast) > 1 || std::ranges::count(moves, contrast, &AxisMove::to) > 0) return;
+  if (fitted == ContrastKind::any) {
+    // A series of frames that has no contrasts is mostly counted by repetitions or phases.
+    for (const Counter each : {repetition, phase, set}) {
+      if (values_counted(source, each) > 1 && !is_moved(moves, each)) return moves.push_back({each, contrast});
+    }
+    return;
+  }
   const bool inverts = fitted == ContrastKind::inversion;
   const Index times = std::ssize(inverts ? header.inversion_times_ms : header.echo_times_ms);
   for (const Counter each : {set, phase, repetition}) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "recon/base/curves.hpp"
 #include "recon/scan/acquisition.hpp"
 #include "recon/scan/reading_options.hpp"
 
@@ -139,6 +140,8 @@ struct ScanHeader {
   TimesFollow echoes_follow = TimesFollow::contrast;
   TimesFollow inversions_follow = TimesFollow::nothing;
   std::optional<double> echo_spacing_ms;
+  /// Empty unless the header lists several flip angles.
+  Schedule schedule;
   /// The diffusion table, and the name of the counter that numbers its entries.
   std::vector<DiffusionWeighting> diffusion;
   std::string diffusion_counter;

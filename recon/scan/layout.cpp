@@ -7,6 +7,7 @@
 #include "recon/scan/cine.hpp"
 #include "recon/scan/counter_axes.hpp"
 #include "recon/scan/limits.hpp"
+#include "recon/scan/motion_states.hpp"
 #include "recon/scan/multiband.hpp"
 #include "recon/scan/oversampling.hpp"
 #include "recon/scan/regroup.hpp"
@@ -89,6 +90,8 @@ void warn_of_idle_overrides(const ScanLayout& layout, const ReadingOptions& opti
   warn_if(options.centre_partition && !layout.placement.centre_partition, "centre-partition", "without partitions");
   warn_if(options.trajectory_units != TrajectoryUnits::automatic && layout.cartesian, "trajectory-units",
           "on a scan that its counters place");
+  warn_if(options.breathing != BreathingSource::automatic && !options.motion_states, "breathing",
+          "without --motion-states");
   warn_if(options.caipi_shift && layout.roles.multiband == 1, "caipi-shift", "without simultaneous slices");
   warn_if(options.corrections.blip_origin != BlipOrigin::automatic && layout.roles.multiband == 1, "blip-origin",
           "without simultaneous slices");
@@ -160,6 +163,23 @@ void override_timing(ScanSource& source, const ReadingOptions& options) {
   }
 }
 
+void pool_contrasts(ScanLayout& layout) {
+  layout.pools_contrasts = true;
+  for (Slice& slice : layout.slices) {
+    std::map<FrameKey, Readouts> pooled;
+    for (const auto& image : slice.images) {
+      Readouts& all = pooled[image.first.but_contrast()];
+      all.insert(all.end(), image.second.begin(), image.second.end());
+    }
+    for (auto& image : pooled) std::ranges::sort(image.second);
+    slice.images = std::move(pooled);
+    slice.shares.clear();
+    if (layout.roles.embedded_calibration) slice.calibration.clear();
+  }
+  std::ranges::transform(layout.frames, layout.frames.begin(), &FrameKey::but_contrast);
+  layout.frames.erase(std::unique(layout.frames.begin(), layout.frames.end()), layout.frames.end());
+}
+
 ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journal& journal) {
   journal.warnings.insert(source.warnings.begin(), source.warnings.end());
   journal.choices.insert(source.choices.begin(), source.choices.end());
@@ -219,6 +239,7 @@ ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journa
   layout.conjugate = options.k_sign ? *options.k_sign > 0 : layout.habits.conjugates;
   layout.field_factor = options.field_sign && (*options.field_sign > 0) != layout.conjugate ? -1 : 1;
   if (options.spokes_per_frame) regroup_spokes(source, layout, *options.spokes_per_frame, journal);
+  if (options.motion_states) sort_by_breathing(source, layout, options, journal);
   layout.slices = sort_into_slices(source, layout.roles, layout.grid, journal);
   if (layout.roles.multiband > 1) {
     expand_groups(source, layout, options, journal);

@@ -65,6 +65,16 @@ struct Slice {
   }
 };
 
+/// Where the breathing was at one spoke, or at one angle of a stack.
+struct Breath {
+  std::uint16_t slice;
+  /// From the slice's first readout.
+  double time_s;
+  /// It rises from end-expiration, and has a mean of 0 and a deviation of 1.
+  double signal;
+  std::uint16_t state;
+};
+
 /// Everything about how a scan will be read, found from its headers and a few of its trajectories.
 struct ScanLayout {
   Roles roles;
@@ -102,6 +112,11 @@ struct ScanLayout {
   /// Along the slice direction.
   std::vector<Slice> slices;
   std::vector<FrameKey> frames;
+  /// Whether an image holds the readouts of all contrasts, under the key of the first.
+  bool pools_contrasts = false;
+  /// The motion states that are counted as phases, or 0, and what they were sorted by.
+  Index motion_states = 0;
+  std::vector<Breath> breathing;
 
   [[nodiscard]] const LinePlacement& placement_of(const AcquisitionHeader& readout) const {
     return is_reference(readout) && reference_placement ? *reference_placement : placement;
@@ -138,6 +153,9 @@ struct ScanLayout {
 
 /// Writes into the source what the options override of its timing.
 void override_timing(ScanSource& source, const ReadingOptions& options);
+
+/// Joins the contrasts of each image.
+void pool_contrasts(ScanLayout& layout);
 
 /// Also writes into the source what the options override of its timing, what its converter got wrong, and
 /// the counters as they are meant.

@@ -15,6 +15,7 @@ inline constexpr Index multiband = 24;
 inline constexpr Index caipi_shift = 24;
 /// Of one image, where they are kept apart.
 inline constexpr Index shots = 256;
+inline constexpr Index dictionary_values = Index{1} << 28;
 inline constexpr Index channels = 256;
 inline constexpr Index trajectory_columns = 16;
 inline constexpr Index epi_samples = 4096;

@@ -21,7 +21,7 @@ enum class TrajectoryColumns { automatic, none, kx_ky, kx_ky_kz };
 enum class FieldUnits { automatic, hertz, radians_per_second, tesla };
 
 /// What tells the contrasts of an image apart.
-enum class ContrastKind { echo, inversion, diffusion };
+enum class ContrastKind { echo, inversion, diffusion, any };
 
 /// The counters that can be given another meaning. Those up to `set` are meanings too.
 enum class Counter { average, contrast, phase, repetition, set, segment, user_0 };
@@ -38,6 +38,9 @@ enum class Correction { automatic, none };
 enum class ShotPhasing { automatic, all, none };
 /// Where the phase of the blips between simultaneous slices is zero. `slice` is the readouts' position.
 enum class BlipOrigin { automatic, isocentre, slice };
+
+/// `automatic` takes a stored waveform if there is one.
+enum class BreathingSource { automatic, data, waveform };
 
 /// The corrections that are estimated from the data.
 struct Corrections {
@@ -73,6 +76,9 @@ struct ReadingOptions {
   Corrections corrections;
   /// Divides the readouts into repetitions of this many, in the order acquired.
   std::optional<Index> spokes_per_frame;
+  /// Sorts the spokes of each repetition into this many phases, by the breathing.
+  std::optional<Index> motion_states;
+  BreathingSource breathing = BreathingSource::automatic;
   std::vector<AxisMove> axes;
   /// The contrasts that the pipeline fits a model to, if it does.
   std::optional<ContrastKind> fitted_contrasts;
@@ -107,6 +113,10 @@ inline Names<FieldUnits> names(FieldUnits /*type*/) {
 }
 inline Names<Correction> names(Correction /*type*/) {
   return {{"auto", Correction::automatic}, {"none", Correction::none}};
+}
+inline Names<BreathingSource> names(BreathingSource /*type*/) {
+  using enum BreathingSource;
+  return {{"auto", automatic}, {"data", data}, {"waveform", waveform}};
 }
 inline Names<ShotPhasing> names(ShotPhasing /*type*/) {
   return {{"auto", ShotPhasing::automatic}, {"all", ShotPhasing::all}, {"none", ShotPhasing::none}};

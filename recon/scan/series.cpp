@@ -28,7 +28,7 @@ std::optional<DiffusionWeighting> weighting_of(const ScanHeader& header, const F
 }
 
 ImageLabel label_of(const ScanSource& source, const Slice& slice, const Series& series, const FrameKey& frame) {
-  const auto found = slice.images.find(frame);
+  const auto found = slice.images.find(slice.images.contains(frame) ? frame : frame.but_contrast());
   const Readouts& readouts = (found != slice.images.end() ? found : slice.images.begin())->second;
   ImageLabel label{slice.geometry, source.index[readouts.front()]};
   if (const ScanHeader& header = source.header; !series.fits_contrasts) {

@@ -27,8 +27,8 @@ struct Series {
 };
 
 /// The names of all further series that any pipeline makes, by which the files of an earlier run are found.
-inline constexpr std::string_view companion_names[] = {"gfactor", "magnitude", "m0", "residual",
-                                                       "error",   "leakage",   "md", "fa"};
+inline constexpr std::string_view companion_names[] = {"gfactor", "magnitude", "m0", "residual",     "error",
+                                                       "leakage", "md",        "fa", "coefficients", "t2"};
 
 /// Where and when one image was acquired.
 struct ImageLabel {
@@ -50,6 +50,8 @@ ImageLabel label_of(const ScanSource& source, const Slice& slice, const Series& 
 struct Images {
   std::vector<Complex> values;
   float scale = 1;
+  /// Where the batch's one frame pools its contrasts and gives several images: the contrast of each.
+  std::vector<std::uint16_t> contrasts = {};
 };
 
 }  // namespace mrirecon

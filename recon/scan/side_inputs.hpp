@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
+#include "recon/base/curves.hpp"
 #include "recon/base/journal.hpp"
 #include "recon/base/volume.hpp"
 #include "recon/scan/geometry.hpp"
@@ -39,6 +41,9 @@ struct SideInputs {
   PlacedImage field_map = {};
   /// Those that the map's own source states. The options override them.
   FieldUnits field_units = FieldUnits::automatic;
+  std::shared_ptr<const Curves> basis = {};
+  std::shared_ptr<const Schedule> schedule = {};
+  std::shared_ptr<const Dictionary> dictionary = {};
 };
 
 }  // namespace mrirecon

@@ -27,6 +27,17 @@ struct ReadoutBuffer {
   }
 };
 
+/// A stretch of what a sensor of the breathing recorded.
+struct Waveform {
+  /// MRD's number for such a sensor.
+  static constexpr std::uint16_t breathing_id = 2;
+
+  /// In the ticks of the readouts' stamps.
+  std::uint32_t time_stamp;
+  float sample_us;
+  std::vector<std::uint32_t> values;
+};
+
 /// A scan whose headers are all known, and whose samples are read when they are needed.
 class ScanSource {
  public:
@@ -40,6 +51,9 @@ class ScanSource {
   /// One readout, which lasts until the buffer is used again. Its arrays have the lengths that its header states.
   /// Several threads may fetch at once.
   virtual Acquisition fetch(Index readout, ReadoutBuffer& buffer) = 0;
+
+  /// Reads what the file stores of the breathing.
+  virtual std::vector<Waveform> breathing() { return {}; }
 
   /// Visits the readouts in the order given.
   void read(const Readouts& readouts, const Visitor& visit) {
@@ -68,6 +82,9 @@ class MemorySource final : public ScanSource {
     samples.push_back(std::move(values));
   }
 
+  std::vector<Waveform> breathing() override { return waveforms; }
+
+  std::vector<Waveform> waveforms;
   std::vector<std::vector<float>> trajectories;
   std::vector<std::vector<Complex>> samples;
 };

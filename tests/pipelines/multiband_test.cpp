@@ -262,7 +262,7 @@ TEST_P(MultibandTest, MapsAreFittedToEachSlice) {
   std::vector<float> field_errors;
   for (std::size_t i = 0; i < times.images.size(); ++i) {
     if (magnitude(simulation.truth.values[i]) < 0.5) continue;
-    time_errors.push_back(std::abs(times.images[i].re / simulation.relaxation_ms[i] - 1));
+    time_errors.push_back(std::abs(times.images[i].re / simulation.relaxation_ms()[i] - 1));
     field_errors.push_back(std::abs(field.images[i].re - simulation.off_resonance_hz[i]));
   }
   const auto mean = [](const std::vector<float>& all) {

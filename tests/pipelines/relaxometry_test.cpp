@@ -175,9 +175,9 @@ class RelaxometryTest : public OnDevice {
     result_ = run(device(), *simulation.scan, options);
     double sum = 0;
     double count = 0;
-    for (std::size_t i = 0; i < simulation.relaxation_ms.size(); ++i) {
+    for (std::size_t i = 0; i < simulation.relaxation_ms().size(); ++i) {
       if (power(simulation.truth.values[i]) < 0.1) continue;
-      sum += std::pow(result_.images[i].re / simulation.relaxation_ms[i] - 1, 2);
+      sum += std::pow(result_.images[i].re / simulation.relaxation_ms()[i] - 1, 2);
       ++count;
     }
     return std::sqrt(sum / count);
@@ -204,7 +204,7 @@ TEST_P(RelaxometryTest, MapsAreInMillisecondsWhetherOrNotLinesAreSkipped) {
     decayed.off_resonance_hz = 20;
     const Simulation t2 = simulate(decayed);
     EXPECT_LT(error(t2, {.pipeline = "t2star"}), 0.03);
-    EXPECT_EQ(result_.images.size(), t2.relaxation_ms.size());
+    EXPECT_EQ(result_.images.size(), t2.relaxation_ms().size());
     EXPECT_EQ(result_.images[0].re, 0);
   }
 }
@@ -231,7 +231,7 @@ TEST_P(RelaxometryTest, TheStreaksOfSpokesGetNoTime) {
   const Simulation simulation = simulate(protocol_);
   error(simulation, {.pipeline = "t2"});
   const auto is_fitted = [](Complex value) { return value.re > 0; };
-  const auto air = std::ranges::count(simulation.relaxation_ms, 0.0F);
+  const auto air = std::ranges::count(simulation.relaxation_ms(), 0.0F);
   EXPECT_LT(std::abs(std::ranges::count_if(result_.images, is_fitted) + air - std::ssize(result_.images)), air / 10);
 }
 

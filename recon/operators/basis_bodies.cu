@@ -1,0 +1,8 @@
+#include "primitives/core/cuda.cuh"
+#include "recon/operators/basis_bodies.hpp"
+
+namespace mrirecon::subspace {
+
+[[maybe_unused]] const bool added = cuda::add_bodies<Expand, Project, PairFactors, Frames>();
+
+}  // namespace mrirecon::subspace
