@@ -90,7 +90,7 @@ class Fingerprints {
 
 Method mrf(const Request& request) {
   const auto prints = std::make_shared<Fingerprints>(request);
-  const Subspace space(request, prints->basis, "l2");
+  const Subspace space(request, prints->basis, "llr");
   const auto plan = [=](const Task& task) {
     const Imaging imaging = space.plan(task);
     const Index size = task.batch.frame_voxels();
@@ -101,7 +101,7 @@ Method mrf(const Request& request) {
       const std::vector<float> maps = context.timed("fit", [&] {
         const float noise = image_noise(batch, context.planner) *
                             std::sqrt(static_cast<float>(prints->basis.frames * space.coefficients()));
-        return match_fingerprints(device, dictionary, prints->basis, images, 3 * noise).to_host();
+        return match_fingerprints(device, dictionary, prints->basis, images, noise).to_host();
       });
       check_fingerprint_maps(batch, maps, context.journal);
       std::vector<Images> made;

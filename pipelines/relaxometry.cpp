@@ -51,7 +51,7 @@ Method from_images(const Request& request, Relaxation relaxation, const std::vec
 Method from_subspace(const Request& request, Relaxation relaxation, std::vector<double> times_ms) {
   times_ms.resize(count_contrasts(request.layout));
   const Subspace space(
-      request, principal_curves(relaxation_curves(relaxation, times_ms), basis_size(request, {3, 6, 0.004})), "l2");
+      request, principal_curves(relaxation_curves(relaxation, times_ms), basis_size(request, {3, 6, 0.004})), "llr");
   const std::vector<std::uint16_t> fitted = spread_contrasts(std::ssize(times_ms), 32);
   std::vector<double> fitted_ms(fitted.size());
   std::ranges::transform(fitted, fitted_ms.begin(), [&](std::uint16_t contrast) { return times_ms[contrast]; });

@@ -79,6 +79,7 @@ struct Match {
   const Complex* images;
   Index size;
   float least_power;
+  float noise_power;
   /// [T1, T2, M0, residual][voxel]
   float* maps;
 
@@ -163,7 +164,7 @@ struct Match {
         maps[site.x] = expf(times[0]);
         maps[size + site.x] = expf(times[1]);
         maps[2 * size + site.x] = sqrtf(power(amplitude));
-        maps[3 * size + site.x] = sqrtf(left / total);
+        maps[3 * size + site.x] = sqrtf(fmaxf(left - noise_power, 0) / total);
       }
       const float a = inner(curves[1], curves[1]).re / total;
       const float b = inner(curves[1], curves[2]).re / total;

@@ -54,7 +54,7 @@ Curves possible_signals(const Dictionary& dictionary) {
 }
 
 Buffer<float> match_fingerprints(Device& device, const Dictionary& dictionary, const Curves& basis,
-                                 const Buffer<Complex>& images, float faintest) {
+                                 const Buffer<Complex>& images, float noise) {
   const Index count = basis.count();
   const Index size = images.size() / count;
   const Index columns = dictionary.columns;
@@ -90,7 +90,8 @@ Buffer<float> match_fingerprints(Device& device, const Dictionary& dictionary, c
            fingerprint::Match{device_entries.data(), device_logarithms.data(), static_cast<int>(columns),
                               static_cast<int>(rows), static_cast<int>(count), device_searched.data(),
                               device_normalised.data(), static_cast<int>(searched.size()), images.data(), size,
-                              std::max(faintest * faintest, static_cast<float>(0.0025 * tissue_power)), maps.data()});
+                              std::max(9 * noise * noise, static_cast<float>(0.0025 * tissue_power)), 2 * noise * noise,
+                              maps.data()});
   device.wait();
   return maps;
 }

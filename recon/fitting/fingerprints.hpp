@@ -25,9 +25,10 @@ Dictionary simulate_dictionary(Device& device, const Fisp& sequence, Index steps
 Curves possible_signals(const Dictionary& dictionary);
 
 /// From images [coefficient][voxel] in an orthonormal basis to four maps: T1, T2, M0, and the share of the signal that
-/// the match leaves. All are 0 where the signal's norm is under `faintest`, or 5% of the tissue's.
+/// the match leaves beyond the noise. `noise` is the norm that one part of a voxel's coefficients has by noise alone.
+/// All are 0 where the signal's norm is under three times that, or 5% of the tissue's.
 Buffer<float> match_fingerprints(Device& device, const Dictionary& dictionary, const Curves& basis,
-                                 const Buffer<Complex>& images, float faintest);
+                                 const Buffer<Complex>& images, float noise);
 Footprint matching_footprint(Index entries, const Curves& basis, Index size);
 
 }  // namespace mrirecon

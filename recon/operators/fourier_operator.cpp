@@ -1,7 +1,6 @@
 #include "recon/operators/fourier_operator.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "primitives/algebra/algebra_bodies.hpp"
 #include "primitives/core/for_each.hpp"
@@ -134,15 +133,6 @@ std::optional<LinearOperator> FourierNode::sandwich(const LinearOperator* middle
 
 LinearOperator fourier(const std::shared_ptr<Fourier>& transform, Index channels, Weighted weighted) {
   return make_operator<FourierNode>(transform, channels, weighted);
-}
-
-LinearOperator fourier(std::span<const Frame> frames, FourierPlanner& planner) {
-  std::map<const Fourier*, LinearOperator> made;
-  std::vector<LinearOperator> blocks;
-  for (const auto& transform : planner.plan(frames))
-    blocks.push_back(
-        made.emplace(transform.get(), fourier(transform, frames.front().channels, Weighted::yes)).first->second);
-  return block_diagonal(axis::frame, blocks);
 }
 
 LinearOperator density_compensation(const std::shared_ptr<Fourier>& transform, Index channels) {

@@ -25,9 +25,6 @@ enum class Weighted { no, yes };
 /// convolution, unless the settings ask for `nufft` or `sparse`.
 LinearOperator fourier(const std::shared_ptr<Fourier>& transform, Index channels, Weighted weighted);
 
-/// The weighted transform of each frame, along the axis `frame`.
-LinearOperator fourier(std::span<const Frame> frames, FourierPlanner& planner);
-
 /// Multiplies samples (sample, coil) by their density weights, or by the square roots of those. Its input may be in the
 /// host's memory, on either side.
 LinearOperator density_compensation(const std::shared_ptr<Fourier>& transform, Index channels);

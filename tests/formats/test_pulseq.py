@@ -290,6 +290,28 @@ class Pulseq(Case):
         self.assert_shows_object(self.acquire(sequence, late_s=3e-6), (N, N, 1, 4), 0.004)
         self.assertEqual([frame["set"] for frame in self.sidecar["frames"]], [0, 0, 1, 1])
 
+    def test_a_fingerprinting_sequence_states_its_schedule(self):
+        sequence = Sequence()
+        flips = 10 + 40 * np.abs(np.sin(np.arange(40) / 5))
+        sequence.add_block(pp.make_delay(1e-3))
+        for train in range(2):
+            sequence.pulse(180, use="inversion")
+            for number, degrees in enumerate(flips):
+                turn = np.exp(1j * 1.9416 * (number + 40 * train))
+                sequence.pulse(degrees)
+                read = pp.make_trapezoid("x", flat_area=N / FOV, flat_time=9.6e-4)
+                before = pp.make_trapezoid("x", area=-read.area / 2, duration=6e-4)
+                adc = pp.make_adc(2 * N, duration=read.flat_time, delay=read.rise_time)
+                for gradient, more in ((before, []), (read, [adc])):
+                    sequence.add_block(*pp.rotate(gradient, angle=np.angle(turn), axis="z"), *more)
+                sequence.add_block(pp.make_delay(1e-3 * (1 + number % 3)))
+        self.mrirecon(f"convert {self.acquire(sequence)} -o converted.h5")
+        header, readouts = read_mrd(self.folder / "converted.h5")
+        self.assertEqual([each.idx.contrast for each in readouts], 2 * list(range(40)))
+        np.testing.assert_allclose(header.sequenceParameters.flipAngle_deg, flips, rtol=1e-3)
+        np.testing.assert_allclose(np.diff(header.sequenceParameters.TR)[:3], (1, 1, -2), atol=1e-6)
+        self.assertEqual(self.image("scan.dat --pipeline mrf")[0].shape, (N, N, 1, 1))
+
     def test_each_slice_has_the_time_since_its_own_inversion(self):
         sequence = Sequence()
         sequence.add_block(pp.make_delay(1e-3))

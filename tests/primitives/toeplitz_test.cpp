@@ -96,6 +96,31 @@ ExactVector direct_sum(const Toeplitz::Spec& spec, const std::vector<SparseKerne
   return y;
 }
 
+/// The same, where a matrix of kernels mixes the items.
+ExactVector mixed_sum(const Toeplitz::Spec& spec, const std::vector<SparseKernel>& kernels, const ExactVector& maps,
+                      const ExactVector& phases, const ExactVector& x) {
+  const Index size = voxels(spec.shape);
+  const KernelMatrix matrix = spec.matrix();
+  const Toeplitz::Spec one{spec.shape, spec.coupling, spec.channels, spec.terms};
+  ExactVector y(x.size());
+  const auto add = [&](int number, Exact factor, int to, int from) {
+    const auto own = kernels.begin() + number * spec.terms;
+    const ExactVector part = direct_sum(one, {own, own + spec.terms}, maps, phases,
+                                        {x.begin() + from * size, x.begin() + (from + 1) * size});
+    for (Index n = 0; n < size; ++n) y[to * size + n] += factor * part[n];
+  };
+  for (int row = 0; row < matrix.items; ++row) {
+    for (int column = 0; column < matrix.items; ++column) {
+      const int low = std::min(row, column);
+      const int high = std::max(row, column);
+      add(KernelMatrix::real(high, low), 1, row, column);
+      if (row != column && spec.mixing == Mixing::hermitian)
+        add(matrix.imaginary(high, low), {0, row > column ? 1.0 : -1.0}, row, column);
+    }
+  }
+  return y;
+}
+
 class ToeplitzTest : public OnDevice {
  protected:
   /// An empty `variant` leaves the choice to the selector.
@@ -123,7 +148,9 @@ class ToeplitzTest : public OnDevice {
     // Twice, so that nothing left over from one application reaches the next.
     toeplitz->apply(factors, to_device(device(), random_.complexes(spec.batch * size)).data(), y.data());
     toeplitz->apply(factors, to_device(device(), x).data(), y.data());
-    EXPECT_LT(relative_error(y.to_host(), direct_sum(spec, kernels, exact(maps), exact(phases), exact(x))), 2e-6);
+    EXPECT_LT(relative_error(y.to_host(), (spec.is_mixed() ? mixed_sum : direct_sum)(spec, kernels, exact(maps),
+                                                                                     exact(phases), exact(x))),
+              2e-6);
   }
 
   Toeplitz::Spec random_problem(const Triple<Coupling>& coupling, bool volume) {
@@ -147,6 +174,25 @@ TEST_P(ToeplitzTest, FusedTakesEverySizeUpTo512OnEitherAxis) {
     expect_exact({{size, 3, 1}, padded, 2}, "fused");
     expect_exact({{19, size, 1}, padded, 2}, "fused");
   }
+}
+
+TEST_P(ToeplitzTest, AMatrixOfKernelsMixesTheItems) {
+  const Triple<Coupling> couplings[] = {padded,
+                                        padded,
+                                        {Coupling::none, Coupling::circular, Coupling::circular},
+                                        {Coupling::padded, Coupling::padded, Coupling::none}};
+  for (int trial = 0; trial < 24; ++trial) {
+    Toeplitz::Spec spec = random_problem(couplings[trial % 4], trial / 4 % 2 == 1);
+    spec.maps_per_item = spec.kernels_per_item = false;
+    spec.batch = trial == 5 ? 11 : random_.integer(1, 8);
+    spec.mixing = trial % 3 == 0 ? Mixing::hermitian : Mixing::symmetric;
+    spec.pairs_at_once = random_.integer(1, 6);
+    for (const char* variant : {"", "fft"}) expect_exact(spec, variant);
+  }
+  for (const Index size : {16, 31, 48, 63, 96, 127, 160, 191, 220, 240, 256, 300, 384, 447, 512})
+    expect_exact(
+        {.shape = {size, 3, 1}, .coupling = padded, .channels = 2, .batch = 2 + size % 7, .mixing = Mixing::hermitian},
+        "fused");
 }
 
 TEST_P(ToeplitzTest, FusedTakesLongAxesIn3D) {

@@ -5,6 +5,7 @@
 #include "recon/operators/density.hpp"
 #include "support/on_device.hpp"
 #include "support/reference.hpp"
+#include "support/transforms.hpp"
 
 namespace mrirecon::test {
 namespace {
@@ -63,7 +64,7 @@ class EncodingTest : public OnDevice {
       EXPECT_LT(relative_error(back.to_host(), sum), accuracy);
       normal.insert(normal.end(), sum.begin(), sum.end());
     }
-    const LinearOperator all = fourier(frames, planner) * sensitivities;
+    const LinearOperator all = transforms_of(frames, planner) * sensitivities;
     for (const LinearOperator& form : {adjoint(all) * all, all.normal()}) {
       auto y = poisoned(device_x.size());
       form.forward(device_x.data(), y.data());

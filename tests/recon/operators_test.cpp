@@ -9,6 +9,7 @@
 #include "support/on_device.hpp"
 #include "support/reference.hpp"
 #include "support/scans.hpp"
+#include "support/transforms.hpp"
 
 namespace mrirecon::test {
 namespace {
@@ -45,7 +46,7 @@ class AlgebraTest : public OnDevice {
     frames.reserve(cartesian.size());
     for (const bool each : cartesian) frames.push_back(frame(each, 83 + 10 * std::ssize(frames)));
     FourierPlanner planner(device(), settings);
-    return fourier(frames, planner);
+    return transforms_of(frames, planner);
   }
 
   std::shared_ptr<FieldModel> field(FourierMethod method = FourierMethod::toeplitz) {

@@ -150,7 +150,7 @@ TEST_P(ShortcutsTest, AStackOfPlanesMatchesItsSumsInAnyOrderOfPartitions) {
     ASSERT_EQ(planner.plan(frames).front()->coupling().z, Coupling::none);
     const std::vector<Complex> maps = random_.complexes(channels * voxels(shape));
     const Buffer<Complex> on_device = to_device(device(), maps);
-    const LinearOperator a = fourier(frames, planner) * coils(device(), shape, on_device.data(), channels, 1);
+    const LinearOperator a = transforms_of(frames, planner) * coils(device(), shape, on_device.data(), channels, 1);
 
     std::vector<Complex> both;
     ExactVector expected;

@@ -24,6 +24,7 @@ struct EngineCase {
   /// A scan with off-resonance comes with its field map.
   [[nodiscard]] SideInputs inputs(const Simulation& simulation) const {
     SideInputs given{with_maps ? &simulation.coil_maps : nullptr};
+    if (options.pipeline == "subspace") given.basis = std::make_shared<Curves>(simulation.basis);
     if (with_prior)
       given.anatomy = [](const Geometry& grid, const Shape& /*core*/, Journal& /*journal*/) {
         return make_anatomy(grid.matrix);

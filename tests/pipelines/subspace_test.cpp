@@ -1,0 +1,173 @@
+#include <gmock/gmock.h>
+
+#include "recon/fitting/fingerprints.hpp"
+#include "support/engine_cases.hpp"
+#include "support/on_device.hpp"
+
+namespace mrirecon::test {
+namespace {
+
+using testing::HasSubstr;
+
+class SubspaceTest : public OnDevice {
+ protected:
+  static Protocol series(SeriesKind kind, Index contrasts, Index spokes) {
+    return {.trajectory = TrajectoryKind::radial,
+            .matrix = {38, 38, 1},
+            .coils = 5,
+            .readouts = spokes,
+            .repetitions = contrasts,
+            .snr = 1000,
+            .series = kind};
+  }
+
+  /// The largest error of the median of a tissue that has many voxels.
+  static double worst_median(std::span<const Complex> map, std::span<const float> truth) {
+    std::map<float, std::vector<float>> tissues;
+    for (std::size_t i = 0; i < truth.size(); ++i) tissues[truth[i]].push_back(map[i].re / truth[i]);
+    double worst = NAN;
+    for (auto& tissue : tissues) {
+      std::vector<float>& ratios = tissue.second;
+      std::ranges::sort(ratios, {}, [](float ratio) { return std::isfinite(ratio) ? ratio : 0; });
+      if (tissue.first > 0 && ratios.size() > 120) worst = std::fmax(worst, std::abs(ratios[ratios.size() / 2] - 1));
+    }
+    return worst;
+  }
+
+  static Protocol breathing(const Shape& matrix) {
+    return {.trajectory = TrajectoryKind::radial,
+            .matrix = matrix,
+            .coils = 6,
+            .readouts = 240,
+            .breathing_mm = 18,
+            .breathing_tr_ms = 120.0 / static_cast<double>(matrix.z)};
+  }
+
+  /// The mean depth of the breath in each state.
+  static std::vector<double> depths(const Simulation& simulation, Index states) {
+    std::vector<double> sums(states);
+    std::vector<double> counts(states);
+    for (std::size_t i = 0; i < simulation.breathing.size(); ++i) {
+      if (!is_imaging(simulation.scan->index[i])) continue;
+      sums[simulation.scan->index[i].counters.phase] += simulation.breathing[i];
+      ++counts[simulation.scan->index[i].counters.phase];
+    }
+    EXPECT_THAT(counts, testing::Each(counts.front()));
+    for (double& sum : sums) sum /= counts.front();
+    return sums;
+  }
+};
+ON_EVERY_DEVICE(Pipelines, SubspaceTest);
+
+TEST_P(SubspaceTest, ShuffledLinesGiveTheirFramesAndTheCoefficientsOfAnyBasis) {
+  Protocol protocol{.matrix = {30, 36, 1}, .coils = 6, .acceleration = 1, .snr = 1000, .decays = true};
+  for (int echo = 1; echo <= 12; ++echo) protocol.echo_times_ms.push_back(9 * echo);
+  const Simulation simulation = simulate(protocol);
+  const Result full = run(device(), *simulation.scan, {.keep_phase = true});
+  remove_readouts(*simulation.scan, [&](const AcquisitionHeader& readout) {
+    const bool is_central = readout.counters.contrast == 0 && std::abs(readout.counters.line - 18) < 8;
+    return is_imaging(readout) && !is_central && (readout.counters.line * 5 + readout.counters.contrast) % 4 != 0;
+  });
+  // It is complex, and neither orthogonal nor normalised.
+  auto basis = std::make_shared<Curves>(Curves{12, {}});
+  for (const double time_ms : {35, 70, 160}) {
+    for (const double echo_ms : protocol.echo_times_ms)
+      basis->values.push_back(phasor(time_ms / 100) * static_cast<float>(time_ms * std::exp(-echo_ms / time_ms)));
+  }
+  const Result result =
+      run(device(), *simulation.scan, {.keep_phase = true, .own = {{"frames", std::string("7,0")}}}, {.basis = basis});
+  const Index size = voxels(protocol.matrix);
+  ASSERT_EQ(std::ssize(result.images), 2 * size);
+  EXPECT_LT(magnitude_error(result.frame(0), full.frame(0)), 0.02);
+  EXPECT_LT(magnitude_error(result.frame(1), full.frame(7)), 0.03);
+  std::vector<Complex> expanded(size);
+  for (Index i = 0; i < 3 * size; ++i)
+    expanded[i % size] += result.companions.at("coefficients")[i] * basis->values[i / size * 12 + 7];
+  EXPECT_LT(relative_error(expanded, exact(std::vector(result.frame(1).begin(), result.frame(1).end()))), 1e-4);
+  EXPECT_LT(worst_median(run(device(), *simulation.scan, {.pipeline = "t2"}).images, simulation.t2_ms), 0.02);
+
+  EXPECT_THAT(refusal([&] {
+                run(device(), *simulation.scan, {.own = {{"frames", std::string("12")}}}, {.basis = basis});
+              }),
+              HasSubstr("0 to 11"));
+  EXPECT_THAT(refusal([&] { run(device(), *simulation.scan, {.pipeline = "sense"}, {.basis = basis}); }),
+              HasSubstr("cannot use --basis"));
+  std::copy_n(basis->values.begin(), 12, basis->values.begin() + 12);
+  EXPECT_THAT(refusal([&] { run(device(), *simulation.scan, {}, {.basis = basis}); }), HasSubstr("independent"));
+}
+
+TEST_P(SubspaceTest, T1AndT2SolveSparseSeriesTogetherByThemselves) {
+  const Simulation echoes = simulate(series(SeriesKind::echoes, 20, 4));
+  EXPECT_LT(worst_median(run(device(), *echoes.scan, {.pipeline = "t2"}).images, echoes.t2_ms), 0.03);
+  const Simulation recovery = simulate(series(SeriesKind::look_locker, 500, 1));
+  const Result result = run(device(), *recovery.scan, {.pipeline = "t1", .own = {{"look-locker", true}}});
+  EXPECT_LT(worst_median(result.images, recovery.t1_ms), 0.03);
+  EXPECT_THAT(result.journal.warnings, testing::IsEmpty());
+}
+
+TEST_P(SubspaceTest, FingerprintsAreMatchedByTheScheduleOrByAGivenDictionary) {
+  Protocol protocol = series(SeriesKind::fingerprinting, 300, 12);
+  protocol.trajectory = TrajectoryKind::spiral;
+  protocol.dwell_us = 30;
+  protocol.off_resonance_hz = 40;
+  const EngineCase with_field{"", protocol, {}};
+  const Simulation simulation = with_field.scan();
+  SideInputs inputs = with_field.inputs(simulation);
+  const auto expect_maps = [&](const Result& result) {
+    EXPECT_LT(worst_median(result.images, simulation.t1_ms), 0.03);
+    EXPECT_LT(worst_median(result.companions.at("t2"), simulation.t2_ms), 0.03);
+    EXPECT_THAT(result.journal.warnings, testing::IsEmpty());
+  };
+  const Options options{
+      .pipeline = "mrf", .reading = {.field_sign = -1}, .field_units = FieldUnits::hertz, .coefficients = 5};
+  expect_maps(run(device(), *simulation.scan, options, inputs));
+
+  const Schedule schedule = std::exchange(simulation.scan->header.schedule, {});
+  EXPECT_THAT(refusal([&] { run(device(), *simulation.scan, options, inputs); }), HasSubstr("--schedule"));
+  inputs.dictionary =
+      std::make_shared<Dictionary>(simulate_dictionary(device(), {schedule, std::vector<double>(300, 2), 20}, 20));
+  expect_maps(run(device(), *simulation.scan, options, inputs));
+}
+
+TEST_P(SubspaceTest, SpokesAreSortedByTheBreathingThatTheyShow) {
+  for (const Shape& matrix : {Shape{32, 32, 1}, Shape{20, 20, 4}}) {
+    const Simulation simulation = simulate(breathing(matrix));
+    const Result result = run(device(), *simulation.scan, {.reading = {.motion_states = 3}});
+    EXPECT_THAT(depths(simulation, 3), testing::ElementsAre(testing::Lt(0.06), testing::_, testing::Gt(0.8)));
+    EXPECT_EQ(result.choice("regularizer"), "temporal-tv");
+    EXPECT_LT(magnitude_error(result.frame(0), simulation.truth.values), 0.06);
+    EXPECT_GT(magnitude_error(result.frame(2), simulation.truth.values), 0.2);
+  }
+  const Simulation simulation = simulate(breathing({32, 32, 1}));
+  const Result result = run(device(), *simulation.scan, {.reading = {.spokes_per_frame = 120, .motion_states = 3}});
+  ASSERT_EQ(result.job.layout.frames.size(), 6);
+  EXPECT_LT(magnitude_error(result.frame(3), simulation.truth.values), 0.08);
+}
+
+TEST_P(SubspaceTest, AStoredWaveformServesAndAStillObjectGetsNoStates) {
+  Protocol protocol = breathing({24, 24, 1});
+  protocol.breathing_mm = 1e-6;
+  for (protocol.seed = 1; protocol.seed < 6; ++protocol.seed) {
+    const Simulation still = simulate(protocol);
+    // Neither the approach to a steady state nor a heart is breathing.
+    edit(*still.scan, [](AcquisitionHeader& readout, std::vector<float>& /*k*/, std::vector<Complex>& samples) {
+      const double time_s = readout.time_stamp / 400.0;
+      for (Complex& sample : samples)
+        sample = sample * static_cast<float>(1 + std::exp(-time_s / 3) + 0.01 * std::sin(7.5 * time_s));
+    });
+    EXPECT_THAT(refusal([&] { run(device(), *still.scan, {.reading = {.motion_states = 3}}); }),
+                HasSubstr("no breathing"));
+  }
+  const Simulation simulation = simulate(protocol);
+  Waveform belt{0, 120e3, {}};
+  for (std::size_t i = 0; i < simulation.breathing.size(); ++i) {
+    if (is_imaging(simulation.scan->index[i]))
+      belt.values.push_back(std::llround(3000 - 1000 * simulation.breathing[i]));
+  }
+  simulation.scan->waveforms = {belt};
+  EXPECT_EQ(run(device(), *simulation.scan, {.reading = {.motion_states = 3}}).choice("breathing"), "waveform");
+  EXPECT_THAT(depths(simulation, 3), testing::ElementsAre(testing::Lt(0.02), testing::_, testing::Gt(0.8)));
+}
+
+}  // namespace
+}  // namespace mrirecon::test
