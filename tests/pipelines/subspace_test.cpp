@@ -119,7 +119,7 @@ TEST_P(SubspaceTest, FingerprintsAreMatchedByTheScheduleOrByAGivenDictionary) {
     EXPECT_THAT(result.journal.warnings, testing::IsEmpty());
   };
   const Options options{
-      .pipeline = "mrf", .reading = {.field_sign = -1}, .field_units = FieldUnits::hertz, .coefficients = 5};
+      .pipeline = "mrf", .reading = {.field_sign = -1}, .coefficients = 5, .field_units = FieldUnits::hertz};
   expect_maps(run(device(), *simulation.scan, options, inputs));
 
   const Schedule schedule = std::exchange(simulation.scan->header.schedule, {});

@@ -7,6 +7,7 @@
 #include "recon/operators/unfolding.hpp"
 #include "support/engine_cases.hpp"
 #include "support/on_device.hpp"
+#include "support/transforms.hpp"
 
 namespace mrirecon::test {
 namespace {
