@@ -130,8 +130,9 @@ class Bench:
             before = self.time_program(self.options.baseline, case, folder, pinned, repeats)
             row["baseline"] = asdict(before) | {"error": error(folder / report["output"], truth)}
             print(
-                f"  baseline {before.seconds:7.3f} s on {before.report['device']}, error {row['baseline']['error']:.2%}, "
-                f"{memory(before)}: {before.seconds / usage.seconds:.1f} times as long"
+                f"  baseline {before.seconds:7.3f} s on {before.report['device']}, "
+                f"error {row['baseline']['error']:.2%}, {memory(before)}: "
+                f" {before.seconds / usage.seconds:.1f} times as long"
             )
         if case.bart and self.options.bart:
             peer, peer_error = self.time_bart(case, folder, pinned)

@@ -10,6 +10,7 @@ from pathlib import Path
 import nibabel
 import numpy as np
 from measure import measure
+from numpy.typing import NDArray
 
 FEW, MANY = 10, 30
 
@@ -20,12 +21,16 @@ def time_iterations(options: argparse.Namespace, folder: Path) -> None:
     ours = [options.mrirecon, *words.split(), "--device", options.device, "--report", "report.json", "-o", "image.cfl"]
     usage = measure([[*ours, "--iterations", str(MANY)]], folder, options.repeats, on_gpu)
     each_ms = 1000 * usage.report["stage_seconds"]["solve"] / MANY
-    print(f"mrirecon: {each_ms:.3f} ms an iteration, {usage.seconds:.2f} s for {MANY}, GPU {usage.gpu_bytes / 1e9:.1f} GB")
+    print(
+        f"mrirecon: {each_ms:.3f} ms an iteration, {usage.seconds:.2f} s for {MANY}, GPU {usage.gpu_bytes / 1e9:.1f} GB"
+    )
     if not options.bart:
         return
     flags = (["-g", "--gpu-gridding"] if on_gpu else []) + (["-U"] if options.workload == "subspace3d" else [])
     pics = [options.bart, "pics", "-d0", *flags, "-w1", "-l2", "-r0.01", "-B", "k_basis", "-t", "k_traj"]
-    few, many = (measure([[*pics, f"-i{n}", "k", "k_maps", "theirs"]], folder, options.repeats).seconds for n in (FEW, MANY))
+    few, many = (
+        measure([[*pics, f"-i{n}", "k", "k_maps", "theirs"]], folder, options.repeats).seconds for n in (FEW, MANY)
+    )
     print(f"BART:     {1000 * (many - few) / (MANY - FEW):.3f} ms an iteration, {many:.2f} s for {MANY}")
 
 
@@ -35,7 +40,7 @@ def time_fingerprinting(options: argparse.Namespace, folder: Path) -> None:
     stages = {name: round(seconds, 2) for name, seconds in usage.report["stage_seconds"].items()}
     print(f"mrf: {usage.seconds:.2f} s, {usage.report['solves'][0]['iterations']} iterations; {stages}")
 
-    def load(name: str) -> np.ndarray:
+    def load(name: str) -> NDArray[np.float64]:
         return np.asarray(nibabel.Nifti1Image.load(folder / name).dataobj).squeeze()
 
     is_whole = load("k_truth.nii.gz") > 0.14

@@ -42,7 +42,9 @@ class Diffusion(Case):
 
     def test_dcm2niix_makes_the_same_table_from_dicom(self):
         self.mrirecon("scan.h5 --device cpu -o dicom/")
-        subprocess.run(["dcm2niix", "-f", "theirs", "-o", ".", "dicom"], cwd=self.folder, check=True, capture_output=True)
+        subprocess.run(
+            ["dcm2niix", "-f", "theirs", "-o", ".", "dicom"], cwd=self.folder, check=True, capture_output=True
+        )
         np.testing.assert_allclose(np.loadtxt(self.folder / "theirs.bval"), self.b_values)
         ours, theirs = (np.matmul(*directions_in_the_patient(self.folder / name)) for name in ("image", "theirs"))
         np.testing.assert_allclose(np.abs(np.sum(ours * theirs, axis=0))[1:], 1, atol=1e-5)

@@ -18,17 +18,25 @@ class Series(Case):
         self.mrirecon(f"{SPOKES} --series mrf --repetitions 80 --readouts 2 --snr 1000 -o scan.h5")
         clean, _ = self.image("scan.h5 --schedule scan_schedule.csv")
         rows = [line.split(",") for line in (self.folder / "scan_schedule.csv").read_text().upper().split()]
-        (self.folder / "odd.csv").write_bytes(("\ufeff" + "".join(f'"{tr}"; {flip}\r\n' for flip, tr in rows) + "\r\n").encode())
+        (self.folder / "odd.csv").write_bytes(
+            ("\ufeff" + "".join(f'"{tr}"; {flip}\r\n' for flip, tr in rows) + "\r\n").encode()
+        )
         np.testing.assert_array_equal(self.image("scan.h5 --schedule odd.csv")[0], clean)
         np.testing.assert_array_equal(self.image("scan.h5 --pipeline mrf")[0], clean)
-        for text, cause in (("10,12\n", "names the two columns"), ("flip_deg;tr_ms\n1,5;12,5\n", "line 2"), ("flip_deg,tr_ms\n9,12\n", "only 1 pulses")):
+        for text, cause in (
+            ("10,12\n", "names the two columns"),
+            ("flip_deg;tr_ms\n1,5;12,5\n", "line 2"),
+            ("flip_deg,tr_ms\n9,12\n", "only 1 pulses"),
+        ):
             (self.folder / "odd.csv").write_text(text)
             self.refuses("scan.h5 --schedule odd.csv", cause)
 
     def test_a_dictionary_may_be_a_list(self):
         self.mrirecon(f"{SPOKES} --series t2 --repetitions 16 --readouts 6 --snr 1000 -o scan.h5")
         t2_ms = np.geomspace(20, 400, 300)
-        write_cfl(self.folder / "own.cfl", np.exp(-8 * np.arange(1, 17)[:, None] / t2_ms).reshape(1, 1, 1, 1, 1, 16, -1))
+        write_cfl(
+            self.folder / "own.cfl", np.exp(-8 * np.arange(1, 17)[:, None] / t2_ms).reshape(1, 1, 1, 1, 1, 16, -1)
+        )
         write_cfl(self.folder / "own_parameters.cfl", np.array([0 * t2_ms + 1000, t2_ms]).reshape(1, 1, 1, 1, 1, 2, -1))
         self.image("scan.h5 --dictionary own.cfl")
         found, truth = (nibabel.load(self.folder / name).get_fdata() for name in ("image_t2.nii", "scan_t2.nii.gz"))

@@ -156,7 +156,9 @@ TEST_P(OffResonanceTest, AMapOfZerosGivesTheImageOfSense) {
     simulation.off_resonance_hz.resize(1600);
     // Without a field, regular lines are unfolded directly, so the two solvers meet only where both have converged.
     const Options options = kind == epi ? Options{.iterations = 200, .tolerance = 1e-6F} : Options{};
-    EXPECT_LT(relative_error(corrected(simulation, options).images, exact(run(device(), *simulation.scan, options).images)), 1e-4);
+    EXPECT_LT(
+        relative_error(corrected(simulation, options).images, exact(run(device(), *simulation.scan, options).images)),
+        1e-4);
   }
 }
 
