@@ -131,7 +131,7 @@ class Bench:
             row["baseline"] = asdict(before) | {"error": error(folder / report["output"], truth)}
             print(
                 f"  baseline {before.seconds:7.3f} s on {before.report['device']}, "
-                f"error {row['baseline']['error']:.2%}, {memory(before)}: "
+                f"error {row['baseline']['error']:.2%}, {memory(before)}:"
                 f" {before.seconds / usage.seconds:.1f} times as long"
             )
         if case.bart and self.options.bart:

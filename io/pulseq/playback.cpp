@@ -177,7 +177,8 @@ bool Playback::is_multiband(const Excitation& excitation) const {
   }
   // The profile is taken over 15 cm to either side, as far as the samples resolve it.
   constexpr Index places = 600;
-  const double reach_hz = std::min(0.15 * strength, 0.5 * static_cast<double>(count / stride) / shape.duration);
+  const Index taken = count / stride;
+  const double reach_hz = std::min(0.15 * strength, 0.5 * static_cast<double>(taken) / shape.duration);
   std::vector<std::complex<double>> profile(2 * places + 1);
   for (Index i = 0; i < count; i += stride) {
     const std::complex<double> turn = std::polar(1.0, two_pi * reach_hz * shape.times[i] / places);

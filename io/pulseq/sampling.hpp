@@ -38,6 +38,6 @@ struct Sampling {
 };
 
 /// Throws for a sequence that makes no image.
-Sampling find_sampling(const Playback& playback, std::span<const Path> paths, const Vector& fov_m, Warnings& warnings);
+Sampling find_sampling(const Playback& playback, std::span<const Path> all, const Vector& fov_m, Warnings& warnings);
 
 }  // namespace mrirecon::pulseq

@@ -23,7 +23,8 @@ BlipMisfit::Profiles BlipMisfit::profiles_of(const Frame& frame, Index reach) {
   for (Index i = 0; i < transform.size(); ++i) {
     const Index kx = i % samples - samples / 2;
     const double taper = std::cos(two_pi / 2 * static_cast<double>(kx) / static_cast<double>(samples + 1));
-    transform(i) = std::polar(taper, two_pi * static_cast<double>(kx * (i / samples)) / static_cast<double>(positions));
+    const Index position = i / samples;
+    transform(i) = std::polar(taper, two_pi * static_cast<double>(kx * position) / static_cast<double>(positions));
   }
   Profiles profiles;
   Matrix central(frame.channels, samples);

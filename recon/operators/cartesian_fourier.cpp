@@ -94,7 +94,8 @@ class CartesianFourier final : public Fourier {
     std::vector<float> values(pattern().acquired.begin(), pattern().acquired.end());
     const std::vector<std::int32_t>& lines = pattern().lines;
     for (Index line = 0; sampling().is_pooled() && line < std::ssize(lines); ++line) {
-      const auto copies = static_cast<float>(std::ranges::equal_range(lines, lines[line]).size());
+      const auto copies = static_cast<float>(std::ranges::upper_bound(lines, lines[line]) -
+                                             std::ranges::lower_bound(lines, lines[line]));
       for (float& value : std::span(values).subspan(line * shape_.x, shape_.x)) value /= copies;
     }
     return values;
