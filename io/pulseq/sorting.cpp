@@ -241,8 +241,9 @@ void number_navigators(const Playback& playback, std::vector<Readout>& readouts)
   for (const Readout& readout : readouts) {
     if (readout.is_in_image()) first_of_shot.emplace(playback.windows[readout.window].excitation, &readout);
   }
-  for (auto readout = readouts.rbegin(); readout != readouts.rend(); ++readout) {
-    if (readout->is_in_image()) next_of_slice[slice_of(*readout)] = &*readout;
+  for (Index i = std::ssize(readouts) - 1; i >= 0; --i) {
+    Readout* readout = &readouts[i];
+    if (readout->is_in_image()) next_of_slice[slice_of(*readout)] = readout;
     if (!readout->has(Flag::phase_correction)) continue;
     const Readout* image = first_of_shot[playback.windows[readout->window].excitation];
     if (image == nullptr) image = next_of_slice[slice_of(*readout)];

@@ -59,8 +59,9 @@ std::function<double(Index)> clock_of(const ScanSource& source, const ScanLayout
   if (ticks(own.back()) > 0 && std::ranges::is_sorted(own, {}, ticks)) {
     // MRD does not define the tick. Of the usual ones, that which is nearest to the TR's count of the time is taken.
     const auto mismatch = [&](double tick_s) { return std::abs(std::log(ticks(own.back()) * tick_s / by_tr_s)); };
+    constexpr std::array usual_s{2.5e-3, 1e-3, 1e-6};
     const double tick_s =
-        by_tr_s > 0 && !source.header.is_siemens() ? std::ranges::min({2.5e-3, 1e-3, 1e-6}, {}, mismatch) : 2.5e-3;
+        by_tr_s > 0 && !source.header.is_siemens() ? std::ranges::min(usual_s, {}, mismatch) : usual_s.front();
     return [ticks, tick_s](Index i) { return ticks(i) * tick_s; };
   }
   if (!(by_tr_s > 0)) throw Error("--motion-states needs time stamps on the readouts, or a TR in the header");
