@@ -1,6 +1,7 @@
 #include "recon/scan/motion_states.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "primitives/core/parallel.hpp"
