@@ -69,7 +69,7 @@ TEST_P(FileTest, RefusesByNameAndPrintsNothing) {
 }
 
 TEST_P(FileTest, ProgressRisesAndMayStopTheWorkAtAnyPoint) {
-  const auto scan = simulate("--slices 2");
+  const auto scan = simulate("--repetitions 2");
   const Options options = on_device().set("iterations", 3);
   std::vector<double> seen;
   reconstruct_to_file(scan, at("whole.nii"), options, [&](double fraction) { return seen.push_back(fraction), true; });
@@ -83,6 +83,21 @@ TEST_P(FileTest, ProgressRisesAndMayStopTheWorkAtAnyPoint) {
     EXPECT_EQ(calls, last);
   }
   EXPECT_THROW(reconstruct(scan, options, [](double) -> bool { throw std::domain_error("mine"); }), std::domain_error);
+  EXPECT_EQ(listing(), files);
+}
+
+// Slices that run side by side report by the clock, so the number of calls differs from run to run.
+TEST_P(FileTest, ProgressRisesAndMayStopSlicesThatRunSideBySide) {
+  const auto scan = simulate("--slices 3");
+  const Options options = on_device().set("iterations", 3);
+  const auto files = listing();
+  for (const double limit : {0.0, 0.3, 1.0}) {
+    std::vector<double> seen;
+    const auto goes_on = [&](double fraction) { return seen.push_back(fraction), fraction < limit; };
+    EXPECT_THROW(reconstruct_to_file(scan, at("cut.nii"), options, goes_on), Cancelled);
+    EXPECT_TRUE(std::ranges::is_sorted(seen));
+    EXPECT_EQ(std::ranges::count_if(seen, [&](double fraction) { return fraction >= limit; }), 1);
+  }
   EXPECT_EQ(listing(), files);
 }
 
