@@ -159,14 +159,17 @@ void add_spirals(const Protocol& protocol, Index repetition, Builder& builder) {
   // A contrast of a series has one interleaf, turned by the golden angle from the one before.
   const bool is_series = protocol.series != SeriesKind::none;
   const double turned = is_series ? static_cast<double>(repetition) / std::numbers::phi : 0;
-  for (Index partition = 0; partition < n.z; ++partition) {
-    for (Index number = 0; number < (is_series ? 1 : arms); ++number) {
-      builder.add(counters_of(number, partition, repetition), std::ssize(arm), 0, 0, [&](Index i) {
-        const double angle = arm[i].second + two_pi * (ratio(number, arms) + turned);
-        return Triple<double>{arm[i].first * std::cos(angle), arm[i].first * std::sin(angle),
-                              ratio(partition - n.z / 2, n.z)};
-      });
-    }
+  const Index taken = is_series ? 1 : arms;
+  // Breathing is followed from one pass through the partitions to the next.
+  const bool partitions_first = protocol.breathing_mm > 0;
+  for (Index shot = 0; shot < n.z * taken; ++shot) {
+    const Index partition = partitions_first ? shot % n.z : shot / taken;
+    const Index number = partitions_first ? shot / n.z : shot % taken;
+    builder.add(counters_of(number, partition, repetition), std::ssize(arm), 0, 0, [&](Index i) {
+      const double angle = arm[i].second + two_pi * (ratio(number, arms) + turned);
+      return Triple<double>{arm[i].first * std::cos(angle), arm[i].first * std::sin(angle),
+                            ratio(partition - n.z / 2, n.z)};
+    });
   }
 }
 

@@ -138,6 +138,8 @@ Job plan_job(ScanSource& source, const Options& options, const SideInputs& input
              EarlierParts* earlier) {
   ReadingOptions reading = options.reading;
   if (const Pipeline* named = find_pipeline(options.pipeline)) reading.fitted_contrasts = named->fits;
+  if (options.pipeline == "auto" && (inputs.basis || inputs.schedule || inputs.dictionary))
+    reading.fitted_contrasts = ContrastKind::any;
   Job job{survey_scan(source, reading, journal)};
   ScanLayout& layout = job.layout;
   if (earlier == nullptr) {

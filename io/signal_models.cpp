@@ -79,13 +79,18 @@ Schedule read_schedule(const std::filesystem::path& path) {
     if (cells.empty() || cells.front().starts_with('#')) continue;
     if (names.empty()) {
       names = cells;
-      if (std::ranges::count(names, "flip_deg") == 1 && std::ranges::count(names, "tr_ms") == 1 && names.size() == 2)
+      if (std::ranges::count(names, "flip_deg") == 1 && std::ranges::count(names, "tr_ms") == 1) {
+        // A column of row numbers often has no name.
+        if (line.starts_with(',')) names.insert(names.begin(), "");
         continue;
+      }
       throw Error("{} must begin with a line that names the two columns flip_deg and tr_ms", path.string());
     }
     for (std::size_t column = 0; column < names.size(); ++column) {
+      if (names[column] != "tr_ms" && names[column] != "flip_deg") continue;
       const std::optional<double> value = cells.size() == names.size() ? parse_number(cells[column]) : std::nullopt;
-      if (!value) throw Error("line {} of {} must hold two numbers, with points for decimals", number, path.string());
+      if (!value)
+        throw Error("line {} of {} must hold a number in each column, with points for decimals", number, path.string());
       (names[column] == "tr_ms" ? schedule.repetition_times_ms : schedule.flip_degrees).push_back(*value);
     }
   }

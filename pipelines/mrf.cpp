@@ -25,9 +25,8 @@ Fisp sequence_of(const Request& request) {
   if (std::ssize(schedule.flip_degrees) < contrasts)
     throw Error("the scan has {} contrasts, and the schedule only {} pulses", contrasts, schedule.flip_degrees.size());
   if (request.inputs.schedule && std::ssize(schedule.flip_degrees) > contrasts) {
-    request.journal.warn(
-        "schedule", fmt::format("the schedule has {} pulses and the scan {} contrasts, which are taken to be the first",
-                                schedule.flip_degrees.size(), contrasts));
+    throw Error("the schedule has {} pulses and the scan {} contrasts; list one pulse for each, without the inversion",
+                schedule.flip_degrees.size(), contrasts);
   }
   if (schedule.repetition_times_ms.size() == 1)
     schedule.repetition_times_ms.resize(contrasts, schedule.repetition_times_ms[0]);
@@ -48,6 +47,8 @@ Fisp sequence_of(const Request& request) {
   const auto is_small = [](double degrees) { return std::abs(degrees) < 3.2; };
   if (std::ranges::all_of(schedule.flip_degrees, is_small))
     throw Error("the schedule's flip angles are all under 3.2, which looks like radians; give them in degrees");
+  if (std::ranges::min(schedule.repetition_times_ms) > 1000)
+    throw Error("the schedule's TRs all exceed 1000, which looks like microseconds; give them in ms");
   if (!header.inversion_times_ms.empty() && header.inversion_times_ms[0] >= 0) {
     sequence.inversion_ms = header.inversion_times_ms[0];
   } else if (!request.layout.has_stated_times) {

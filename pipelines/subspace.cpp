@@ -38,6 +38,11 @@ Method in_basis(const Request& request) {
   if (!request.inputs.basis) throw Error("the subspace pipeline needs --basis");
   const Curves& basis = *request.inputs.basis;
   const Subspace space(request, basis, "l2");
+  // A shuffled scan may happen to miss the last few.
+  if (9 * basis.frames > 10 * count_contrasts(request.layout)) {
+    throw Error("the basis has {} frames, and the scan only {} contrasts", basis.frames,
+                count_contrasts(request.layout));
+  }
   if (basis.frames != count_contrasts(request.layout)) {
     request.journal.warn("basis",
                          fmt::format("the basis has {} frames and the scan {} contrasts, so the last are extrapolated",

@@ -16,6 +16,9 @@ using line_stages::allow_shared;
 /// an H100, half of this costs 1%.
 constexpr Index spectrum_elements = Index{1} << 29;
 
+/// The shared memory that every GPU from Ampere onward allows a block.
+constexpr std::size_t most_shared_bytes = std::size_t{99} * 1024;
+
 const FusedPasses& passes_for(Index size) {
   return *std::ranges::find_if(fused_passes(), [&](const FusedPasses& p) { return p.half_length() >= size; });
 }
@@ -111,7 +114,7 @@ class FusedOnCuda final : public Toeplitz {
         kernels_(device, spec.kernels() * voxels(launches_.grid)),
         spectrum_(device, launches_.spectrum),
         parts_(device, launches_.parts) {
-    if (spec.is_mixed()) allow_shared(x_.passes.mix, x_.passes.mixed_shared_bytes(MixedPass::most_items));
+    if (spec.is_mixed()) allow_shared(x_.passes.mix, most_shared_bytes);
     if (plane_run_elements == 0) chain_.emplace(device, x_.passes.half_length(), launches_.pairs * z_.padded);
     for (Buffer<Complex>& work : plane_work_) work = Buffer<Complex>(device, launches_.plane_work);
   }
@@ -130,7 +133,8 @@ class FusedOnCuda final : public Toeplitz {
       if (spec.coupling_of(axis) != Coupling::padded) return false;
       if (spec.shape[axis] > fused_passes().back().half_length()) return false;
     }
-    return !spec.is_mixed() || spec.batch <= MixedPass::most_items;
+    return !spec.is_mixed() || (spec.batch <= MixedPass::most_items &&
+                                passes_for(spec.shape.x).mixed_shared_bytes(spec.batch) <= most_shared_bytes);
   }
 
   [[nodiscard]] Shape grid() const override { return launches_.grid; }

@@ -3,6 +3,7 @@
 #include <typeindex>
 
 #include "recon/assembly/slice_phases.hpp"
+#include "recon/base/curves.hpp"
 #include "recon/calibration/coil_maps.hpp"
 #include "recon/operators/coils.hpp"
 #include "recon/operators/field_model.hpp"
@@ -20,8 +21,8 @@ struct CalibrationNeeds {
   bool normal_operator = false;
   /// Whether simultaneous slices may be displaced by a fraction of a voxel, so that they can be unfolded directly.
   bool unfolds_slices = false;
-  /// Where the contrasts are pooled: the curve over them that most tissue follows.
-  std::vector<Complex> usual_curve = {};
+  /// Where the contrasts are pooled: orthogonal curves over them, in whose span the signal lies.
+  Curves basis = {};
 };
 
 /// What is known of a slice. It is computed once, and serves all the batches that its plan covers.

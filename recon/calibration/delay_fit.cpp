@@ -25,17 +25,25 @@ Real rows_of(const std::vector<Vector>& vectors) {
   return Eigen::Map<const Real>(&vectors.front().x, 3, std::ssize(vectors)).transpose();
 }
 
+/// The factor of K that lets k-space change with the contrast, as a parabola does.
+Real likeness_of(const std::vector<double>& stages) {
+  const Eigen::Map<const Eigen::VectorXd> column(stages.data(), std::ssize(stages));
+  const Eigen::ArrayXXd products = (column * column.transpose()).array();
+  return 1 + 0.2 * products + 0.02 * products.square();
+}
+
 struct Step {
   double cost;
   Eigen::Matrix3d change;
 };
 
-Step gauss_newton(const Real& points, const Real& directions, const Real& data) {
+Step gauss_newton(const Real& points, const Real& directions, const Real& likeness, const Real& data) {
   const Index count = points.rows();
   Real kernel(count, count);
   for (Index j = 0; j < count; ++j) {
     kernel.col(j) = (-sharpness / 2 * (points.rowwise() - points.row(j)).rowwise().squaredNorm()).array().exp();
   }
+  kernel.array() *= likeness.array();
   const Eigen::LLT<Real> covariance(kernel + noise * Real::Identity(count, count));
   const Real weights = covariance.solve(data);
   const Real fitted = kernel * weights;
@@ -92,14 +100,15 @@ std::optional<Triple<Vector>> fit_delays(const SpokeCentres& centres) {
   if (data.size() == 0) return std::nullopt;
   const Real points = rows_of(centres.points);
   const Real directions = rows_of(centres.directions);
+  const Real likeness = likeness_of(centres.stages);
   Eigen::Matrix3d delays = Eigen::Matrix3d::Zero();
-  Step step = gauss_newton(points, directions, data);
+  Step step = gauss_newton(points, directions, likeness, data);
   const double first_cost = step.cost;
   // From a cycle away the steps can settle in a false minimum, but the spokes' peaks then show the way.
   const Eigen::VectorXd peaks = data.rowwise().squaredNorm().array().square();
   const double peak = peaks.dot(points.cwiseProduct(directions).rowwise().sum()) / peaks.sum();
   if (std::abs(peak) > 0.3) {
-    const Step other = gauss_newton(points - peak * directions, directions, data);
+    const Step other = gauss_newton(points - peak * directions, directions, likeness, data);
     if (other.cost < step.cost || std::abs(peak) > 0.7) {
       step = other;
       delays = -peak * Eigen::Vector3d(1, 1, directions.col(2).isZero() ? 0 : 1).asDiagonal();
@@ -108,7 +117,7 @@ std::optional<Triple<Vector>> fit_delays(const SpokeCentres& centres) {
   Eigen::Matrix3d last = Eigen::Matrix3d::Zero();
   double gain = 1;
   for (int iteration = 0; iteration < 40; ++iteration) {
-    if (iteration > 0) step = gauss_newton(points + directions * delays, directions, data);
+    if (iteration > 0) step = gauss_newton(points + directions * delays, directions, likeness, data);
     // With much to explain, steps overshoot and swing to and fro.
     if (step.change.cwiseProduct(last).sum() < 0) gain /= 2;
     last = gain * step.change;

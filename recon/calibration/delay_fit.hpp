@@ -16,6 +16,8 @@ struct SpokeCentres {
   std::vector<Vector> directions;
   /// [point][channel]
   std::vector<Complex> samples;
+  /// Of each sample's contrast among those of all spokes, from -1 to 1. The signal changes smoothly along it.
+  std::vector<double> stages;
 };
 
 /// The real and imaginary parts of the strongest combinations of channels, as columns. Empty if they are not finite.

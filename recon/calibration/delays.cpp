@@ -1,6 +1,7 @@
 #include "recon/calibration/delays.hpp"
 
 #include <algorithm>
+#include <cfloat>
 
 #include "primitives/core/parallel.hpp"
 #include "recon/calibration/delay_fit.hpp"
@@ -15,9 +16,37 @@ struct SpokePool {
   bool is_ball;
 };
 
+/// Of readouts in many contrasts, enough from neighbouring ones, where the signal is strong and changes least.
+Readouts in_steady_contrasts(ScanSource& source, Readouts all, Index wanted) {
+  constexpr Index places = 8;
+  const auto contrast = [&](Index i) { return source.index[i].counters.contrast; };
+  std::ranges::stable_sort(all, {}, contrast);
+  Readouts best;
+  double best_score = -1;
+  for (Index place = 0; place < places && !all.empty(); ++place) {
+    const Index start = place * std::max<Index>(std::ssize(all) - wanted, 0) / (places - 1);
+    const auto first = std::ranges::lower_bound(all, contrast(all[start]), {}, contrast);
+    const Index last = first[std::min(wanted, all.end() - first) - 1];
+    Readouts run(first, std::ranges::upper_bound(all, contrast(last), {}, contrast));
+    std::ranges::sort(run);
+    double least = INFINITY;
+    double most = DBL_MIN;
+    source.read(spread_over(run, 24), [&](const Acquisition& readout) {
+      double energy = 0;
+      for (const Complex value : readout.samples) energy += double{value.re} * value.re + double{value.im} * value.im;
+      least = std::min(least, energy);
+      most = std::max(most, energy);
+    });
+    const double score = least * std::pow(least / most, 2);
+    if (score <= best_score) continue;
+    best_score = score;
+    best = std::move(run);
+  }
+  return best;
+}
+
 /// Readouts of a slice that pass through the centre of k-space if they are spokes.
-SpokePool pool_spokes(const ScanSource& source, const ScanLayout& layout, const Slice& slice,
-                      std::uint16_t last_repetition) {
+SpokePool pool_spokes(ScanSource& source, const ScanLayout& layout, const Slice& slice, std::uint16_t last_repetition) {
   const auto partition = [&](Index i) { return source.index[i].counters.partition; };
   const Readouts& first_image = slice.images.begin()->second;
   const bool stack =
@@ -33,7 +62,8 @@ SpokePool pool_spokes(const ScanSource& source, const ScanLayout& layout, const 
                          [&](Index i) { return !stack || layout.placement.kz(source.index[i].counters) == 0; });
   }
   std::ranges::sort(pool);
-  return {pool, layout.trajectory_scale.z != 0 && !stack};
+  const bool is_ball = layout.trajectory_scale.z != 0 && !stack;
+  return {layout.pools_contrasts ? in_steady_contrasts(source, pool, is_ball ? 48 : 24) : pool, is_ball};
 }
 
 /// The centres of some spokes, in cycles per `fov_mm`. Nothing unless all are straight and cross the centre.
@@ -43,6 +73,12 @@ std::optional<SpokeCentres> spoke_centres(ScanSource& source, const ScanLayout& 
   const double reach = ball ? 1.6 : 2.6;
 
   SpokeCentres centres{layout.roles.channels};
+  double lowest = UINT16_MAX;
+  double highest = 0;
+  for (const Index i : pool.readouts) {
+    lowest = std::min<double>(lowest, source.index[i].counters.contrast);
+    highest = std::max<double>(highest, source.index[i].counters.contrast);
+  }
   bool straight = true;
   const auto add = [&](const Acquisition& readout) {
     const AcquisitionHeader& header = readout.header;
@@ -65,6 +101,7 @@ std::optional<SpokeCentres> spoke_centres(ScanSource& source, const ScanLayout& 
       last = radius;
       centres.points.push_back(k);
       centres.directions.push_back(along);
+      centres.stages.push_back((2 * header.counters.contrast - lowest - highest) / std::max(highest - lowest, 1.0));
       for (Index c = 0; c < header.channels; ++c) centres.samples.push_back(readout.samples[c * header.samples + i]);
     }
   };

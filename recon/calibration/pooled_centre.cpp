@@ -5,6 +5,7 @@
 
 #include "primitives/core/error.hpp"
 #include "primitives/core/parallel.hpp"
+#include "recon/calibration/usual_curve.hpp"
 
 namespace mrirecon {
 namespace {
@@ -28,30 +29,50 @@ std::optional<std::uint16_t> contrast_with_centre(const Sampling& sampling) {
   return std::nullopt;
 }
 
-Frame centre_of_lines(Device& host, const Frame& pooled, std::span<const Complex> curve) {
+/// The first sample of each copy of each line.
+using Copies = std::map<std::int32_t, std::vector<Index>>;
+
+/// The weight of each copy in its line, if the lines are to show one image although their contrasts differ.
+std::vector<Complex> weights_of_copies(const Frame& pooled, const Copies& copies, const Curves& basis) {
+  constexpr double learning_reach = 12;
+  const Sampling& all = *pooled.sampling;
+  UsualCurve usual(basis);
+  for (const auto& line : copies) {
+    const auto k = all.cycles(line.second.front());
+    if (std::hypot(k.y, k.z) <= learning_reach) usual.observe(pooled, line.second, all.shape.x);
+  }
+  usual.learn();
+  std::vector<Complex> weights(all.size() / all.shape.x);
+  for (const auto& line : copies) {
+    const std::vector<Complex> own = usual.weights(all, line.second);
+    for (std::size_t i = 0; i < own.size(); ++i) weights[line.second[i] / all.shape.x] = own[i];
+  }
+  return weights;
+}
+
+Frame centre_of_lines(Device& host, const Frame& pooled, const Curves& basis) {
   const Sampling& all = *pooled.sampling;
   const Index width = all.shape.x;
   const std::optional<std::uint16_t> alone = contrast_with_centre(all);
-  const auto weight_of = [&](Index first) {
-    return alone ? Complex{all.contrasts[first] == *alone ? 1.0F : 0.0F, 0} : curve[all.contrasts[first]];
-  };
-  std::map<std::int32_t, std::vector<Index>> copies;
+  Copies copies;
   for (Index first = 0; first < all.size(); first += width) {
-    if (power(weight_of(first)) > 0) copies[all.cartesian()->lines[first / width]].push_back(first);
+    if (all.contrasts[first] == alone.value_or(all.contrasts[first]))
+      copies[all.cartesian()->lines[first / width]].push_back(first);
   }
+  const std::vector<Complex> weights =
+      alone || basis.values.empty() ? std::vector<Complex>() : weights_of_copies(pooled, copies, basis);
   Sampling sampling{all.shape, CartesianSampling{}};
   auto& pattern = std::get<CartesianSampling>(sampling.pattern);
   const Index size = std::ssize(copies) * width;
   Buffer<Complex> samples(host, pooled.channels * size);
   samples.zero();
   for (const auto& line : copies) {
-    float total = 0;
-    for (const Index first : line.second) total += power(weight_of(first));
     for (const Index first : line.second) {
+      const Complex weight =
+          weights.empty() ? Complex{1 / static_cast<float>(line.second.size()), 0} : weights[first / width];
       for (Index i = 0; i < pooled.channels * width; ++i) {
         samples.data()[i / width * size + std::ssize(pattern.acquired) + i % width] +=
-            times_conj(pooled.samples.data()[i / width * all.size() + first + i % width], weight_of(first)) *
-            (1 / total);
+            pooled.samples.data()[i / width * all.size() + first + i % width] * weight;
       }
     }
     const Index first = line.second.front();
@@ -62,11 +83,27 @@ Frame centre_of_lines(Device& host, const Frame& pooled, std::span<const Complex
   return {std::make_shared<Sampling>(std::move(sampling)), pooled.channels, std::move(samples)};
 }
 
+/// The curve that the samples nearest to the centre of k-space follow.
+std::vector<Complex> curve_at_centre(const Frame& pooled, std::span<const Index> central, const Curves& basis) {
+  const auto radius = [&](Index i) {
+    const auto k = pooled.sampling->cycles(i);
+    return std::hypot(k.x, k.y, k.z);
+  };
+  // With gradient delays, no two spokes meet exactly.
+  const double reach = radius(std::ranges::min(central, {}, radius)) + 0.5;
+  std::vector<Index> nearest;
+  std::ranges::copy_if(central, std::back_inserter(nearest), [&](Index i) { return radius(i) <= reach; });
+  UsualCurve usual(basis);
+  usual.observe(pooled, nearest, 1);
+  usual.learn();
+  return usual.curve();
+}
+
 }  // namespace
 
-Frame centre_of_pool(Device& host, const Frame& pooled, std::span<const Complex> curve) {
+Frame centre_of_pool(Device& host, const Frame& pooled, const Curves& basis) {
   const Sampling& all = *pooled.sampling;
-  if (all.is_cartesian()) return centre_of_lines(host, pooled, curve);
+  if (all.is_cartesian()) return centre_of_lines(host, pooled, basis);
   std::vector<Index> central;
   Sampling sampling{all.shape, Trajectory{}};
   for (Index i = 0; i < all.size(); ++i) {
@@ -81,6 +118,8 @@ Frame centre_of_pool(Device& host, const Frame& pooled, std::span<const Complex>
   }
   if (central.empty())
     throw Error("the trajectory misses the centre of k-space, from which the coil maps come; give --coil-maps");
+  const std::vector<Complex> curve =
+      basis.values.empty() ? std::vector<Complex>(UINT16_MAX + 1, {1, 0}) : curve_at_centre(pooled, central, basis);
   Buffer<Complex> samples(host, pooled.channels * std::ssize(central));
   in_parallel(pooled.channels, [&](Index channel) {
     std::ranges::transform(central, samples.data() + channel * std::ssize(central), [&](Index i) {

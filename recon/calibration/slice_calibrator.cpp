@@ -54,8 +54,7 @@ Batch SliceCalibrator::read(Assembler& assembler, const BatchPlan& plan, const S
       acs.sampling->is_pooled() && settings_.map_origin() == MapOrigin::estimated) {
     const bool is_separate = is_reference(assembler.source.index[plan.calibration->acs.front()]) &&
                              !assembler.layout.roles.embedded_calibration;
-    const std::vector<Complex> flat(is_separate ? UINT16_MAX + 1 : 0, {1, 0});
-    acs_ = centre_of_pool(*host_, acs, is_separate ? flat : settings_.needs.usual_curve);
+    acs_ = centre_of_pool(*host_, acs, is_separate ? Curves{} : settings_.needs.basis);
   }
   begin(assembler, plan, batch, inputs);
   batch.image_scale *= supplied_.gain;

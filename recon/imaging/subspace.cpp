@@ -61,7 +61,7 @@ Subspace::Subspace(const Request& request, const Curves& basis, const char* usua
   needs = needs_of(objective_, pooled);
   needs.grouping = Grouping::contrasts;
   needs.pools_contrasts = true;
-  needs.calibration.usual_curve.assign(orthogonal_.values.begin(), orthogonal_.values.begin() + basis.frames);
+  needs.calibration.basis = orthogonal_;
   request.journal.note("coefficients", basis.count());
 }
 

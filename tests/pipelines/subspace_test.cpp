@@ -107,6 +107,30 @@ TEST_P(SubspaceTest, T1AndT2SolveSparseSeriesTogetherByThemselves) {
   EXPECT_THAT(result.journal.warnings, testing::IsEmpty());
 }
 
+TEST_P(SubspaceTest, InterleavedLinesGiveTheMapsOfAFullScanThoughNoContrastHasACentre) {
+  for (const bool inverts : {false, true}) {
+    Protocol protocol{.matrix = {45, 39, 1}, .coils = 8, .acceleration = 1, .snr = 1000, .decays = !inverts};
+    for (int i = 1; i <= 12; ++i) {
+      inverts ? protocol.inversion_times_ms.push_back(20 * i * i) : protocol.echo_times_ms.push_back(9 * i);
+    }
+    const Simulation simulation = simulate(protocol);
+    remove_readouts(*simulation.scan, [&](const AcquisitionHeader& readout) {
+      return is_imaging(readout) && (readout.counters.line + readout.counters.contrast) % 4 != 0;
+    });
+    const Result result = run(device(), *simulation.scan, {.pipeline = inverts ? "t1" : "t2"});
+    EXPECT_LT(worst_median(result.images, inverts ? simulation.t1_ms : simulation.t2_ms), 0.05) << inverts;
+  }
+}
+
+TEST_P(SubspaceTest, TheFramesDependOnTheSpanOfTheBasisAlone) {
+  const Simulation simulation = simulate(series(SeriesKind::echoes, 12, 7));
+  const auto basis = std::make_shared<Curves>(simulation.basis);
+  const Result first = run(device(), *simulation.scan, {}, {.basis = basis});
+  std::rotate(basis->values.begin(), basis->values.begin() + basis->frames, basis->values.end());
+  for (Index t = 0; t < basis->frames; ++t) basis->values[t] += basis->values[basis->frames + t] * phasor(0.2);
+  EXPECT_LT(relative_error(run(device(), *simulation.scan, {}, {.basis = basis}).images, exact(first.images)), 2e-3);
+}
+
 TEST_P(SubspaceTest, FingerprintsAreMatchedByTheScheduleOrByAGivenDictionary) {
   Protocol protocol = series(SeriesKind::fingerprinting, 300, 12);
   protocol.trajectory = TrajectoryKind::spiral;
