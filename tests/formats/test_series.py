@@ -23,7 +23,11 @@ class Series(Case):
         )
         np.testing.assert_array_equal(self.image("scan.h5 --schedule odd.csv")[0], clean)
         np.testing.assert_array_equal(self.image("scan.h5 --pipeline mrf")[0], clean)
+        (self.folder / "odd.csv").write_text("".join(f"{i or ''},{flip},{tr}\n" for i, (flip, tr) in enumerate(rows)))
+        np.testing.assert_array_equal(self.image("scan.h5 --schedule odd.csv")[0], clean)
         for text, cause in (
+            ("flip_deg,tr_ms\n180,20\n" + 80 * "9,12\n", "without the inversion"),
+            ("flip_deg,tr_ms\n" + 80 * "9,12000\n", "microseconds"),
             ("10,12\n", "names the two columns"),
             ("flip_deg;tr_ms\n1,5;12,5\n", "line 2"),
             ("flip_deg,tr_ms\n9,12\n", "only 1 pulses"),
@@ -42,6 +46,8 @@ class Series(Case):
         found, truth = (nibabel.load(self.folder / name).get_fdata() for name in ("image_t2.nii", "scan_t2.nii.gz"))
         self.assertAlmostEqual(np.median(found[truth == 62]), 62, delta=3)
         self.refuses("scan.h5 --basis own.cfl", "limit is 16")
+        write_cfl(self.folder / "long.cfl", np.ones((1, 1, 1, 1, 1, 30, 1)))
+        self.refuses("scan.h5 --basis long.cfl", "only 16 contrasts")
 
     def test_a_stored_waveform_sorts_the_spokes_and_is_written_out(self):
         self.mrirecon(f"{SPOKES} --breathing 15 --tr 100 --readouts 200 -o scan.h5")

@@ -131,6 +131,28 @@ TEST_P(SubspaceTest, TheFramesDependOnTheSpanOfTheBasisAlone) {
   EXPECT_LT(relative_error(run(device(), *simulation.scan, {}, {.basis = basis}).images, exact(first.images)), 2e-3);
 }
 
+TEST(PooledContrasts, ShowTheirGradientDelaysAndNoOthers) {
+  for (const auto& kind :
+       {std::tuple(SeriesKind::echoes, 20, 5, "t2"), std::tuple(SeriesKind::fingerprinting, 300, 1, "mrf")}) {
+    const Simulation simulation = simulate({.trajectory = TrajectoryKind::radial,
+                                            .matrix = {32, 32, 1},
+                                            .coils = 4,
+                                            .readouts = std::get<2>(kind),
+                                            .repetitions = std::get<1>(kind),
+                                            .snr = 1000,
+                                            .series = std::get<0>(kind)});
+    const Options options{.pipeline = std::get<3>(kind)};
+    Journal journal;
+    EXPECT_TRUE(plan_job(*simulation.scan, options, {}, journal).layout.delays.empty());
+    // The samples of each spoke come one place late, which is half a cycle.
+    edit(*simulation.scan, [](auto& /*header*/, auto& /*trajectory*/, auto& samples) {
+      std::rotate(samples.begin(), samples.end() - 1, samples.end());
+    });
+    plan_job(*simulation.scan, options, {}, journal);
+    EXPECT_LT(distance(std::get<Vector>(journal.choices.at("gradient_delay_cycles")), {-0.5, -0.5, 0}), 0.02);
+  }
+}
+
 TEST_P(SubspaceTest, FingerprintsAreMatchedByTheScheduleOrByAGivenDictionary) {
   Protocol protocol = series(SeriesKind::fingerprinting, 300, 12);
   protocol.trajectory = TrajectoryKind::spiral;
