@@ -73,7 +73,8 @@ void outline_lines(ScanSource& source, const ScanLayout& layout, const Readouts&
   }
   // Filling reaches a few lines past those that the scan spans.
   const Index filled = coverage.lines.count() + coverage.lines.count() / 8;
-  sampling.filled_size = std::clamp(filled * layout.solved.x, sampling.size, voxels(layout.solved));
+  // Pooled contrasts may have more samples than the grid has places.
+  sampling.filled_size = std::max(sampling.size, std::min(filled * layout.solved.x, voxels(layout.solved)));
   if (!sampling.is_timed) return;
   for (const Readouts& shot :
        outline.shots > 0 ? split_into_shots(source, readouts) : std::vector<Readouts>{readouts}) {

@@ -190,9 +190,14 @@ TEST_P(ToeplitzTest, AMatrixOfKernelsMixesTheItems) {
     for (const char* variant : {"", "fft"}) expect_exact(spec, variant);
   }
   for (const Index size : {16, 31, 48, 63, 96, 127, 160, 191, 220, 240, 256, 300, 384, 447, 512})
-    expect_exact(
-        {.shape = {size, 3, 1}, .coupling = padded, .channels = 2, .batch = 2 + size % 7, .mixing = Mixing::hermitian},
-        "fused");
+    expect_exact({.shape = {size, 3, 1},
+                  .coupling = padded,
+                  .channels = 2,
+                  .batch = 2 + size % (size > 384 ? 5 : 7),
+                  .mixing = Mixing::hermitian},
+                 "fused");
+  // So many long rows exceed the shared memory of some GPUs, and another variant takes them.
+  expect_exact({.shape = {447, 3, 1}, .coupling = padded, .channels = 2, .batch = 8, .mixing = Mixing::hermitian}, "");
 }
 
 TEST_P(ToeplitzTest, FusedTakesLongAxesIn3D) {
