@@ -31,7 +31,7 @@ class Images(ServerCase):
             ("--trajectory epi --acceleration 1 --slices 4 --multiband 2 --repetitions 3", "auto"),
             ("--acceleration 1 --slices 4 --multiband 2 --caipi-shift 2 --repetitions 2", "grappa"),
             ("--trajectory epi --acceleration 1 --directions 2 --shots 2", "adc"),
-            ("--trajectory radial --series mrf --readouts 6 --repetitions 80 --snr 1000", "mrf"),
+            ("--trajectory radial --series mrf --readouts 4 --repetitions 300 --snr 1000", "mrf"),
             ("--trajectory spiral --slices 3", "auto"),
             ("--acceleration 1 --te 2,4 --off-resonance 50", "fieldmap"),
             ("--trajectory radial --readouts 9 --repetitions 5", "auto"),
