@@ -61,8 +61,9 @@ Assembler::Assembler(ScanSource& scan, const ScanLayout& scan_layout, const Sett
 }
 
 const std::optional<Whitening>& Assembler::whitening() {
-  if (!has_measured_noise_)
-    whitening_ = measure_noise(source, layout, settings_.noise, settings_.noise_dwell_us, journal);
+  // Later calls write nothing, since other assemblers make them from their own threads.
+  if (has_measured_noise_) return whitening_;
+  whitening_ = measure_noise(source, layout, settings_.noise, settings_.noise_dwell_us, journal);
   has_measured_noise_ = true;
   journal.note("whitened", whitening_.has_value());
   return whitening_;
