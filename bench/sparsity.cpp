@@ -36,7 +36,7 @@ void fit(benchmark::State& state, Device& device, Relaxation relaxation) {
   for (const Shape shape : {Shape{256, 256, 1}, {256, 256, 256}}) {
     const int axes = shape.z > 1 ? 3 : 2;
     add(fmt::format("shrinkage/wavelet-{}d", axes), [=](auto& state, auto& device) {
-      shrink(state, device, *plan_wavelet_shrinkage(device, {shape, 1, 5 - axes}), voxels(shape));
+      shrink(state, device, *plan_wavelet_shrinkage(device, {shape, 1}), voxels(shape));
     });
     add(fmt::format("shrinkage/tv-{}d", axes), [=](auto& state, auto& device) {
       shrink(state, device, *plan_variation_shrinkage(device, {shape, 1, 10}), voxels(shape));

@@ -64,14 +64,16 @@ std::vector<RegularizerChoice> parse_regularizers(const std::string& text) {
 }
 
 Option regularizer_option(Options& options) {
-  return {.name = "regularizer",
-          .value_name = "NAME[:X],...",
-          .help = fmt::format("For sense: one of {} (default: l2, and with --prior smooth)\nFor cs: a sum of {} "
-                              "(default: wavelet), each with its own lambda if given",
-                              regulariser_names(false), regulariser_names(true)),
-          .set = [&options](const std::string& text) { options.regularizers = parse_regularizers(text); },
-          .is_list = true,
-          .is_given = [&options] { return !options.regularizers.empty(); }};
+  return {
+      .name = "regularizer",
+      .value_name = "NAME[:X],...",
+      .help = fmt::format(
+          "For sense: one of {} (default: spectrum; with --lambda l2, and with --prior smooth)\nFor cs: a sum of {} "
+          "(default: wavelet), each with its own lambda if given",
+          regulariser_names(false), regulariser_names(true)),
+      .set = [&options](const std::string& text) { options.regularizers = parse_regularizers(text); },
+      .is_list = true,
+      .is_given = [&options] { return !options.regularizers.empty(); }};
 }
 
 OptionTable reconstruction_options(Options& o) {

@@ -19,22 +19,29 @@ struct MultiplyByWeights {
   }
 };
 
-/// Over each item: y += strengths[item] D^H D x, where D takes the difference of each pair of neighbours.
-struct AddRoughness {
+/// Over each item: y = strengths[item] (D^H D + shift) x, or that added to y. D takes the difference of each pair of
+/// neighbours, whose square counts with the weight of its axis.
+struct Roughness {
   Shape shape;
   const float* strengths;
+  Triple<float> weights;
+  float shift;
+  bool adds;
   const Complex* x;
   Complex* y;
 
   MRIRECON_HD void operator()(const Site& site) const {
     const Shape at{site.x, site.y, site.z};
     const Shape stride{1, shape.x, shape.x * shape.y};
-    Complex sum{0, 0};
+    const Complex own = x[site.element];
+    Complex sum = own * shift;
     for (int axis = 0; axis < 3; ++axis) {
-      if (at[axis] > 0) sum += x[site.element] - x[site.element - stride[axis]];
-      if (at[axis] + 1 < shape[axis]) sum += x[site.element] - x[site.element + stride[axis]];
+      const Complex before = x[site.element - (at[axis] > 0 ? stride[axis] : 0)];
+      const Complex after = x[site.element + (at[axis] + 1 < shape[axis] ? stride[axis] : 0)];
+      sum += ((own - before) + (own - after)) * weights[axis];
     }
-    y[site.element] += sum * strengths[site.channel];
+    sum = sum * strengths[site.channel];
+    y[site.element] = adds ? y[site.element] + sum : sum;
   }
 };
 

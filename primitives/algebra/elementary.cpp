@@ -3,6 +3,7 @@
 #include "primitives/algebra/algebra_bodies.hpp"
 #include "primitives/algebra/node.hpp"
 #include "primitives/core/for_each.hpp"
+#include "primitives/core/simd.hpp"
 #include "primitives/fft/fft.hpp"
 
 namespace mrirecon {
@@ -27,25 +28,60 @@ class DiagonalNode final : public OperatorNode {
   float gain_;
 };
 
+/// The inside of a row has no border to mind, so the CPU takes it in vectors.
+void roughness_by_rows(const algebra::Roughness& body, Index items) {
+  const Shape& shape = body.shape;
+  const Index rows = shape.y * shape.z;
+#pragma omp parallel for if (voxels(shape) * items > 32768)
+  for (Index row = 0; row < items * rows; ++row) {
+    const Index y = row % shape.y;
+    const Index z = row % rows / shape.y;
+    const auto at_voxel = [&](Index x) { body({x, y, z, row / rows, row % rows * shape.x + x, row * shape.x + x}); };
+    const Shape behind{1, y > 0 ? shape.x : 0, z > 0 ? shape.x * shape.y : 0};
+    const Shape ahead{1, y + 1 < shape.y ? shape.x : 0, z + 1 < shape.z ? shape.x * shape.y : 0};
+    at_voxel(0);
+    Index x = 1;
+    simd::dispatch([&]<int Lanes> {
+      const algebra::Roughness own = body;
+      const float strength = own.strengths[row / rows];
+      const auto load = [](const Complex* from) {
+        simd::Floats<Lanes> values;
+        simd::load<Lanes>(values, from);
+        return values;
+      };
+      for (; x + Lanes / 2 < own.shape.x; x += Lanes / 2) {
+        const Complex* in = own.x + row * own.shape.x + x;
+        Complex* out = own.y + row * own.shape.x + x;
+        const auto here = load(in);
+        auto sum = here * own.shift;
+        for (int axis = 0; axis < 3; ++axis)
+          sum += ((here - load(in - behind[axis])) + (here - load(in + ahead[axis]))) * own.weights[axis];
+        simd::store<Lanes>(out, own.adds ? load(out) + sum * strength : sum * strength);
+      }
+    });
+    for (; x < shape.x; ++x) at_voxel(x);
+  }
+}
+
 class RoughnessNode final : public OperatorNode {
  public:
-  RoughnessNode(Device& on, const Axes& axes, const Shape& shape, std::vector<float> strengths)
+  RoughnessNode(Device& on, const Axes& axes, const algebra::Roughness& body, std::vector<float> strengths)
       : OperatorNode(on, axes, axes),
-        shape_(shape),
+        body_(body),
         strengths_(std::make_shared<Uploaded<float>>(on, std::move(strengths))) {
     resources = {strengths_};
   }
 
   void apply(const Application& a) const override {
-    if (!a.add) device.zero(a.out, domain.elements() * sizeof(Complex));
-    for_each(device, shape_, domain.elements() / voxels(shape_),
-             algebra::AddRoughness{shape_, strengths_->data(), a.in, a.out});
+    const algebra::Roughness body{body_.shape, strengths_->data(), body_.weights, body_.shift, a.add, a.in, a.out};
+    const Index items = domain.elements() / voxels(body.shape);
+    device.is_cpu() ? roughness_by_rows(body, items) : for_each(device, body.shape, items, body);
   }
 
   [[nodiscard]] bool adds(Side /*side*/) const override { return true; }
 
  private:
-  Shape shape_;
+  algebra::Roughness body_;
   std::shared_ptr<Uploaded<float>> strengths_;
 };
 
@@ -153,8 +189,10 @@ LinearOperator diagonal(Device& device, const Axes& axes, const float* weights, 
   return make_operator<DiagonalNode>(device, axes, weights, period, gain);
 }
 
-LinearOperator roughness(Device& device, const Axes& axes, const Shape& shape, std::vector<float> strengths) {
-  return make_operator<RoughnessNode>(device, axes, shape, std::move(strengths));
+LinearOperator roughness(Device& device, const Axes& axes, const Shape& shape, std::vector<float> strengths,
+                         const Triple<float>& axis_weights, float shift) {
+  return make_operator<RoughnessNode>(device, axes, algebra::Roughness{shape, nullptr, axis_weights, shift},
+                                      std::move(strengths));
 }
 
 LinearOperator fft_operator(Device& device, const Shape& shape) { return make_operator<FftNode>(device, shape); }

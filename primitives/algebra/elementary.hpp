@@ -14,8 +14,10 @@ LinearOperator identity(Device& device, const Axes& axes);
 /// outlive the operator.
 LinearOperator diagonal(Device& device, const Axes& axes, const float* weights, Index period, float gain = 1);
 
-/// D^H D for each volume of an array, times that volume's strength. D takes the difference of each pair of neighbours.
-LinearOperator roughness(Device& device, const Axes& axes, const Shape& shape, std::vector<float> strengths);
+/// D^H D + shift for each volume of an array, times that volume's strength. D takes the difference of each pair of
+/// neighbours, whose square counts with the weight of its axis.
+LinearOperator roughness(Device& device, const Axes& axes, const Shape& shape, std::vector<float> strengths,
+                         const Triple<float>& axis_weights = {1, 1, 1}, float shift = 0);
 
 /// The discrete Fourier transform of a volume, with index 0 as the origin on both sides, and not normalised.
 LinearOperator fft_operator(Device& device, const Shape& shape);

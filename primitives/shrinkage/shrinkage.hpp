@@ -21,15 +21,14 @@ class Shrinkage : public Plan {
   virtual void apply(const Complex* in, const Thresholds& thresholds, Complex* out) = 0;
 };
 
-/// Soft-thresholds the details of the orthonormal Haar transform of a periodic image, and averages that over every
-/// shift of the image (cycle spinning: Coifman and Donoho, Wavelets and Statistics, 1995). Axes of length 1 are left
-/// out.
+/// Soft-thresholds the details of a periodic image in the tight frame of linear B-spline wavelets (Ron and Shen,
+/// J. Funct. Anal. 148:408, 1997), at one level and every shift. Its details are first and second differences, and each
+/// is thresholded as if its filter had unit norm. An image with an axis of length 1 is a plane.
 class WaveletShrinkage : public Shrinkage {
  public:
   struct Spec {
     Shape shape;
     Index batch;
-    int levels;
   };
   static constexpr const char* primitive_name = "wavelet";
 };
@@ -64,8 +63,7 @@ std::unique_ptr<WaveletShrinkage> plan_wavelet_shrinkage(Device& device, const W
 std::unique_ptr<LowRankShrinkage> plan_low_rank_shrinkage(Device& device, const LowRankShrinkage::Spec& spec);
 std::unique_ptr<VariationShrinkage> plan_variation_shrinkage(Device& device, const VariationShrinkage::Spec& spec);
 
-/// Low-rank shrinkage allocates nothing.
-Footprint wavelet_footprint(Device& device, const WaveletShrinkage::Spec& spec);
+/// The others allocate nothing.
 Footprint variation_footprint(const VariationShrinkage::Spec& spec);
 
 }  // namespace mrirecon

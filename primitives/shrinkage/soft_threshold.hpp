@@ -10,7 +10,7 @@
 #elif defined(__CUDACC__)
 #define MRIRECON_UNROLL
 #else
-#define MRIRECON_UNROLL _Pragma("GCC unroll 24")
+#define MRIRECON_UNROLL _Pragma("GCC unroll 27")
 #endif
 
 /// Arithmetic that serves a float on the GPU and a vector of them on the CPU.

@@ -73,7 +73,7 @@ std::vector<SolveOutcome> iterate(const Fista& fista, const Complex* b, const st
     for (int i = 0; i < round; ++i) {
       done == 0 && start == Start::zero ? gradient.zero() : fista.h.forward(y.data(), gradient.data());
       for_each(device, size, rows, solvers::GradientStep{y.data(), b, device_steps.data(), gradient.data()});
-      fista.proximal.apply(gradient.data(), start == Start::zero ? continuation(done) : 1, next.data());
+      fista.proximal.apply(gradient.data(), continuation(done), next.data());
       for_each(device, size, rows, solvers::MomentumStep{momenta.data() + i * rows, next.data(), x, y.data()});
       log.add(next.data());
       ++done;
@@ -94,9 +94,9 @@ std::vector<SolveOutcome> iterate(const Fista& fista, const Complex* b, const st
         squared_step += moved[(round - 1) * rows + row].second;
         if (!(residuals.back() <= worst)) worst = residuals.back();
       }
-      const bool has_settled = start == Start::guess || continuation(done) < 1.1F;
-      problems[p].end_round(squared_step, worst,
-                            fista.stop.tolerance > 0 && worst <= fista.stop.tolerance && has_settled);
+      const bool has_settled = continuation(done) < 1.1F;
+      const float tolerance = fista.tolerances.empty() ? fista.stop.tolerance : fista.tolerances[p * rows_each];
+      problems[p].end_round(squared_step, worst, tolerance > 0 && worst <= tolerance && has_settled);
     }
   }
   for (Index row = 0; row < rows; ++row) outcomes[row].indefinite = problems[row / rows_each].grew;

@@ -16,6 +16,8 @@ struct Fista {
   /// Whether the rows are one problem, with one step size and one stop. Otherwise each is a problem of its own.
   bool coupled;
   StopRule stop;
+  /// One for each row in place of the stop rule's, or none.
+  std::vector<float> tolerances = {};
 
   /// Of the solver's own arrays, without the operator and the proximal map.
   static Footprint footprint(const Axes& domain, Index rows, Start start = Start::zero);

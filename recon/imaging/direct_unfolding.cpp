@@ -68,8 +68,10 @@ std::optional<LinearOperator> DirectUnfolding::preconditioner(const DiagonalPena
   return block_diagonal(axis::frame, blocks);
 }
 
-std::optional<DirectUnfolding::Guess> DirectUnfolding::first_guess(Index frame, const DiagonalPenalty& penalty) const {
-  if (patterns_.empty() || !patterns_[frame]->unfolding || patterns_[frame]->is_exact()) return std::nullopt;
+std::optional<DirectUnfolding::Guess> DirectUnfolding::first_guess(Index frame, const DiagonalPenalty& penalty,
+                                                                   bool lacks_preconditioner) const {
+  if (patterns_.empty() || !patterns_[frame]->unfolding || (patterns_[frame]->is_exact() && !lacks_preconditioner))
+    return std::nullopt;
   const Pattern& pattern = *patterns_[frame];
   const LinearOperator factor = pattern.unfolding->inverse_factor(penalty.of_frame(frame), 0);
   return Guess{lattice_lines(*device_, *pattern.sampling, pattern.aliases, channels_), factor * adjoint(factor)};

@@ -26,7 +26,9 @@ class DirectUnfolding {
     /// From their back-projection to the image.
     LinearOperator inverse;
   };
-  [[nodiscard]] std::optional<Guess> first_guess(Index frame, const DiagonalPenalty& penalty) const;
+  /// A frame that has the preconditioner needs none, unless its solver cannot use that.
+  [[nodiscard]] std::optional<Guess> first_guess(Index frame, const DiagonalPenalty& penalty,
+                                                 bool lacks_preconditioner) const;
 
  private:
   struct Pattern {

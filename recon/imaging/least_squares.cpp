@@ -43,7 +43,8 @@ class LeastSquares {
                   std::ssize(batch_.frames),
                   known_.anatomy ? &*known_.anatomy : nullptr,
                   task.context.journal,
-                  objective_.penalty.states} {}
+                  objective_.penalty.states,
+                  objective_.penalty.axis_weights} {}
 
   Buffer<Complex> solve(std::span<const Frame> frames, Context& context) {
     if (levels_.empty()) prepare(context);
@@ -56,8 +57,9 @@ class LeastSquares {
     const auto minimise = [&](const LinearOperator& normal, Complex* solution) {
       const LinearOperator h = with_penalty(normal, gram_);
       return context.timed("solve", [&] {
-        return objective_.penalty.is_sparse() ? by_fista(h, b.data(), solution, context)
-                                              : by_cg(h, b.data(), solution, guess(frames, solution), context);
+        const Start start = guess(frames, solution);
+        return objective_.penalty.is_sparse() ? by_fista(h, b.data(), solution, start, context)
+                                              : by_cg(h, b.data(), solution, start, context);
       });
     };
     const std::vector<SolvedProblem> solved = context.timed("check", [&] {
@@ -93,7 +95,8 @@ class LeastSquares {
     const Footprint solver =
         Footprint{.seconds_each = h.own_footprint().seconds_each} +
         (penalty.is_sparse()
-             ? penalty.proximal_footprint(unknowns_) + Fista::footprint(unknowns_.axes, unknowns_.frames)
+             ? penalty.proximal_footprint(unknowns_) +
+                   Fista::footprint(unknowns_.axes, unknowns_.frames, guessing ? Start::guess : Start::zero)
              : ConjugateGradient::footprint(unknowns_.axes, {unknowns_.frames, stop, {}, {}, factor})) +
         (factor ? factor->own_footprint() : Footprint{});
     const Footprint solving =
@@ -141,8 +144,7 @@ class LeastSquares {
 
   /// Its adjoint takes a frame's samples from the host to a first guess.
   [[nodiscard]] std::optional<LinearOperator> guess_for(Index frame, const std::vector<float>& lambdas) const {
-    const auto found =
-        objective_.penalty.is_sparse() ? std::nullopt : unfolding_.first_guess(frame, diagonal_for(lambdas));
+    const auto found = unfolding_.first_guess(frame, diagonal_for(lambdas), objective_.penalty.is_sparse());
     if (!found) return std::nullopt;
     return by_coils(root_density_compensation(transforms_[frame], batch_.channels) * found->lines *
                     blocks_of(encoding_)[frame]) *
@@ -153,7 +155,7 @@ class LeastSquares {
     const Index size = unknowns_.axes.elements() / unknowns_.frames;
     Start start = Start::zero;
     for (Index f = 0; f < unknowns_.frames; ++f) {
-      const std::optional<LinearOperator> found = guess_for(f, lambdas_);
+      const std::optional<LinearOperator> found = guess_for(f, guess_lambdas_);
       if (!found) continue;
       if (std::exchange(start, Start::guess) == Start::zero)
         unknowns_.device.zero(x, unknowns_.axes.elements() * sizeof(Complex));
@@ -185,14 +187,17 @@ class LeastSquares {
       normal_.fast.prepare_plans();
     });
     context.timed("check", [&] {
-      levels_ = measure_signal(batch_, planner_);
+      levels_ = measure_signal(batch_, planner_, unknowns_.axis_weights);
       if (!objective_.penalty.is_sparse() && !known_.anatomy)
         warn_of_thin_trajectories(transforms_, batch_.channels, journal);
     });
+    for (const SignalLevel& level : levels_)
+      guess_lambdas_.push_back(static_cast<float>(lambda_for_noise(level, false)));
     if (objective_.penalty.is_sparse()) return;
     lambdas_ = objective_.penalty.lambdas(levels_, known_.anatomy.has_value());
     gram_ = gram_for(lambdas_);
-    preconditioner_ = preconditioner_for(lambdas_);
+    preconditioner_ = preconditioner_for(gram_.typical);
+    guess_lambdas_ = gram_.typical;
     context.timed("plan", [&] {
       if (gram_.rest) gram_.rest->prepare_plans();
       if (preconditioner_) preconditioner_->prepare_plans();
@@ -222,15 +227,19 @@ class LeastSquares {
     return outcomes;
   }
 
-  std::vector<SolveOutcome> by_fista(const LinearOperator& h, const Complex* b, Complex* x, Context& context) {
+  std::vector<SolveOutcome> by_fista(const LinearOperator& h, const Complex* b, Complex* x, Start start,
+                                     Context& context) {
     const Penalty& penalty = objective_.penalty;
     const Penalty::Proximal proximal = penalty.proximal(unknowns_, levels_, b);
     lambdas_ = proximal.lambdas;
-    const Fista fista{h, *proximal.map, unknowns_.frames, penalty.is_shared || couples(penalty.grouping()),
-                      objective_.stop};
+    Fista fista{h, *proximal.map, unknowns_.frames, penalty.is_shared || couples(penalty.grouping()), objective_.stop};
+    // What the data leave open settles at the pace of the thresholds, so the residual has to fall well below them.
+    const float tolerance = objective_.stop.tolerance;
+    for (Index f = 0; objective_.refines_tolerance && f < unknowns_.frames; ++f)
+      fista.tolerances.push_back(std::clamp(0.03F * proximal.relative_thresholds[f], tolerance / 6, tolerance));
     std::vector<float> norms = fista.estimate_norms(b);
     for (float& norm : norms) norm *= 1.05F;
-    return fista.solve(b, norms, x, Start::zero, progress(context, objective_.stop.iterations));
+    return fista.solve(b, norms, x, start, progress(context, objective_.stop.iterations));
   }
 
   void record(const std::vector<SolvedProblem>& solved, Journal& journal) {
@@ -269,6 +278,8 @@ class LeastSquares {
   /// The rest is filled in by the first solve, which is that of the data.
   std::vector<SignalLevel> levels_;
   std::vector<float> lambdas_;
+  /// Those of the l2 penalty under which the first guess is unfolded.
+  std::vector<float> guess_lambdas_;
   Regulariser::Gram gram_;
   std::optional<LinearOperator> preconditioner_;
   std::vector<int> iterations_;

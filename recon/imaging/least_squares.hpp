@@ -10,7 +10,7 @@ namespace mrirecon {
 struct Objective {
   Penalty penalty;
   StopRule stop;
-  /// Whether conjugate gradients go on past the tolerance where lambda is small.
+  /// Whether the solver goes on past the tolerance where lambda is small.
   bool refines_tolerance = false;
 };
 

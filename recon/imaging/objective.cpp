@@ -24,11 +24,23 @@ void check_sparse(const Penalty& penalty, const Request& request) {
   }
 }
 
+Triple<float> axis_weights_of(const ScanLayout& layout) {
+  double finest = INFINITY;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (layout.solved[axis] > 1) finest = std::min(finest, layout.grid.voxel_mm[axis]);
+  }
+  Triple<float> weights{};
+  for (int axis = 0; axis < 3; ++axis) {
+    if (layout.solved[axis] > 1) weights[axis] = static_cast<float>(std::pow(finest / layout.grid.voxel_mm[axis], 2));
+  }
+  return weights;
+}
+
 }  // namespace
 
 Objective choose_objective(const Request& request, const char* usual) {
   const Options& options = request.options;
-  Penalty penalty{.states = request.layout.motion_states};
+  Penalty penalty{.states = request.layout.motion_states, .axis_weights = axis_weights_of(request.layout)};
   for (const RegularizerChoice& choice : options.regularizers)
     penalty.terms.push_back({&regulariser_named(choice.name), choice.lambda ? choice.lambda : options.lambda});
   if (penalty.terms.empty()) penalty.terms.push_back({&regulariser_named(usual), options.lambda});
@@ -46,7 +58,7 @@ Objective choose_objective(const Request& request, const char* usual) {
     warn_of_acceleration(request.gaps, request.channels, request.journal);
   return {penalty,
           {options.iterations.value_or(penalty.is_sparse() ? 200 : 60), options.tolerance.value_or(default_tolerance)},
-          !options.tolerance && request.layout.cartesian};
+          !options.tolerance && (penalty.is_sparse() ? !couples(penalty.grouping()) : request.layout.cartesian)};
 }
 
 Needs needs_of(const Objective& objective, const Request& request) {

@@ -20,6 +20,17 @@ Unknowns as_seen_by(const Regulariser& regulariser, const Unknowns& unknowns) {
   return seen;
 }
 
+/// From the tissue's level, the deviation of the noise, and the root of `SignalLevel::detail`.
+double usual_sparse_lambda(const Regulariser& regulariser, double tissue, double noise, double detail) {
+  // Without noise there is still aliasing to remove.
+  const double relative = std::max(tissue > 0 ? noise / tissue : 0, 0.005);
+  // Under a Laplacian prior the most probable image has the threshold sigma^2 / b, where b is the size of its details
+  // (Chang, Yu and Vetterli, IEEE Trans. Image Process. 9:1532, 2000). Once they drown in noise, that would erase them.
+  const double drowned = 0.14 * detail;
+  const double share = regulariser.follows_detail && drowned > 0 ? std::min(relative * tissue / drowned, 1.0) : 1;
+  return regulariser.lambda_per_noise * relative * share;
+}
+
 }  // namespace
 
 Grouping Penalty::grouping() const {
@@ -40,21 +51,13 @@ std::string Penalty::name() const {
 std::vector<float> Penalty::lambdas(std::span<const SignalLevel> levels, bool with_prior) const {
   std::vector<float> chosen;
   for (const SignalLevel& level : levels) {
-    // Wiener's ratio would suit an image as strong at every frequency as on average. What undersampling leaves in doubt
-    // is the weaker fine detail: 8 times the ratio gave the least error on scans from an SNR of 15 to 200.
-    // Where the centre is undersampled too, the strong coarse image is in doubt, and the ratio itself serves.
-    const double factor = level.folded_centre.value_or(8);
-    // What lies in a gap is known only through the image's bounds, and is dimmed by about 8 times lambda.
-    const double most = level.central_gap > 0 ? 5e-4 : 0.1;
     if (level.central_gap > 1.6F && !terms.front().lambda) {
       throw Error(
           "the trajectory leaves a gap of {:.2g} cycles at the centre of k-space, and over 1.6 the image's brightness "
           "cannot be recovered; add samples there, or give --lambda to reconstruct it as it is",
           level.central_gap);
     }
-    // A prior spares the edges, and so can smooth the rest far harder.
-    const double automatic = with_prior ? std::clamp(100 * level.noise_to_signal, 0.01, 1.0)
-                                        : std::clamp(factor * level.noise_to_signal, 1e-4, most);
+    const double automatic = terms.front().regulariser->usual_lambda(level, with_prior);
     chosen.push_back(terms.front().lambda.value_or(static_cast<float>(automatic)));
   }
   if (is_shared) std::ranges::fill(chosen, std::ranges::min(chosen));
@@ -67,28 +70,30 @@ Penalty::Proximal Penalty::proximal(const Unknowns& unknowns, std::span<const Si
   log.add(b);
   // The root mean square with each voxel weighted by its power is that of the tissue, however much air surrounds it.
   std::vector<double> tissue;
+  std::vector<double> mean;
   std::vector<double> noise;
+  std::vector<double> detail;
   for (const vector::Moments& moments : log.take()) {
     noise.push_back(std::sqrt(levels[tissue.size()].voxel_noise));
+    detail.push_back(std::sqrt(levels[tissue.size()].detail));
+    mean.push_back(std::sqrt(moments.second / static_cast<double>(unknowns.parts() * voxels(unknowns.shape))));
     tissue.push_back(moments.second > 0 ? std::sqrt(moments.fourth / moments.second) : 0);
   }
   if (is_shared || couples(grouping())) {
-    std::ranges::fill(tissue, std::ranges::max(tissue));
+    for (std::vector<double>* each : {&tissue, &detail, &mean}) std::ranges::fill(*each, std::ranges::max(*each));
     std::ranges::fill(noise, std::ranges::min(noise));
   }
 
-  Proximal made;
+  Proximal made{.relative_thresholds = std::vector<float>(unknowns.frames)};
   std::vector<ShrinkageTerm> sum;
   for (const Term& term : terms) {
     std::vector<float> thresholds;
     for (Index f = 0; f < unknowns.frames; ++f) {
-      // The table's factors gave about the least error on scans from an SNR of 15 up. Without noise there is still
-      // aliasing to remove.
-      const double automatic =
-          term.regulariser->lambda_per_noise * std::max(tissue[f] > 0 ? noise[f] / tissue[f] : 0, 0.005);
+      const double automatic = usual_sparse_lambda(*term.regulariser, tissue[f], noise[f], detail[f]);
       const float lambda = term.lambda.value_or(static_cast<float>(automatic / static_cast<double>(terms.size())));
       if (sum.empty()) made.lambdas.push_back(lambda);
       thresholds.push_back(lambda * static_cast<float>(tissue[f]));
+      if (mean[f] > 0) made.relative_thresholds[f] += thresholds.back() / static_cast<float>(mean[f]);
     }
     const Unknowns seen = as_seen_by(*term.regulariser, unknowns);
     sum.push_back({[plan = term.regulariser->shrinkage, seen] { return plan(seen); },

@@ -17,8 +17,9 @@ struct Penalty {
   std::vector<Term> terms;
   /// Whether all frames get one strength, as they must if their brightness is to be compared.
   bool is_shared = false;
-  /// As in `Unknowns`.
+  /// These two are as in `Unknowns`.
   Index states = 0;
+  Triple<float> axis_weights{1, 1, 1};
 
   [[nodiscard]] bool is_sparse() const { return terms.front().regulariser->is_sparse(); }
   /// The frames that have to be solved together.
@@ -33,6 +34,8 @@ struct Penalty {
     std::unique_ptr<ProximalMap> map;
     /// The first term's for each frame, as the user would give it.
     std::vector<float> lambdas;
+    /// For each frame, the sum of the thresholds over the root mean square of b.
+    std::vector<float> relative_thresholds;
   };
 
   /// For a sparse penalty. The thresholds are in proportion to the tissue's level in b = A^H d, a device array.

@@ -4,6 +4,7 @@
 #include "primitives/shrinkage/shrinkage.hpp"
 #include "recon/assembly/batch_plan.hpp"
 #include "recon/operators/fourier_operator.hpp"
+#include "recon/regularisers/signal_level.hpp"
 
 namespace mrirecon {
 
@@ -20,6 +21,8 @@ struct Unknowns {
 
   /// The motion states that the frames run through in each repetition, or 0.
   Index states = 0;
+  /// The square of the finest voxel size over that along each axis.
+  Triple<float> axis_weights{1, 1, 1};
 
   /// The images of one frame: its simultaneous slices, or its coefficients.
   [[nodiscard]] Index parts() const {
@@ -34,17 +37,20 @@ struct Unknowns {
   [[nodiscard]] int long_axes() const { return (shape.x > 1 ? 1 : 0) + (shape.y > 1 ? 1 : 0) + (shape.z > 1 ? 1 : 0); }
 };
 
-/// A row of the table of regularisers. A quadratic one sets `quadratic`, and a sparse one the members after that.
+/// A row of the table of regularisers. A quadratic one sets the first group of members, and a sparse one the second.
 struct Regulariser {
   /// lambda R^H R for each frame, as a multiple of the identity, which costs a solver nothing, and the rest.
   struct Gram {
     std::vector<float> shifts = {};
     std::optional<LinearOperator> rest = {};
+    /// For each frame, the multiple of the identity that best stands for the whole in a preconditioner.
+    std::vector<float> typical = {};
   };
 
   const char* name;
   /// It must allocate nothing until its operator is prepared.
   Gram (*quadratic)(const Unknowns&, const std::vector<float>& lambdas) = nullptr;
+  double (*usual_lambda)(const SignalLevel&, bool with_prior) = nullptr;
   bool takes_prior = false;
 
   /// Its proximal map for all the frames, and what that takes.
@@ -52,11 +58,16 @@ struct Regulariser {
   Footprint (*footprint)(const Unknowns&) = nullptr;
   /// Its default strength, over the deviation of the noise relative to the tissue's level.
   double lambda_per_noise = 0;
+  /// Whether it acts on the differences within an image, so that its default also follows how large those are.
+  bool follows_detail = false;
   /// The frames that it ties together.
   Grouping grouping = Grouping::none;
 
   [[nodiscard]] bool is_sparse() const { return shrinkage != nullptr; }
 };
+
+/// The default lambda of a penalty that knows only the ratio of noise to signal.
+double lambda_for_noise(const SignalLevel& level, bool with_prior);
 
 std::span<const Regulariser> all_regularisers();
 

@@ -18,9 +18,12 @@ struct SignalLevel {
   /// The radius in cycles of the gap that a trajectory leaves at the centre, as ZTE's does, or 0 if it is under
   /// about 1.
   float central_gap;
+  /// The image's power at a frequency is about this over L + L^2, on the scale of `voxel_noise`. L is the transform of
+  /// the negative Laplacian.
+  double detail;
 };
 
-/// One for each frame. The planner has planned them.
-std::vector<SignalLevel> measure_signal(const Batch& batch, FourierPlanner& planner);
+/// One for each frame. The planner has planned them, and the weights are those of the axes in L.
+std::vector<SignalLevel> measure_signal(const Batch& batch, FourierPlanner& planner, const Triple<float>& axis_weights);
 
 }  // namespace mrirecon

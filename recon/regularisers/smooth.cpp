@@ -10,9 +10,10 @@ Regulariser smooth_regulariser() {
     return Regulariser::Gram{
         .rest = x.anatomy != nullptr
                     ? edge_weighted_roughness(x.device, x.axes, x.shape, *x.anatomy, x.by_part(lambdas), x.journal)
-                    : roughness(x.device, x.axes, x.shape, x.by_part(lambdas))};
+                    : roughness(x.device, x.axes, x.shape, x.by_part(lambdas)),
+        .typical = lambdas};
   };
-  return {.name = "smooth", .quadratic = gram, .takes_prior = true};
+  return {.name = "smooth", .quadratic = gram, .usual_lambda = lambda_for_noise, .takes_prior = true};
 }
 
 }  // namespace mrirecon

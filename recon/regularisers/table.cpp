@@ -6,6 +6,7 @@
 namespace mrirecon {
 
 // Each is defined in a file of this folder. A new one is declared here and listed below.
+Regulariser spectrum_regulariser();
 Regulariser l2_regulariser();
 Regulariser smooth_regulariser();
 Regulariser wavelet_regulariser();
@@ -14,8 +15,9 @@ Regulariser llr_regulariser();
 Regulariser temporal_tv_regulariser();
 
 std::span<const Regulariser> all_regularisers() {
-  static const Regulariser table[] = {l2_regulariser(), smooth_regulariser(), wavelet_regulariser(),
-                                      tv_regulariser(), llr_regulariser(),    temporal_tv_regulariser()};
+  static const Regulariser table[] = {spectrum_regulariser(),   l2_regulariser(), smooth_regulariser(),
+                                      wavelet_regulariser(),    tv_regulariser(), llr_regulariser(),
+                                      temporal_tv_regulariser()};
   return table;
 }
 

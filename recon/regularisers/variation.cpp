@@ -20,13 +20,14 @@ Regulariser variation(const char* name, double lambda_per_noise, Grouping groupi
           },
           .footprint = [](const Unknowns& x) { return variation_footprint(Spec(x)); },
           .lambda_per_noise = lambda_per_noise,
+          .follows_detail = grouping == Grouping::none,
           .grouping = grouping};
 }
 
 }  // namespace
 
 /// Isotropic total variation in space.
-Regulariser tv_regulariser() { return variation<in_space>("tv", 0.25, Grouping::none); }
+Regulariser tv_regulariser() { return variation<in_space>("tv", 0.35, Grouping::none); }
 
 /// The l1 norm of the differences between successive repetitions or phases. Motion states are an axis of their own.
 Regulariser temporal_tv_regulariser() { return variation<in_time>("temporal-tv", 1.0 / 3, Grouping::time); }

@@ -2,17 +2,12 @@
 
 namespace mrirecon {
 
-/// The l1 norm of Haar wavelet details, averaged over every shift of the image.
+/// The l1 norm of the details in a shift-invariant frame of linear spline wavelets.
 Regulariser wavelet_regulariser() {
-  static constexpr auto spec = [](const Unknowns& x) {
-    return WaveletShrinkage::Spec{x.shape, x.frames, x.long_axes() == 3 ? 2 : 3};
+  const auto shrinkage = [](const Unknowns& x) -> std::unique_ptr<Shrinkage> {
+    return plan_wavelet_shrinkage(x.device, {x.shape, x.frames});
   };
-  return {.name = "wavelet",
-          .shrinkage = [](const Unknowns& x) -> std::unique_ptr<Shrinkage> {
-            return plan_wavelet_shrinkage(x.device, spec(x));
-          },
-          .footprint = [](const Unknowns& x) { return wavelet_footprint(x.device, spec(x)); },
-          .lambda_per_noise = 1.0 / 3};
+  return {.name = "wavelet", .shrinkage = shrinkage, .lambda_per_noise = 0.55, .follows_detail = true};
 }
 
 }  // namespace mrirecon

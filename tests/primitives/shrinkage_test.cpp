@@ -9,43 +9,34 @@ namespace {
 
 Index index_of(const Shape& shape, const Shape& at) { return flat_index(shape, at.x, at.y, at.z); }
 
-/// One level of the orthonormal Haar transform along an axis, in place. It is its own inverse.
-void haar_step(const Shape& shape, int axis, Index spacing, ExactVector& image) {
-  for (Index n = 0; n < voxels(shape) && shape[axis] > 1; ++n) {
-    Shape at = position_in(shape, n);
-    if ((at.x | at.y | at.z) % spacing != 0 || at[axis] % (2 * spacing) != 0) continue;
-    at[axis] += spacing;
-    Exact& other = image[index_of(shape, at)];
-    std::tie(image[n], other) = std::pair((image[n] + other) / std::sqrt(2.0), (image[n] - other) / std::sqrt(2.0));
-  }
-}
-
-/// The image is repeated until the largest block divides it, and then really shifted, transformed and shifted back.
-ExactVector spin_cycles(const Shape& shape, int levels, double threshold, const Exact* in) {
-  const Index block = Index{1} << levels;
-  Shape shifts{};
-  Shape large{};
-  for (int axis = 0; axis < 3; ++axis) {
-    shifts[axis] = shape[axis] > 1 ? block : 1;
-    large[axis] = std::lcm(shape[axis], shifts[axis]);
-  }
+/// The frame is applied filter by filter, and the image is made again from all bands, the coarse one included.
+ExactVector shrink_in_frame(const Shape& shape, double threshold, const Exact* in) {
+  const double root = std::sqrt(2.0);
+  const double filters[3][3] = {{0.25, 0.5, 0.25}, {root / 4, 0, -root / 4}, {-0.25, 0.5, -0.25}};
+  // A plane has two axes, even if one of them has the length 1.
+  Shape taps{3, 3, 3};
+  for (int axis = 2; axis >= 0 && voxels(taps) == 27; --axis) taps[axis] = shape[axis] > 1 ? 3 : 1;
   ExactVector out(voxels(shape));
-  for (Index number = 0; number < voxels(shifts); ++number) {
-    const Shape shift = position_in(shifts, number);
-    const auto source = [&](Index n) {
-      const Shape at = position_in(large, n);
-      return flat_index(shape, (at.x + shift.x) % shape.x, (at.y + shift.y) % shape.y, (at.z + shift.z) % shape.z);
-    };
-    ExactVector image(voxels(large));
-    for (Index n = 0; n < voxels(large); ++n) image[n] = in[source(n)];
-    for (int step = 0; step < 3 * levels; ++step) haar_step(large, step % 3, Index{1} << step / 3, image);
-    for (Index n = 0; n < voxels(large); ++n) {
-      const Shape at = position_in(large, n);
-      if ((at.x | at.y | at.z) % block != 0) image[n] *= std::max(0.0, 1 - threshold / (std::abs(image[n]) + 1e-300));
+  for (Index band = 0; band < voxels(taps); ++band) {
+    for (Index n = 0; n < voxels(shape); ++n) {
+      std::vector<std::pair<Index, double>> atom;
+      Exact detail;
+      double square = 0;
+      for (Index tap = 0; tap < voxels(taps); ++tap) {
+        Shape at = position_in(shape, n);
+        double weight = 1;
+        for (int axis = 0; axis < 3; ++axis) {
+          if (taps[axis] == 1) continue;
+          weight *= filters[position_in(taps, band)[axis]][position_in(taps, tap)[axis]];
+          at[axis] = (at[axis] + position_in(taps, tap)[axis] - 1 + shape[axis]) % shape[axis];
+        }
+        atom.emplace_back(index_of(shape, at), weight);
+        detail += weight * in[index_of(shape, at)];
+        square += weight * weight;
+      }
+      if (band > 0) detail *= std::max(0.0, 1 - threshold * std::sqrt(square) / (std::abs(detail) + 1e-300));
+      for (const auto& [voxel, weight] : atom) out[voxel] += weight * detail;
     }
-    for (int step = 3 * levels - 1; step >= 0; --step) haar_step(large, step % 3, Index{1} << step / 3, image);
-    const auto copies = static_cast<double>(voxels(shifts) * voxels(large)) / static_cast<double>(voxels(shape));
-    for (Index n = 0; n < voxels(large); ++n) out[source(n)] += image[n] / copies;
   }
   return out;
 }
@@ -159,16 +150,16 @@ class ShrinkageTest : public OnDevice {
 };
 ON_EVERY_DEVICE(Primitives, ShrinkageTest);
 
-TEST_P(ShrinkageTest, WaveletsMatchCycleSpinning) {
-  const std::vector<WaveletShrinkage::Spec> specs{{{37, 1, 1}, 2, 4}, {{19, 6, 1}, 2, 2}, {{1, 12, 3}, 2, 3},
-                                                  {{5, 1, 7}, 1, 1},  {{18, 3, 4}, 2, 2}, {{2, 5, 3}, 1, 1}};
+TEST_P(ShrinkageTest, WaveletsMatchTheFilterBank) {
+  const std::vector<WaveletShrinkage::Spec> specs{{{37, 1, 1}, 2}, {{67, 43, 1}, 2}, {{1, 12, 3}, 2}, {{5, 1, 7}, 1},
+                                                  {{33, 7, 4}, 2}, {{2, 5, 35}, 1},  {{16, 2, 2}, 1}, {{1, 1, 1}, 2}};
   for (const WaveletShrinkage::Spec& spec : specs) {
     const Index size = voxels(spec.shape);
     const auto in = random_.complexes(spec.batch * size);
     const auto thresholds = random_.reals(spec.batch, 0.1F, 0.5F);
     ExactVector expected;
     for (Index item = 0; item < spec.batch; ++item) {
-      std::ranges::copy(spin_cycles(spec.shape, spec.levels, 2 * thresholds[item], exact(in).data() + item * size),
+      std::ranges::copy(shrink_in_frame(spec.shape, 2 * thresholds[item], exact(in).data() + item * size),
                         std::back_inserter(expected));
     }
     for_every_variant(WaveletShrinkage::primitive_name, [&] {
@@ -212,7 +203,7 @@ TEST_P(ShrinkageTest, VariationReachesItsMinimumOverRepeatedCalls) {
 
 TEST_P(ShrinkageTest, NoThresholdChangesNothingAndZeroStaysZero) {
   const Shape shape{11, 6, 3};
-  const std::array<std::unique_ptr<Shrinkage>, 3> all{plan_wavelet_shrinkage(device(), {shape, 3, 2}),
+  const std::array<std::unique_ptr<Shrinkage>, 3> all{plan_wavelet_shrinkage(device(), {shape, 3}),
                                                       plan_low_rank_shrinkage(device(), {shape, 3, {4, 4, 2}}),
                                                       plan_variation_shrinkage(device(), {shape, 3, 4})};
   const auto in = random_.complexes(3 * voxels(shape));
