@@ -26,6 +26,8 @@ std::string summary_of(const Job& job, const Device& device, const Journal& jour
   if (journal.choices.contains("gradient_delay_cycles")) {
     const auto& cycles = std::get<Vector>(journal.choices.at("gradient_delay_cycles"));
     text += fmt::format("; gradient delays of ({:.2f}, {:.2f}, {:.2f}) cycles corrected", cycles.x, cycles.y, cycles.z);
+    if (const double radians = distance(std::get<Vector>(journal.choices.at("eddy_phase_radians")), {}); radians > 0)
+      text += fmt::format(", and an eddy-current phase of {:.2f} radians", radians);
   }
   return text;
 }

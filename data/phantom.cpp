@@ -69,7 +69,59 @@ float paint(const Shape& shape, const Point& point, float Ellipsoid::*contrast) 
   return value;
 }
 
+/// A sum of plane waves in all directions, with a root mean square of 1. Their frequencies are spread evenly over the
+/// octaves from `lowest` to `highest` cycles per field of view, and each octave has half the power of the one below.
+class Waves {
+ public:
+  Waves(double lowest, double highest, int count) {
+    double total = 0;
+    for (int i = 0; i < count; ++i) {
+      const auto spread = [i](double irrational) { return std::fmod((i + 0.5) * irrational, 1.0); };
+      const double cycles = lowest * std::pow(highest / lowest, (i + 0.5) / count);
+      const double z = 2 * spread(std::numbers::sqrt2) - 1;
+      const Complex across = phasor(spread(std::numbers::phi)) * static_cast<float>(std::sqrt(1 - z * z));
+      const auto radians = static_cast<float>(std::numbers::pi * cycles);
+      waves_.push_back({{radians * across.re, radians * across.im, radians * static_cast<float>(z)},
+                        static_cast<float>(two_pi * spread(std::numbers::sqrt3)),
+                        static_cast<float>(1 / std::sqrt(cycles))});
+      total += 0.5 / cycles;
+    }
+    for (Wave& wave : waves_) wave.amplitude /= static_cast<float>(std::sqrt(total));
+  }
+
+  float operator()(const Point& p) const {
+    float sum = 0;
+    for (const Wave& wave : waves_)
+      sum += wave.amplitude * std::sin(wave.slope.x * p.x + wave.slope.y * p.y + wave.slope.z * p.z + wave.phase);
+    return sum;
+  }
+
+ private:
+  struct Wave {
+    Point slope;
+    float phase;
+    float amplitude;
+  };
+
+  std::vector<Wave> waves_;
+};
+
 }  // namespace
+
+void add_texture(Volumes& phantom) {
+  const Shape& shape = phantom.shape;
+  const auto side = static_cast<double>(std::max({shape.x, shape.y, shape.z, Index{16}}));
+  const Waves folds(side / 22, side / 8, 24);
+  const Waves grain(side / 16, side / 2, 64);
+  for_each_point(shape, [&](Index voxel, const Point& p) {
+    Complex& value = phantom.values[voxel];
+    if (power(value) == 0) return;
+    // Grey and white matter lie to either side of the folds' zeros, and dark sulci where they are lowest.
+    const float fold = folds(p);
+    const float sulcus = 0.5F + 0.5F * std::tanh(-3 * (fold + 1.3F));
+    value = value * ((0.87F + 0.13F * std::tanh(2 * fold)) * (1 - 0.6F * sulcus) * (1 + 0.04F * grain(p)));
+  });
+}
 
 Volumes make_phantom(const Shape& shape) {
   Volumes phantom{shape, 1, HostArray<Complex>(voxels(shape), Complex{0, 0})};

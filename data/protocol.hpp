@@ -73,6 +73,8 @@ struct Protocol {
   /// How far the breathing moves the object along y, and the time from readout to readout then.
   double breathing_mm = 0;
   double breathing_tr_ms = 20;
+  /// Whether the tissues have texture, and are not flat.
+  bool texture = false;
 
   /// Turns axial slices by this angle about the patient's x axis, and then about z.
   void tilt(double degrees) {

@@ -6,6 +6,7 @@
 #include "primitives/core/for_each.hpp"
 #include "primitives/solvers/solver_bodies.hpp"
 #include "primitives/vector/moments.hpp"
+#include "primitives/vector/vector_bodies.hpp"
 
 namespace mrirecon {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 constexpr int round_length = 4;
 
 /// What R is multiplied by. A threshold fills in unsampled k-space at a pace that follows its size, so it starts high.
-float continuation(int done) { return 1 + 8 * std::pow(0.7F, static_cast<float>(done)); }
+float continuation(const Fista& fista, int done) { return 1 + 8 * std::pow(fista.decay, static_cast<float>(done)); }
 
 /// How far one problem has come.
 struct FistaProblem {
@@ -73,7 +74,7 @@ std::vector<SolveOutcome> iterate(const Fista& fista, const Complex* b, const st
     for (int i = 0; i < round; ++i) {
       done == 0 && start == Start::zero ? gradient.zero() : fista.h.forward(y.data(), gradient.data());
       for_each(device, size, rows, solvers::GradientStep{y.data(), b, device_steps.data(), gradient.data()});
-      fista.proximal.apply(gradient.data(), continuation(done), next.data());
+      fista.proximal.apply(gradient.data(), continuation(fista, done), next.data());
       for_each(device, size, rows, solvers::MomentumStep{momenta.data() + i * rows, next.data(), x, y.data()});
       log.add(next.data());
       ++done;
@@ -94,7 +95,7 @@ std::vector<SolveOutcome> iterate(const Fista& fista, const Complex* b, const st
         squared_step += moved[(round - 1) * rows + row].second;
         if (!(residuals.back() <= worst)) worst = residuals.back();
       }
-      const bool has_settled = continuation(done) < 1.1F;
+      const bool has_settled = continuation(fista, done) < 1.1F;
       const float tolerance = fista.tolerances.empty() ? fista.stop.tolerance : fista.tolerances[p * rows_each];
       problems[p].end_round(squared_step, worst, tolerance > 0 && worst <= tolerance && has_settled);
     }
@@ -134,11 +135,33 @@ std::vector<float> Fista::estimate_norms(const Complex* b) const {
   // The largest eigenvalues mostly belong to the components in which b is strong. Noise reaches the others.
   normalise(b, 1);
   normalise(v.data(), 0);
-  for (int i = 0; i < 4; ++i) {
-    h.forward(v.data(), product.data());
-    normalise(product.data(), 0);
+  h.forward(v.data(), product.data());
+  normalise(product.data(), 0);
+
+  // That gave a typical eigenvalue. A Chebyshev polynomial that is small up to there raises those above it far faster
+  // than powers do, which matters where only a few stand out, as with spokes.
+  const std::vector<float> typical = lengths;
+  std::vector<float> halves;
+  std::vector<float> gains;
+  for (const float length : typical) {
+    halves.push_back(-length / 2);
+    gains.push_back(length > 0 ? 4 / length : 0);
   }
-  for (float& length : lengths) length = length > 0 ? length : 1;
+  const Buffer<float> device_halves = to_device(device, halves);
+  const Buffer<float> device_gains = to_device(device, gains);
+  Buffer<Complex> before(device, v.size());
+  before.zero();
+  for (int degree = 0; degree < 3; ++degree) {
+    h.forward(v.data(), product.data());
+    for_each(device, size, rows, solvers::AddShifted{device_halves.data(), v.data(), product.data()});
+    for_each(device, size, rows, solvers::ScaleAndAddNoise{product.data(), device_gains.data(), 0, product.data()});
+    for_each(device, v.size(), 1, vector::Blend<Complex>{product.data(), 1, before.data(), -1, before.data()});
+    std::swap(v, before);
+  }
+  normalise(v.data(), 0);
+  h.forward(v.data(), product.data());
+  normalise(product.data(), 0);
+  for (Index row = 0; row < rows; ++row) lengths[row] = typical[row] > 0 ? std::max(lengths[row], typical[row]) : 1;
   return lengths;
 }
 

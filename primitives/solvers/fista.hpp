@@ -18,11 +18,13 @@ struct Fista {
   StopRule stop;
   /// One for each row in place of the stop rule's, or none.
   std::vector<float> tolerances = {};
+  /// R starts nine times as strong, and the excess is multiplied by this in each iteration.
+  float decay = 0.7F;
 
   /// Of the solver's own arrays, without the operator and the proximal map.
   static Footprint footprint(const Axes& domain, Index rows, Start start = Start::zero);
 
-  /// The norm of H for each row, by a few power iterations, so it errs low.
+  /// The norm of H for each row, from five applications, so it errs low.
   [[nodiscard]] std::vector<float> estimate_norms(const Complex* b) const;
 
   /// Each row's step is the inverse of its entry of `norms`, which is raised if the iteration grows.

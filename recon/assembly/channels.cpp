@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "primitives/core/parallel.hpp"
+#include "primitives/fft/fft.hpp"
 #include "primitives/vector/dense_product.hpp"
 #include "recon/base/matrix.hpp"
+#include "recon/scan/geometry.hpp"
 #include "recon/scan/limits.hpp"
 
 namespace mrirecon {
@@ -85,6 +87,34 @@ Index components_needed(const Eigen::VectorXd& powers, double noise, Index sampl
   return std::max(ceil_div(count, 4) * 4, Compression::fewest_automatic);
 }
 
+/// A run of samples along a readout is the transform of a projection. Far out in k-space that holds signal only where
+/// the object has edges, and noise everywhere, so this is the power of its quieter parts. It is infinite without runs.
+double quiet_power_of_projections(const Frame& frame) {
+  constexpr Index run = 16;
+  const Sampling& sampling = *frame.sampling;
+  const std::vector<Index> outer = outer_samples(frame);
+  std::vector<Index> samples;
+  for (const Index first : outer) {
+    if (first + run > frame.size() || (!samples.empty() && first <= samples.back())) continue;
+    bool is_whole = sampling.is_acquired(first);
+    for (Index i = first + 1; is_whole && i < first + run; ++i)
+      is_whole = sampling.is_acquired(i) && distance(sampling.cycles(i), sampling.cycles(i - 1)) < 1.3;
+    for (Index i = first; is_whole && i < first + run; ++i) samples.push_back(i);
+  }
+  if (std::ssize(samples) * frame.channels < 16 * run) return INFINITY;
+  Picked picked(frame, samples);
+  auto* values = reinterpret_cast<Complex*>(picked.rows.data());
+  const Index runs = picked.rows.size() / run;
+  for (Index i = 0; i < picked.rows.size(); ++i)
+    values[i] = values[i] * (1 - phasor((static_cast<double>(i % run) + 0.5) / run).re);
+  const auto host = open_cpu();
+  plan_fft(*host, {{run, true}, {runs, false}})->execute(values, Direction::inverse);
+  Eigen::VectorXf powers = as_matrix(values, run, runs).rowwise().squaredNorm();
+  std::sort(powers.begin(), powers.end());
+  // The window's mean square is 1.5.
+  return powers[2] / (1.5 * static_cast<double>(picked.rows.size())) / std::pow(double{picked.gain}, 2);
+}
+
 }  // namespace
 
 void ChannelMixer::apply(const Complex* in, Complex* out, Index size) const {
@@ -135,8 +165,9 @@ std::optional<ChannelMixer> principal_channels(const Frame& frame, bool conjugat
 
 double estimate_noise_variance(const Frame& frame) {
   const Picked picked(frame, outer_samples(frame));
-  return std::max(0.0, Spectrum(covariance(picked.rows)).values[frame.channels * 3 / 4]) /
-         std::pow(double{picked.gain}, 2);
+  const double weakest = std::max(0.0, Spectrum(covariance(picked.rows)).values[frame.channels * 3 / 4]) /
+                         std::pow(double{picked.gain}, 2);
+  return frame.channels < 6 ? std::min(weakest, quiet_power_of_projections(frame)) : weakest;
 }
 
 }  // namespace mrirecon

@@ -42,7 +42,7 @@ std::optional<ChannelMixer> principal_channels(const Frame& frame, bool conjugat
                                                const Compression& compression, Journal& journal);
 
 /// The noise variance of a sample, without a noise scan: the power in the weakest combinations of channels at the edge
-/// of k-space. With few channels that still holds signal, so it errs high.
+/// of k-space. With few channels that still holds signal, and the quiet parts of the projections there lower it.
 double estimate_noise_variance(const Frame& frame);
 
 }  // namespace mrirecon

@@ -99,11 +99,13 @@ Frame gather_trajectory(Device& host, FrameReader& reader, bool timed, Journal& 
         return static_cast<float>(dwell_seconds(header) * static_cast<double>(i));
       });
     }
-    const Complex turn = phasor(phases.empty() ? 0 : phases[r].offset);
+    const double turns = (phases.empty() ? 0 : phases[r].offset) -
+                         delays.turns(stored(header.discard_pre), stored(end - 1), layout.grid.voxel_mm);
+    const Complex turn = phasor(turns);
     for (Index channel = 0; channel < channels; ++channel) {
       const Complex* from = readout.samples.data() + channel * header.samples;
       std::ranges::transform(kept, samples.data() + channel * most + first, [from](Index i) { return from[i]; });
-      for (Complex& value : std::span(samples.data() + channel * most + first, phases.empty() ? 0 : kept.size()))
+      for (Complex& value : std::span(samples.data() + channel * most + first, turns == 0 ? 0 : kept.size()))
         value = value * turn;
     }
   });

@@ -71,6 +71,16 @@ std::vector<Index> rows_without_spikes(const Matrix& rows) {
   return kept;
 }
 
+/// Shrinks a covariance with a mean diagonal of 1 towards the identity, by the share of their difference that so few
+/// samples would show by chance (Ledoit and Wolf, J. Multivar. Anal. 88:365, 2004). Whitening by chance correlations
+/// would shade the image. Correlations that are surely real are left exactly as they are.
+Eigen::MatrixXcd without_chance(const Eigen::MatrixXcd& covariance, Index samples) {
+  const Eigen::MatrixXcd identity = Eigen::MatrixXcd::Identity(covariance.rows(), covariance.cols());
+  const double by_chance = static_cast<double>(covariance.size()) / static_cast<double>(samples);
+  const double share = std::clamp(1.25 * by_chance / (covariance - identity).squaredNorm() - 0.125, 0.0, 1.0);
+  return (1 - share) * covariance + share * identity;
+}
+
 }  // namespace
 
 std::optional<Whitening> measure_noise(ScanSource& scan, const ScanLayout& layout, ScanSource* other,
@@ -143,6 +153,8 @@ std::optional<Whitening> measure_noise(ScanSource& scan, const ScanLayout& layou
                                       "are only scaled",
                                       count, channels));
     sum = Eigen::MatrixXcd(sum.diagonal().asDiagonal());
+  } else {
+    sum = without_chance(sum, count);
   }
   // The loading keeps a duplicated channel from being amplified without bound.
   return Whitening{{channels, channels, by_rows(inverse_cholesky(sum, 1e-6))}, mean / static_cast<double>(count)};

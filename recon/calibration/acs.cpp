@@ -8,6 +8,7 @@
 #include "primitives/fft/fft.hpp"
 #include "recon/base/matrix.hpp"
 #include "recon/calibration/regrid.hpp"
+#include "recon/calibration/sparse_centre.hpp"
 #include "recon/scan/lines.hpp"
 
 namespace mrirecon {
@@ -107,6 +108,20 @@ Shape find_echo(const Frame& frame) {
   return {std::llround(moment.x / total), std::llround(moment.y / total), std::llround(moment.z / total)};
 }
 
+std::optional<Volumes> block_of_lines(const Frame& frame, const Shape& echo, Index side, Journal& journal) {
+  const Shape& shape = frame.sampling->shape;
+  std::optional<Volumes> block = cut_from_lines(frame, echo, side, side);
+  // In a plane, maps from fewer lines than this gave a larger error than those from a completed centre. The block of a
+  // volume has patches enough as soon as there is one.
+  constexpr Index enough = 12;
+  const auto is_thin = [&](int axis) { return shape[axis] >= 4 * enough && block->shape[axis] < enough; };
+  if (block && (std::min({shape.x, shape.y, shape.z}) > 1 || !(is_thin(1) || is_thin(2)))) return block;
+  std::optional<Volumes> completed = complete_centre(frame, echo, side);
+  if (!completed) return block;
+  journal.note("calibration_completed_by", "nlinv");
+  return completed;
+}
+
 std::optional<Volumes> block_of(const Frame& frame, const Context& context, Journal& journal) {
   Shape echo = find_echo(frame);
   journal.note("echo_offset_cycles", echo);
@@ -120,7 +135,7 @@ std::optional<Volumes> block_of(const Frame& frame, const Context& context, Jour
             echo.x, echo.y, echo.z));
   }
   const Index side = largest_side(frame.sampling->shape);
-  if (frame.sampling->cartesian() != nullptr) return cut_from_lines(frame, echo, side, side);
+  if (frame.sampling->cartesian() != nullptr) return block_of_lines(frame, echo, side, journal);
   // A trajectory is densest at its own centre, which is worth more than a cell or two of centring.
   RegriddedCentre centre = regrid_centre(context.device, frame, offset <= 2 ? Shape{} : echo, side,
                                          context.planner.settings().channels_at_once);
@@ -142,7 +157,8 @@ Volumes acs_block(const Frame& acs, Context& context) {
   std::optional<Volumes> block = block_of(acs, context, context.journal);
   if (!block)
     throw Error(
-        "the scan has no fully sampled centre to estimate coil maps from; give --coil-maps, or use --pipeline direct");
+        "the scan has no fully sampled centre to estimate coil maps from, and too few neighbouring lines there to "
+        "tell them from the image; give --coil-maps, or use --pipeline direct");
   context.journal.note("calibration_block", block->shape);
   return std::move(*block);
 }

@@ -13,7 +13,7 @@ namespace mrirecon {
 /// The block of a Cartesian frame, or nothing if that is too small to calibrate from.
 std::optional<Volumes> central_block(const Frame& frame, Index most_samples, Index most_lines);
 
-/// The block for coil maps, from an ACS of any sampling. Throws if it has no fully sampled centre.
+/// The block for coil maps, from an ACS of any sampling. Throws if its centre is too sparse.
 Volumes acs_block(const Frame& acs, Context& context);
 
 /// The block of a further frame, if it has a sound one of that shape.

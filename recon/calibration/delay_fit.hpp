@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "recon/scan/geometry.hpp"
+#include "recon/scan/delays.hpp"
 
 namespace mrirecon {
 
@@ -23,8 +23,8 @@ struct SpokeCentres {
 /// The real and imaginary parts of the strongest combinations of channels, as columns. Empty if they are not finite.
 Eigen::MatrixXd strongest_channels(const SpokeCentres& centres);
 
-/// The rows of the symmetric matrix S for which the samples, moved by S times their direction, best fit one smooth
-/// k-space. Nothing if S is too small to matter, or explains little.
-std::optional<Triple<Vector>> fit_delays(const SpokeCentres& centres);
+/// The delays, in cycles per field of view, and the phase under which the samples best fit one smooth k-space. Nothing
+/// if they are too small to matter, or explain little.
+std::optional<GradientDelays> fit_delays(const SpokeCentres& centres);
 
 }  // namespace mrirecon

@@ -128,9 +128,8 @@ void correct_delays(ScanSource& source, ScanLayout& layout, std::span<const std:
   in_parallel<int>(std::ssize(unknown), [&](int /*scratch*/, Index i) {
     const SpokePool pool = pool_spokes(source, layout, layout.slices[unknown[i]], last_repetitions[unknown[i]]);
     if (const auto centres = spoke_centres(source, layout, pool, fov_mm)) {
-      if (const auto rows = fit_delays(*centres))
-        fits[i] = GradientDelays{
-            {step({}, 1 / fov_mm, rows->x), step({}, 1 / fov_mm, rows->y), step({}, 1 / fov_mm, rows->z)}};
+      fits[i] = fit_delays(*centres);
+      for (int axis = 0; fits[i] && axis < 3; ++axis) fits[i]->rows[axis] = step({}, 1 / fov_mm, fits[i]->rows[axis]);
     } else if (const auto late_samples = fit_late_start(source, layout, pool.readouts, fov_mm)) {
       fits[i] = GradientDelays{.late_samples = *late_samples};
     }
@@ -144,6 +143,7 @@ void correct_delays(ScanSource& source, ScanLayout& layout, std::span<const std:
     } else if (delays) {
       const Triple<Vector>& rows = delays->rows;
       journal.note("gradient_delay_cycles", step({}, fov_mm, {rows.x.x, rows.y.y, rows.z.z}));
+      journal.note("eddy_phase_radians", delays->phase);
     }
     for (auto earlier = known.rbegin(); !delays && earlier != known.rend(); ++earlier) {
       if (are_aligned(earlier->geometry, slice.geometry)) delays = earlier->delays;

@@ -5,11 +5,10 @@
 #include "primitives/core/error.hpp"
 #include "primitives/fft/fft.hpp"
 #include "recon/base/matrix.hpp"
+#include "recon/calibration/sparse_centre.hpp"
 
 namespace mrirecon {
 namespace {
-
-bool is_within(Index k, Index extent) { return k >= -(extent / 2) && k < extent - extent / 2; }
 
 /// The place of a line among a frame's, or their number if it has no such line.
 Index slot_in(const Frame& frame, Index line) {
@@ -55,26 +54,7 @@ Frame CentreFiller::centre_of(const Frame& frame) const {
   // The margin gives the block's outermost cells their sources.
   const Shape& shape = frame.sampling->shape;
   const Shape small{std::min(shape.x, block_.x + 4), std::min(shape.y, block_.y + 8), std::min(shape.z, block_.z + 8)};
-  const CartesianSampling& whole = *frame.sampling->cartesian();
-  CartesianSampling kept;
-  std::vector<Index> samples;
-  for (Index line = 0; line < std::ssize(whole.lines); ++line) {
-    const Index ky = signed_frequency(whole.lines[line] % shape.y, shape.y);
-    const Index kz = signed_frequency(whole.lines[line] / shape.y, shape.z);
-    if (!is_within(ky, small.y) || !is_within(kz, small.z)) continue;
-    kept.lines.push_back(static_cast<std::int32_t>(wrap(ky, small.y) + small.y * wrap(kz, small.z)));
-    for (Index x = 0; x < small.x; ++x)
-      kept.acquired.push_back(
-          whole.acquired[samples.emplace_back(line * shape.x + wrap(signed_frequency(x, small.x), shape.x))]);
-  }
-  Frame centre{std::make_shared<Sampling>(Sampling{small, std::move(kept)}), frame.channels,
-               Buffer<Complex>(*host_, frame.channels * std::ssize(samples))};
-  for (Index channel = 0; channel < frame.channels; ++channel) {
-    const Complex* from = frame.samples.data() + channel * frame.size();
-    std::ranges::transform(samples, centre.samples.data() + channel * centre.size(),
-                           [from](Index i) { return from[i]; });
-  }
-  return centre;
+  return centre_of_lines(*host_, frame, {}, small, small);
 }
 
 std::optional<Volumes> CentreFiller::block_of(const Frame& frame) {

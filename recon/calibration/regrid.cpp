@@ -97,7 +97,8 @@ struct ChannelProblem {
   ConjugateGradient::Settings settings;
 };
 
-/// The samples of the central box of each image's k-space.
+}  // namespace
+
 Volumes central_kspace(Device& device, const Buffer<Complex>& images, const Shape& shape, const Shape& box,
                        Index at_once) {
   const Index channels = images.size() / voxels(shape);
@@ -116,8 +117,6 @@ Volumes central_kspace(Device& device, const Buffer<Complex>& images, const Shap
   device.copy(block.values.data(), samples.data(), samples.bytes());
   return block;
 }
-
-}  // namespace
 
 RegriddedCentre regrid_centre(Device& device, const Frame& frame, const Shape& echo, Index largest_side,
                               Index channels_at_once) {

@@ -6,6 +6,10 @@
 
 namespace mrirecon {
 
+/// The samples of the central box of each image's k-space, which are transformed so many at once.
+Volumes central_kspace(Device& device, const Buffer<Complex>& images, const Shape& shape, const Shape& box,
+                       Index at_once);
+
 struct RegriddedCentre {
   Volumes block;
   /// The fraction of the block that the trajectory samples densely enough.

@@ -236,7 +236,9 @@ class LeastSquares {
     // What the data leave open settles at the pace of the thresholds, so the residual has to fall well below them.
     const float tolerance = objective_.stop.tolerance;
     for (Index f = 0; objective_.refines_tolerance && f < unknowns_.frames; ++f)
-      fista.tolerances.push_back(std::clamp(0.03F * proximal.relative_thresholds[f], tolerance / 6, tolerance));
+      fista.tolerances.push_back(std::clamp(0.025F * proximal.relative_thresholds[f], tolerance / 6, tolerance));
+    // From zero there is aliasing to remove, which high thresholds do sooner.
+    if (start == Start::zero && !couples(penalty.grouping())) fista.decay = 0.82F;
     std::vector<float> norms = fista.estimate_norms(b);
     for (float& norm : norms) norm *= 1.05F;
     return fista.solve(b, norms, x, start, progress(context, objective_.stop.iterations));

@@ -58,7 +58,7 @@ Objective choose_objective(const Request& request, const char* usual) {
     warn_of_acceleration(request.gaps, request.channels, request.journal);
   return {penalty,
           {options.iterations.value_or(penalty.is_sparse() ? 200 : 60), options.tolerance.value_or(default_tolerance)},
-          !options.tolerance && (penalty.is_sparse() ? !couples(penalty.grouping()) : request.layout.cartesian)};
+          !options.tolerance && !couples(penalty.grouping())};
 }
 
 Needs needs_of(const Objective& objective, const Request& request) {

@@ -86,7 +86,7 @@ std::vector<SignalLevel> measure_signal(const Batch& batch, FourierPlanner& plan
                       signal > 0 ? voxel_noise * static_cast<double>(batch.frame_voxels()) / signal : 0,
                       batch.slices > 1 || lacks_centre(*frame.sampling) ? std::optional(samples_each) : std::nullopt,
                       voxel_noise, central_gap(*frame.sampling),
-                      all.spectrum.amplitude(variance * static_cast<double>(frame.channels)) /
+                      all.spectrum.amplitude(variance * static_cast<double>(frame.channels)) * frame.repeats() /
                           static_cast<double>(batch.frame_voxels())});
   }
   return levels;

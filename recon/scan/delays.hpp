@@ -11,11 +11,16 @@ namespace mrirecon {
 struct GradientDelays {
   /// The rows of S, in cycles per millimetre.
   Triple<Vector> rows{};
+  /// Eddy currents give that spoke the phase of this times n, in radians (Moussavi et al., Magn. Reson. Med. 71:308,
+  /// 2014).
+  Vector phase{};
   /// For spokes that start at the centre: how many samples late their gradient is.
   double late_samples = 0;
 
   /// The shift of a spoke from `first` to `last`. All three are in cycles per voxel.
   [[nodiscard]] Vector shift(const Vector& first, const Vector& last, const Triple<double>& voxel_mm) const;
+  /// Its phase, in turns.
+  [[nodiscard]] double turns(const Vector& first, const Vector& last, const Triple<double>& voxel_mm) const;
 };
 
 /// The place at a fractional sample of a readout, from a parabola through the nearest three of `stored(i)`. Before its
