@@ -81,6 +81,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         simulate = [options.mrirecon, "simulate", "-q", "--workload", options.workload, "--device", options.device]
+        # Flat tissues would flatter the sparse priors.
+        simulate += ["--texture"] if options.pipeline == "cs" else []
         seconds([*simulate, "--write-coil-maps", "-o", "k.cfl"], folder, 1)
         print(f"{options.workload} on {options.device}, {len(os.sched_getaffinity(0))} cores")
         (compare_cs if options.pipeline == "cs" else compare_sense)(ours, bart, folder, options)

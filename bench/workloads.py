@@ -25,6 +25,7 @@ SCANS = {
     "spiral-b0": "--workload spiral-b0 --write-coil-maps -o k.h5",
     "exact3d": "--workload exact3d --write-prior -o k.h5",
     "knee": "--workload knee -o k.h5",
+    "textured-knee": "--workload knee --texture -o k.h5",
     "fmri": "--workload fmri -o k.h5",
     "short-fmri": "--workload fmri --slices 8 -o k.h5",
     "multiband": "--workload multiband -o k.h5",
@@ -37,8 +38,6 @@ SCANS = {
 RADIAL = "k.cfl --trajectory k_traj.cfl -o image.cfl"
 GIVEN = f"{RADIAL} --coil-maps k_maps.cfl"
 THIRTY = "--iterations 30 --tolerance 0"
-# BART does not weight by density, so 30 iterations leave its image smooth. This penalty gives as low an error.
-LIKE_BART = "--regularizer smooth --lambda 0.03"
 
 PICS = "pics -d0 -w1 -l2 -r0.01 -i30 -t k_traj"
 ON_CPU = (f"{PICS} k k_maps image",)
@@ -52,12 +51,11 @@ WITH_ECALIB = (
 )
 
 CASES = [
-    Case("radial2d", "maps given, 30 iterations", "auto", f"{GIVEN} {LIKE_BART} {THIRTY}", (ON_CPU, ON_GPU)),
-    Case("radial2d", "maps given, to convergence", "auto", f"{GIVEN} {LIKE_BART}", (ON_CPU, ON_GPU)),
-    Case("radial2d", "maps given, defaults", "auto", GIVEN),
-    Case("radial2d", "maps estimated, 30 iterations", "cpu", f"{RADIAL} {LIKE_BART} {THIRTY}", (WITH_ECALIB,)),
-    Case("radial2d", "maps estimated, 30 iterations", "cpu", f"{RADIAL} {LIKE_BART} {THIRTY}", (WITH_ECALIB,), cores=2),
-    Case("radial3d", "maps given, 30 iterations", "cuda", f"{GIVEN} {LIKE_BART} {THIRTY}", (ON_GPU,)),
+    Case("radial2d", "maps given, 30 iterations", "auto", f"{GIVEN} {THIRTY}", (ON_CPU, ON_GPU)),
+    Case("radial2d", "maps given, defaults", "auto", GIVEN, (ON_CPU, ON_GPU)),
+    Case("radial2d", "maps estimated, 30 iterations", "cpu", f"{RADIAL} {THIRTY}", (WITH_ECALIB,)),
+    Case("radial2d", "maps estimated, 30 iterations", "cpu", f"{RADIAL} {THIRTY}", (WITH_ECALIB,), cores=2),
+    Case("radial3d", "maps given, 30 iterations", "cuda", f"{GIVEN} {THIRTY}", (ON_GPU,)),
     Case("radial3d", "maps estimated, defaults", "fastest", RADIAL),
     *(
         Case("cartesian3d", pipeline, device, f"k.h5 --pipeline {pipeline} -o image.nii")
@@ -81,6 +79,7 @@ CASES = [
         for workload, title, words in (
             ("knee", "sense", "--pipeline sense"),
             ("knee", "cs", "--pipeline cs"),
+            ("textured-knee", "cs", "--pipeline cs"),
             ("fmri", "sense", "--pipeline sense"),
             ("fmri", "grappa", "--pipeline grappa"),
             ("multiband", "sense", ""),

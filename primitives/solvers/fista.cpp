@@ -15,7 +15,9 @@ namespace {
 constexpr int round_length = 4;
 
 /// What R is multiplied by. A threshold fills in unsampled k-space at a pace that follows its size, so it starts high.
-float continuation(const Fista& fista, int done) { return 1 + 8 * std::pow(fista.decay, static_cast<float>(done)); }
+float continuation(const Fista& fista, int done) {
+  return fista.decay > 0 ? 1 + 8 * std::pow(fista.decay, static_cast<float>(done)) : 1;
+}
 
 /// How far one problem has come.
 struct FistaProblem {

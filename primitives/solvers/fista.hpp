@@ -18,7 +18,7 @@ struct Fista {
   StopRule stop;
   /// One for each row in place of the stop rule's, or none.
   std::vector<float> tolerances = {};
-  /// R starts nine times as strong, and the excess is multiplied by this in each iteration.
+  /// R starts nine times as strong, and the excess is multiplied by this in each iteration. With 0 there is none.
   float decay = 0.7F;
 
   /// Of the solver's own arrays, without the operator and the proximal map.

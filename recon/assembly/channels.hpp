@@ -29,7 +29,7 @@ struct Compression {
   bool is_automatic = false;
 
   /// Fewer channels than this are cheap, and leave an unfolding little to spare.
-  static constexpr Index fewest_automatic = 16;
+  static constexpr Index fewest_automatic = 8;
 
   [[nodiscard]] bool may_apply(Index stored) const {
     return channels < stored || (is_automatic && stored > fewest_automatic);

@@ -20,6 +20,9 @@ class DirectUnfolding {
   [[nodiscard]] std::optional<LinearOperator> normal() const;
   [[nodiscard]] std::optional<LinearOperator> preconditioner(const DiagonalPenalty& penalty) const;
 
+  /// Whether the preconditioner serves this frame.
+  [[nodiscard]] bool solves(Index frame) const { return !patterns_.empty() && patterns_[frame]->is_exact(); }
+
   struct Guess {
     /// Keeps the lattice's samples.
     LinearOperator lines;

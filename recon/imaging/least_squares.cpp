@@ -11,6 +11,7 @@
 #include "primitives/vector/vector_bodies.hpp"
 #include "recon/checks/misfit.hpp"
 #include "recon/imaging/encoding.hpp"
+#include "recon/imaging/series_mean.hpp"
 
 namespace mrirecon {
 namespace {
@@ -57,7 +58,7 @@ class LeastSquares {
     const auto minimise = [&](const LinearOperator& normal, Complex* solution) {
       const LinearOperator h = with_penalty(normal, gram_);
       return context.timed("solve", [&] {
-        const Start start = guess(frames, solution);
+        const Start start = guess(frames, b.data(), solution);
         return objective_.penalty.is_sparse() ? by_fista(h, b.data(), solution, start, context)
                                               : by_cg(h, b.data(), solution, start, context);
       });
@@ -91,15 +92,18 @@ class LeastSquares {
     const StopRule& stop = objective_.stop;
     const std::optional<LinearOperator> factor = preconditioner_for(std::vector<float>(unknowns_.frames));
     const std::optional<LinearOperator> guessing = guess_for(0, std::vector<float>(unknowns_.frames));
-    const int usual = penalty.is_sparse() || known_.anatomy ? 40 : factor ? 2 : guessing ? 8 : 20;
+    const std::optional<SeriesMean> mean = series_mean();
+    const int usual = penalty.is_sparse() || known_.anatomy ? 36 : factor ? 4 : guessing ? 14 : 20;
+    const double for_penalty = std::max(h.own_footprint().kept - normal_.fast.own_footprint().kept, 0.0);
     const Footprint solver =
-        Footprint{.seconds_each = h.own_footprint().seconds_each} +
+        Footprint{.kept = for_penalty, .peak = for_penalty, .seconds_each = h.own_footprint().seconds_each} +
         (penalty.is_sparse()
              ? penalty.proximal_footprint(unknowns_) +
-                   Fista::footprint(unknowns_.axes, unknowns_.frames, guessing ? Start::guess : Start::zero)
+                   Fista::footprint(unknowns_.axes, unknowns_.frames, guessing || mean ? Start::guess : Start::zero)
              : ConjugateGradient::footprint(unknowns_.axes, {unknowns_.frames, stop, {}, {}, factor})) +
         (factor ? factor->own_footprint() : Footprint{});
     const Footprint solving =
+        (mean ? mean->footprint() : Footprint{}) +
         (guessing ? guessing->own_footprint().applied(static_cast<double>(unknowns_.frames)).released() : Footprint{}) +
         solver.applied(stop.tolerance > 0 ? std::min(stop.iterations, usual) : stop.iterations).released();
     return plans_footprint({encoding_, h, factor.value_or(h), guessing.value_or(h)}) + all +
@@ -107,8 +111,12 @@ class LeastSquares {
   }
 
  private:
+  [[nodiscard]] Index channels_at_once() const {
+    return std::ranges::min(transforms_, {}, &Fourier::channels_at_once)->channels_at_once();
+  }
+
   [[nodiscard]] LinearOperator by_coils(const LinearOperator& a) const {
-    return in_batches(a, axis::coil, std::ranges::min(transforms_, {}, &Fourier::channels_at_once)->channels_at_once());
+    return in_batches(a, axis::coil, channels_at_once());
   }
 
   void back_project(std::span<const Frame> frames, Complex* b) const {
@@ -151,7 +159,16 @@ class LeastSquares {
            found->inverse;
   }
 
-  Start guess(std::span<const Frame> frames, Complex* x) const {
+  [[nodiscard]] std::optional<SeriesMean> series_mean() const {
+    const bool serves = couples(objective_.penalty.grouping()) && !guess_for(0, std::vector<float>(unknowns_.frames));
+    return serves ? SeriesMean::of(encoding_, channels_at_once()) : std::nullopt;
+  }
+
+  Start guess(std::span<const Frame> frames, const Complex* b, Complex* x) const {
+    if (const std::optional<SeriesMean> mean = series_mean()) {
+      mean->guess(b, x);
+      return Start::guess;
+    }
     const Index size = unknowns_.axes.elements() / unknowns_.frames;
     Start start = Start::zero;
     for (Index f = 0; f < unknowns_.frames; ++f) {
@@ -191,6 +208,7 @@ class LeastSquares {
       if (!objective_.penalty.is_sparse() && !known_.anatomy)
         warn_of_thin_trajectories(transforms_, batch_.channels, journal);
     });
+    tolerances_.assign(levels_.size(), objective_.stop.tolerance);
     for (const SignalLevel& level : levels_)
       guess_lambdas_.push_back(static_cast<float>(lambda_for_noise(level, false)));
     if (objective_.penalty.is_sparse()) return;
@@ -198,10 +216,22 @@ class LeastSquares {
     gram_ = gram_for(lambdas_);
     preconditioner_ = preconditioner_for(gram_.typical);
     guess_lambdas_ = gram_.typical;
+    for (Index f = 0; objective_.refines_tolerance && f < unknowns_.frames; ++f) tolerances_[f] = settled_at(f);
     context.timed("plan", [&] {
       if (gram_.rest) gram_.rest->prepare_plans();
       if (preconditioner_) preconditioner_->prepare_plans();
     });
+  }
+
+  /// The residual of conjugate gradients at which a frame has settled.
+  [[nodiscard]] float settled_at(Index frame) const {
+    const float usual = objective_.stop.tolerance;
+    // After the preconditioner the residual is the error in units of each voxel's own noise, and a twentieth of that
+    // is not seen.
+    if (unfolding_.solves(frame) && gram_.rest)
+      return std::clamp(0.05F * static_cast<float>(std::sqrt(levels_[frame].noise_to_signal)), usual / 10, 10 * usual);
+    // The error can be the residual over lambda, and the voxels that are hardest to unfold gain their brightness last.
+    return std::clamp(0.3F * gram_.typical[frame], usual / 10, usual);
   }
 
   static OnIteration progress(Context& context, int iterations) {
@@ -214,9 +244,7 @@ class LeastSquares {
     const StopRule stop{objective_.stop.iterations, iterations_.empty() ? objective_.stop.tolerance : 0};
     ConjugateGradient::Settings settings{unknowns_.frames, stop, gram_.shifts, iterations_};
     if (preconditioner_) settings.preconditioner = preconditioner_->unprepared();
-    // The error can be the residual over lambda, and the voxels that are hardest to unfold gain their brightness last.
-    for (Index f = 0; objective_.refines_tolerance && f < unknowns_.frames; ++f)
-      settings.tolerances.push_back(std::min(stop.tolerance, std::max(0.3F * lambdas_[f], stop.tolerance / 10)));
+    if (stop.tolerance > 0) settings.tolerances = tolerances_;
     std::vector<SolveOutcome> outcomes =
         ConjugateGradient(h, settings).solve(b, x, start, progress(context, stop.iterations));
     // A shift dims what is fully sampled by 1 + lambda. Where lambda follows the noise that is undone, so that frames
@@ -263,7 +291,7 @@ class LeastSquares {
       const auto relative = [&](double energy) { return energy > 0 ? std::sqrt(energy / level.data) : 0; };
       journal.solves.push_back({batch_.slice, batch_.labels[f].number, lambdas_[f], problem.outcome.residuals,
                                 relative(left), relative(left - level.noise)});
-      check_misfit(journal.solves.back(), objective_.stop.tolerance, journal);
+      check_misfit(journal.solves.back(), std::max(objective_.stop.tolerance, tolerances_[f]), journal);
     }
   }
 
@@ -282,6 +310,7 @@ class LeastSquares {
   std::vector<float> lambdas_;
   /// Those of the l2 penalty under which the first guess is unfolded.
   std::vector<float> guess_lambdas_;
+  std::vector<float> tolerances_;
   Regulariser::Gram gram_;
   std::optional<LinearOperator> preconditioner_;
   std::vector<int> iterations_;

@@ -10,7 +10,7 @@ namespace mrirecon {
 struct Objective {
   Penalty penalty;
   StopRule stop;
-  /// Whether the solver goes on past the tolerance where lambda is small.
+  /// Whether each frame's tolerance is adapted to its noise and its lambda.
   bool refines_tolerance = false;
 };
 

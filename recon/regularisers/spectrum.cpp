@@ -16,15 +16,15 @@ Regulariser spectrum_regulariser() {
         .rest = roughness(x.device, x.axes, x.shape, strengths, x.axis_weights) *
                 roughness(x.device, x.axes, x.shape, std::vector<float>(strengths.size(), 1), x.axis_weights, 1)};
     for (const float lambda : lambdas) {
-      made.shifts.push_back(std::min(lambda, shift));
-      made.typical.push_back(made.shifts.back() + 3 * lambda);
+      made.shifts.push_back(std::min(5 * lambda, shift));
+      made.typical.push_back(made.shifts.back() + 2 * lambda);
     }
     return made;
   };
   const auto lambda = [](const SignalLevel& level, bool /*with_prior*/) {
     // A little under Wiener's strength costs next to no error, and keeps more of small structures. At the upper bound,
     // a fully sampled image keeps half of its finest detail.
-    return level.detail > 0 ? std::clamp(0.7 * level.voxel_noise / level.detail, 1e-4, 0.05) : 1e-4;
+    return level.detail > 0 ? std::clamp(0.7 * level.voxel_noise / level.detail, 2e-5, 0.05) : 2e-5;
   };
   return {.name = "spectrum", .quadratic = gram, .usual_lambda = lambda};
 }

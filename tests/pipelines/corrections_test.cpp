@@ -1,7 +1,9 @@
-// Partial Fourier, gradient delays, objects that fold over, and defaults for scans that are hard to unfold.
+// Partial Fourier, gradient delays, eddy currents, objects that fold over, and defaults for scans that are hard to
+// unfold.
 
 #include <gmock/gmock.h>
 
+#include "data/phantom.hpp"
 #include "support/on_device.hpp"
 #include "support/reference.hpp"
 #include "support/scans.hpp"
@@ -93,7 +95,8 @@ TEST(Defaults, NoiseInTheCalibrationIsNotTakenForSignal) {
 }
 
 /// Moves each spoke by `delays` times its direction, in cycles per field of view, and keeps the stored trajectory.
-Simulation late_spokes(const Shape& matrix, Index spokes, const Triple<Vector>& delays) {
+/// Its phase turns by `radians` times its direction.
+Simulation late_spokes(const Shape& matrix, Index spokes, const Triple<Vector>& delays, const Vector& radians = {}) {
   Simulation simulation =
       simulate({.trajectory = TrajectoryKind::radial, .matrix = matrix, .coils = 4, .readouts = spokes, .snr = 0});
   Random random(5);
@@ -109,7 +112,8 @@ Simulation late_spokes(const Shape& matrix, Index spokes, const Triple<Vector>& 
     }
     samples = sample(simulation, points);
     const std::vector<Complex> noise = random.complexes(std::ssize(samples));
-    for (std::size_t i = 0; i < samples.size(); ++i) samples[i] += noise[i] * 0.1F;
+    for (std::size_t i = 0; i < samples.size(); ++i)
+      samples[i] = samples[i] * phasor(dot(radians, along) / two_pi) + noise[i] * 0.1F;
   });
   return simulation;
 }
@@ -132,6 +136,26 @@ TEST(GradientDelays, AreEstimatedAndCorrectedInAPlane) {
 TEST(GradientDelays, AreEstimatedInABall) {
   Journal journal;
   plan_job(*late_spokes({16, 16, 16}, 150, {{0.3, 0, 0}, {0, 0.1, 0}, {0, 0, -0.25}}).scan, {}, {}, journal);
+  EXPECT_LT(distance(std::get<Vector>(journal.choices.at("gradient_delay_cycles")), {0.3, 0.1, -0.25}), 0.03);
+}
+
+TEST(EddyCurrents, PhaseIsEstimatedWithOrWithoutDelaysAndRemoved) {
+  const Vector radians{-0.2, 0.3, 0};
+  const double clean =
+      magnitude_error(run(*late_spokes({48, 48, 1}, 55, {}).scan).images, make_phantom({48, 48, 1}).values);
+  for (const Triple<Vector>& delays : {Triple<Vector>{}, {{0.3, 0.05, 0}, {0.05, -0.2, 0}, {}}}) {
+    const Simulation simulation = late_spokes({48, 48, 1}, 55, delays, radians);
+    const Result result = run(*simulation.scan);
+    EXPECT_LT(distance(std::get<Vector>(result.journal.choices.at("eddy_phase_radians")), radians), 0.02);
+    EXPECT_LT(magnitude_error(result.images, simulation.truth.values), 1.1 * clean);
+  }
+}
+
+TEST(EddyCurrents, PhaseIsEstimatedInABall) {
+  Journal journal;
+  const Vector radians{0.1, -0.2, 0.25};
+  plan_job(*late_spokes({16, 16, 16}, 150, {{0.3, 0, 0}, {0, 0.1, 0}, {0, 0, -0.25}}, radians).scan, {}, {}, journal);
+  EXPECT_LT(distance(std::get<Vector>(journal.choices.at("eddy_phase_radians")), radians), 0.03);
   EXPECT_LT(distance(std::get<Vector>(journal.choices.at("gradient_delay_cycles")), {0.3, 0.1, -0.25}), 0.03);
 }
 

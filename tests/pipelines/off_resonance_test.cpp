@@ -170,7 +170,7 @@ TEST_P(OffResonanceTest, DirectCorrectsByConjugatePhaseAndAPriorCombines) {
             0.7 * error(run(device(), *simulation.scan, {.pipeline = "direct"})));
   const SideInputs both{.anatomy = everywhere(make_anatomy({64, 64, 1})),
                         .field_map = everywhere(simulation.off_resonance_hz)};
-  EXPECT_LT(error(run(device(), *simulation.scan, {}, both)), error(corrected(simulation)));
+  EXPECT_LT(error(run(device(), *simulation.scan, {}, both)), error(corrected(simulation, {.regularizers = {{"l2"}}})));
 }
 
 TEST_P(OffResonanceTest, NeverHandsBackADivergedImage) {

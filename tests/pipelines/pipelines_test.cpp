@@ -135,11 +135,12 @@ TEST_P(PipelineTest, SmoothSolvesItsNormalEquations) {
   EXPECT_LT(relative_error(simulation.truth.values, left), 1e-4);
 }
 
-TEST_P(PipelineTest, DefaultLambdaFollowsTheNoiseAndBeatsNone) {
+TEST_P(PipelineTest, TikhonovsLambdaFollowsTheNoiseAndBeatsNone) {
   const Simulation noisy = simulate({.matrix = {64, 64, 1}, .acceleration = 4, .calibration_lines = 16, .snr = 20});
   const Simulation quiet = simulate({.matrix = {64, 64, 1}, .acceleration = 4, .calibration_lines = 16, .snr = 200});
-  const Result result = run(device(), *noisy.scan);
-  EXPECT_NEAR(result.journal.solves[0].lambda / run(device(), *quiet.scan).journal.solves[0].lambda, 100, 10);
+  const Options plain{.regularizers = {{"l2"}}};
+  const Result result = run(device(), *noisy.scan, plain);
+  EXPECT_NEAR(result.journal.solves[0].lambda / run(device(), *quiet.scan, plain).journal.solves[0].lambda, 100, 10);
   EXPECT_LT(2 * magnitude_error(result.images, noisy.truth.values),
             magnitude_error(run(device(), *noisy.scan, {.lambda = 0}).images, noisy.truth.values));
   EXPECT_FALSE(result.warned("misfit"));

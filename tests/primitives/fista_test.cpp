@@ -48,7 +48,7 @@ class FistaTest : public OnDevice {
     const LinearOperator h =
         diagonal(device(), {{"element", lasso_size}, {"row", rows}}, entries.data(), rows * lasso_size);
     SoftThreshold proximal(device());
-    const Fista fista{h, proximal, rows, false, stop};
+    const Fista fista{h, proximal, rows, false, stop, {}, start == Start::zero ? 0.7F : 0};
     if (norms.empty()) norms = norms_ = fista.estimate_norms(b.data());
     auto x = start == Start::zero ? poisoned(rows * lasso_size) : to_device(device(), x_);
     auto outcomes = fista.solve(b.data(), norms, x.data(), start);

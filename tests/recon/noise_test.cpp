@@ -69,9 +69,10 @@ TEST(Noise, ALiveChannelThatIsSilentInTheNoiseScanIsNotAmplified) {
 
 TEST(Noise, IsEstimatedWithoutANoiseScan) {
   Protocol protocol{.matrix = {96, 96, 1}, .snr = 30};
-  const float measured = run(*simulate(protocol).scan).journal.solves[0].lambda;
+  const Options plain{.regularizers = {{"l2"}}};
+  const float measured = run(*simulate(protocol).scan, plain).journal.solves[0].lambda;
   protocol.noise_scan = false;
-  EXPECT_NEAR(run(*simulate(protocol).scan).journal.solves[0].lambda / measured, 1, 0.15);
+  EXPECT_NEAR(run(*simulate(protocol).scan, plain).journal.solves[0].lambda / measured, 1, 0.15);
 }
 
 }  // namespace

@@ -167,11 +167,18 @@ TEST_P(ShortcutsTest, AStackOfPlanesMatchesItsSumsInAnyOrderOfPartitions) {
 
 TEST_P(ShortcutsTest, RegularLinesNeedNoIterationAndGiveTheImageThatIterationsReach) {
   const Simulation simulation = simulate({.trajectory = TrajectoryKind::epi, .matrix = {40, 36, 1}, .acceleration = 3});
-  const Result direct = run(device(), *simulation.scan);
+  const Result direct = run(device(), *simulation.scan, {.regularizers = {{"l2"}}});
   EXPECT_EQ(direct.choice("unfolding"), "direct");
   EXPECT_LE(direct.journal.solves.front().residuals.size(), 2);
-  const Options slowly{.fourier = FourierMethod::nufft, .iterations = 300, .tolerance = 1e-6F};
+  Options slowly{.fourier = FourierMethod::nufft, .regularizers = {{"l2"}}, .iterations = 300, .tolerance = 1e-6F};
   EXPECT_LT(relative_error(direct.images, exact(run(device(), *simulation.scan, slowly).images)), 1e-3);
+
+  // A penalty that couples neighbours costs a few more, and what is left is far below the noise.
+  const Result usual = run(device(), *simulation.scan);
+  EXPECT_LE(usual.journal.solves.front().residuals.size(), 4);
+  slowly.regularizers.clear();
+  EXPECT_LT(relative_error(usual.images, exact(run(device(), *simulation.scan, slowly).images)),
+            0.1 * magnitude_error(usual.images, simulation.truth.values));
 }
 
 TEST_P(ShortcutsTest, ManyChannelsAreCompressedByDefaultAtLessLossThanTheNoise) {
