@@ -2,6 +2,7 @@
 """On loopback: streams volumes of the multiband workload to the server, unpaced, and gives its pace and its memory."""
 
 import argparse
+import contextlib
 import re
 import socket
 import struct
@@ -43,9 +44,11 @@ def send(link: socket.socket, stream: bytes, volumes: int) -> None:
     link.sendall(struct.pack("<H", CLOSE))
 
 
-def receive(link: socket.socket, slices: int, volumes: int, server: int) -> None:
-    start, images = time.perf_counter(), 0
-    with link.makefile("rb") as file:
+def receive(link: socket.socket, slices: int, volumes: int, server: int) -> int:
+    """Prints the pace of each sixth of the volumes, and returns the number of images."""
+    step = max(volumes // 6, 1)
+    last, images = time.perf_counter(), 0
+    with link.makefile("rb", buffering=1 << 20) as file:
         while (kind := struct.unpack("<H", file.read(2))[0]) != CLOSE:
             if kind != IMAGE:
                 print(file.read(struct.unpack("<I", file.read(4))[0]).decode())
@@ -53,9 +56,28 @@ def receive(link: socket.socket, slices: int, volumes: int, server: int) -> None
             x, y, z = struct.unpack_from("<3H", file.read(198), 16)
             file.read(struct.unpack("<Q", file.read(8))[0] + 4 * x * y * z)
             images += 1
-            if images % (slices * max(volumes // 6, 1)) == 0:
-                pace_ms = 1000 * (time.perf_counter() - start) * slices / images
-                print(f"{images // slices} volumes, {pace_ms:.0f} ms each: {resident_mib(server):.0f} MiB", flush=True)
+            if images % (slices * step) == 0:
+                before, last = last, time.perf_counter()
+                pace = f"the last {step} in {1000 * (last - before) / step:.0f} ms each"
+                print(f"{images // slices} volumes, {pace}: {resident_mib(server):.0f} MiB", flush=True)
+    return images
+
+
+def measure(link: socket.socket, stream: bytes, slices: int, volumes: int, server: int) -> None:
+    start, start_cpu = time.perf_counter(), time.process_time()
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(send, link, stream, volumes)
+        try:
+            images = receive(link, slices, volumes, server)
+        finally:
+            # This frees the sender if the server has stopped reading.
+            with contextlib.suppress(OSError):
+                link.shutdown(socket.SHUT_RDWR)
+    if images != slices * volumes:
+        raise SystemExit(f"The server sent {images} of {slices * volumes} images.")
+    pace_ms = 1000 * (time.perf_counter() - start) / volumes
+    client_ms = 1000 * (time.process_time() - start_cpu) / volumes
+    print(f"In all {pace_ms:.0f} ms a volume. This client took {client_ms:.0f} ms of a processor for each.")
 
 
 def main() -> None:
@@ -70,13 +92,12 @@ def main() -> None:
         subprocess.run([options.mrirecon, *words.split(), "--device", options.device], cwd=name, check=True)
         stream = Path(name, "one.mrd").read_bytes()
     command = [options.mrirecon, "serve", "-q", "--port", "0", "--device", options.device]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server, ThreadPoolExecutor(1) as pool:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         assert server.stderr is not None
         try:
             port = int(re.findall(r"port (\d+)", server.stderr.readline())[0])
             with socket.create_connection(("127.0.0.1", port)) as link:
-                pool.submit(send, link, stream, options.volumes)
-                receive(link, options.slices, options.volumes, server.pid)
+                measure(link, stream, options.slices, options.volumes, server.pid)
         finally:
             server.terminate()
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/method_options.hpp"
+#include "recon/assembly/profile_map.hpp"
 #include "recon/calibration/map_phase.hpp"
 #include "recon/regularisers/regulariser.hpp"
 #include "recon/scan/overhang.hpp"
@@ -20,11 +21,18 @@ bool any_regulariser(const Options& options, bool (*test)(const Regulariser&)) {
                              [&](const RegularizerChoice& choice) { return test(regulariser_named(choice.name)); });
 }
 
-/// The pipeline for `auto`, and the reason.
-std::pair<std::string, std::string> pick_pipeline(const ScanLayout& layout, const Gaps& gaps, const SideInputs& inputs,
-                                                  const Options& options) {
-  if (inputs.basis) return {"subspace", "a basis is given"};
-  if (inputs.schedule || inputs.dictionary) return {"mrf", "a schedule or a dictionary is given"};
+/// The name of a pipeline, and the reason for it.
+using Pick = std::pair<std::string, std::string>;
+
+/// The pipeline that `auto` takes for a model of the signal, if one is given. No survey of the scan changes that.
+std::optional<Pick> pick_by_signal_model(const SideInputs& inputs) {
+  if (inputs.basis) return Pick{"subspace", "a basis is given"};
+  if (inputs.schedule || inputs.dictionary) return Pick{"mrf", "a schedule or a dictionary is given"};
+  return std::nullopt;
+}
+
+/// The pipeline that `auto` takes otherwise.
+Pick pick_by_scan(const ScanLayout& layout, const Gaps& gaps, const SideInputs& inputs, const Options& options) {
   if (layout.motion_states > 1 && options.regularizers.empty() && !inputs.anatomy)
     return {"cs", "the motion states are solved together"};
   if (any_regulariser(options, [](const Regulariser& each) { return each.is_sparse(); }))
@@ -136,10 +144,10 @@ bool needs_whole_scan(const Options& options) {
 
 Job plan_job(ScanSource& source, const Options& options, const SideInputs& inputs, Journal& journal,
              EarlierParts* earlier) {
+  const std::optional<Pick> known =
+      options.pipeline == "auto" ? pick_by_signal_model(inputs) : Pick{options.pipeline, ""};
   ReadingOptions reading = options.reading;
-  if (const Pipeline* named = find_pipeline(options.pipeline)) reading.fitted_contrasts = named->fits;
-  if (options.pipeline == "auto" && (inputs.basis || inputs.schedule || inputs.dictionary))
-    reading.fitted_contrasts = ContrastKind::any;
+  if (const Pipeline* named = known ? find_pipeline(known->first) : nullptr) reading.fitted_contrasts = named->fits;
   Job job{survey_scan(source, reading, journal)};
   ScanLayout& layout = job.layout;
   if (earlier == nullptr) {
@@ -150,12 +158,14 @@ Job plan_job(ScanSource& source, const Options& options, const SideInputs& input
   }
   EarlierParts none;
   EarlierParts& settled = earlier != nullptr ? *earlier : none;
+  if (!settled.profile_maps) settled.profile_maps = std::make_shared<ProfileMaps>();
+  job.profile_maps = settled.profile_maps;
   job.readouts = std::ssize(source.index);
   job.noise_dwell_us = options.reading.noise_dwell_us;
   job.gaps = find_gaps(source, layout);
 
-  std::string name = options.pipeline;
-  if (name == "auto") std::tie(name, job.reason) = pick_pipeline(layout, job.gaps, inputs, options);
+  std::string name;
+  std::tie(name, job.reason) = known ? *known : pick_by_scan(layout, job.gaps, inputs, options);
   job.pipeline = find_pipeline(name);
   if (job.pipeline == nullptr) throw Error("there is no pipeline '{}'", name);
   const Request request{job.pipeline->name,

@@ -18,6 +18,8 @@ struct Job {
   std::vector<BatchPlan> batches;
   std::optional<double> noise_dwell_us;
   Calibrator::Settings calibration;
+  /// Its workers share these, as do the parts of a stream.
+  std::shared_ptr<ProfileMaps> profile_maps;
   /// By slice, or none.
   std::vector<FieldMap> field_maps;
   /// What is only assumed of them.
@@ -42,6 +44,7 @@ struct Job {
 struct EarlierParts {
   std::vector<SliceDelays> delays;
   std::vector<Complex> phase_reference;
+  std::shared_ptr<ProfileMaps> profile_maps;
 };
 
 /// Surveys the scan, picks the pipeline and lets it choose its method, and cuts the images into batches. `earlier` is

@@ -27,7 +27,8 @@ Assembler::Settings reading_of(const Job& job, const SideInputs& inputs) {
           !job.field_maps.empty(),
           stands_alone,
           grouping != Grouping::in_order && !job.layout.pools_contrasts,
-          job.method.needs.fits_data};
+          job.method.needs.fits_data,
+          job.profile_maps};
 }
 
 }  // namespace

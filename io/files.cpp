@@ -62,7 +62,10 @@ std::optional<File> File::create(const fs::path& path) {
 File File::scratch(const fs::path& folder) {
   std::string name = folder / ".mrirecon-XXXXXX";
   const std::lock_guard lock(temporary_names());
-  File file(mkostemp(name.data(), O_CLOEXEC), "a scratch file in " + folder.string());
+  File file(::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666), "a scratch file in " + folder.string());
+  if (file.descriptor_ >= 0) return file;
+  // Some file systems have no files without names.
+  file.descriptor_ = mkostemp(name.data(), O_CLOEXEC);
   if (file.descriptor_ < 0) throw Error("cannot make {}: {}", file.name_, system_reason());
   unlink(name.c_str());
   return file;
@@ -101,6 +104,11 @@ void File::read_rows(std::uint64_t offset, void* to, std::size_t rows, std::size
   // A short read goes on row by row, which also reports any failure.
   for (std::size_t row = (std::max<ssize_t>(count, 0) + gap_bytes) / (row_bytes + gap_bytes); row < rows; ++row)
     read(offset + row * (row_bytes + gap_bytes), static_cast<char*>(to) + row * row_bytes, row_bytes);
+}
+
+bool File::link(const fs::path& path) const {
+  const std::string own = fmt::format("/proc/self/fd/{}", descriptor_);
+  return linkat(AT_FDCWD, own.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 
 void File::write(std::uint64_t offset, const void* from, std::size_t bytes) {

@@ -49,6 +49,8 @@ class File {
   /// Reads rows that lie `gap_bytes` apart in the file, at most 256, into one run of memory.
   void read_rows(std::uint64_t offset, void* to, std::size_t rows, std::size_t row_bytes, std::size_t gap_bytes) const;
   void write(std::uint64_t offset, const void* from, std::size_t bytes);
+  /// Gives a scratch file a name on its disk, which must be free. Returns false where the system cannot.
+  [[nodiscard]] bool link(const std::filesystem::path& path) const;
 
  private:
   File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}

@@ -1,14 +1,15 @@
 #pragma once
 
+#include <cstdint>
+#include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <string_view>
 
-struct gzFile_s;
-
 namespace mrirecon {
 
-/// A new file that is written from start to end, and compressed if its name ends in .gz.
+/// A new file that is written from start to end, and compressed if its name ends in .gz. All threads compress, and the
+/// file does not depend on their number.
 class OutputFile {
  public:
   explicit OutputFile(const std::filesystem::path& path);
@@ -18,10 +19,17 @@ class OutputFile {
   void close();
 
  private:
+  void put(std::string_view bytes);
+  void compress_pending();
   [[noreturn]] void fail() const;
 
   std::string name_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  bool compresses_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  std::string pending_;
+  /// The checksum and the length of what has been compressed, as gzip's trailer has them.
+  std::uint32_t checksum_ = 0;
+  std::uint32_t length_ = 0;
 };
 
 }  // namespace mrirecon

@@ -54,7 +54,7 @@ Part Cutter::cut(Slice& slice, std::uint16_t repetition) {
   slice.last_repetition = repetition;
   slice.longest = std::max(slice.longest, slice.last.imaging);
   slice.done.insert(repetition);
-  return {slice.last.readouts, noise_, references_};
+  return {slice.last.readouts, noise_, shared_references_};
 }
 
 std::vector<Part> Cutter::add(ReceivedReadout readout) {
@@ -65,8 +65,8 @@ std::vector<Part> Cutter::add(ReceivedReadout readout) {
     noise_.push_back(std::make_shared<ReceivedReadout>(std::move(readout)));
     return {};
   }
-  if (is_multiband_ && is_reference(readout.header)) {
-    references_.push_back(std::make_shared<ReceivedReadout>(std::move(readout)));
+  if (is_shared_(readout.header)) {
+    shared_references_.push_back(std::make_shared<ReceivedReadout>(std::move(readout)));
     return {};
   }
   Slice& slice = slices_[readout.header.counters.slice];
@@ -98,7 +98,7 @@ std::vector<Part> Cutter::add(ReceivedReadout readout) {
 }
 
 Part Cutter::finish() {
-  Part rest{{}, noise_, references_};
+  Part rest{{}, noise_, shared_references_};
   for (const auto& slice : slices_) {
     for (const auto& open : slice.second.open) {
       rest.readouts.insert(rest.readouts.end(), open.second.readouts.begin(), open.second.readouts.end());

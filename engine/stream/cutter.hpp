@@ -12,8 +12,8 @@ struct Part {
   ReceivedReadouts readouts;
   /// All of the scan's so far.
   ReceivedReadouts noise = {};
-  /// Likewise the single-band references of simultaneous slices, which serve other slice counters than their own.
-  ReceivedReadouts references = {};
+  /// Likewise the references that any slice may be calibrated from.
+  ReceivedReadouts shared_references = {};
 };
 
 /// Cuts a stream into parts, each one repetition of one slice. A stream cannot be looked ahead in, so a part is taken
@@ -35,12 +35,14 @@ class Cutter {
     real_time
   };
 
-  /// If `readouts_each` is not 0, a part is instead that many imaging readouts of a slice, and gets the next repetition
-  /// number.
-  Cutter(const EncodingSpace& space, Mode mode, Index readouts_each, bool is_multiband = false)
+  using ReadoutTest = std::function<bool(const AcquisitionHeader&)>;
+
+  /// References that pass `is_shared` belong to no slice, and go with every part as the noise does. If `readouts_each`
+  /// is not 0, a part is instead that many imaging readouts of a slice, and gets the next repetition number.
+  Cutter(const EncodingSpace& space, ReadoutTest is_shared, Mode mode, Index readouts_each = 0)
       : limits_(space.limits),
         is_volume_(space.limits.partition > 1 || space.encoded.matrix.z > 2),
-        is_multiband_(is_multiband),
+        is_shared_(std::move(is_shared)),
         mode_(mode),
         readouts_each_(readouts_each) {}
 
@@ -72,13 +74,13 @@ class Cutter {
 
   CounterLimits limits_;
   bool is_volume_;
-  bool is_multiband_;
+  ReadoutTest is_shared_;
   Mode mode_;
   Index readouts_each_;
   bool trusts_hints_ = true;
   Index arrived_ = 0;
   ReceivedReadouts noise_;
-  ReceivedReadouts references_;
+  ReceivedReadouts shared_references_;
   std::map<std::uint16_t, Slice> slices_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "recon/scan/multiband.hpp"
 #include "recon/scan/slices.hpp"
 
 namespace mrirecon {
@@ -51,9 +52,9 @@ ReceivedReadouts reference_of(const CalibrationPlan& calibration, bool is_needed
 Cutter cutter_for(const ScanHeader& header, const StreamOptions& stream, bool has_coil_maps) {
   using enum Cutter::Mode;
   const EncodingSpace& space = header.encodings.front();
-  if (stream.is_real_time()) return {space, real_time, stream.readouts_per_frame};
-  return {space, stream.waits || has_coil_maps || needs_whole_scan(stream.options) ? whole : by_repetition, 0,
-          stream.options.reading.multiband.value_or(space.simultaneous_slices) > 1};
+  const Cutter::ReadoutTest is_shared = shared_reference_test(space, stream.options.reading);
+  if (stream.is_real_time()) return {space, is_shared, real_time, stream.readouts_per_frame};
+  return {space, is_shared, stream.waits || has_coil_maps || needs_whole_scan(stream.options) ? whole : by_repetition};
 }
 
 ScanStream::ScanStream(const ScanHeader& header, Options options, const SideInputs& inputs, StreamHost host)
@@ -65,10 +66,10 @@ ScanStream::ScanStream(const ScanHeader& header, Options options, const SideInpu
       calibrations_(is_real_time_ ? INFINITY : calibration_share * host_.budget_bytes) {}
 
 void ScanStream::take(const Part& part, bool is_last) {
-  for (const ReceivedReadouts* readouts : {&part.noise, &part.readouts, &part.references}) {
+  for (const ReceivedReadouts* readouts : {&part.noise, &part.readouts, &part.shared_references}) {
     for (const auto& readout : *readouts) warn_of_damage(*readout, host_.journal);
   }
-  references_ = part.references;
+  shared_references_ = part.shared_references;
   for (const auto& readout : part.readouts) slices_[readout->header.counters.slice].waiting.push_back(readout);
   if (is_last) return finish(part.noise);
   SliceState& slice = slices_[part.readouts.front()->header.counters.slice];
@@ -118,7 +119,7 @@ bool ScanStream::run(const std::vector<SliceState*>& slices, const ReceivedReado
   if (std::ranges::none_of(waiting, is_navigator)) merge_into(readouts, first.navigators);
   merge_into(readouts, first.first_navigators);
   merge_into(readouts, first.reference);
-  merge_into(readouts, references_);
+  merge_into(readouts, shared_references_);
 
   ReceivedScan source(header_, readouts);
   source.append(noise);

@@ -76,7 +76,7 @@ class ScanStream {
   bool is_real_time_;
   std::map<std::uint16_t, SliceState> slices_;
   EarlierParts earlier_;
-  ReceivedReadouts references_;
+  ReceivedReadouts shared_references_;
   Census census_;
   KeptCalibrations calibrations_;
   /// What the job in hand has reserved, and what the real-time slices take of the budget.

@@ -32,18 +32,21 @@ void write_volumes(const Path& path, const std::string& header, const ImageSerie
 
 std::string caption_of(const Series& series) { return fmt::format("mrirecon {}: {}", version(), series.description); }
 
-void write_as_nifti(const Path& path, const ImageSeries& series, const Stack& stack, const Timeline& timeline) {
+void write_as_nifti(const Path& path, ImageSeries& series, const Stack& stack, const Timeline& timeline) {
   const NiftiLabels labels{caption_of(series.info()), series.scan().fingerprint, series.layout().cartesian,
                            timeline.frame_step_ms(series.info().frames)};
-  write_volumes(path, nifti_header(path, stack.geometry, series.frames(), series.is_complex(), labels), series, stack);
+  const std::string header = nifti_header(path, stack.geometry, series.frames(), series.is_complex(), labels);
+  const bool has_all_in_order = std::ssize(stack.slices) == series.slices() && std::ranges::is_sorted(stack.slices);
+  if (path.extension() == ".nii" && has_all_in_order && series.become_file(path, header)) return;
+  write_volumes(path, header, series, stack);
 }
 
-void write_as_nrrd(const Path& path, const ImageSeries& series, const Stack& stack, const Timeline& /*timeline*/) {
+void write_as_nrrd(const Path& path, ImageSeries& series, const Stack& stack, const Timeline& /*timeline*/) {
   write_volumes(path, nrrd_header(stack.geometry, series.frames(), series.is_complex(), caption_of(series.info())),
                 series, stack);
 }
 
-void write_as_cfl(const Path& path, const ImageSeries& series, const Stack& /*stack*/, const Timeline& /*timeline*/) {
+void write_as_cfl(const Path& path, ImageSeries& series, const Stack& /*stack*/, const Timeline& /*timeline*/) {
   const Shape& matrix = series.layout().grid.image;
   cfl::Extents extents{matrix.x, matrix.y, matrix.z * series.slices()};
   extents[cfl::time] = series.frames();
@@ -59,17 +62,17 @@ void write_as_cfl(const Path& path, const ImageSeries& series, const Stack& /*st
   file.close();
 }
 
-void write_as_mrd(const Path& path, const ImageSeries& series, const Stack& /*stack*/, const Timeline& /*timeline*/) {
+void write_as_mrd(const Path& path, ImageSeries& series, const Stack& /*stack*/, const Timeline& /*timeline*/) {
   write_mrd_images(path, series);
 }
 
-void write_as_png(const Path& path, const ImageSeries& series, const Stack& /*stack*/, const Timeline& /*timeline*/) {
+void write_as_png(const Path& path, ImageSeries& series, const Stack& /*stack*/, const Timeline& /*timeline*/) {
   write_png(path, make_montage(series));
 }
 
 struct Format {
   std::string_view ending;
-  void (*write)(const Path&, const ImageSeries&, const Stack&, const Timeline&);
+  void (*write)(const Path&, ImageSeries&, const Stack&, const Timeline&);
   /// Whether frames lie along a bare axis, and so need a sidecar that lists them.
   bool lists_frames = false;
   /// Whether a file has one geometry.
@@ -172,7 +175,7 @@ void ImageFiles::plan_parts(const ScanLayout& layout) {
         "stacks",
         fmt::format("the slices are not parallel and evenly spaced, so they go to {} numbered files", stacks.size()));
   }
-  for (const ImageSeries& each : series_) {
+  for (ImageSeries& each : series_) {
     for (std::size_t s = 0; s < stacks.size(); ++s) {
       if (format.is_nifti() && std::max(stacks[s].geometry.matrix.z, each.frames()) > 32767)
         throw Error("NIfTI holds at most 32767 slices or frames; write to .nrrd or .h5");

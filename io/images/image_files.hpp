@@ -32,7 +32,7 @@ class ImageFiles {
  private:
   struct Part {
     std::filesystem::path path;
-    const ImageSeries* series;
+    ImageSeries* series;
     Stack stack;
   };
 

@@ -40,6 +40,13 @@ void ImageSeries::set(Index slice, Index frame, std::span<const Complex> image) 
   last_offset_ = offset(slice, frame);
 }
 
+bool ImageSeries::become_file(const std::filesystem::path& path, std::string_view header) {
+  if (header.size() != header_bytes || !scratch_.link(path)) return false;
+  scratch_.write(0, header.data(), header.size());
+  if (!last_.empty()) scratch_.write(last_offset_, last_.data(), floats_ * sizeof(float));
+  return true;
+}
+
 HostArray<float> ImageSeries::image(Index slice, Index frame) const {
   HostArray<float> values(floats_);
   if (!last_.empty() && offset(slice, frame) == last_offset_) {

@@ -25,6 +25,9 @@ class ImageSeries {
 
   void set(Index slice, Index frame, std::span<const Complex> image);
   [[nodiscard]] HostArray<float> image(Index slice, Index frame) const;
+  /// Turns the scratch file into a file of a NIfTI header and all images, frame by frame, which spares their copying.
+  /// Returns false where the system cannot. No image may be set afterwards.
+  [[nodiscard]] bool become_file(const std::filesystem::path& path, std::string_view header);
   [[nodiscard]] ImageLabel label(Index slice, Index frame) const {
     return label_of(scan_, layout_.slices[slice], info_, info_.frames[frame]);
   }
@@ -42,8 +45,11 @@ class ImageSeries {
   }
 
  private:
+  /// The scratch file leaves room for this header.
+  static constexpr std::size_t header_bytes = 352;
+
   [[nodiscard]] std::uint64_t offset(Index slice, Index frame) const {
-    return (frame * slices() + slice) * floats_ * sizeof(float);
+    return header_bytes + (frame * slices() + slice) * floats_ * sizeof(float);
   }
 
   const ScanSource& scan_;

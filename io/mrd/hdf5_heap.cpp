@@ -27,13 +27,6 @@ herr_t keep_place(hid_t from, hid_t to, H5T_cdata_t* task, std::size_t count, st
   return 0;
 }
 
-/// Of up to eight bytes, the lowest first.
-std::uint64_t number_at(const std::byte* at, std::size_t bytes) {
-  std::uint64_t value = 0;
-  while (bytes-- > 0) value = value << 8 | std::to_integer<std::uint64_t>(at[bytes]);
-  return value;
-}
-
 void require(bool holds, const char* otherwise) {
   if (!holds) refuse_damaged(otherwise);
 }

@@ -11,6 +11,13 @@ namespace mrirecon::hdf5 {
 /// A variable-length array as a record stores it: its length, and its place in the file's global heap.
 using ArrayPlace = std::array<std::byte, 16>;
 
+/// A stored number of up to eight bytes, the lowest first.
+inline std::uint64_t number_at(const std::byte* at, std::size_t bytes) {
+  std::uint64_t value = 0;
+  while (bytes-- > 0) value = value << 8 | std::to_integer<std::uint64_t>(at[bytes]);
+  return value;
+}
+
 /// What it takes to read one variable-length member of a dataset without HDF5's help.
 struct HeapLayout {
   /// Addresses count from the end of the user block, and the file chooses their size and that of lengths.

@@ -8,11 +8,13 @@
 
 #include "io/isolation.hpp"
 #include "io/mrd/fastmri.hpp"
+#include "io/mrd/hdf5_chunks.hpp"
 #include "io/mrd/hdf5_reading.hpp"
 #include "io/mrd/hdf5_waveforms.hpp"
 #include "io/mrd/record_types.hpp"
 #include "io/mrd/stream_file.hpp"
 #include "io/mrd/xml_header.hpp"
+#include "primitives/core/host_memory.hpp"
 #include "recon/scan/limits.hpp"
 
 namespace mrirecon {
@@ -59,6 +61,8 @@ struct RecordsLayout {
   Index count;
   hdf5::HeapLayout samples;
   std::optional<hdf5::HeapLayout> trajectories;
+  /// The size of a stored record, if records are read without HDF5, and else 0.
+  std::size_t stored_bytes = 0;
 };
 
 std::vector<hdf5::Record> read_run(hid_t records, hid_t type, hsize_t first, hsize_t count) {
@@ -70,7 +74,7 @@ std::vector<hdf5::Record> read_run(hid_t records, hid_t type, hsize_t first, hsi
 }
 
 /// This is all that HDF5 does for an ISMRMRD file. It sends the XML, the name of the file that holds the records, their
-/// RecordsLayout, and then runs of Records.
+/// RecordsLayout, and then either runs of Records, or their ByteRuns and runs of their offsets.
 void index_records(hid_t file, const GroupChoice& choice, const TakeBlock& send) {
   const Id group = open_scan_group(file, choice);
   const Id records(H5Dopen2(group, "data", H5P_DEFAULT));
@@ -92,19 +96,16 @@ void index_records(hid_t file, const GroupChoice& choice, const TakeBlock& send)
     throw Error("the file claims {} acquisitions, more than it can hold or than the limit of {}", layout.count,
                 limits::acquisitions);
   }
+  const auto runs = hdf5::byte_runs(stored, type);
+  const auto offsets = runs ? hdf5::record_offsets(records, layout.samples, H5Tget_size(stored)) : std::nullopt;
+  if (offsets) layout.stored_bytes = H5Tget_size(stored);
   send(bytes_of(std::span(&layout, 1)));
-  constexpr Index block_records = 256;
-  std::uintmax_t claimed = 0;
+  if (runs && offsets) send(bytes_of(*runs));
+  const Index block_records = offsets ? 4096 : 256;
   for (Index first = 0; first < layout.count; first += block_records) {
-    const auto run = read_run(records, type, first, std::min(block_records, layout.count - first));
-    for (Index i = 0; i < std::ssize(run); ++i) {
-      claimed += run[i].header.is_compressed() ? 0 : run[i].header.payload_bytes();
-      if (claimed > file_bytes) {
-        throw Error("the headers up to acquisition {} claim more samples than the file holds; convert it again",
-                    first + i);
-      }
-    }
-    send(bytes_of(run));
+    const Index count = std::min(block_records, layout.count - first);
+    offsets ? send(bytes_of(std::span(*offsets).subspan(first, count)))
+            : send(bytes_of(read_run(records, type, first, count)));
   }
 }
 
@@ -113,6 +114,13 @@ Value value_at(std::string_view bytes, std::size_t number) {
   Value value;
   std::memcpy(&value, bytes.data() + number * sizeof value, sizeof value);
   return value;
+}
+
+template <class Value>
+std::vector<Value> values_in(std::string_view bytes) {
+  std::vector<Value> values(bytes.size() / sizeof(Value));
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = value_at<Value>(bytes, i);
+  return values;
 }
 
 /// Every use of HDF5 on a file from outside goes through here.
@@ -154,14 +162,20 @@ class MrdFile final : public ScanSource {
       const auto layout = value_at<RecordsLayout>(block, 0);
       samples_.emplace(path_, layout.samples);
       if (layout.trajectories) trajectories_.emplace(path_, *layout.trajectories);
+      stored_bytes_ = layout.stored_bytes;
+      file_bytes_ = file_size(path_);
       index.reserve(layout.count);
+      prepare_pages(index.data(), layout.count * sizeof(AcquisitionHeader));
       payloads_.reserve(layout.count);
+    } else if (stored_bytes_ == 0) {
+      append(values_in<hdf5::Record>(block));
+    } else if (blocks_ == 3) {
+      runs_ = values_in<hdf5::ByteRun>(block);
     } else {
-      for (std::size_t i = 0; i < block.size() / sizeof(hdf5::Record); ++i) {
-        const auto record = value_at<hdf5::Record>(block, i);
-        index.push_back(record.header);
-        payloads_.push_back(record.payload);
-      }
+      const auto offsets = values_in<std::uint64_t>(block);
+      std::vector<hdf5::Record> records(offsets.size());
+      hdf5::read_records(File::open(path_), offsets, stored_bytes_, runs_, records.data(), sizeof(hdf5::Record));
+      append(records);
     }
     ++blocks_;
   }
@@ -177,6 +191,18 @@ class MrdFile final : public ScanSource {
   }
 
  private:
+  void append(std::span<const hdf5::Record> records) {
+    for (const hdf5::Record& record : records) {
+      claimed_bytes_ += record.header.is_compressed() ? 0 : record.header.payload_bytes();
+      if (claimed_bytes_ > file_bytes_) {
+        throw Error("the headers up to acquisition {} claim more samples than the file holds; convert it again",
+                    index.size());
+      }
+      index.push_back(record.header);
+      payloads_.push_back(record.payload);
+    }
+  }
+
   void check_lengths(Index i) const {
     const AcquisitionHeader& head = index[i];
     if (const std::size_t length = hdf5::HeapReader::length(payloads_[i].samples); length != 2 * head.values()) {
@@ -198,6 +224,10 @@ class MrdFile final : public ScanSource {
   GroupChoice group_;
   Index blocks_ = 0;
   std::filesystem::path path_;
+  std::uintmax_t file_bytes_ = 0;
+  std::uintmax_t claimed_bytes_ = 0;
+  std::size_t stored_bytes_ = 0;
+  std::vector<hdf5::ByteRun> runs_;
   std::vector<hdf5::Payload> payloads_;
   std::optional<hdf5::HeapReader> trajectories_;
   std::optional<hdf5::HeapReader> samples_;

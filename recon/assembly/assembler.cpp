@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "primitives/core/error.hpp"
+#include "primitives/core/simd.hpp"
 #include "recon/assembly/averages.hpp"
 #include "recon/assembly/echo_phases.hpp"
 #include "recon/assembly/empty_directions.hpp"
@@ -14,12 +15,22 @@
 namespace mrirecon {
 namespace {
 
+/// A thread passes over this many values at a time.
+constexpr Index pass_values = 4096;
+
 float largest_part(const Complex* values, Index size) {
   // Magnitudes are ordered as their bits are, which puts NaN above all numbers.
   const auto* parts = reinterpret_cast<const float*>(values);
   std::int32_t largest = 0;
-#pragma omp parallel for simd reduction(max : largest)
-  for (Index i = 0; i < 2 * size; ++i) largest = std::max(largest, std::bit_cast<std::int32_t>(parts[i]) & INT32_MAX);
+#pragma omp parallel for reduction(max : largest)
+  for (Index first = 0; first < size; first += pass_values) {
+    const Index end = 2 * std::min(first + pass_values, size);
+    simd::dispatch([&]<int Lanes>() {
+      std::int32_t own = largest;
+      for (Index i = 2 * first; i < end; ++i) own = std::max(own, std::bit_cast<std::int32_t>(parts[i]) & INT32_MAX);
+      largest = own;
+    });
+  }
   return std::isnan(std::bit_cast<float>(largest)) ? INFINITY : std::bit_cast<float>(largest);
 }
 
@@ -57,7 +68,7 @@ void warn_of_empty_directions(const Sampling& trajectory, Journal& journal) {
 Assembler::Assembler(ScanSource& scan, const ScanLayout& scan_layout, const Settings& settings, Journal& notes)
     : source(scan), layout(scan_layout), journal(notes), settings_(settings) {
   if (layout.epi) describe_epi_window(source, layout, journal);
-  if (layout.epi || layout.is_stored_echo_train) epi_.emplace(source, layout, journal);
+  if (layout.epi || layout.is_stored_echo_train) epi_.emplace(source, layout, journal, settings.profile_maps);
 }
 
 const std::optional<Whitening>& Assembler::whitening() {

@@ -25,6 +25,8 @@ class Assembler {
     bool keeps_averages = false;
     /// Likewise for shots, in `Frame::shots`.
     bool keeps_shots = false;
+    /// What regrids EPI readouts, if that is shared with other assemblers of the scan.
+    std::shared_ptr<ProfileMaps> profile_maps = {};
   };
 
   /// All that the arguments refer to must outlive the assembler, and it must outlive its batches.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "primitives/core/parallel.hpp"
+#include "primitives/core/simd.hpp"
 #include "primitives/fft/fft.hpp"
 #include "recon/assembly/timing.hpp"
 #include "recon/scan/shots.hpp"
@@ -20,6 +22,34 @@ void regrid_with_delay(FrameReader& reader, const Readouts& readouts, EpiPhases&
   profiles = phases.profiles.read(reader, readouts, rounded);
   for (std::size_t r = 0; r < corrections.size(); ++r)
     corrections[r].slope += rounded * profiles.regriddings[r]->central_step;
+}
+
+/// What a readout adds to a frame.
+struct Addend {
+  Index line;
+  /// Whether it is the first to add to that line.
+  bool is_first;
+};
+
+/// [channel][line][voxel]: the sums of the profiles, each times its row of `factors`. Every line has an addend.
+Buffer<Complex> sum_profiles(Device& host, const EpiProfiles::Lines& profiles, std::span<const Addend> addends,
+                             std::span<const Complex> factors, Index lines) {
+  const Index width = std::ssize(factors) / std::ssize(addends);
+  const Index channels = std::ssize(profiles.profile(0)) / width;
+  Buffer<Complex> sums(host, channels * lines * width);
+  in_parallel(channels, [&](Index channel) {
+    simd::dispatch([&]<int Lanes>() {
+      for (Index r = 0; r < std::ssize(addends); ++r) {
+        const Complex* from = profiles.values.data() + (r * channels + channel) * width;
+        const Complex* by = factors.data() + r * width;
+        Complex* to = sums.data() + (channel * lines + addends[r].line) * width;
+        if (addends[r].is_first) std::fill_n(to, width, Complex{0, 0});
+#pragma omp simd
+        for (Index x = 0; x < width; ++x) to[x] += from[x] * by[x];
+      }
+    });
+  });
+  return sums;
 }
 
 }  // namespace
@@ -66,10 +96,10 @@ Frame gather_epi_lines(Device& host, FrameReader& reader, EpiPhases& phases, boo
   std::vector<float> counts(lines);
   for (const Index i : placed.readouts) ++counts[placed.slot_of(source.index[i].counters)];
 
-  Buffer<Complex> samples(host, channels * lines * width);
-  samples.zero();
   CartesianSampling sampling{placed.lines, std::vector<std::uint8_t>(lines * width)};
-  std::vector<Complex> factors(width);
+  std::vector<Complex> factors(placed.readouts.size() * width);
+  std::vector<Addend> addends;
+  std::vector<bool> is_begun(lines);
   std::vector<bool> is_backward(layout.roles.multiband > 1 ? lines : 0);
   double noise_gain = 0;
   for (Index r = 0; r < std::ssize(placed.readouts); ++r) {
@@ -78,16 +108,14 @@ Frame gather_epi_lines(Device& host, FrameReader& reader, EpiPhases& phases, boo
     if (!is_backward.empty()) is_backward[line] = header.has_any(Flag::reversed);
     const float weight = layout.sign_of(header) / counts[line];
     for (Index x = 0; x < width; ++x)
-      factors[x] = phasor(corrections[r].at(profile_voxel(x, width, layout.conjugate))) * weight;
-    for (Index channel = 0; channel < channels; ++channel) {
-      const Complex* from = profiles.profile(r).data() + channel * width;
-      Complex* to = samples.data() + (channel * lines + line) * width;
-      for (Index x = 0; x < width; ++x) to[x] += from[x] * factors[x];
-    }
+      factors[r * width + x] = phasor(corrections[r].at(profile_voxel(x, width, layout.conjugate))) * weight;
+    addends.push_back({line, !is_begun[line]});
+    is_begun[line] = true;
     const EpiProfiles::Regridding& regridding = *profiles.regriddings[r];
     std::ranges::copy(regridding.acquired, sampling.acquired.begin() + line * width);
     noise_gain += regridding.noise_gain / (counts[line] * counts[line] * static_cast<double>(lines));
   }
+  Buffer<Complex> samples = sum_profiles(host, profiles, addends, factors, lines);
   plan_fft(host, {{width, true}, {channels * lines, false}})->execute(samples.data(), Direction::forward);
   return {std::make_shared<Sampling>(Sampling{layout.solved,
                                               std::move(sampling),

@@ -10,9 +10,9 @@ namespace mrirecon {
 /// shot.
 class EpiPhases {
  public:
-  /// The arguments must outlive this.
-  EpiPhases(ScanSource& source, const ScanLayout& layout, Journal& journal)
-      : source_(source), layout_(layout), journal_(journal), shots_(source, layout) {}
+  /// What the references refer to must outlive this. `maps` may be null.
+  EpiPhases(ScanSource& source, const ScanLayout& layout, Journal& journal, std::shared_ptr<ProfileMaps> maps)
+      : profiles(std::move(maps)), source_(source), layout_(layout), journal_(journal), shots_(source, layout) {}
 
   /// What the profile of each readout is to be multiplied by. `readouts` are the reader's, in the order acquired.
   /// `lines` are their profiles, or null if those have not been made.

@@ -4,11 +4,13 @@
 #include <bit>
 
 #include "primitives/core/parallel.hpp"
-#include "primitives/vector/dense_product.hpp"
-#include "recon/assembly/epi_readout.hpp"
 #include "recon/assembly/frame.hpp"
+#include "recon/assembly/profile_map.hpp"
 
 namespace mrirecon {
+
+EpiProfiles::EpiProfiles(std::shared_ptr<ProfileMaps> maps)
+    : maps_(maps ? std::move(maps) : std::make_shared<ProfileMaps>()) {}
 
 std::shared_ptr<const EpiProfiles::Regridding> EpiProfiles::regridding_of(const Acquisition& acquisition,
                                                                           const FrameReader& reader,
@@ -35,8 +37,7 @@ std::shared_ptr<const EpiProfiles::Regridding> EpiProfiles::regridding_of(const 
                                  : epi_samples(reader.source.header, layout, readout);
   // The samples are conjugated later, with all others.
   if (layout.conjugate) std::ranges::transform(samples.turns, samples.turns.begin(), std::negate<>());
-  Regridding made{profile_matrix(samples, width, layout.conjugate), std::vector<std::uint8_t>(width), 0};
-  for (const Complex weight : made.matrix) made.noise_gain += power(weight);
+  Regridding made{maps_->of(samples, width, layout.conjugate), std::vector<std::uint8_t>(width), 0};
   const auto ends = std::ranges::minmax(samples.k);
   const std::size_t centre =
       std::ranges::min_element(samples.k, {}, [](double k) { return std::abs(k); }) - samples.k.begin();
@@ -48,8 +49,8 @@ std::shared_ptr<const EpiProfiles::Regridding> EpiProfiles::regridding_of(const 
     made.acquired[x] =
         k > ends.min * static_cast<double>(width) - 1.01 && k < ends.max * static_cast<double>(width) + 1.01 ? 1 : 0;
   }
-  made.noise_gain *=
-      static_cast<double>(width) / static_cast<double>(std::max<Index>(std::ranges::count(made.acquired, 1), 1));
+  made.noise_gain = made.map->squared_norm() * static_cast<double>(width) /
+                    static_cast<double>(std::max<Index>(std::ranges::count(made.acquired, 1), 1));
   // Slices that differ in their offset would otherwise pile up matrices without bound.
   if (regriddings_.size() > 64) regriddings_.clear();
   return regriddings_[key] = std::make_shared<Regridding>(std::move(made));
@@ -60,16 +61,19 @@ EpiProfiles::Lines EpiProfiles::read(FrameReader& reader, const Readouts& readou
   const Index width = reader.layout.solved.x;
   Lines lines{HostArray<Complex>(readouts.size() * channels * width), {readouts.size(), nullptr}};
   std::mutex mutex;
-  in_parallel<FrameReader::Scratch>(std::ssize(readouts), [&](FrameReader::Scratch& scratch, Index r) {
-    const Acquisition readout = reader.fetch(readouts[r], scratch);
+  struct Scratch {
+    FrameReader::Scratch reading;
+    std::vector<Complex> mapping;
+  };
+  in_parallel<Scratch>(std::ssize(readouts), [&](Scratch& scratch, Index r) {
+    const Acquisition readout = reader.fetch(readouts[r], scratch.reading);
     const AcquisitionHeader& header = readout.header;
     {
       const std::lock_guard lock(mutex);
       lines.regriddings[r] = regridding_of(readout, reader, late_samples);
     }
-    multiply_dense({lines.regriddings[r]->matrix.data(), width},
-                   {readout.samples.data() + header.discard_pre, header.samples}, width, header.kept_samples(),
-                   channels, {lines.values.data() + r * channels * width, width});
+    lines.regriddings[r]->map->apply(readout.samples.data() + header.discard_pre, header.samples, channels,
+                                     lines.values.data() + r * channels * width, scratch.mapping);
   });
   return lines;
 }

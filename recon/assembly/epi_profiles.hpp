@@ -8,12 +8,15 @@
 
 namespace mrirecon {
 
+class ProfileMap;
+class ProfileMaps;
+
 /// Regrids EPI readouts from their gradient's ramps, or their stored trajectory, to profiles along x.
 class EpiProfiles {
  public:
   struct Regridding {
-    /// [sample][voxel], for the samples as they are stored.
-    std::vector<Complex> matrix;
+    /// It takes the samples as they are stored.
+    std::shared_ptr<const ProfileMap> map;
     /// By kx in FFT order.
     std::vector<std::uint8_t> acquired;
     double noise_gain;
@@ -32,6 +35,9 @@ class EpiProfiles {
     }
   };
 
+  /// `maps` are shared with others, or null.
+  explicit EpiProfiles(std::shared_ptr<ProfileMaps> maps);
+
   /// `readouts` are some of the reader's. A stored trajectory is taken to be late by `late_samples`.
   Lines read(FrameReader& reader, const Readouts& readouts, double late_samples = 0);
 
@@ -39,6 +45,7 @@ class EpiProfiles {
   std::shared_ptr<const Regridding> regridding_of(const Acquisition& acquisition, const FrameReader& reader,
                                                   double late_samples);
 
+  std::shared_ptr<ProfileMaps> maps_;
   std::map<std::vector<Index>, std::shared_ptr<const Regridding>> regriddings_;
 };
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "primitives/core/error.hpp"
-#include "recon/assembly/frame.hpp"
-#include "recon/base/matrix.hpp"
 #include "recon/scan/limits.hpp"
 
 namespace mrirecon {
@@ -84,30 +82,6 @@ EpiSamples epi_samples(const ScanHeader& header, const ScanLayout& layout, const
     samples.turns.push_back(offset * (k - scale * (time_us - whole_us / 2)));
   }
   return samples;
-}
-
-std::vector<Complex> profile_matrix(const EpiSamples& samples, Index width, bool is_mirrored) {
-  const Index count = std::ssize(samples.k);
-  // The profile is solved for as far out as the widest step resolves, so that nothing out there folds in.
-  double step = 1 / static_cast<double>(std::min(std::max(8 * width, count), limits::epi_samples));
-  for (Index i = 1; i < count; ++i) step = std::max(step, std::abs(samples.k[i] - samples.k[i - 1]));
-  const Index solved = std::max(width, static_cast<Index>(1 / step + 1e-6));
-  Eigen::MatrixXcd waves = Eigen::MatrixXcd::Zero(count, solved);
-  for (Index i = 0; i < count; ++i) {
-    if (std::abs(samples.k[i]) > 0.5 + 1e-9) continue;
-    for (Index x = 0; x < solved; ++x) {
-      const double turns = samples.k[i] * static_cast<double>(signed_frequency(x, solved)) + samples.turns[i];
-      waves(i, x) = std::polar(1.0, -two_pi * turns);
-    }
-  }
-  // The loading leaves at zero what the samples do not reach.
-  const Eigen::MatrixXcd inverse = solve_positive(waves.adjoint() * waves, waves.adjoint(), 1e-3);
-  std::vector<Complex> rows(width * count);
-  for (Index x = 0; x < width; ++x) {
-    as_matrix(rows.data(), width, count).row(x) =
-        inverse.row(wrap(profile_voxel(x, width, is_mirrored), solved)).cast<std::complex<float>>();
-  }
-  return rows;
 }
 
 }  // namespace mrirecon

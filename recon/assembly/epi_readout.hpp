@@ -17,8 +17,4 @@ EpiSamples epi_samples(const ScanHeader& header, const ScanLayout& layout, const
 EpiSamples stored_epi_samples(const ScanLayout& layout, const Acquisition& readout, double late_samples = 0);
 double stored_kx(const ScanLayout& layout, const Acquisition& readout, Index sample);
 
-/// The least-squares map [sample][voxel] from a readout to the middle `width` voxels of its profile, which are in FFT
-/// order.
-std::vector<Complex> profile_matrix(const EpiSamples& samples, Index width, bool is_mirrored);
-
 }  // namespace mrirecon

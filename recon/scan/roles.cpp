@@ -4,6 +4,7 @@
 
 #include "primitives/core/error.hpp"
 #include "recon/scan/limits.hpp"
+#include "recon/scan/multiband.hpp"
 
 namespace mrirecon {
 namespace {
@@ -167,8 +168,7 @@ Roles assign_roles(ScanSource& source, const ReadingOptions& options, Journal& j
     journal.warn("noise", "the noise scan has another number of channels than the image data, and is not used");
   }
   for (const Index i : roles.calibration) check_readout(source, i, roles.channels);
-  roles.multiband =
-      options.multiband.value_or(std::max<Index>(source.header.encodings[roles.encoding_space].simultaneous_slices, 1));
+  roles.multiband = multiband_factor(source.header.encodings[roles.encoding_space], options);
   drop_blank_readouts(source, roles.imaging);
   split_by_user_counters(source, roles.imaging, journal);
   roles.embedded_calibration = roles.multiband == 1 && calibration_is_embedded(source, roles);
