@@ -22,7 +22,7 @@ gtest_discover_tests(mrirecon_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 # The CPU twins again, as a machine with narrower vectors runs them.
 foreach(lanes 4 8)
-  add_test(NAME Primitives.With${lanes}Lanes COMMAND mrirecon_tests --gtest_filter=Primitives/*/cpu:MatrixProduct.*)
+  add_test(NAME Primitives.With${lanes}Lanes COMMAND mrirecon_tests --gtest_filter=Primitives/*/cpu:MatrixProduct.*:ProfileMap.*)
   set_tests_properties(Primitives.With${lanes}Lanes PROPERTIES ENVIRONMENT MRIRECON_LANES=${lanes})
 endforeach()
 

@@ -57,28 +57,41 @@ Part Cutter::cut(Slice& slice, std::uint16_t repetition) {
   return {slice.last.readouts, noise_, shared_references_};
 }
 
+void Cutter::add_follower(ReceivedReadout readout) {
+  const auto slice = slices_.find(readout.header.counters.slice);
+  if (slice == slices_.end()) return;
+  const auto open = slice->second.open.find(readout.header.counters.repetition);
+  if (open == slice->second.open.end() || open->second.imaging == 0) return;
+  open->second.has_followers = true;
+  open->second.readouts.push_back(std::make_shared<ReceivedReadout>(std::move(readout)));
+}
+
 std::vector<Part> Cutter::add(ReceivedReadout readout) {
   readout.number = arrived_++;
-  if (!has_role(readout.header)) return {};
+  const Scope scope = scope_of_(readout.header);
+  if (scope == Scope::none) return {};
   mend_samples(readout);
-  if (readout.header.has_any(Flag::noise)) {
-    noise_.push_back(std::make_shared<ReceivedReadout>(std::move(readout)));
+  if (scope == Scope::previous_lines) {
+    add_follower(std::move(readout));
     return {};
   }
-  if (is_shared_(readout.header)) {
-    shared_references_.push_back(std::make_shared<ReceivedReadout>(std::move(readout)));
+  if (scope == Scope::scan) {
+    ReceivedReadouts& shared = readout.header.has_any(Flag::noise) ? noise_ : shared_references_;
+    shared.push_back(std::make_shared<ReceivedReadout>(std::move(readout)));
     return {};
   }
+  std::vector<Part> parts;
+  if (const auto waiting = std::exchange(almost_complete_, std::nullopt))
+    parts.push_back(cut(slices_[waiting->first], waiting->second));
   Slice& slice = slices_[readout.header.counters.slice];
   if (is_imaging(readout.header) && is_straggler(slice, readout.header)) {
     slice.longest = std::max(slice.longest, ++slice.last.imaging);
-    return {};
+    return parts;
   }
   if (readouts_each_ > 0)
     readout.header.counters.repetition = static_cast<std::uint16_t>(slice.imaging / readouts_each_);
   const AcquisitionHeader header = readout.header;
   const std::uint16_t repetition = header.counters.repetition;
-  std::vector<Part> parts;
   if (mode_ != Mode::whole) {
     std::vector<std::uint16_t> passed;
     for (auto open = slice.open.begin(); open != slice.open.lower_bound(repetition); ++open) {
@@ -93,7 +106,12 @@ std::vector<Part> Cutter::add(ReceivedReadout readout) {
   ++open.imaging;
   ++slice.imaging;
   open.has_last_counters = open.has_last_counters || limits_.is_last_image(header.counters);
-  if (mode_ != Mode::whole && looks_complete(slice, open, header)) parts.push_back(cut(slice, repetition));
+  if (mode_ == Mode::whole || !looks_complete(slice, open, header)) return parts;
+  if (open.has_followers) {
+    almost_complete_ = {header.counters.slice, repetition};
+  } else {
+    parts.push_back(cut(slice, repetition));
+  }
   return parts;
 }
 
@@ -106,6 +124,7 @@ Part Cutter::finish() {
   }
   merge_into(rest.readouts, {});
   slices_.clear();
+  almost_complete_.reset();
   return rest;
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/stream/received.hpp"
+#include "recon/scan/scope.hpp"
 
 namespace mrirecon {
 
@@ -23,6 +24,8 @@ struct Part {
 /// - it has as many imaging readouts as the slice's longest part, or more, and then as the header's limits, or
 /// - the slice goes on to a later repetition.
 ///
+/// If its earlier lines were followed by readouts that serve them, it waits for those of its last line too.
+///
 /// A line that comes late for a slice's last part opens that again, and from then on only the third sign is trusted.
 /// One that comes later still is an error.
 class Cutter {
@@ -35,14 +38,12 @@ class Cutter {
     real_time
   };
 
-  using ReadoutTest = std::function<bool(const AcquisitionHeader&)>;
-
-  /// References that pass `is_shared` belong to no slice, and go with every part as the noise does. If `readouts_each`
-  /// is not 0, a part is instead that many imaging readouts of a slice, and gets the next repetition number.
-  Cutter(const EncodingSpace& space, ReadoutTest is_shared, Mode mode, Index readouts_each = 0)
+  /// If `readouts_each` is not 0, a part is instead that many imaging readouts of a slice, and gets the next repetition
+  /// number.
+  Cutter(const EncodingSpace& space, ScopeOf scope_of, Mode mode, Index readouts_each = 0)
       : limits_(space.limits),
         is_volume_(space.limits.partition > 1 || space.encoded.matrix.z > 2),
-        is_shared_(std::move(is_shared)),
+        scope_of_(std::move(scope_of)),
         mode_(mode),
         readouts_each_(readouts_each) {}
 
@@ -56,6 +57,8 @@ class Cutter {
     ReceivedReadouts readouts;
     Index imaging = 0;
     bool has_last_counters = false;
+    /// Whether some of its lines were followed by readouts that serve them.
+    bool has_followers = false;
   };
   struct Slice {
     std::map<std::uint16_t, Open> open;
@@ -68,17 +71,20 @@ class Cutter {
   };
 
   [[nodiscard]] bool is_straggler(const Slice& slice, const AcquisitionHeader& readout) const;
+  void add_follower(ReceivedReadout readout);
   Open& open_for(Slice& slice, const AcquisitionHeader& readout);
   [[nodiscard]] bool looks_complete(const Slice& slice, const Open& open, const AcquisitionHeader& readout) const;
   Part cut(Slice& slice, std::uint16_t repetition);
 
   CounterLimits limits_;
   bool is_volume_;
-  ReadoutTest is_shared_;
+  ScopeOf scope_of_;
   Mode mode_;
   Index readouts_each_;
   bool trusts_hints_ = true;
   Index arrived_ = 0;
+  /// The slice and repetition of a part that is complete but for the readouts that follow its last line.
+  std::optional<std::pair<std::uint16_t, std::uint16_t>> almost_complete_;
   ReceivedReadouts noise_;
   ReceivedReadouts shared_references_;
   std::map<std::uint16_t, Slice> slices_;

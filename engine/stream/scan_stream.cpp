@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "recon/scan/multiband.hpp"
 #include "recon/scan/slices.hpp"
 
 namespace mrirecon {
@@ -52,9 +51,9 @@ ReceivedReadouts reference_of(const CalibrationPlan& calibration, bool is_needed
 Cutter cutter_for(const ScanHeader& header, const StreamOptions& stream, bool has_coil_maps) {
   using enum Cutter::Mode;
   const EncodingSpace& space = header.encodings.front();
-  const Cutter::ReadoutTest is_shared = shared_reference_test(space, stream.options.reading);
-  if (stream.is_real_time()) return {space, is_shared, real_time, stream.readouts_per_frame};
-  return {space, is_shared, stream.waits || has_coil_maps || needs_whole_scan(stream.options) ? whole : by_repetition};
+  const ScopeOf scope_of = readout_scopes(header, stream.options.reading);
+  if (stream.is_real_time()) return {space, scope_of, real_time, stream.readouts_per_frame};
+  return {space, scope_of, stream.waits || has_coil_maps || needs_whole_scan(stream.options) ? whole : by_repetition};
 }
 
 ScanStream::ScanStream(const ScanHeader& header, Options options, const SideInputs& inputs, StreamHost host)

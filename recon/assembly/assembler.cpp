@@ -47,6 +47,7 @@ void multiply(Frame& frame, float gain, bool conjugate) {
   multiply(frame.samples.data(), frame.size() * frame.channels, gain, conjugate);
   for (Frame& average : frame.averages) multiply(average, gain, conjugate);
   for (Frame& shot : frame.shots) multiply(shot, gain, conjugate);
+  for (Frame& navigator : frame.navigators) multiply(navigator, gain, conjugate);
 }
 
 float largest_part(const Frame& frame) { return largest_part(frame.samples.data(), frame.size() * frame.channels); }
@@ -160,6 +161,8 @@ Frame Assembler::gather_image(const Slice& slice, const FrameKey& key) {
   if (shots.empty()) return gather_averages(readouts, slice.shares_of(key), Purpose::image);
   Frame frame = gather(readouts, {}, false);
   for (const Readouts& shot : shots) frame.shots.push_back(gather(shot, {}));
+  for (const Readouts& lines : navigators_of_shots(source, layout, slice, key, shots))
+    frame.navigators.push_back(gather(lines, {}, false));
   const double repeats = frame.repeats();
   for (Frame& shot : frame.shots) {
     multiply(shot, static_cast<float>(1 / std::sqrt(repeats)), false);
@@ -178,6 +181,7 @@ void Assembler::mix(const ChannelMixer* mixer, Frame& frame) {
   frame.channels = mixer->outputs;
   for (Frame& average : frame.averages) mix(mixer, average);
   for (Frame& shot : frame.shots) mix(mixer, shot);
+  for (Frame& navigator : frame.navigators) mix(mixer, navigator);
 }
 
 Frame Assembler::assemble_frame(const Readouts& readouts, const MixerFor& mixer_for, std::span<const float> shares) {

@@ -98,6 +98,8 @@ struct Frame {
   /// The same data shot by shot, where the shots cannot be joined in k-space. They are divided by the square root of
   /// `repeats`, so that together they weigh as much as the frame.
   std::vector<Frame> shots = {};
+  /// For each of those, or for none: the centre of k-space again, untimed, with that shot's phase or its opposite.
+  std::vector<Frame> navigators = {};
 
   /// What a signal model is fitted to.
   [[nodiscard]] std::span<const Frame> parts() const { return shots.empty() ? std::span(this, 1) : std::span(shots); }

@@ -95,10 +95,15 @@ void outline_shots(const ScanSource& source, const ScanLayout& layout, const std
       outline.shots = std::max(outline.shots, std::ssize(shots));
       for (const Readouts& shot : shots)
         outline.shot_samples = std::max(outline.shot_samples, samples_in(source, layout, shot));
+      for (const Readouts& lines : navigators_of_shots(source, layout, layout.slices[batch.slice], key, shots))
+        outline.navigator_samples = std::max(outline.navigator_samples, samples_in(source, layout, lines));
     }
     if (joined < std::ssize(batch.images)) outline.joined_images = std::min(outline.joined_images, joined);
   }
   if (outline.shots > 0) ++outline.averages;
+  // Navigators take as much memory as so many more averages would.
+  if (outline.navigator_samples > 0)
+    outline.averages += ceil_div(outline.shots * outline.navigator_samples, outline.sampling.size);
 }
 
 }  // namespace
@@ -115,6 +120,10 @@ Batch BatchOutline::batch(Index frames, Index channels) const {
       own.number = samplings + shot;
       frame.shots.push_back({std::make_shared<Sampling>(Sampling{shape, own}), channels});
     }
+    own.size = navigator_samples;
+    own.is_timed = false;
+    for (Index shot = 0; navigator_samples > 0 && shot < std::ssize(frame.shots); ++shot)
+      frame.navigators.push_back({std::make_shared<Sampling>(Sampling{shape, own}), channels});
   }
   made.labels.resize(frames);
   made.slices = slices;
@@ -128,7 +137,6 @@ BatchOutline outline_batches(ScanSource& source, const ScanLayout& layout, const
   outline.sampling.is_pooled = layout.pools_contrasts;
   outline.slices = layout.roles.multiband;
   outline.may_have_ghosts = layout.epi;
-  outline_shots(source, layout, batches, outline);
   const CalibrationPlan* last = nullptr;
   for (const BatchPlan& batch : batches) {
     const Slice& slice = layout.slices[batch.slice];
@@ -140,6 +148,7 @@ BatchOutline outline_batches(ScanSource& source, const ScanLayout& layout, const
     if (slice.images.size() > 1 || last->acs != slice.images.begin()->second)
       outline.separate_acs_samples = std::max(outline.separate_acs_samples, samples);
   }
+  outline_shots(source, layout, batches, outline);
   // The frames of a series go on as they begin, and slices are alike.
   outline.samplings = count_samplings(
       source, layout,

@@ -28,6 +28,8 @@ struct BatchOutline {
   Index shots = 0;
   Index shot_samples = 0;
   Index joined_images = 0;
+  /// The samples of the longest navigator of a shot.
+  Index navigator_samples = 0;
 
   /// A batch that has no samples, from which footprints can be had.
   [[nodiscard]] Batch batch(Index frames, Index channels) const;

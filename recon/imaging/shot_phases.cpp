@@ -10,6 +10,7 @@
 #include "recon/imaging/encoding.hpp"
 #include "recon/imaging/shot_phases_bodies.hpp"
 #include "recon/operators/field_bodies.hpp"
+#include "recon/operators/slice_sum.hpp"
 
 namespace mrirecon {
 namespace {
@@ -17,6 +18,7 @@ namespace {
 // With these counts and the weights below, more work no longer lowered the error of four shots with ten channels.
 constexpr int iterations_alone = 30;
 constexpr int iterations_joint = 8;
+constexpr int first_iterations_joint = 3 * iterations_joint;
 constexpr int iterations_of_phase = 6;
 constexpr int rounds = 6;
 
@@ -36,6 +38,32 @@ LinearOperator smoothing(const Task& task) {
   return task.batch.slices > 1 ? loop(axis::slice, task.batch.slices, blur) : blur;
 }
 
+/// What takes a navigator to its image. It has a transform of its own, which goes when this does. A navigator is short,
+/// and its phase is smoothed, so its model leaves out the field.
+struct NavigatorModel {
+  NavigatorModel(const Frame& navigator, const Task& task)
+      : planner(task.context.device, task.context.planner.settings()),
+        encoding(without_field(navigator, task)),
+        projection(back_projection(encoding, navigator, planner)),
+        normal(by_coils(encoding.normal(), *planner.transform_of(navigator))) {}
+
+  LinearOperator without_field(const Frame& navigator, const Task& task) {
+    Device& device = task.context.device;
+    const LinearOperator transform = fourier(planner.transform_of(navigator), navigator.channels, Weighted::yes);
+    std::vector<LinearOperator> slices;
+    for (Index slice = 0; slice < task.batch.slices; ++slice)
+      slices.push_back(transform * coils(device, navigator, task.known.of_slice(slice).maps));
+    if (slices.size() == 1) return slices.front();
+    return slice_sum(device, *navigator.sampling, task.known.phases_of(*navigator.sampling), navigator.channels) *
+           block_diagonal(axis::slice, slices);
+  }
+
+  FourierPlanner planner;
+  LinearOperator encoding;
+  LinearOperator projection;
+  LinearOperator normal;
+};
+
 /// The estimate for one frame.
 class PhaseEstimate {
  public:
@@ -54,27 +82,31 @@ class PhaseEstimate {
     }
   }
 
-  /// The operators are not counted, since the solve that follows holds as much.
+  /// The operators of the shots are not counted, since the solve that follows holds as much.
   [[nodiscard]] Footprint footprint() const {
     const Index shots = std::ssize(normals_);
-    const Index applications = shots * (iterations_alone + rounds * (iterations_joint + iterations_of_phase + 2));
-    return (held<Complex>((shots + 12) * size_) +
+    Index applications = shots * (iterations_alone + rounds * (iterations_joint + iterations_of_phase + 2));
+    Footprint navigating;
+    if (!frame_.navigators.empty()) {
+      const NavigatorModel model(frame_.navigators.front(), task_);
+      navigating = held<Complex>(shots * size_) + plans_footprint({model.projection, model.normal});
+      applications += shots * (iterations_alone + 3 * first_iterations_joint);
+    }
+    return (held<Complex>((shots + 12) * size_) + navigating +
             normals_.front().own_footprint().applied(static_cast<double>(applications)))
         .released();
   }
 
-  void run(const LinearOperator& blur) {
+  void run(const LinearOperator& blur, Journal& journal) {
     projected_ = Buffer<Complex>(device_, std::ssize(phases_) * size_);
     Buffer<Complex> image(device_, size_);
     Buffer<Complex> work(device_, size_);
     for (Index s = 0; s < std::ssize(phases_); ++s) {
       phases_[s]->prepare();
       projections_[s].unprepared().adjoint(frame_.shots[s].samples.data(), projected(s));
-      ConjugateGradient(with_background(normals_[s], share_), {1, {iterations_alone, 1e-3F}, {3e-4F * share_}})
-          .solve(projected(s), image.data());
-      blur.forward(image.data(), work.data());
-      for_each(device_, size_, 1, shots::Turn{work.data(), 0, 1, phases_[s]->data()});
+      take_phase(normals_[s], projected(s), blur, phases_[s]->data(), image);
     }
+    if (!frame_.navigators.empty()) journal.count("navigated_images", try_navigators(blur, image, work) ? 1 : 0);
     for (int round = 0; round < rounds; ++round) {
       task_.context.on_progress(0);
       solve_jointly(image, work, round == 0 ? Start::zero : Start::guess);
@@ -97,6 +129,57 @@ class PhaseEstimate {
                                  : normal.unprepared();
   }
 
+  /// Writes the smoothed phase of the image that solves one set of normal equations.
+  void take_phase(const LinearOperator& normal, const Complex* right, const LinearOperator& blur, Complex* phase,
+                  Buffer<Complex>& image) {
+    ConjugateGradient(with_background(normal, share_), {1, {iterations_alone, 1e-3F}, {3e-4F * share_}})
+        .solve(right, image.data());
+    Buffer<Complex> smooth(device_, size_);
+    blur.forward(image.data(), smooth.data());
+    for_each(device_, size_, 1, vector::Fill{{1, 0}, phase});
+    for_each(device_, size_, 1, shots::Turn{smooth.data(), 0, 1, phase});
+  }
+
+  /// A refocusing pulse between a shot and its navigator turns the phase around, and no header tells whether there is
+  /// one. So the phases become the navigators', or their opposites, whichever let one image explain most of the shots'
+  /// samples. Returns false, and keeps the phases, if those explain more still.
+  bool try_navigators(const LinearOperator& blur, Buffer<Complex>& image, Buffer<Complex>& work) {
+    const Index shots = std::ssize(phases_);
+    Buffer<Complex> others(device_, shots * size_);
+    for (Index s = 0; s < shots; ++s) {
+      const NavigatorModel model(frame_.navigators[s], task_);
+      model.projection.unprepared().adjoint(frame_.navigators[s].samples.data(), work.data());
+      take_phase(model.normal, work.data(), blur, others.data() + s * size_, image);
+    }
+    const auto explained = [&] {
+      solve_jointly(image, work, Start::zero);
+      return real_dot(device_, image.data(), work.data(), size_);
+    };
+    const auto exchange = [&] {
+      for (Index s = 0; s < shots; ++s) {
+        device_.copy(work.data(), phases_[s]->data(), work.bytes());
+        device_.copy(phases_[s]->data(), others.data() + s * size_, work.bytes());
+        device_.copy(others.data() + s * size_, work.data(), work.bytes());
+      }
+    };
+    const auto turn_around = [&] {
+      for_each(device_, size_, 1, vector::Fill{{1, 0}, image.data()});
+      for (const auto& phase : phases_) {
+        for_each(device_, size_, 1, field::Multiply<true, false>{phase->data(), image.data(), work.data()});
+        device_.copy(phase->data(), work.data(), work.bytes());
+      }
+    };
+    const double by_shots = explained();
+    exchange();
+    const double as_they_are = explained();
+    turn_around();
+    const double turned = explained();
+    if (as_they_are > turned) turn_around();
+    const bool are_better = std::max(as_they_are, turned) > by_shots;
+    if (!are_better) exchange();
+    return are_better;
+  }
+
   void solve_jointly(Buffer<Complex>& image, Buffer<Complex>& right, Start start) {
     std::optional<LinearOperator> sum;
     right.zero();
@@ -107,7 +190,7 @@ class PhaseEstimate {
     }
     const float weight = share_ * static_cast<float>(phases_.size());
     ConjugateGradient(with_background(sum.value(), weight),
-                      {1, {start == Start::zero ? 3 * iterations_joint : iterations_joint, 1e-3F}, {1e-3F * weight}})
+                      {1, {start == Start::zero ? first_iterations_joint : iterations_joint, 1e-3F}, {1e-3F * weight}})
         .solve(right.data(), image.data(), start);
   }
 
@@ -171,7 +254,7 @@ Imaging ShotPhases::estimated_before(Imaging imaging) const {
       for (std::size_t f = 0; f < frames.size(); ++f) {
         if (phases_[f].empty()) continue;
         context.journal.note("shots", std::ssize(phases_[f]));
-        PhaseEstimate(task_, frames[f], phases_[f]).run(blur);
+        PhaseEstimate(task_, frames[f], phases_[f]).run(blur, context.journal);
       }
     });
     return after(frames, context);

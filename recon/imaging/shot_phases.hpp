@@ -6,8 +6,8 @@
 namespace mrirecon {
 
 /// The phases of the shots that a batch's frames keep apart, relative to each frame's first shot. They are estimated
-/// from the data: first from an image of each shot alone, as in MUSE (Chen et al., NeuroImage 72:41, 2013), and then by
-/// Gauss-Newton steps in turn with the image of all.
+/// from the data: first from an image of each shot alone, as in MUSE (Chen et al., NeuroImage 72:41, 2013), or from its
+/// navigator, and then by Gauss-Newton steps in turn with the image of all.
 class ShotPhases {
  public:
   /// The planner has planned the task's frames.

@@ -30,13 +30,18 @@ void Census::add(const ScanSource& source, const ScanLayout& layout) {
   for (const Slice& slice : layout.slices) {
     SliceCount& count = slices_[slice.counter];
     const auto& first = *slice.images.begin();
-    if (count.repetitions.empty() || first.first <= count.first_image) {
+    if (count.repetitions == 0 || first.first <= count.first_image) {
       const std::uint16_t average = source.index[first.second.front()].counters.average;
       count.first_image = first.first;
       count.first_readouts =
           std::ranges::count(first.second, average, [&](Index i) { return source.index[i].counters.average; });
     }
-    for (const auto& image : slice.images) count.repetitions.insert(image.first.repetition);
+    for (const auto& image : slice.images) {
+      const std::size_t repetition = image.first.repetition;
+      count.is_seen.resize(std::max(count.is_seen.size(), repetition + 1));
+      count.repetitions += count.is_seen[repetition] ? 0 : 1;
+      count.is_seen[repetition] = true;
+    }
   }
 }
 
@@ -48,7 +53,7 @@ void Census::refuse_multiband(bool is_complete) const {
   Index fewest_repetitions = fewest_readouts;
   for (const auto& slice : slices_) {
     fewest_readouts = std::min(fewest_readouts, slice.second.first_readouts);
-    fewest_repetitions = std::min(fewest_repetitions, std::ssize(slice.second.repetitions));
+    fewest_repetitions = std::min(fewest_repetitions, slice.second.repetitions);
   }
   constexpr const char* remedy =
       "as in a simultaneous multi-slice (multiband) scan that states no factor; give it with --multiband, or "
@@ -58,7 +63,7 @@ void Census::refuse_multiband(bool is_complete) const {
 
   // References that are not flagged give every slice one image, and only a slice of each group goes on.
   const Index going_on = std::ranges::count_if(slices_, [&](const auto& slice) {
-    const Index more = std::ssize(slice.second.repetitions) - fewest_repetitions;
+    const Index more = slice.second.repetitions - fewest_repetitions;
     return (slice.second.first_readouts == 2 * fewest_readouts && (is_complete || more > 0)) ||
            (is_complete && more > (has_ended_ ? 0 : 1));
   });

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "recon/scan/layout.hpp"
 
 namespace mrirecon {
@@ -23,7 +21,9 @@ class Census {
     FrameKey first_image{};
     /// Of that image's first average.
     Index first_readouts = 0;
-    std::set<std::uint16_t> repetitions;
+    /// By repetition counter, so that a long stream takes a bit for each.
+    std::vector<bool> is_seen;
+    Index repetitions = 0;
   };
 
   std::map<std::uint16_t, SliceCount> slices_;

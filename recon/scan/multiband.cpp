@@ -88,13 +88,6 @@ Index multiband_factor(const EncodingSpace& space, const ReadingOptions& options
   return options.multiband.value_or(std::max<Index>(space.simultaneous_slices, 1));
 }
 
-std::function<bool(const AcquisitionHeader&)> shared_reference_test(const EncodingSpace& space,
-                                                                    const ReadingOptions& options) {
-  return [factor = multiband_factor(space, options)](const AcquisitionHeader& readout) {
-    return factor > 1 && is_reference(readout);
-  };
-}
-
 void expand_groups(const ScanSource& source, ScanLayout& layout, const ReadingOptions& options, Journal& journal) {
   const Index factor = layout.roles.multiband;
   const EncodingSpace& space = source.header.encodings[layout.roles.encoding_space];

@@ -7,11 +7,6 @@ namespace mrirecon {
 /// How many slices the readouts of an encoding space excite at once.
 Index multiband_factor(const EncodingSpace& space, const ReadingOptions& options);
 
-/// Gives the test for the readouts that may calibrate another slice than the one which their counter names. Those are
-/// the single-band references of simultaneous slices.
-std::function<bool(const AcquisitionHeader&)> shared_reference_test(const EncodingSpace& space,
-                                                                    const ReadingOptions& options);
-
 /// Replaces each of the layout's slices, which stands for a group that is excited at once, by the slices of that group.
 /// They are found by the positions of the single-band references, since sequences number the two differently.
 void expand_groups(const ScanSource& source, ScanLayout& layout, const ReadingOptions& options, Journal& journal);

@@ -24,6 +24,30 @@ bool are_interleaved(const ScanSource& source, std::span<const Readouts> shots) 
   return 2 * lines.size() > 3 * longest;
 }
 
+/// The navigator lines between a shot's last line and the next imaging readout, if they can give an image.
+Readouts navigator_after(const ScanSource& source, const ScanLayout& layout, Index last_line) {
+  constexpr Index fewest_lines = 4;
+  const AcquisitionHeader& line = source.index[last_line];
+  const LineSet grid(layout.solved);
+  Readouts found;
+  std::set<Index> lines;
+  for (Index i = last_line + 1; i < std::ssize(source.index) && !is_imaging(source.index[i]); ++i) {
+    const AcquisitionHeader& readout = source.index[i];
+    if (!is_shot_navigator(readout) || readout.counters.slice != line.counters.slice ||
+        FrameKey::of(readout.counters) != FrameKey::of(line.counters))
+      continue;
+    const Index ky = layout.placement.ky(readout.counters);
+    if (readout.samples != line.samples || readout.kept_samples() != line.kept_samples() ||
+        readout.echo_sample() >= readout.samples || readout.channels != line.channels ||
+        readout.encoding_space != line.encoding_space || readout.trajectory_columns != line.trajectory_columns ||
+        readout.is_compressed() || !grid.on_grid(ky, 0))
+      return {};
+    found.push_back(i);
+    lines.insert(ky);
+  }
+  return std::ssize(lines) >= fewest_lines && *lines.begin() < 0 && *lines.rbegin() > 0 ? found : Readouts();
+}
+
 }  // namespace
 
 std::vector<Readouts> split_into_shots(const ScanSource& source, const Readouts& lines) {
@@ -77,6 +101,21 @@ std::vector<Readouts> shots_kept_apart(const ScanSource& source, const ScanLayou
   if (std::ssize(shots) > limits::shots)
     throw Error("an image has {} shots with phases of their own, and the limit is {}", shots.size(), limits::shots);
   return shots;
+}
+
+bool is_shot_navigator(const AcquisitionHeader& readout) {
+  return readout.has_any(Flag::navigator) &&
+         !readout.has_any(Flag::noise, Flag::phase_correction, Flag::calibration_only, Flag::dummy);
+}
+
+std::vector<Readouts> navigators_of_shots(const ScanSource& source, const ScanLayout& layout, const Slice& slice,
+                                          const FrameKey& image, std::span<const Readouts> shots) {
+  if (!slice.with_shot_phases.contains(image)) return {};
+  std::vector<Readouts> navigators;
+  for (const Readouts& shot : shots) {
+    if (navigators.emplace_back(navigator_after(source, layout, shot.back())).empty()) return {};
+  }
+  return navigators;
 }
 
 void find_shot_phases(const ScanSource& source, ScanLayout& layout) {

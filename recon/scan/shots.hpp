@@ -21,6 +21,14 @@ bool has_opposite_blips(const ScanSource& source, std::span<const Readouts> shot
 std::vector<Readouts> shots_kept_apart(const ScanSource& source, const ScanLayout& layout, const Slice& slice,
                                        const FrameKey& image, bool timed);
 
+/// Whether its flags allow it to be a line of the image that maps a shot's phase. Ghost navigators are not.
+bool is_shot_navigator(const AcquisitionHeader& readout);
+
+/// For each shot of an image, the lines of the navigator that follows it. There are none unless each shot has a phase
+/// of its own, and lines that are read like its own and cross the centre of k-space.
+std::vector<Readouts> navigators_of_shots(const ScanSource& source, const ScanLayout& layout, const Slice& slice,
+                                          const FrameKey& image, std::span<const Readouts> shots);
+
 /// Fills in `Slice::with_shot_phases`.
 void find_shot_phases(const ScanSource& source, ScanLayout& layout);
 

@@ -1,4 +1,5 @@
 #include "engine/stream/scan_stream.hpp"
+#include "recon/assembly/profile_map.hpp"
 #include "support/engine_cases.hpp"
 #include "support/on_device.hpp"
 
@@ -69,6 +70,20 @@ TEST_P(CalibrationTest, ASliceIsCalibratedOnceHoweverItsSeriesIsCutOrSent) {
     EXPECT_EQ(estimates_in(run(device(), *simulation.scan, each.options, {}, 0)), 2);
     EXPECT_LT(relative_error(streamed(*simulation.scan, each.options, {}, result), exact(result.images)), 1e-4);
     EXPECT_EQ(estimates_, 2);
+  }
+}
+
+TEST_P(CalibrationTest, TheRegriddingOfEpiIsFittedOnceForAllWorkersAndParts) {
+  const Simulation simulation =
+      simulate({.trajectory = epi, .matrix = {24, 20, 1}, .coils = 2, .acceleration = 1, .slices = 3});
+  EarlierParts earlier;
+  for (const Index workers : {3, 1}) {
+    Journal journal;
+    Job job = plan_job(*simulation.scan, {}, {}, journal, &earlier);
+    job.workers = workers;
+    reconstruct(*simulation.scan, job, {}, device(), journal, {[](Index, Index, Index, auto) {}});
+    // The lines run two ways.
+    EXPECT_EQ(earlier.profile_maps->fits(), 2) << workers;
   }
 }
 

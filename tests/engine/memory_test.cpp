@@ -74,6 +74,7 @@ std::vector<EngineCase> footprint_cases() {
       {"adc",
        {.trajectory = epi, .matrix = {96, 90, 1}, .coils = 6, .acceleration = 1, .diffusion_directions = 2, .shots = 3},
        {.pipeline = "adc"}},
+      navigated_case({96, 90, 1}, 1),
       {"opposite blips",
        {.trajectory = epi, .matrix = {96, 90, 1}, .coils = 6, .off_resonance_hz = 40, .opposite_blips = true},
        {}},

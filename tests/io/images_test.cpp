@@ -3,12 +3,14 @@
 #include <gmock/gmock.h>
 #include <ismrmrd/dataset.h>
 #include <itkNrrdImageIO.h>
+#include <omp.h>
 
 #include "io/cfl/cfl.hpp"
 #include "io/images/image_files.hpp"
 #include "io/images/montage.hpp"
 #include "io/images/nifti.hpp"
 #include "io/images/placed_image.hpp"
+#include "io/output_file.hpp"
 #include "support/folder.hpp"
 #include "support/nifti_file.hpp"
 #include "support/reference.hpp"
@@ -80,6 +82,46 @@ TEST_F(ImagesTest, NiftiVoxelsLieWhereTheReadoutsSay) {
     }
   }
   EXPECT_THAT(contents("out.json"), HasSubstr("\"repetition\": 1"));
+}
+
+TEST_F(ImagesTest, APlainNiftiHoldsWhatACompressedOneDoesAndIsAsOpenToOthers) {
+  write("plain.nii", sagittal);
+  write("packed.nii.gz", sagittal);
+  EXPECT_EQ(file_size(at("plain.nii")), 352 + 180 * sizeof(float));
+  EXPECT_EQ(NiftiFile(at("plain.nii")).values(), NiftiFile(at("packed.nii.gz")).values());
+  EXPECT_EQ(NiftiFile(at("plain.nii")).position({5, 0, 2}), NiftiFile(at("packed.nii.gz")).position({5, 0, 2}));
+  EXPECT_EQ(status(at("plain.nii")).permissions(), status(at("packed.nii.gz")).permissions());
+}
+
+TEST_F(ImagesTest, ACompressedFileIsOneGzipStreamWhateverTheThreads) {
+  std::vector<float> values = Random(1).reals(500'001, -1, 1);
+  std::fill_n(values.begin() + 60'000, 100'000, 0.0F);
+  const int usual_threads = omp_get_max_threads();
+  for (const std::size_t size : {std::size_t{0}, std::size_t{1} << 19, values.size() * sizeof(float)}) {
+    const std::string_view bytes = bytes_of(values).substr(0, size);
+    for (const int threads : {1, 3}) {
+      omp_set_num_threads(threads);
+      OutputFile file(at(fmt::format("{}.gz", threads)));
+      const std::size_t step = threads == 1 ? 70'001 : size;
+      for (std::size_t first = 0; first < size; first += step) file.write(bytes.substr(first, step));
+      file.close();
+    }
+    omp_set_num_threads(usual_threads);
+    std::string packed = contents("1.gz");
+    EXPECT_TRUE(packed == contents("3.gz")) << size;
+
+    // Inflating checks the trailer too.
+    std::string unpacked(size + 1, '\0');
+    z_stream stream{.next_in = reinterpret_cast<Bytef*>(packed.data()),
+                    .avail_in = static_cast<uInt>(packed.size()),
+                    .next_out = reinterpret_cast<Bytef*>(unpacked.data()),
+                    .avail_out = static_cast<uInt>(unpacked.size())};
+    ASSERT_EQ(inflateInit2(&stream, 16 + MAX_WBITS), Z_OK);
+    EXPECT_EQ(inflate(&stream, Z_FINISH), Z_STREAM_END) << size;
+    EXPECT_EQ(stream.avail_in, 0) << size;
+    EXPECT_TRUE(unpacked.substr(0, stream.total_out) == bytes) << size;
+    inflateEnd(&stream);
+  }
 }
 
 TEST_F(ImagesTest, ComplexNiftiAndCflKeepThePhase) {

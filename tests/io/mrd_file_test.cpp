@@ -5,7 +5,10 @@
 #include <cstring>
 
 #include "io/mrd/hdf5.hpp"
+#include "io/mrd/hdf5_chunks.hpp"
+#include "io/mrd/hdf5_reading.hpp"
 #include "io/mrd/mrd_writer.hpp"
+#include "io/mrd/record_types.hpp"
 #include "io/mrd/xml_header.hpp"
 #include "support/folder.hpp"
 #include "support/reference.hpp"
@@ -76,6 +79,43 @@ class MrdFileTest : public InFolder {
       EXPECT_EQ(exact(scan.fetch(i, room).samples), exact(simulation_.scan->samples[i])) << i;
   }
 
+  /// Whether the records of scan.h5 can be read without HDF5. If so, they must be those that HDF5 gives.
+  bool has_direct_records() {
+    const hdf5::Quiet quiet;
+    const Id file = hdf5::open_file(at("scan.h5"));
+    const Id records(H5Dopen2(file, "dataset/data", H5P_DEFAULT));
+    const Id stored(H5Dget_type(records));
+    const Id wanted = hdf5::record_type(stored);
+    const auto runs = hdf5::byte_runs(stored, wanted);
+    const auto offsets = hdf5::record_offsets(
+        records, hdf5::heap_layout(records, hdf5::array_type(stored, "data").value()), H5Tget_size(stored));
+    if (!runs || !offsets) return false;
+    std::string direct(offsets->size() * sizeof(hdf5::Record), '\0');
+    std::string by_library = direct;
+    hdf5::read_records(File::open(at("scan.h5")), *offsets, H5Tget_size(stored), *runs, direct.data(),
+                       sizeof(hdf5::Record));
+    check(H5Dread(records, wanted, H5S_ALL, H5S_ALL, H5P_DEFAULT, by_library.data()));
+    EXPECT_TRUE(direct == by_library);
+    return true;
+  }
+
+  /// Copies the records of the simulation to scan.h5, with these properties of the file and of the dataset.
+  void store_as(hid_t creation, hid_t access, hid_t chunking) {
+    if (!exists(at("usual.h5"))) write_mrd_scan(at("usual.h5"), *simulation_.scan);
+    const Id usual(H5Fopen(at("usual.h5").c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+    const Id from(H5Dopen2(usual, "dataset/data", H5P_DEFAULT));
+    const Id type(H5Tcopy(Id(H5Dget_type(from))));
+    const Id space(H5Dget_space(from));
+    std::vector<char> records(simulation_.scan->index.size() * H5Tget_size(type));
+    check(H5Dread(from, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, records.data()));
+    const Id file(H5Fcreate(at("scan.h5").c_str(), H5F_ACC_TRUNC, creation, access));
+    const Id group(H5Gcreate2(file, "dataset", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    check(H5Ocopy(usual, "dataset/xml", group, "xml", H5P_DEFAULT, H5P_DEFAULT));
+    const Id to(H5Dcreate2(group, "data", type, space, H5P_DEFAULT, chunking, H5P_DEFAULT));
+    check(H5Dwrite(to, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, records.data()));
+    check(H5Dvlen_reclaim(type, space, H5P_DEFAULT, records.data()));
+  }
+
   Simulation simulation_ = simulate({.matrix = {12, 10, 1}, .coils = 2, .acceleration = 1, .snr = 0});
 };
 
@@ -102,6 +142,51 @@ TEST_F(MrdFileTest, ReadsWhatLibismrmrdWroteInAnyOrderAndAcrossBlocks) {
     EXPECT_EQ(exact(readout.samples), exact(original.samples[i]));
   });
   EXPECT_EQ(next, order.end());
+}
+
+TEST_F(MrdFileTest, RecordsInChunksOfTheirOwnAreReadDirectlyAndOthersByHdf5) {
+  simulation_ = simulate({.matrix = {4, 50, 1}, .coils = 1, .acceleration = 1, .repetitions = 90, .snr = 0});
+  for (AcquisitionHeader& readout : simulation_.scan->index) {
+    readout.physiology_stamps = {1, 2, 3};
+    readout.table_position = {4, 5, 6};
+    readout.user_floats.back() = 7;
+    readout.counters.user.back() = 8;
+  }
+  write_mrd_scan(at("usual.h5"), *simulation_.scan);
+  copy_file(at("usual.h5"), at("scan.h5"));
+  EXPECT_TRUE(has_direct_records());
+  expect_samples(*open_mrd_file(at("scan.h5")));
+
+  for (const std::string way : {"user block", "short addresses", "latest format", "long chunks", "shuffled"}) {
+    SCOPED_TRACE(way);
+    const Id creation(H5Pcreate(H5P_FILE_CREATE));
+    const Id access(H5Pcreate(H5P_FILE_ACCESS));
+    const Id chunking(H5Pcreate(H5P_DATASET_CREATE));
+    const hsize_t records = way == "long chunks" ? 7 : 1;
+    check(H5Pset_chunk(chunking, 1, &records));
+    if (way == "user block") check(H5Pset_userblock(creation, 1024));
+    if (way == "short addresses") check(H5Pset_sizes(creation, 4, 4));
+    if (way == "latest format") check(H5Pset_libver_bounds(access, H5F_LIBVER_LATEST, H5F_LIBVER_LATEST));
+    if (way == "shuffled") check(H5Pset_shuffle(chunking));
+    store_as(creation, access, chunking);
+    EXPECT_EQ(has_direct_records(), way == "user block");
+    expect_samples(*open_mrd_file(at("scan.h5")));
+  }
+}
+
+TEST_F(MrdFileTest, ADamagedIndexOfChunksIsNotFollowed) {
+  write_mrd_scan(at("scan.h5"), *simulation_.scan);
+  const std::string whole = contents("scan.h5");
+  const std::size_t node = whole.find("TREE\1");
+  // A node's signature, level and number of entries, and the size, place and address of its first chunk.
+  for (const std::size_t byte : {0, 5, 6, 7, 24, 32, 53, 55}) {
+    for (const char change : {'\x01', '\x40'}) {
+      std::string damaged = whole;
+      damaged[node + byte] ^= change;
+      std::ofstream(at("scan.h5"), std::ios::binary) << damaged;
+      EXPECT_FALSE(has_direct_records()) << byte;
+    }
+  }
 }
 
 TEST_F(MrdFileTest, FindsMembersByNameUnderAnyGroup) {

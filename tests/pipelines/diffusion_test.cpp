@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "data/diffusion.hpp"
+#include "data/trajectories.hpp"
 #include "recon/fitting/diffusion.hpp"
 #include "recon/scan/opposite.hpp"
 #include "recon/scan/timeline.hpp"
@@ -44,6 +45,60 @@ TEST_P(DiffusionTest, ThePhaseOfEachShotEntersTheModel) {
     EXPECT_GT(error_of(simulation, {.reading = {.corrections = {.shot_phases = ShotPhasing::none}}}), 0.15) << shots;
   }
   EXPECT_LT(error_of(simulate(usual(3)), {.pipeline = "cs"}), 0.03);
+}
+
+TEST_P(DiffusionTest, NavigatorsGiveThePhasesOfShotsThatCannotShowTheirOwn) {
+  const EngineCase navigated = navigated_case({38, 42, 1}, 1);
+  const auto is_navigator = [](const AcquisitionHeader& readout) { return readout.has_any(Flag::navigator); };
+  const auto expect_navigated = [&](const Simulation& simulation) {
+    const Result result = run(device(), *simulation.scan);
+    EXPECT_LT(weighted_error(simulation, result.frame(1)), 0.02);
+    EXPECT_EQ(std::get<Index>(result.journal.choices.at("navigated_images")), 1);
+  };
+  const Simulation simulation = navigated.scan();
+  expect_navigated(simulation);
+
+  // After a further refocusing pulse a navigator has the opposite phase.
+  const Shape& matrix = navigated.protocol.matrix;
+  const std::vector<KPoint> points = make_sequence(navigated.protocol).points;
+  Simulation seen = simulate(usual(1));
+  seen.coil_maps = simulation.coil_maps;
+  edit(*simulation.scan, [&](AcquisitionHeader& readout, std::vector<float>& /*k*/, std::vector<Complex>& samples) {
+    if (!is_navigator(readout) || readout.counters.contrast == 0) return;
+    const ShotMotion motion{navigated.protocol.seed, 0, 1, 2 * Index{readout.counters.segment}};
+    for (Index i = 0; i < voxels(matrix); ++i) {
+      const Shape at = position_in(matrix, i);
+      seen.truth.values[i] = simulation.truth.values[i] * phasor(-motion.turns_at(static_cast<double>(at.x) / 19 - 1,
+                                                                                  static_cast<double>(at.y) / 21 - 1));
+    }
+    // Three ghost navigators come before the first line.
+    samples = sample(seen, std::span(points).subspan((3 + readout.counters.line) * readout.samples, readout.samples));
+  });
+  expect_navigated(simulation);
+
+  remove_readouts(*simulation.scan, is_navigator);
+  EXPECT_GT(error_of(simulation), 0.06);
+}
+
+TEST_P(DiffusionTest, NavigatorsThatAreUselessOrLackingChangeNothing) {
+  EngineCase pair = navigated_case({38, 42, 1}, 1);
+  pair.protocol.repetitions = 2;
+  pair.change = [](MemorySource& scan) { interleave_with_navigators(scan, 2, 42); };
+  const Simulation simulation = pair.scan();
+  Random random(2);
+  edit(*simulation.scan, [&](AcquisitionHeader& readout, std::vector<float>& /*k*/, std::vector<Complex>& samples) {
+    if (readout.has_any(Flag::navigator)) samples = random.complexes(std::ssize(samples));
+  });
+  const Result with_noise = run(device(), *simulation.scan);
+  EXPECT_EQ(std::get<Index>(with_noise.journal.choices.at("navigated_images")), 0);
+  EXPECT_LT(weighted_error(simulation, with_noise.frame(1)), 0.02);
+
+  remove_readouts(*simulation.scan, [](const AcquisitionHeader& readout) {
+    return readout.has_any(Flag::navigator) && readout.counters.segment == 1;
+  });
+  const Result with_one = run(device(), *simulation.scan);
+  EXPECT_FALSE(with_one.journal.choices.contains("navigated_images"));
+  EXPECT_LT(relative_error(with_one.images, exact(with_noise.images)), 1e-5);
 }
 
 TEST_P(DiffusionTest, ShotsCombineWithAccelerationSimultaneousSlicesAndAField) {

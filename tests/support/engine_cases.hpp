@@ -41,6 +41,50 @@ struct EngineCase {
   }
 };
 
+/// Makes each `shots` repetitions of a single-shot EPI scan of `height` lines into the interleaved shots of one. Each
+/// shot is followed by its 12 central lines as a navigator.
+inline void interleave_with_navigators(MemorySource& scan, Index shots, Index height) {
+  const std::size_t count = scan.index.size();
+  std::vector<std::size_t> train;
+  const auto add = [&](std::size_t i, std::uint64_t flags) {
+    AcquisitionHeader readout = scan.index[i];
+    readout.flags = (readout.flags & ~bit(Flag::last_in_slice)) | flags;
+    readout.counters.segment = readout.counters.repetition % shots;
+    readout.counters.repetition /= shots;
+    scan.append(readout, {}, scan.samples[i]);
+  };
+  for (std::size_t i = 0; i < count; ++i) {
+    const AcquisitionHeader readout = scan.index[i];
+    const Counters& counters = readout.counters;
+    if (!is_imaging(readout)) {
+      add(i, 0);
+      continue;
+    }
+    const Index shot = counters.repetition % shots;
+    const bool ends_image = shot == shots - 1 && counters.line + shots >= height;
+    if (counters.line % shots == shot) add(i, ends_image ? bit(Flag::last_in_slice) : 0);
+    if (std::abs(2 * counters.line + 1 - height) < 12) train.push_back(i);
+    if (counters.line < height - 1) continue;
+    for (const std::size_t line : std::exchange(train, {})) add(line, bit(Flag::navigator));
+  }
+  for (std::size_t i = 0; i < count; ++i) scan.index[i].flags = bit(Flag::dummy);
+  remove_readouts(scan, [](const AcquisitionHeader& readout) { return readout.has_any(Flag::dummy); });
+}
+
+/// A weighted scan whose shots are too many to show their own phases well.
+inline EngineCase navigated_case(const Shape& matrix, Index repetitions) {
+  constexpr Index shots = 7;
+  return {.name = "navigated shots",
+          .protocol = {.trajectory = TrajectoryKind::epi,
+                       .matrix = matrix,
+                       .coils = 8,
+                       .acceleration = 1,
+                       .repetitions = shots * repetitions,
+                       .snr = 600,
+                       .diffusion_directions = 1},
+          .change = [=](MemorySource& scan) { interleave_with_navigators(scan, shots, matrix.y); }};
+}
+
 /// Makes the repetitions of a fully sampled Cartesian scan skip two lines in three, in turn.
 inline void interleave(MemorySource& scan) {
   remove_readouts(scan, [](const AcquisitionHeader& readout) {
@@ -134,6 +178,7 @@ inline std::vector<EngineCase> series_cases() {
         .diffusion_directions = 1,
         .shots = 2},
        {}},
+      navigated_case(plane, 2),
       {"real time", spokes, {.pipeline = "realtime", .virtual_coils = 4}},
       {"real time with a field", spirals, {.pipeline = "realtime"}}};
 }
