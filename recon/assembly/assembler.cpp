@@ -25,11 +25,11 @@ float largest_part(const Complex* values, Index size) {
 #pragma omp parallel for reduction(max : largest)
   for (Index first = 0; first < size; first += pass_values) {
     const Index end = 2 * std::min(first + pass_values, size);
+    std::int32_t own = 0;
     simd::dispatch([&]<int Lanes>() {
-      std::int32_t own = largest;
       for (Index i = 2 * first; i < end; ++i) own = std::max(own, std::bit_cast<std::int32_t>(parts[i]) & INT32_MAX);
-      largest = own;
     });
+    largest = std::max(largest, own);
   }
   return std::isnan(std::bit_cast<float>(largest)) ? INFINITY : std::bit_cast<float>(largest);
 }

@@ -92,7 +92,9 @@ class PhaseEstimate {
       navigating = held<Complex>(shots * size_) + plans_footprint({model.projection, model.normal});
       applications += shots * (iterations_alone + 3 * first_iterations_joint);
     }
-    return (held<Complex>((shots + 12) * size_) + navigating +
+    // The planner still has the transform of all the lines, if an earlier image had no shots.
+    const Footprint earlier = task_.context.planner.transform_of(frame_)->footprint().applied(0);
+    return (earlier + held<Complex>((shots + 12) * size_) + navigating +
             normals_.front().own_footprint().applied(static_cast<double>(applications)))
         .released();
   }
