@@ -27,7 +27,9 @@ float largest_part(const Complex* values, Index size) {
     const Index end = 2 * std::min(first + pass_values, size);
     std::int32_t own = 0;
     simd::dispatch([&]<int Lanes>() {
-      for (Index i = 2 * first; i < end; ++i) own = std::max(own, std::bit_cast<std::int32_t>(parts[i]) & INT32_MAX);
+      std::int32_t most = 0;
+      for (Index i = 2 * first; i < end; ++i) most = std::max(most, std::bit_cast<std::int32_t>(parts[i]) & INT32_MAX);
+      own = most;
     });
     largest = std::max(largest, own);
   }

@@ -37,15 +37,22 @@ Buffer<Complex> sum_profiles(Device& host, const EpiProfiles::Lines& profiles, s
   const Index width = std::ssize(factors) / std::ssize(addends);
   const Index channels = std::ssize(profiles.profile(0)) / width;
   Buffer<Complex> sums(host, channels * lines * width);
-  in_parallel(channels, [&](Index channel) {
+  // Neighbouring channels go together, so that the profiles are read in long runs.
+  constexpr Index together = 4;
+  in_parallel(ceil_div(channels, together), [&](Index group) {
     simd::dispatch([&]<int Lanes>() {
       for (Index r = 0; r < std::ssize(addends); ++r) {
-        const Complex* from = profiles.values.data() + (r * channels + channel) * width;
         const Complex* by = factors.data() + r * width;
-        Complex* to = sums.data() + (channel * lines + addends[r].line) * width;
-        if (addends[r].is_first) std::fill_n(to, width, Complex{0, 0});
+        for (Index channel = group * together; channel < std::min((group + 1) * together, channels); ++channel) {
+          const Complex* from = profiles.values.data() + (r * channels + channel) * width;
+          Complex* to = sums.data() + (channel * lines + addends[r].line) * width;
+          if (addends[r].is_first) {
 #pragma omp simd
-        for (Index x = 0; x < width; ++x) to[x] += from[x] * by[x];
+            for (Index x = 0; x < width; ++x) to[x] = from[x] * by[x];
+          } else {
+            for (Index x = 0; x < width; ++x) to[x] += from[x] * by[x];
+          }
+        }
       }
     });
   });
