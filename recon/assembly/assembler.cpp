@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "primitives/core/error.hpp"
+#include "primitives/core/simd.hpp"
 #include "recon/assembly/averages.hpp"
 #include "recon/assembly/echo_phases.hpp"
 #include "recon/assembly/empty_directions.hpp"
@@ -14,12 +15,24 @@
 namespace mrirecon {
 namespace {
 
+/// A thread passes over this many values at a time.
+constexpr Index pass_values = 4096;
+
 float largest_part(const Complex* values, Index size) {
   // Magnitudes are ordered as their bits are, which puts NaN above all numbers.
   const auto* parts = reinterpret_cast<const float*>(values);
   std::int32_t largest = 0;
-#pragma omp parallel for simd reduction(max : largest)
-  for (Index i = 0; i < 2 * size; ++i) largest = std::max(largest, std::bit_cast<std::int32_t>(parts[i]) & INT32_MAX);
+#pragma omp parallel for reduction(max : largest)
+  for (Index first = 0; first < size; first += pass_values) {
+    const Index end = 2 * std::min(first + pass_values, size);
+    std::int32_t own = 0;
+    simd::dispatch([&]<int Lanes>() {
+      std::int32_t most = 0;
+      for (Index i = 2 * first; i < end; ++i) most = std::max(most, std::bit_cast<std::int32_t>(parts[i]) & INT32_MAX);
+      own = most;
+    });
+    largest = std::max(largest, own);
+  }
   return std::isnan(std::bit_cast<float>(largest)) ? INFINITY : std::bit_cast<float>(largest);
 }
 
@@ -36,6 +49,7 @@ void multiply(Frame& frame, float gain, bool conjugate) {
   multiply(frame.samples.data(), frame.size() * frame.channels, gain, conjugate);
   for (Frame& average : frame.averages) multiply(average, gain, conjugate);
   for (Frame& shot : frame.shots) multiply(shot, gain, conjugate);
+  for (Frame& navigator : frame.navigators) multiply(navigator, gain, conjugate);
 }
 
 float largest_part(const Frame& frame) { return largest_part(frame.samples.data(), frame.size() * frame.channels); }
@@ -57,7 +71,7 @@ void warn_of_empty_directions(const Sampling& trajectory, Journal& journal) {
 Assembler::Assembler(ScanSource& scan, const ScanLayout& scan_layout, const Settings& settings, Journal& notes)
     : source(scan), layout(scan_layout), journal(notes), settings_(settings) {
   if (layout.epi) describe_epi_window(source, layout, journal);
-  if (layout.epi || layout.is_stored_echo_train) epi_.emplace(source, layout, journal);
+  if (layout.epi || layout.is_stored_echo_train) epi_.emplace(source, layout, journal, settings.profile_maps);
 }
 
 const std::optional<Whitening>& Assembler::whitening() {
@@ -149,6 +163,8 @@ Frame Assembler::gather_image(const Slice& slice, const FrameKey& key) {
   if (shots.empty()) return gather_averages(readouts, slice.shares_of(key), Purpose::image);
   Frame frame = gather(readouts, {}, false);
   for (const Readouts& shot : shots) frame.shots.push_back(gather(shot, {}));
+  for (const Readouts& lines : navigators_of_shots(source, layout, slice, key, shots))
+    frame.navigators.push_back(gather(lines, {}, false));
   const double repeats = frame.repeats();
   for (Frame& shot : frame.shots) {
     multiply(shot, static_cast<float>(1 / std::sqrt(repeats)), false);
@@ -167,6 +183,7 @@ void Assembler::mix(const ChannelMixer* mixer, Frame& frame) {
   frame.channels = mixer->outputs;
   for (Frame& average : frame.averages) mix(mixer, average);
   for (Frame& shot : frame.shots) mix(mixer, shot);
+  for (Frame& navigator : frame.navigators) mix(mixer, navigator);
 }
 
 Frame Assembler::assemble_frame(const Readouts& readouts, const MixerFor& mixer_for, std::span<const float> shares) {
