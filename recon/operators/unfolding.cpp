@@ -4,6 +4,7 @@
 
 #include "primitives/algebra/node.hpp"
 #include "primitives/core/for_each.hpp"
+#include "primitives/core/simd.hpp"
 #include "recon/operators/fourier_operator.hpp"
 #include "recon/operators/unfolding_bodies.hpp"
 
@@ -11,6 +12,30 @@ namespace mrirecon {
 namespace {
 
 Axes with_frames(const Axes& image, Index frames) { return frames > 0 ? image.with(axis::frame, frames) : image; }
+
+template <int Lanes>
+struct SitesInLanes {
+  static simd::Complexes<Lanes> load(const Complex* from) { return simd::load_split<Lanes>(from); }
+  static void store(Complex* to, const simd::Complexes<Lanes>& value) { simd::store_joined<Lanes>(to, value); }
+};
+
+/// As `for_each`. The bodies have loops of their own, so the compiler would not put their sites into vectors.
+template <class Body>
+void for_each_site(Device& device, const Shape& sites, Index channels, const Body& body) {
+  if (!device.is_cpu()) return for_each(device, sites, channels, body);
+#pragma omp parallel for if (voxels(sites) * channels > 8192)
+  for (Index row = 0; row < channels * sites.y; ++row) {
+    simd::dispatch([&]<int Lanes> {
+      const Body own = body;
+      const Index y = row % sites.y;
+      const auto site = [&](Index x) { return Site{x, y, 0, row / sites.y, y * sites.x + x, row * sites.x + x}; };
+      Index x = 0;
+      for (; x + Lanes <= sites.x; x += Lanes) own(site(x), SitesInLanes<Lanes>{});
+      for (; x + 4 <= sites.x; x += 4) own(site(x), SitesInLanes<4>{});
+      for (; x < sites.x; ++x) own(site(x));
+    });
+  }
+}
 
 class LinesNode final : public OperatorNode {
  public:
@@ -69,7 +94,7 @@ class Unfolding::Normal final : public OperatorNode {
   }
 
   void apply(const Application& a) const override {
-    for_each(device, owner_.sites(), domain.elements() / owner_.image_.elements(),
+    for_each_site(device, owner_.sites(), domain.elements() / owner_.image_.elements(),
              unfolding::Fold{{owner_.starts_.data(), owner_.folding_.members, voxels(owner_.sites())},
                              owner_.blocks_.data(),
                              a.in,
@@ -118,8 +143,8 @@ class Unfolding::Inverse final : public OperatorNode {
   void apply(const Application& a) const override {
     const Complex* values = factors_->values.data();
     a.side == Side::forward
-        ? for_each(device, sites_, frames_, unfolding::Substitute<true>{factors_->groups(), values, a.in, a.out})
-        : for_each(device, sites_, frames_, unfolding::Substitute<false>{factors_->groups(), values, a.in, a.out});
+        ? for_each_site(device, sites_, frames_, unfolding::Substitute<true>{factors_->groups(), values, a.in, a.out})
+        : for_each_site(device, sites_, frames_, unfolding::Substitute<false>{factors_->groups(), values, a.in, a.out});
   }
 
  private:
@@ -160,7 +185,7 @@ void Unfolding::build() {
   // A CPU's cache holds the rows of a few channels only.
   const Index at_once = device_.is_cpu() ? 4 : channels_;
   for (Index first = 0; first < channels_; first += at_once) {
-    for_each(device_, sites(), entries,
+    for_each_site(device_, sites(), entries,
              unfolding::AddProducts{{starts_.data(), folding_.members, voxels(sites())},
                                     device_places.data(),
                                     device_factors.data(),

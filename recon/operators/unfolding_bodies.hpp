@@ -9,6 +9,12 @@ namespace mrirecon::unfolding {
 
 MRIRECON_HD Index entry_of(Index row, Index column) { return row * (row + 1) / 2 + column; }
 
+/// How a body reads and writes its site. The CPU has another, which takes the next few along x too.
+struct OneSite {
+  [[nodiscard]] static MRIRECON_HD Complex load(const Complex* from) { return *from; }
+  static MRIRECON_HD void store(Complex* to, const Complex& value) { *to = value; }
+};
+
 struct Groups {
   /// [group][member]: the voxel at which each row begins.
   const std::int32_t* starts;
@@ -33,13 +39,15 @@ struct AddProducts {
   Index channels;
   Complex* blocks;
 
-  MRIRECON_HD void operator()(const Site& site) const {
+  template <class Access = OneSite>
+  MRIRECON_HD void operator()(const Site& site, const Access& at = {}) const {
     const Complex* row = maps + groups.voxel(site, places[2 * site.channel]);
     const Complex* column = maps + groups.voxel(site, places[2 * site.channel + 1]);
-    Complex sum = times_conj(*column, *row);
-    for (Index c = 1; c < channels; ++c)
-      sum += times_conj(column[c * groups.members * groups.sites], row[c * groups.members * groups.sites]);
-    blocks[site.element] += sum * factors[site.channel * width + site.x];
+    const Index size = groups.members * groups.sites;
+    auto sum = times_conj(at.load(column), at.load(row));
+    for (Index c = 1; c < channels; ++c) sum += times_conj(at.load(column + c * size), at.load(row + c * size));
+    at.store(blocks + site.element,
+             at.load(blocks + site.element) + sum * at.load(factors + site.channel * width + site.x));
   }
 };
 
@@ -50,15 +58,16 @@ struct Fold {
   const Complex* in;
   Complex* out;
 
-  MRIRECON_HD void operator()(const Site& site) const {
+  template <class Access = OneSite>
+  MRIRECON_HD void operator()(const Site& site, const Access& at = {}) const {
     const Index image = site.channel * groups.members * groups.sites;
     for (Index i = 0; i < groups.members; ++i) {
-      Complex sum{0, 0};
+      decltype(at.load(in)) sum{};
       for (Index j = 0; j < groups.members; ++j) {
-        const Complex entry = blocks[(j <= i ? entry_of(i, j) : entry_of(j, i)) * groups.sites + site.voxel];
-        sum += (j <= i ? entry : conj(entry)) * in[image + groups.voxel(site, j)];
+        const auto entry = at.load(blocks + (j <= i ? entry_of(i, j) : entry_of(j, i)) * groups.sites + site.voxel);
+        sum += (j <= i ? entry : conj(entry)) * at.load(in + image + groups.voxel(site, j));
       }
-      out[image + groups.voxel(site, i)] = sum;
+      at.store(out + image + groups.voxel(site, i), sum);
     }
   }
 };
@@ -102,18 +111,20 @@ struct Substitute {
   const Complex* in;
   Complex* out;
 
-  MRIRECON_HD void operator()(const Site& site) const {
+  template <class Access = OneSite>
+  MRIRECON_HD void operator()(const Site& site, const Access& at = {}) const {
     const Complex* own = factors + site.channel * groups.entries() * groups.sites + site.voxel;
     const Index image = site.channel * groups.members * groups.sites;
     for (Index done = 0; done < groups.members; ++done) {
       const Index i = OfAdjoint ? groups.members - 1 - done : done;
-      Complex sum = in[image + groups.voxel(site, i)];
+      auto sum = at.load(in + image + groups.voxel(site, i));
       for (Index earlier = 0; earlier < done; ++earlier) {
         const Index j = OfAdjoint ? groups.members - 1 - earlier : earlier;
-        sum -= (OfAdjoint ? conj(own[entry_of(j, i) * groups.sites]) : own[entry_of(i, j) * groups.sites]) *
-               out[image + groups.voxel(site, j)];
+        const auto entry = at.load(own + (OfAdjoint ? entry_of(j, i) : entry_of(i, j)) * groups.sites);
+        sum -= (OfAdjoint ? conj(entry) : entry) * at.load(out + image + groups.voxel(site, j));
       }
-      out[image + groups.voxel(site, i)] = sum * own[entry_of(i, i) * groups.sites].re;
+      const auto gain = at.load(own + entry_of(i, i) * groups.sites).re;
+      at.store(out + image + groups.voxel(site, i), {sum.re * gain, sum.im * gain});
     }
   }
 };

@@ -24,7 +24,7 @@ Regulariser spectrum_regulariser() {
   const auto lambda = [](const SignalLevel& level, bool /*with_prior*/) {
     // A little under Wiener's strength costs next to no error, and keeps more of small structures. At the upper bound,
     // a fully sampled image keeps half of its finest detail.
-    return level.detail > 0 ? std::clamp(0.7 * level.voxel_noise / level.detail, 2e-5, 0.05) : 2e-5;
+    return level.detail > 0 ? std::clamp(0.8 * level.voxel_noise / level.detail, 2e-5, 0.05) : 2e-5;
   };
   return {.name = "spectrum", .quadratic = gram, .usual_lambda = lambda};
 }

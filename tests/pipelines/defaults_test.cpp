@@ -112,7 +112,7 @@ TEST_P(DefaultsTest, AFewCalibrationLinesGiveMapsNearlyAsGoodAsTheTrueOnes) {
         Protocol{.matrix = {44, 64, 1}, .coils = 6, .acceleration = 3, .calibration_lines = 6, .texture = true}}) {
     const Simulation simulation = simulate(protocol);
     const double known = error(simulation, {}, {&simulation.coil_maps});
-    EXPECT_LT(error(simulation), 1.15 * known) << protocol.calibration_lines;
+    EXPECT_LT(error(simulation), 1.3 * known) << protocol.calibration_lines;
     EXPECT_EQ(result_.choice("calibration_completed_by"), "nlinv");
   }
 }

@@ -103,13 +103,15 @@ TEST_F(HabitTest, AMatrixThatIsDoubledInTheSameFieldOfViewIsTestedAgainstTheData
 TEST(StoredTrajectories, MayShareOneScaleAmongOblongVoxels) {
   const Simulation simulation =
       simulate({.trajectory = TrajectoryKind::radial, .matrix = {32, 32, 1}, .coils = 2, .acceleration = 1, .snr = 0});
-  const std::vector<Complex> expected = run(*simulation.scan).images;
+  // The default penalty would follow the voxels' new shape.
+  const Options plain{.regularizers = {{"l2"}}};
+  const std::vector<Complex> expected = run(*simulation.scan, plain).images;
   EncodingSpace& space = simulation.scan->header.encodings[0];
   space.encoded.fov_mm.y = space.recon.fov_mm.y *= 2;
   for (std::vector<float>& trajectory : simulation.scan->trajectories) {
     for (std::size_t i = 1; i < trajectory.size(); i += 2) trajectory[i] /= 2;
   }
-  const Result result = run(*simulation.scan);
+  const Result result = run(*simulation.scan, plain);
   EXPECT_EQ(result.choice("trajectory_units"), "cycles/finest-voxel");
   EXPECT_LT(relative_error(result.images, exact(expected)), 1e-3);
 }
