@@ -5,6 +5,7 @@
 #include "io/images/sidecar.hpp"
 #include "output_names.hpp"
 #include "ranks/join.hpp"
+#include "ranks/shared_channels.hpp"
 #include "ranks/together.hpp"
 
 namespace mrirecon {
@@ -54,11 +55,12 @@ void check_scans(const std::vector<std::string>& scans) {
 void reconstruct_scan(World& world, const Arguments& arguments, const std::string& name, std::vector<fs::path>& kept) {
   fs::path report;
   std::optional<ImagePath> output;
+  RanksSharingChannels share(world);
   std::optional<FileRun> run;
   Outputs outputs(kept);
   std::optional<ImageFiles> images;
   open_on_all_ranks(world, arguments.inputs.all(), [&] {
-    run.emplace(arguments, world.rank, world.size);
+    run.emplace(arguments, world.rank, world.size, &share);
     if (world.rank > 0) return;
     const bool is_default = arguments.output.empty();
     output.emplace(is_default ? fmt::format("{{}}_{}.nii.gz", run->job().pipeline->name) : arguments.output.string(),
@@ -67,11 +69,13 @@ void reconstruct_scan(World& world, const Arguments& arguments, const std::strin
     report = fill_in(arguments.report, output->name());
     if (!report.empty() && !images->has_sidecar_at(report)) outputs.reserve(report);
   });
-  if (world.rank > 0) return solve_on_all_ranks(world, *run, {});
+  const auto solve = [&](const Sink& sink) {
+    run->job().calibration.share != nullptr ? share.solve(*run, sink) : solve_on_all_ranks(world, *run, sink);
+  };
+  if (world.rank > 0) return solve({});
   {
     ProgressBar bar(run->job().pipeline->name, arguments.quiet);
-    solve_on_all_ranks(world, *run,
-                       {std::bind_front(&ImageFiles::set, &*images), std::bind_front(&ProgressBar::show, &bar)});
+    solve({std::bind_front(&ImageFiles::set, &*images), std::bind_front(&ProgressBar::show, &bar)});
     run->journal().timed("write", [&] { images->write(); });
   }
   if (!report.empty()) {

@@ -115,7 +115,7 @@ void DeviceChoice::consider(Job& job, Journal& journal) {
   // Half of the machine is left to the scan's pages and to other programs.
   const double host_bytes =
       bytes_on(*cpu, 2 * options_.local_ranks, starting_.valid() ? std::nullopt : options_.memory_bytes);
-  job.workers = count_workers(job, host_bytes, starting_.valid());
+  job.workers = job.calibration.share != nullptr ? 1 : count_workers(job, host_bytes, starting_.valid());
   if (!starting_.valid()) {
     fit_cpu(job, options_.memory_bytes, Reading::as_solved);
     job.workers = solvers_;

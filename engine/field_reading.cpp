@@ -13,6 +13,8 @@ Job trial_of(Job job, const SolveRecord& image, float factor) {
   });
   job.workers = 1;
   if (!couples(job.method.needs.grouping)) job.batches.front().images = {key};
+  // Only the first process knows of the trial.
+  job.calibration.share = nullptr;
   for (const Index slice : job.layout.group_of(image.slice)) {
     std::vector<float> hertz = *job.field_maps[slice];
     for (float& value : hertz) value *= factor;

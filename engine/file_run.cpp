@@ -61,12 +61,18 @@ Inputs prepare_inputs(const InputFiles& files, Options& options, Journal& journa
   return inputs;
 }
 
-FileRun::FileRun(RunSettings settings, Index part, Index parts)
+FileRun::FileRun(RunSettings settings, Index part, Index parts, ChannelShare* share)
     : settings_(std::move(settings)),
       device_(settings_.placement, load_tuning(tuning_file())),
       inputs_(prepare_inputs(settings_.inputs, settings_.options, journal_)) {
   job_ = journal_.timed("open", [&] { return plan_job(*inputs_.scan, settings_.options, inputs_.side(), journal_); });
-  job_.batches = share_of(job_.batches, part, parts, job_.pipeline->is_real_time);
+  if (share != nullptr && job_.method.needs.shares_channels && std::ssize(job_.batches) < parts) {
+    job_.calibration.share = share;
+    // All must cut the batches alike, whatever memory each has.
+    if (!couples(job_.method.needs.grouping)) job_.batches = split_batches(job_.batches, 1);
+  } else {
+    job_.batches = share_of(job_.batches, part, parts, job_.pipeline->is_real_time);
+  }
   if (!job_.batches.empty()) device_.consider(job_, journal_);
   if (inputs_.coil_maps) compare_places(*inputs_.coil_maps, job_.layout, journal_);
   inputs_.scan->fingerprint = fingerprint_of(*inputs_.scan);

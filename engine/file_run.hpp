@@ -26,8 +26,9 @@ Inputs prepare_inputs(const InputFiles& files, Options& options, Journal& journa
 /// One scan's way from its file to images, for the command and the library.
 class FileRun {
  public:
-  /// Opens and plans. Of `parts` runs of the same scan, this one makes the images of number `part`.
-  explicit FileRun(RunSettings settings, Index part = 0, Index parts = 1);
+  /// Opens and plans. Of `parts` runs of the same scan, this one makes the images of number `part`. If there are too few of
+  /// those, the runs divide the channels through `share`, where the method can and that is not null.
+  explicit FileRun(RunSettings settings, Index part = 0, Index parts = 1, ChannelShare* share = nullptr);
 
   void solve(const Sink& sink);
 
@@ -39,6 +40,7 @@ class FileRun {
 
   [[nodiscard]] const ScanSource& scan() const { return *inputs_.scan; }
   [[nodiscard]] const Job& job() const { return job_; }
+  Inputs& inputs() { return inputs_; }
   Journal& journal() { return journal_; }
   Device& device() { return device_.get(); }
 

@@ -18,7 +18,7 @@ constexpr Index most_kernel_voxels = Index{1} << 28;
 
 bool any_regulariser(const Options& options, bool (*test)(const Regulariser&)) {
   return std::ranges::any_of(options.regularizers,
-                             [&](const RegularizerChoice& choice) { return test(regulariser_named(choice.name)); });
+                             [&](const RegularizerChoice& choice) { return test(choice.regulariser()); });
 }
 
 /// The name of a pipeline, and the reason for it.
@@ -189,6 +189,10 @@ Job plan_job(ScanSource& source, const Options& options, const SideInputs& input
   // Supplied maps leave little to gain, and the user expects them to be used as they are.
   const Compression compression{request.channels, needs.compresses && !options.virtual_coils && !request.has_maps};
   job.calibration = {needs.calibration, compression, couples(needs.grouping), {}, request.has_maps, request.has_prior};
+  if (needs.keeps_oversampling) {
+    layout.grid.image = layout.solved;
+    for (Slice& slice : layout.slices) slice.geometry.matrix = layout.solved;
+  }
   if (needs.fits_data && !request.has_maps) widen_for_overhang(source, layout, journal);
   if (options.keep_phase && job.calibration.map_origin() == CoilMaps::Origin::estimated) {
     if (settled.phase_reference.empty()) settled.phase_reference = phase_reference_of(source, layout);

@@ -22,7 +22,7 @@ Footprint footprint_of(const Job& job, Device& device, const Fit& fit, Index ima
   Calibration known =
       Calibrator::outline(device, job.calibration, job.outline, job.field_design ? &*job.field_design : nullptr);
   known.maps.sets = fit.map_sets;
-  const Batch batch = job.outline.batch(fit.images_at_once, job.calibration.compression.channels);
+  const Batch batch = job.outline.batch(fit.images_at_once, job.calibration.own_channels());
   const Footprint calibrating = Calibrator::footprint(job.calibration, job.outline, job.layout, known, context);
   const Footprint solving = job.method.plan({batch, known, context}).footprint();
 

@@ -2,21 +2,10 @@
 
 #include <algorithm>
 
-#include "primitives/core/for_each.hpp"
-#include "primitives/vector/vector_bodies.hpp"
+#include "engine/deliver.hpp"
 
 namespace mrirecon {
 namespace {
-
-/// A grid that misses the centre of k-space leaves a phase that rises across the image.
-void remove_k_offset(std::span<Complex> images, const Shape& matrix, const Vector& offset) {
-  for (Index i = 0; offset != Vector{} && i < std::ssize(images); ++i) {
-    const Shape voxel = position_in(matrix, i % voxels(matrix));
-    const Shape x{voxel.x - matrix.x / 2, voxel.y - matrix.y / 2, voxel.z - matrix.z / 2};
-    images[i] =
-        images[i] * phasor(dot(offset, {static_cast<double>(x.x), static_cast<double>(x.y), static_cast<double>(x.z)}));
-  }
-}
 
 Assembler::Settings reading_of(const Job& job, const SideInputs& inputs) {
   const Grouping grouping = job.method.needs.grouping;
@@ -96,29 +85,9 @@ void Worker::solve(Batch frames, const Calibration& known) {
     const Batch batch = frames.take(first, in_hand_);
     std::vector<Images> made = job_.method.plan({batch, known, *context_}).run();
     for (Index series = 0; series < std::ssize(made); ++series)
-      journal_.timed("deliver", [&] { deliver(batch, series, std::move(made[series])); });
+      journal_.timed("deliver", [&] { deliver(job_, batch, series, std::move(made[series]), sink_); });
     done_ += in_hand_;
     report(0);
-  }
-}
-
-void Worker::deliver(const Batch& batch, Index number, Images solved) const {
-  const Shape& matrix = job_.layout.grid.image;
-  std::vector<Complex>& images = solved.values;
-  if (batch.shape != matrix) images = resize_about_centre(images, batch.shape, matrix);
-  for_each(*open_cpu(), std::ssize(images), 1, vector::Scale{images.data(), solved.scale});
-  if (!all_finite(images))
-    throw Error("an image of slice {} came out not finite; check the scale of the samples and coil maps", batch.slice);
-  const Series& series = job_.series()[number];
-  if (series.values == Values::complex) remove_k_offset(images, matrix, job_.layout.k_offset);
-  const std::vector<Index> slices = job_.layout.group_of(batch.slice);
-  for (Index i = 0; i < std::ssize(images) / voxels(matrix); ++i) {
-    FrameKey key = batch.labels[solved.contrasts.empty() ? i / batch.slices : 0].key;
-    if (series.fits_contrasts || !solved.contrasts.empty())
-      key.contrast = solved.contrasts.empty() ? 0 : solved.contrasts[i];
-    sink_.on_image(number, slices[i % batch.slices],
-                   std::ranges::lower_bound(series.frames, key) - series.frames.begin(),
-                   std::span(images).subspan(i * voxels(matrix), voxels(matrix)));
   }
 }
 

@@ -33,7 +33,6 @@ class Worker {
   void configure();
   void fit_sets(Index sets);
   void solve(Batch frames, const Calibration& known);
-  void deliver(const Batch& batch, Index number, Images solved) const;
 
   const Job& job_;
   const SideInputs& inputs_;

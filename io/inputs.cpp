@@ -39,6 +39,21 @@ Volumes read_cfl_maps(const std::filesystem::path& path) {
   return maps;
 }
 
+SuppliedMaps read_maps(const std::filesystem::path& path) {
+  const bool is_cfl = cfl::names_array(path);
+  const auto read = [is_cfl](const std::filesystem::path& file) {
+    return is_cfl ? SuppliedMaps{read_cfl_maps(file), {}} : read_nifti_maps(file);
+  };
+  SuppliedMaps maps = read(path);
+  const std::filesystem::path beside = sibling(path, "_background" + (is_cfl ? ".cfl" : ending_of(path)));
+  if (std::error_code ignored; !exists(beside, ignored)) return maps;
+  Volumes background = read(beside).volumes;
+  if (background.shape != maps.volumes.shape || background.count != 1)
+    throw Error("{} is not one volume of the size of the coil maps beside it; remove it", beside.string());
+  maps.background = std::move(background);
+  return maps;
+}
+
 PlacedImage read_cfl_field(const std::filesystem::path& path) {
   const cfl::Array array = cfl::read(path);
   const cfl::Extents& extents = array.extents;
@@ -123,10 +138,7 @@ std::vector<std::filesystem::path> InputFiles::all() const {
 Inputs open_side_inputs(const InputFiles& files, bool scan_has_geometry) {
   Inputs inputs;
   if (!files.noise.empty()) inputs.noise = open_scan(files.noise, {files.noise_group, "--noise-group"});
-  if (!files.coil_maps.empty()) {
-    inputs.coil_maps = cfl::names_array(files.coil_maps) ? SuppliedMaps{read_cfl_maps(files.coil_maps), {}}
-                                                         : read_nifti_maps(files.coil_maps);
-  }
+  if (!files.coil_maps.empty()) inputs.coil_maps = read_maps(files.coil_maps);
   if (!files.basis.empty()) inputs.basis = std::make_shared<Curves>(read_basis(files.basis));
   if (!files.schedule.empty()) inputs.schedule = std::make_shared<Schedule>(read_schedule(files.schedule));
   if (!files.dictionary.empty()) inputs.dictionary = std::make_shared<Dictionary>(read_dictionary(files.dictionary));

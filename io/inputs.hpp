@@ -40,6 +40,7 @@ struct InputFiles {
 struct SuppliedMaps {
   Volumes volumes;
   std::optional<Geometry> geometry;
+  std::optional<Volumes> background = {};
 };
 
 struct Inputs {
@@ -64,7 +65,8 @@ struct Inputs {
             field_units,
             basis,
             schedule,
-            dictionary};
+            dictionary,
+            coil_maps && coil_maps->background ? &*coil_maps->background : nullptr};
   }
 };
 

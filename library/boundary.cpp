@@ -21,14 +21,27 @@ Cancelled::~Cancelled() = default;
 
 struct MRIRECON_HIDDEN Options::State {
   Parameters parameters;
+  /// With one, the regulariser has a name that no table knows, so a call that cannot take it refuses it.
+  std::optional<Denoiser> denoiser = {};
 };
 
 Parameters Access::parameters(const Options& options) {
   return options.state_ ? options.state_->parameters : Parameters();
 }
 
+std::optional<Denoiser> Access::denoiser(const Options& options) {
+  return options.state_ ? options.state_->denoiser : std::nullopt;
+}
+
+Options& Options::set_denoiser(Denoiser denoiser) {
+  if (!denoiser.apply) throw Error("the denoiser has no function");
+  set("regularizer", "denoiser");
+  state_ = std::make_shared<State>(State{state_->parameters, std::move(denoiser)});
+  return *this;
+}
+
 Options& Options::set(const std::string& name, const std::string& value) {
-  State changed{Access::parameters(*this)};
+  State changed{Access::parameters(*this), name == "regularizer" ? std::nullopt : Access::denoiser(*this)};
   changed.parameters[name] = value;
   state_ = std::make_shared<State>(std::move(changed));
   return *this;

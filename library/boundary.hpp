@@ -30,6 +30,12 @@ struct Access {
     return *handle.state_;
   }
 
+  template <class Handle>
+  static auto shared(const Handle& handle) {
+    state(handle);
+    return handle.state_;
+  }
+
   template <class Handle, class Pointer>
   static Handle wrap(Pointer state) {
     Handle handle;
@@ -38,6 +44,7 @@ struct Access {
   }
 
   static Parameters parameters(const Options& options);
+  static std::optional<Denoiser> denoiser(const Options& options);
 };
 
 /// Throws for any name in the list.

@@ -4,7 +4,6 @@
 
 #include "engine/method_options.hpp"
 #include "operator_state.hpp"
-#include "primitives/vector/dot.hpp"
 #include "recon/operators/density.hpp"
 #include "recon/operators/off_resonance.hpp"
 
@@ -69,14 +68,8 @@ Sampling checked_sampling(Device& device, const Model& model) {
 
 Buffer<mrirecon::Complex> checked_maps(Device& device, const Model& model, Index size) {
   if (!model.maps) return to_device(device, std::vector<mrirecon::Complex>(size, {1, 0}));
-  if (model.maps->empty() || std::ssize(*model.maps) % size != 0)
-    throw Error(fmt::format("the coil maps must have a multiple of {} elements, not {}", size, model.maps->size()));
-  Buffer<mrirecon::Complex> maps(device, std::ssize(*model.maps));
-  check_reach(device, model.maps->data());
-  device.copy(maps.data(), model.maps->data(), maps.bytes());
-  if (!std::isfinite(real_dot(device, maps.data(), maps.data(), maps.size())))
-    throw Error("the coil maps must be finite");
-  return maps;
+  count_maps(model.maps->size(), size);
+  return copy_finite(device, "the coil maps", *model.maps);
 }
 
 std::shared_ptr<FieldModel> field_of(Device& device, const Model& model, const Sampling& sampling,
@@ -89,35 +82,43 @@ std::shared_ptr<FieldModel> field_of(Device& device, const Model& model, const S
                                       TimeSpan::of(sampling.times_s), settings, is_toeplitz(settings.method), unheard);
 }
 
-OperatorState::Forms encoding_forms(OperatorState& state, const Model& model, const FourierSettings& settings) {
+OperatorState::Forms forms_of_model(OperatorState& state, const Model& model, const FourierSettings& settings) {
   Device& device = *state.device;
   const auto sampling = std::make_shared<Sampling>(checked_sampling(device, model));
   state.maps = checked_maps(device, model, voxels(sampling->shape));
   const Index channels = state.maps.size() / voxels(sampling->shape);
   const bool is_bare = !model.maps && !model.field_hz && !model.weights;
   const auto transform =
-      make_nonuniform_fourier(device, sampling, is_bare ? OperatorState::operands_at_once : channels, settings);
+      make_nonuniform_fourier(device, sampling, model.maps ? channels : OperatorState::operands_at_once, settings);
   const auto field = field_of(device, model, *sampling, settings);
 
-  const LinearOperator sensitivities = coils(device, sampling->shape, state.maps.data(), channels);
-  const LinearOperator a = with_off_resonance(fourier(transform, channels, Weighted::no), field) * sensitivities;
-  const LinearOperator rooted = with_off_resonance(fourier(transform, channels, Weighted::yes), field) * sensitivities;
-  const auto by_coils = [&](const LinearOperator& each) {
-    return in_batches(each, axis::coil, transform->channels_at_once());
+  state.has_weights = model.weights != nullptr;
+  const auto make = [=, has_weights = state.has_weights](Index count, const std::optional<LinearOperator>& first) {
+    const auto whole = [&](Weighted weighted) {
+      const LinearOperator transformed = with_off_resonance(fourier(transform, count, weighted), field);
+      return first ? transformed * *first : transformed;
+    };
+    // Without maps the channels stay together, so that the normal form can fuse with maps that are applied later.
+    return encoding_forms(whole(Weighted::no), whole(Weighted::yes),
+                          has_weights ? std::optional(density_compensation(transform, count)) : std::nullopt,
+                          first ? transform->channels_at_once() : count, settings.method == FourierMethod::exact);
   };
-  const LinearOperator plain = by_coils(adjoint(rooted) * rooted);
-  const LinearOperator forward = by_coils(a);
-  OperatorState::Forms forms{
-      forward, forward, {settings.method == FourierMethod::exact ? plain : by_coils(rooted.normal()), plain}};
-  if (model.weights) {
-    forms.weights = density_compensation(transform, channels);
-    forms.weighted = by_coils(density_compensation(transform, channels) * a);
-  }
+  if (!model.maps) state.for_several = [make](Index operands) { return make(operands, std::nullopt); };
+  OperatorState::Forms forms = make(channels, coils(device, sampling->shape, state.maps.data(), channels));
   if (is_bare) forms.several = fourier(transform, OperatorState::operands_at_once, Weighted::no);
   return forms;
 }
 
 }  // namespace
+
+OperatorState::Forms encoding_forms(const LinearOperator& a, const LinearOperator& rooted,
+                                    const std::optional<LinearOperator>& weights, Index channels_at_once,
+                                    bool is_exact) {
+  const auto by_coils = [&](const LinearOperator& each) { return in_batches(each, axis::coil, channels_at_once); };
+  const LinearOperator plain = by_coils(mrirecon::adjoint(rooted) * rooted);
+  const LinearOperator forward = by_coils(a);
+  return {forward, weights ? by_coils(*weights * a) : forward, {is_exact ? plain : by_coils(rooted.normal()), plain}, weights};
+}
 
 SignalModel::SignalModel(const Shape& image, std::vector<float> trajectory)
     : state_(shared(State{image, shared(std::move(trajectory))})) {}
@@ -155,7 +156,7 @@ SignalModel& SignalModel::weights(std::vector<float> weights) {
 Operator encoding(const SignalModel& model, const Options& options) {
   mrirecon::Options method;
   return wrap_operator(options, fourier_options(method), [&](OperatorState& state) {
-    return encoding_forms(state, Access::state(model), {method.accuracy, method.fourier});
+    return forms_of_model(state, Access::state(model), {method.accuracy, method.fourier});
   });
 }
 

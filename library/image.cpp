@@ -50,8 +50,9 @@ std::span<const Complex> Image::complex_values() const {
   return {reinterpret_cast<const Complex*>(state_->floats.data()), state_->floats.size() / 2};
 }
 
-std::array<std::array<double, 4>, 4> Image::voxel_to_lps() const {
-  const Geometry& geometry = Access::state(*this).geometry;
+std::array<std::array<double, 4>, 4> Image::voxel_to_lps() const { return matrix_of(Access::state(*this).geometry); }
+
+std::array<std::array<double, 4>, 4> matrix_of(const Geometry& geometry) {
   std::array<std::array<double, 4>, 4> rows{};
   for (int row = 0; row < 3; ++row) {
     for (int axis = 0; axis < 3; ++axis) rows[row][axis] = geometry.voxel_mm[axis] * geometry.directions[axis][row];
@@ -62,7 +63,10 @@ std::array<std::array<double, 4>, 4> Image::voxel_to_lps() const {
 }
 
 int Image::counter(Counter which, std::int64_t frame, std::int64_t plane) const {
-  const Counters& counters = Access::state(*this).label(frame, plane).readout.counters;
+  return counter_of(Access::state(*this).label(frame, plane).readout.counters, which);
+}
+
+int counter_of(const Counters& counters, Counter which) {
   return std::array{counters.slice, counters.contrast, counters.phase, counters.repetition, counters.set}.at(
       static_cast<std::size_t>(which));
 }

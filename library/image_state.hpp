@@ -32,6 +32,11 @@ struct MRIRECON_HIDDEN Result::State {
   std::string report;
 };
 
+/// As `Image::voxel_to_lps`.
+std::array<std::array<double, 4>, 4> matrix_of(const Geometry& geometry);
+
+int counter_of(const Counters& counters, Counter which);
+
 std::vector<std::string> warnings_of(const Journal& journal);
 
 Result make_result(std::vector<Image> images, const Journal& journal, std::string report);

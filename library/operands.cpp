@@ -4,6 +4,7 @@
 
 #include "engine/run_options.hpp"
 #include "io/tuning_cache.hpp"
+#include "primitives/vector/dot.hpp"
 #include "recon/scan/limits.hpp"
 
 namespace mrirecon::v1 {
@@ -46,6 +47,21 @@ std::vector<float> fetch_finite(Device& device, const char* what, std::span<cons
   if (!std::ranges::all_of(host, [](float value) { return std::isfinite(value); }))
     throw Error(fmt::format("{} must be finite", what));
   return host;
+}
+
+Buffer<mrirecon::Complex> copy_finite(Device& device, const char* what, std::span<const Complex> array) {
+  check_reach(device, array.data());
+  Buffer<mrirecon::Complex> copy(device, std::ssize(array));
+  device.copy(copy.data(), array.data(), copy.bytes());
+  if (!std::isfinite(real_dot(device, copy.data(), copy.data(), copy.size())))
+    throw Error(fmt::format("{} must be finite", what));
+  return copy;
+}
+
+Index count_maps(std::size_t elements, Index each) {
+  if (elements == 0 || static_cast<Index>(elements) % each != 0)
+    throw Error(fmt::format("the coil maps must have a multiple of {} elements, not {}", each, elements));
+  return static_cast<Index>(elements) / each;
 }
 
 Operands::Operands(Device& device, Stream stream) : device_(device), stream_(stream) { device.follow(stream.cuda); }

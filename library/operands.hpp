@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mutex>
+
 #include "boundary.hpp"
 #include "mrirecon/operators.hpp"
 #include "primitives/core/buffer.hpp"
@@ -12,7 +14,10 @@ namespace mrirecon::v1 {
 struct Placement {
   Placement(const Options& options, const OptionTable& more);
 
-  std::unique_ptr<Device> device;
+  /// A queue is shared by the operators that are made from one another, and serves one call at a time. A callback may use
+  /// the operator that calls it.
+  std::shared_ptr<Device> device;
+  std::shared_ptr<std::recursive_mutex> mutex = std::make_shared<std::recursive_mutex>();
   std::optional<int> threads;
 };
 
@@ -38,6 +43,12 @@ std::vector<To> fetch(Device& device, std::span<const From> array) {
 
 /// The same, for values that must be finite.
 std::vector<float> fetch_finite(Device& device, const char* what, std::span<const float> array);
+
+/// A copy on the device of values that must be finite.
+Buffer<mrirecon::Complex> copy_finite(Device& device, const char* what, std::span<const Complex> array);
+
+/// The number of coil maps in so many elements. Throws unless it is whole.
+Index count_maps(std::size_t elements, Index each);
 
 /// The arrays of one call, and its order against the caller's stream.
 class Operands {

@@ -7,7 +7,7 @@ namespace {
 
 Method compressed_sensing(const Request& request) {
   const Options& options = request.options;
-  if (!options.regularizers.empty() && !regulariser_named(options.regularizers.front().name).is_sparse())
+  if (!options.regularizers.empty() && !options.regularizers.front().regulariser().is_sparse())
     throw Error("compressed sensing takes no --regularizer {}; use --pipeline sense",
                 options.regularizers.front().name);
   const Objective objective = choose_objective(request, request.layout.motion_states > 1 ? "temporal-tv" : "wavelet");
@@ -15,7 +15,7 @@ Method compressed_sensing(const Request& request) {
   const auto plan = [objective, options](const Task& task) {
     return with_noise_maps(solve_sense(objective, options, task), options, task);
   };
-  return {needs_of(objective, request), image_series(request), plan};
+  return {needs_of_sense(objective, request), image_series(request), plan};
 }
 
 }  // namespace

@@ -7,13 +7,13 @@ namespace {
 
 Method sense(const Request& request) {
   const Options& options = request.options;
-  if (!options.regularizers.empty() && regulariser_named(options.regularizers.front().name).is_sparse())
+  if (!options.regularizers.empty() && options.regularizers.front().regulariser().is_sparse())
     throw Error("--regularizer {} is for --pipeline cs", options.regularizers.front().name);
   // A strength that comes without a regulariser is Tikhonov's, as it is throughout the field.
   const Objective objective = choose_objective(request, request.has_prior ? "smooth"
                                                         : options.lambda  ? "l2"
                                                                           : "spectrum");
-  Needs needs = needs_of(objective, request);
+  Needs needs = needs_of_sense(objective, request);
   // Two sets are defined only up to a mixing in each voxel, so differences between voxels mean nothing.
   Objective of_two_sets = objective;
   of_two_sets.penalty.terms.front().regulariser = &regulariser_named("l2");

@@ -9,23 +9,13 @@
 
 #include "console.hpp"
 #include "io/report.hpp"
+#include "ranks/messages.hpp"
 
 namespace mrirecon {
 namespace {
 
-/// A helper sends images, and then its journal or its failure. The first rank sends each helper one message, to say
-/// that the scan is over: early, if any rank has failed.
-enum Kind { image, journal, failure, over };
-
 /// Series, slice and frame.
 using Place = std::array<Index, 3>;
-
-/// Waiting inside MPI would keep a core busy.
-void back_off() { std::this_thread::sleep_for(std::chrono::microseconds(200)); }
-
-std::string name_rank(int rank, const std::string& cause) {
-  return rank == 0 ? cause : fmt::format("rank {}: {}", rank, cause);
-}
 
 /// Tells apart files that have one name on different machines, by their lengths and some blocks of each.
 std::size_t fingerprint(const std::vector<std::filesystem::path>& paths) {
@@ -97,17 +87,17 @@ class Collector {
     bool told = false;
     const auto tell = [&] {
       if (std::exchange(told, true)) return;
-      for (int helper = 1; helper < world_.size; ++helper) world_.send(helper, over, {});
+      for (int helper = 1; helper < world_.size; ++helper) world_.send(helper, ranks::over, {});
     };
     for (int working = world_.size - 1; working > 0;) {
       if (failed_) tell();
       auto message = world_.poll();
       if (!message) {
-        back_off();
-      } else if (message->kind == image) {
+        ranks::back_off();
+      } else if (message->kind == ranks::image) {
         if (!failed_) deliver(message->bytes);
       } else {
-        message->kind == failure ? fail(name_rank(message->from, message->bytes))
+        message->kind == ranks::failure ? fail(ranks::name_rank(message->from, message->bytes))
                                  : void(journals_[message->from] = std::move(message->bytes));
         --working;
       }
@@ -126,7 +116,7 @@ class Collector {
 void help(World& world, FileRun& run) {
   bool is_over = false;
   const auto send = [&](Index series, Index slice, Index frame, std::span<const Complex> values) {
-    world.send(0, image, std::string(bytes_of(Place{series, slice, frame})).append(bytes_of(values)));
+    world.send(0, ranks::image, std::string(bytes_of(Place{series, slice, frame})).append(bytes_of(values)));
   };
   const auto go_on = [&](double /*fraction*/) {
     is_over = world.poll().has_value();
@@ -134,11 +124,11 @@ void help(World& world, FileRun& run) {
   };
   try {
     run.solve({send, go_on});
-    world.send(0, journal, pack_journal(run.journal()));
+    world.send(0, ranks::journal, pack_journal(run.journal()));
   } catch (const std::exception& error) {
-    world.send(0, failure, cause_of(error));
+    world.send(0, ranks::failure, cause_of(error));
   }
-  while (!is_over && !world.poll()) back_off();
+  while (!is_over && !world.poll()) ranks::back_off();
 }
 
 }  // namespace
@@ -157,7 +147,7 @@ void open_on_all_ranks(World& world, const std::vector<std::filesystem::path>& i
   const std::vector<std::string> causes = world.exchange(cause);
   const std::vector<std::string> scans = world.exchange(scan);
   for (int rank = 0; rank < world.size; ++rank) {
-    if (scans[rank].empty()) throw Error("{}", name_rank(rank, causes[rank]));
+    if (scans[rank].empty()) throw Error("{}", ranks::name_rank(rank, causes[rank]));
     if (scans[rank] != scans.front())
       throw Error("rank {} finds other files under the inputs' names; put them where every machine sees them", rank);
   }

@@ -14,18 +14,7 @@
 // host's is copied. Arrays that describe an operator are copied while it is made, and must be complete by then.
 namespace mrirecon::v1 {
 
-/// One, two or three extents. The first axis runs fastest.
-using Shape = std::vector<std::int64_t>;
-
-/// The caller's CUDA stream. A call sees all that was queued there before it, and what is queued there later sees its
-/// result. An operator waits on the host only to solve, to build its normal form, or for an array that is not on the
-/// GPU.
-struct Stream {
-  /// A cudaStream_t. Null is the legacy default stream.
-  void* cuda = nullptr;
-};
-
-/// How a solve went.
+/// How a solve went. Of several operands, this is the one that ended furthest from its solution.
 class MRIRECON_API Convergence {
  public:
   /// After each iteration, relative to the right-hand side.
@@ -53,11 +42,17 @@ class MRIRECON_API Operator {
   void adjoint(std::span<const Complex> in, std::span<Complex> out, Stream stream = {}) const;
   void normal(std::span<const Complex> in, std::span<Complex> out, Stream stream = {}) const;
 
-  /// Solves normal(x) + lambda x = adjoint(data) for one x, by conjugate gradients from zero. The options are `lambda`
-  /// (0), `iterations` (60) and `tolerance` (0.0003) alone. If the convolution that stands for the normal operator lets
-  /// the solution diverge, it is solved again through the samples.
+  /// Minimises |A x - data|^2 plus lambda times a penalty, from zero, for each operand. The options are `lambda` (0),
+  /// `regularizer`, `iterations` and `tolerance` (0.0003) alone.
+  ///
+  /// With `l2`, the default, that is normal(x) + lambda x = adjoint(data). It, `smooth` and `spectrum` take up to 60
+  /// conjugate gradients. `wavelet`, `tv` and a denoiser take up to 200 steps of FISTA, and the misfit counts half. If the
+  /// convolution that stands for the normal operator lets the solution diverge, it is solved again through the samples.
   Convergence solve(std::span<const Complex> data, std::span<Complex> x, const Options& options = {},
                     const Progress& progress = {}, Stream stream = {}) const;
+  /// The same with `b` in place of adjoint(data).
+  Convergence solve_normal(std::span<const Complex> b, std::span<Complex> x, const Options& options = {},
+                           const Progress& progress = {}, Stream stream = {}) const;
 
  private:
   friend struct Access;

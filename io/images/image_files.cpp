@@ -49,7 +49,7 @@ void write_as_nrrd(const Path& path, ImageSeries& series, const Stack& stack, co
 void write_as_cfl(const Path& path, ImageSeries& series, const Stack& /*stack*/, const Timeline& /*timeline*/) {
   const Shape& matrix = series.layout().grid.image;
   cfl::Extents extents{matrix.x, matrix.y, matrix.z * series.slices()};
-  extents[cfl::time] = series.frames();
+  extents[series.info().is_by_coil ? cfl::coil : cfl::time] = series.frames();
   cfl::write_extents(path, extents, Origin::derived);
   OutputFile file(path);
   HostArray<Complex> values(series.is_complex() ? 0 : voxels(matrix));

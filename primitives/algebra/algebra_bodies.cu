@@ -4,6 +4,6 @@
 namespace mrirecon::algebra {
 
 [[maybe_unused]] const bool algebra_added =
-    cuda::add_bodies<MultiplyByWeights<false>, MultiplyByWeights<true>, Roughness>();
+    cuda::add_bodies<MultiplyByWeights<false>, MultiplyByWeights<true>, MultiplyByFactor, Roughness>();
 
 }  // namespace mrirecon::algebra

@@ -19,6 +19,13 @@ struct MultiplyByWeights {
   }
 };
 
+struct MultiplyByFactor {
+  Complex factor;
+  Complex* values;
+
+  MRIRECON_HD void operator()(const Site& site) const { values[site.element] = values[site.element] * factor; }
+};
+
 /// Over each item: y = strengths[item] (D^H D + shift) x, or that added to y. D takes the difference of each pair of
 /// neighbours, whose square counts with the weight of its axis.
 struct Roughness {

@@ -71,6 +71,11 @@ LinearOperator operator*(const LinearOperator& left, const LinearOperator& right
 
 LinearOperator operator+(const LinearOperator& a, const LinearOperator& b);
 
+LinearOperator operator*(Complex factor, const LinearOperator& a);
+
+/// The same map between arrays with other axes, and as many elements.
+LinearOperator reshaped(const LinearOperator& a, const Axes& domain, const Axes& range);
+
 /// Operators with one domain, whose results follow one another along a new slowest axis.
 LinearOperator stack(std::string_view axis, const std::vector<LinearOperator>& operators);
 

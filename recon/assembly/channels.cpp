@@ -133,6 +133,13 @@ ChannelMixer ChannelMixer::conjugate() const {
   return made;
 }
 
+ChannelMixer ChannelMixer::inverse() const {
+  const Matrix forward = as_matrix(weights.data(), inputs, outputs).transpose();
+  const Eigen::MatrixXcd gram = product(forward, forward, Adjoint::left).cast<std::complex<double>>();
+  const Eigen::MatrixXcd back = solve_positive(gram, forward.adjoint().cast<std::complex<double>>(), 1e-7);
+  return {outputs, inputs, by_rows(back.cast<std::complex<float>>())};
+}
+
 std::optional<ChannelMixer> principal_channels(const Frame& frame, bool conjugates, const ChannelMixer* whitening,
                                                const Compression& compression, Journal& journal) {
   const Matrix white = whitening != nullptr
@@ -163,7 +170,22 @@ std::optional<ChannelMixer> principal_channels(const Frame& frame, bool conjugat
   return ChannelMixer{frame.channels, count, by_rows(product(spectrum.vectors.leftCols(count), white, Adjoint::left))};
 }
 
+std::vector<float> power_over_channels(const Frame& frame) {
+  constexpr Index block = 4096;
+  std::vector<float> sums = large_vector<float>(frame.size());
+#pragma omp parallel for
+  for (Index first = 0; first < frame.size(); first += block) {
+    const Index end = std::min(first + block, frame.size());
+    for (Index channel = 0; channel < frame.channels; ++channel) {
+      const Complex* samples = frame.samples.data() + channel * frame.size();
+      for (Index i = first; i < end; ++i) sums[i] += power(samples[i]);
+    }
+  }
+  return sums;
+}
+
 double estimate_noise_variance(const Frame& frame) {
+  if (frame.whole) return frame.whole->estimated_noise_variance;
   const Picked picked(frame, outer_samples(frame));
   const double weakest = std::max(0.0, Spectrum(covariance(picked.rows)).values[frame.channels * 3 / 4]) /
                          std::pow(double{picked.gain}, 2);

@@ -19,6 +19,8 @@ struct ChannelMixer {
 
   /// The mixer that does to conjugate samples what this does to the samples.
   [[nodiscard]] ChannelMixer conjugate() const;
+  /// The mixer that undoes this one, which must keep all channels.
+  [[nodiscard]] ChannelMixer inverse() const;
 };
 
 /// How many virtual coils are kept.
@@ -40,6 +42,9 @@ struct Compression {
 /// The frame is as it was gathered, and `conjugates` says that the mixer is for its conjugate. `whitening` may be null.
 std::optional<ChannelMixer> principal_channels(const Frame& frame, bool conjugates, const ChannelMixer* whitening,
                                                const Compression& compression, Journal& journal);
+
+/// The power of each sample, summed over the channels.
+std::vector<float> power_over_channels(const Frame& frame);
 
 /// The noise variance of a sample, without a noise scan: the power in the weakest combinations of channels at the edge
 /// of k-space. With few channels that still holds signal, and the quiet parts of the projections there lower it.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <variant>
 
 #include "primitives/core/buffer.hpp"
@@ -101,6 +102,16 @@ struct Frame {
   /// For each of those, or for none: the centre of k-space again, untimed, with that shot's phase or its opposite.
   std::vector<Frame> navigators = {};
 
+  /// What is known of all channels, where this frame holds only one process's share of them.
+  struct Whole {
+    Index channels;
+    /// Of each sample, summed over the channels.
+    std::vector<float> powers;
+    double estimated_noise_variance;
+  };
+  std::optional<Whole> whole = {};
+
+  [[nodiscard]] Index all_channels() const { return whole ? whole->channels : channels; }
   /// What a signal model is fitted to.
   [[nodiscard]] std::span<const Frame> parts() const { return shots.empty() ? std::span(this, 1) : std::span(shots); }
   /// How often the shots take a line, on average.

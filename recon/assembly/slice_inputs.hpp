@@ -13,6 +13,8 @@ struct SliceMaps {
   float gain = 1;
   /// Holds them, unless the user's array serves as it is.
   HostArray<Complex> storage = {};
+  /// [voxel], if it came with the maps.
+  std::vector<float> background = {};
 };
 
 /// Throws unless the maps fit the scan.

@@ -6,6 +6,7 @@
 
 #include "primitives/core/error.hpp"
 #include "primitives/fft/fft.hpp"
+#include "recon/assembly/channels.hpp"
 #include "recon/base/matrix.hpp"
 #include "recon/calibration/regrid.hpp"
 #include "recon/calibration/sparse_centre.hpp"
@@ -19,20 +20,6 @@ Index largest_side(const Shape& shape) { return std::min({shape.x, shape.y, shap
 
 /// Fewer lines than this cannot tell the coils' variation from the object's.
 constexpr Index fewest_lines = 6;
-
-std::vector<float> power_over_channels(const Frame& frame) {
-  constexpr Index block = 4096;
-  std::vector<float> sums = large_vector<float>(frame.size());
-#pragma omp parallel for
-  for (Index first = 0; first < frame.size(); first += block) {
-    const Index end = std::min(first + block, frame.size());
-    for (Index channel = 0; channel < frame.channels; ++channel) {
-      const Complex* samples = frame.samples.data() + channel * frame.size();
-      for (Index i = first; i < end; ++i) sums[i] += power(samples[i]);
-    }
-  }
-  return sums;
-}
 
 /// The box of acquired samples around the echo, or around the nominal centre if that is larger.
 Box acquired_box(const Sampling& sampling, const Shape& echo, Index most_samples, Index most) {

@@ -43,6 +43,11 @@ struct Calibration {
   /// With opposite blips, `phases` are those of the shots that ascend, and these of the others.
   std::optional<SlicePhases> descending_phases;
 
+  /// What has whitened the channels, if anything has.
+  std::optional<ChannelMixer> whitening;
+  /// Null unless the maps, and the frames that come with them, hold only this process's channels.
+  ChannelShare* share = nullptr;
+
   [[nodiscard]] const SlicePhases& phases_of(const Sampling& lines) const {
     return lines.descends && descending_phases ? *descending_phases : phases;
   }

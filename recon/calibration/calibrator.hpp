@@ -23,8 +23,12 @@ class Calibrator {
     bool has_prior = false;
     /// By stored channel, where images keep their phase.
     std::vector<Complex> phase_reference = {};
+    /// Null unless processes divide the channels.
+    ChannelShare* share = nullptr;
 
     [[nodiscard]] CoilMaps::Origin map_origin() const;
+    /// The most channels that this process solves with.
+    [[nodiscard]] Index own_channels() const { return ceil_div(compression.channels, share != nullptr ? share->parts : 1); }
     /// Whether anything is computed from the ACS of a scan with this many channels.
     [[nodiscard]] bool reads_acs(Index stored_channels) const;
   };

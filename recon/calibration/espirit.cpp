@@ -5,7 +5,9 @@
 #include "primitives/core/for_each.hpp"
 #include "primitives/eigenpairs/eigenpairs.hpp"
 #include "primitives/vector/channels.hpp"
+#include "primitives/vector/channels_bodies.hpp"
 #include "primitives/vector/dense_product.hpp"
+#include "primitives/vector/vector_bodies.hpp"
 #include "recon/calibration/coil_maps.hpp"
 #include "recon/calibration/espirit_bodies.hpp"
 #include "recon/calibration/map_phase.hpp"
@@ -131,6 +133,36 @@ void refine(Device& device, Buffer<Complex>& maps, Shape& shape, Index size) {
   maps = std::move(fine);
 }
 
+void refine_to(Device& device, Buffer<Complex>& maps, Shape grid, const Shape& shape) {
+  refine<0>(device, maps, grid, shape.x);
+  refine<1>(device, maps, grid, shape.y);
+  refine<2>(device, maps, grid, shape.z);
+}
+
+/// Some channels of coarse maps, on the image's grid. The others count towards the root sum of squares one by one, so
+/// that they are never held together.
+CoilMaps refine_some(Device& device, const Buffer<Complex>& coarse, const Shape& grid, const Shape& shape,
+                     const ChannelShare::Range& own) {
+  const Index size = voxels(shape);
+  const Index channels = coarse.size() / voxels(grid) - 1;
+  CoilMaps maps{CoilMaps::Origin::estimated, 1, {device, own.count * size}, {device, size}};
+  Buffer<Complex> powers(device, size);
+  powers.zero();
+  for (Index channel = 0; channel <= channels; ++channel) {
+    Buffer<Complex> one(device, voxels(grid));
+    device.copy(one.data(), coarse.data() + channel * one.size(), one.bytes());
+    refine_to(device, one, grid, shape);
+    channel < channels ? add_channels(device, one.data(), one.data(), size, 1, powers.data())
+                       : for_each(device, size, 1, espirit::Background{one.data(), maps.background.data()});
+    if (channel >= own.first && channel < own.first + own.count)
+      device.copy(maps.sensitivities.data() + (channel - own.first) * size, one.data(), one.bytes());
+  }
+  std::vector<float> gains;
+  for (const Complex sum : powers.to_host()) gains.push_back(vector::inverse_root(sum.re));
+  for_each(device, size, own.count, vector::Weigh{maps.sensitivities.data(), to_device(device, gains).data()});
+  return maps;
+}
+
 /// The power of the calibration's image at a voxel of a grid, over its mean power.
 double brightness(const Volumes& block, const Shape& grid, const Shape& at) {
   const Shape& shape = block.shape;
@@ -200,7 +232,7 @@ Buffer<Complex> join_sets(Device& device, const CoilMaps& maps, Index size, Buff
   return joined;
 }
 
-Footprint espirit_footprint(Device& device, const Shape& shape, Index channels, Index sets, bool may_fold) {
+Footprint espirit_footprint(Device& device, const Shape& shape, Index channels, Index own_channels, Index sets, bool may_fold) {
   const Shape terms = most_series_offsets(shape);
   const Shape grid = coarse_grid(shape);
   const Index size = voxels(shape);
@@ -209,6 +241,10 @@ Footprint espirit_footprint(Device& device, const Shape& shape, Index channels, 
   if (sets == 2) {
     return search + held<Complex>(channels * (2 * size + 1)) + held<float>(2 * size) +
            eigenvectors_footprint(device, terms, channels, grid, 2).released();
+  }
+  if (own_channels < channels) {
+    return search + held<float>(size) + held<Complex>(own_channels * size) +
+           (eigenvectors_footprint(device, terms, channels, grid, 1) + held<Complex>(4 * size)).released();
   }
   // The last refinement holds the maps before it and after it.
   Index before_last = 0;
@@ -240,7 +276,7 @@ CoilMaps espirit_maps(Device& device, const SignalSubspace& subspace, const Volu
                  "the object folds over, which one set of coil maps cannot describe, so the image may be wrong there; "
                  "sense with --map-sets 2, and grappa's magnitude, are not affected");
   }
-  Shape grid = coarse_grid(shape);
+  const Shape grid = coarse_grid(shape);
   CoilMaps maps{CoilMaps::Origin::estimated, 1, eigenvectors(device, subspace.fine ? *subspace.fine : series, grid, 1),
                 Buffer<float>(device, voxels(shape))};
   if (subspace.fine) journal.note("calibration_rank_with_weak_patterns", subspace.fine->rank);
@@ -249,9 +285,9 @@ CoilMaps espirit_maps(Device& device, const SignalSubspace& subspace, const Volu
     smooth_map_phase(coarse, grid, settings.phase_reference);
     device.copy(maps.sensitivities.data(), coarse.data(), maps.sensitivities.bytes());
   }
-  refine<0>(device, maps.sensitivities, grid, shape.x);
-  refine<1>(device, maps.sensitivities, grid, shape.y);
-  refine<2>(device, maps.sensitivities, grid, shape.z);
+  if (settings.share != nullptr)
+    return refine_some(device, maps.sensitivities, grid, shape, settings.share->of(block.count));
+  refine_to(device, maps.sensitivities, grid, shape);
   const Index channels = block.count;
   normalise_channels(device, maps.sensitivities.data(), voxels(shape), channels);
   for_each(device, voxels(shape), 1,

@@ -103,6 +103,7 @@ void GroupCalibrator::calibrate(Assembler& assembler, const BatchPlan& /*plan*/,
   for (const auto& slice : slices_)
     known_.slices.emplace_back(std::shared_ptr<void>(), &slice->calibration_for(assembler, batch.frames, context));
   known_.field = known_.slices.front()->field;
+  if (whitening_) known_.whitening = whitening_->mixer;
   if (is_first) join_maps(context.device, voxels(batch.shape));
   use(std::move(batch), known_);
 }

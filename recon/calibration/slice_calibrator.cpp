@@ -49,6 +49,7 @@ Batch SliceCalibrator::read(Assembler& assembler, const BatchPlan& plan, const S
     return batch;
   }
   whitening_ = assembler.whitening();
+  if (whitening_) known_.whitening = whitening_->mixer;
   Batch batch = read_first(assembler, plan);
   if (const Frame& acs = acs_ ? *acs_ : batch.frames.front();
       acs.sampling->is_pooled() && settings_.map_origin() == MapOrigin::estimated) {
@@ -71,6 +72,10 @@ void SliceCalibrator::begin(Assembler& assembler, const BatchPlan& plan, const B
   }
   if (settings_.map_origin() == MapOrigin::supplied)
     supplied_ = maps_for_slice(*inputs.coil_maps, assembler.layout, plan.slice, mixer());
+  if (settings_.map_origin() == MapOrigin::supplied && inputs.coil_background != nullptr) {
+    const SliceMaps own = maps_for_slice(*inputs.coil_background, assembler.layout, plan.slice, nullptr);
+    for (const Complex weight : own.values) supplied_.background.push_back(magnitude(weight));
+  }
   if (inputs.anatomy) known_.anatomy = place_on_slice(inputs.anatomy, assembler.layout, plan.slice, journal);
   if (settings_.map_origin() == MapOrigin::estimated && !field_map_ && assembler.layout.cartesian) {
     const auto host = open_cpu();
@@ -126,7 +131,7 @@ void SliceCalibrator::use_blocks(const Blocks& blocks, Context& context,
     std::optional<SignalSubspace> subspace = std::exchange(subspace_, std::nullopt);
     if (!subspace || blocks != usual_.blocks) subspace = espirit_series(*blocks, shape_);
     return espirit_maps(context.device, *subspace, blocks->front(), shape_,
-                        {settings_.needs.map_sets, may_fold_, before_second_set, settings_.phase_reference},
+                        {settings_.needs.map_sets, may_fold_, before_second_set, settings_.phase_reference, settings_.share},
                         context.journal);
   });
   current_ = blocks;
@@ -159,7 +164,7 @@ void SliceCalibrator::prepare(Assembler& assembler, const BatchPlan& plan, const
 
   if (settings_.map_origin() == MapOrigin::supplied) {
     context.journal.note("coil_maps", "supplied");
-    known_.maps = supplied_maps(context.device, supplied_);
+    known_.maps = supplied_maps(context.device, supplied_, voxels(shape_), settings_.share);
   } else if (settings_.map_origin() == MapOrigin::single_channel) {
     context.journal.note("coil_maps", "single channel");
     known_.maps = unit_map(context.device, shape_);
@@ -229,6 +234,12 @@ void SliceCalibrator::calibrate(Assembler& assembler, const BatchPlan& plan, Bat
                          settings_.couples_frames ? of_all : times_for({&batch.frames[f], 1})});
     }
   });
+
+  known_.share = settings_.share;
+  for (Index f = 0; settings_.share != nullptr && f < count; ++f) {
+    keep_own_channels(*host_, *settings_.share, batch.frames[f]);
+    batch.channels = batch.frames[f].channels;
+  }
 
   for (Index first = 0, end = 0; first < count; first = end) {
     while (end < count && sources[end] == sources[first]) ++end;

@@ -82,12 +82,12 @@ ContrastImaging contrast_imaging(const Request& request, FittedPart fitted) {
     throw Error("the {} pipeline needs the phase, which --map-sets 2 and --combine rss lose", request.pipeline);
 
   const bool is_sparse = std::ranges::any_of(
-      options.regularizers, [](const RegularizerChoice& choice) { return regulariser_named(choice.name).is_sparse(); });
+      options.regularizers, [](const RegularizerChoice& choice) { return choice.regulariser().is_sparse(); });
   ContrastImaging made;
   if (!request.layout.cartesian || (request.gaps.any && request.channels > 1) || is_sparse || request.has_field ||
       request.has_prior || request.layout.roles.multiband > 1 || request.layout.has_shot_phases()) {
     if (std::ranges::any_of(options.regularizers, [](const auto& choice) {
-          return regulariser_named(choice.name).grouping == Grouping::time;
+          return choice.regulariser().grouping == Grouping::time;
         }))
       throw Error("--regularizer temporal-tv is for --pipeline cs; llr ties the contrasts of a map together");
     Objective objective = choose_objective(request, request.has_prior ? "smooth" : "l2");

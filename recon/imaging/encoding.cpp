@@ -10,9 +10,9 @@ Axes image_axes(const Task& task) {
   return task.batch.slices > 1 ? one.with(axis::slice, task.batch.slices) : one;
 }
 
-LinearOperator encoding_of(const Frame& part, const Task& task) {
+LinearOperator encoding_of(const Frame& part, const Task& task, Weighted weighted) {
   Device& device = task.context.device;
-  const LinearOperator transform = fourier(task.context.planner.transform_of(part), part.channels, Weighted::yes);
+  const LinearOperator transform = fourier(task.context.planner.transform_of(part), part.channels, weighted);
   std::vector<LinearOperator> slices;
   for (Index slice = 0; slice < task.batch.slices; ++slice) {
     const Calibration& known = task.known.of_slice(slice);

@@ -9,7 +9,7 @@ Axes image_axes(const Task& task);
 
 /// The signal model of a frame or a shot that the planner has planned: the weighted Fourier transform, with
 /// off-resonance if there is a field map, after the sensitivities. Simultaneous slices each have their own, and add up.
-LinearOperator encoding_of(const Frame& part, const Task& task);
+LinearOperator encoding_of(const Frame& part, const Task& task, Weighted weighted = Weighted::yes);
 
 /// The same map, for as many channels at a time as a transform takes.
 LinearOperator by_coils(const LinearOperator& a, const Fourier& transform);

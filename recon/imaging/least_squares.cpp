@@ -12,6 +12,7 @@
 #include "recon/checks/misfit.hpp"
 #include "recon/imaging/encoding.hpp"
 #include "recon/imaging/series_mean.hpp"
+#include "recon/imaging/shared_solve.hpp"
 
 namespace mrirecon {
 namespace {
@@ -36,8 +37,8 @@ class LeastSquares {
         planner_(task.context.planner),
         transforms_(planner_.plan(batch_.frames)),
         unfolding_(std::move(unfolding)),
-        normal_{unfolding_.normal().value_or(by_coils(encoding.normal())),
-                by_coils(map_blocks(encoding, plain_normal))},
+        normal_{of_all_channels(unfolding_.normal().value_or(by_coils(encoding.normal())), fast_form),
+                of_all_channels(by_coils(map_blocks(encoding, plain_normal)), plain_form)},
         unknowns_{task.context.device,
                   encoding.domain(),
                   batch_.shape,
@@ -49,9 +50,12 @@ class LeastSquares {
 
   Buffer<Complex> solve(std::span<const Frame> frames, Context& context) {
     if (levels_.empty()) prepare(context);
-    Buffer<Complex> x(context.device, unknowns_.axes.elements());
-    Buffer<Complex> b(context.device, x.size());
+    Buffer<Complex> b(context.device, unknowns_.axes.elements());
     context.timed("adjoint", [&] { back_project(frames, b.data()); });
+    if (known_.share != nullptr && known_.share->part > 0) return serve(std::move(b));
+    if (known_.share != nullptr)
+      add_answers(context.device, *known_.share, all_channels(), {b.data(), static_cast<std::size_t>(b.size())});
+    Buffer<Complex> x(context.device, b.size());
 
     std::vector<double> energies;
     for (const SignalLevel& level : levels_) energies.push_back(level.data);
@@ -67,6 +71,7 @@ class LeastSquares {
       return solve_with_fall_back(normal_, b.data(), energies, couples(objective_.penalty.grouping()), minimise,
                                   x.data());
     });
+    if (known_.share != nullptr) known_.share->end_solve();
     // Noise replicas go the way that the data went.
     if (iterations_.empty() && std::ranges::all_of(solved, &SolvedProblem::fell_back)) normal_.fast = normal_.plain;
     record(solved, context.journal);
@@ -111,6 +116,25 @@ class LeastSquares {
   }
 
  private:
+  /// The normal forms that processes which share the channels ask each other for.
+  enum Form { fast_form, plain_form, mean_form };
+
+  [[nodiscard]] Index all_channels() const { return batch_.frames.front().all_channels(); }
+
+  [[nodiscard]] LinearOperator of_all_channels(const LinearOperator& own, Form form) const {
+    const bool leads = known_.share != nullptr && known_.share->part == 0;
+    return leads ? summed_over_processes(own, form, *known_.share, all_channels()) : own;
+  }
+
+  /// The images of a process that only answers are blank.
+  Buffer<Complex> serve(Buffer<Complex> b) const {
+    std::vector forms{normal_.fast.unprepared(), normal_.plain.unprepared()};
+    if (const std::optional<SeriesMean> mean = series_mean()) forms.push_back(mean->summed_normal());
+    serve_solve(*known_.share, b, forms);
+    b.zero();
+    return b;
+  }
+
   [[nodiscard]] Index channels_at_once() const {
     return std::ranges::min(transforms_, {}, &Fourier::channels_at_once)->channels_at_once();
   }
@@ -142,8 +166,7 @@ class LeastSquares {
   }
 
   [[nodiscard]] DiagonalPenalty diagonal_for(const std::vector<float>& lambdas) const {
-    const bool has_background = known_.maps.origin == CoilMaps::Origin::estimated;
-    return {has_background ? known_.maps.background.data() : nullptr, background_weight, lambdas};
+    return {known_.maps.has_background() ? known_.maps.background.data() : nullptr, background_weight, lambdas};
   }
 
   [[nodiscard]] std::optional<LinearOperator> preconditioner_for(const std::vector<float>& lambdas) const {
@@ -166,7 +189,7 @@ class LeastSquares {
 
   Start guess(std::span<const Frame> frames, const Complex* b, Complex* x) const {
     if (const std::optional<SeriesMean> mean = series_mean()) {
-      mean->guess(b, x);
+      mean->guess(of_all_channels(mean->summed_normal(), mean_form), b, x);
       return Start::guess;
     }
     const Index size = unknowns_.axes.elements() / unknowns_.frames;
@@ -182,7 +205,7 @@ class LeastSquares {
   }
 
   [[nodiscard]] LinearOperator with_penalty(LinearOperator h, const Regulariser::Gram& gram) const {
-    if (known_.maps.origin == CoilMaps::Origin::estimated) {
+    if (known_.maps.has_background()) {
       h = h + diagonal(h.device(), h.domain(), known_.maps.background.data(), known_.maps.sets * batch_.frame_voxels(),
                        background_weight);
     }
@@ -206,7 +229,7 @@ class LeastSquares {
     context.timed("check", [&] {
       levels_ = measure_signal(batch_, planner_, unknowns_.axis_weights);
       if (!objective_.penalty.is_sparse() && !known_.anatomy)
-        warn_of_thin_trajectories(transforms_, batch_.channels, journal);
+        warn_of_thin_trajectories(transforms_, all_channels(), journal);
     });
     tolerances_.assign(levels_.size(), objective_.stop.tolerance);
     for (const SignalLevel& level : levels_)

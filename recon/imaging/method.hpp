@@ -42,6 +42,10 @@ struct Needs {
   bool compresses = false;
   /// Whether it takes all contrasts of an image as one frame, whose samples say which they are of.
   bool pools_contrasts = false;
+  /// Whether its images cover the whole solved grid, and are not cropped to the scan's field of view.
+  bool keeps_oversampling = false;
+  /// Whether several processes can divide the channels of each solve.
+  bool shares_channels = false;
 };
 
 /// What a pipeline works on. The batch and the calibration are outlines when only a footprint is wanted. All three

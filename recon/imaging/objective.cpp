@@ -42,7 +42,7 @@ Objective choose_objective(const Request& request, const char* usual) {
   const Options& options = request.options;
   Penalty penalty{.states = request.layout.motion_states, .axis_weights = axis_weights_of(request.layout)};
   for (const RegularizerChoice& choice : options.regularizers)
-    penalty.terms.push_back({&regulariser_named(choice.name), choice.lambda ? choice.lambda : options.lambda});
+    penalty.terms.push_back({&choice.regulariser(), choice.lambda ? choice.lambda : options.lambda});
   if (penalty.terms.empty()) penalty.terms.push_back({&regulariser_named(usual), options.lambda});
 
   if (penalty.is_sparse()) {

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "recon/operators/fourier_settings.hpp"
+#include "recon/regularisers/choice.hpp"
 #include "recon/scan/reading_options.hpp"
 
 namespace mrirecon {
@@ -14,12 +15,6 @@ enum class Combination { automatic, root_sum_of_squares, maps };
 enum class PartialFourierMethod { automatic, pocs, zero };
 
 inline constexpr float default_tolerance = 3e-4F;
-
-/// A regulariser by its name in their table, with a strength that overrides `Options::lambda`.
-struct RegularizerChoice {
-  std::string name;
-  std::optional<float> lambda = {};
-};
 
 /// How the user wants a scan reconstructed. Nothing changes these once they are read.
 struct Options {

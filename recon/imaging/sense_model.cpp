@@ -29,6 +29,14 @@ LinearOperator sense_encoding(const Task& task, const ShotPhases& phases) {
 
 }  // namespace
 
+Needs needs_of_sense(const Objective& objective, const Request& request) {
+  Needs needs = needs_of(objective, request);
+  // Direct unfolding, the phases of shots and replicas each need all channels in one place.
+  needs.shares_channels = !request.layout.cartesian && !request.layout.epi && !request.layout.has_shot_phases() &&
+                          !request.options.solves_again() && request.options.map_sets != 2;
+  return needs;
+}
+
 Imaging solve_sense(const Objective& objective, const Options& options, const Task& task) {
   task.context.planner.plan(task.batch.frames);
   const ShotPhases phases(task);

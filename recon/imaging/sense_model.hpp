@@ -8,4 +8,7 @@ namespace mrirecon {
 /// phases of shots. Partial Fourier is then restored, and the phase referred to the echo time that the options give.
 Imaging solve_sense(const Objective& objective, const Options& options, const Task& task);
 
+/// What that needs, for a pipeline that does nothing more with the images.
+Needs needs_of_sense(const Objective& objective, const Request& request);
+
 }  // namespace mrirecon

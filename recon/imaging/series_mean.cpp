@@ -31,14 +31,14 @@ LinearOperator SeriesMean::summed_normal() const {
   return sum;
 }
 
-void SeriesMean::guess(const Complex* b, Complex* x) const {
+void SeriesMean::guess(const LinearOperator& normal, const Complex* b, Complex* x) const {
   Device& device = blocks_.front().device();
   const Index size = blocks_.front().domain().elements();
   Buffer<Complex> sum(device, size);
   sum.zero();
   for (Index f = first_; f < first_ + count_; ++f)
     for_each(device, size, 1, vector::Blend<Complex>{sum.data(), 1, b + f * size, 1, sum.data()});
-  ConjugateGradient(summed_normal(), mean_settings()).solve(sum.data(), x);
+  ConjugateGradient(normal, mean_settings()).solve(sum.data(), x);
   for (Index f = 1; f < std::ssize(blocks_); ++f) device.copy(x + f * size, x, sum.bytes());
 }
 

@@ -12,14 +12,14 @@ class SeriesMean {
   /// `encoding` has a block for each frame, and is applied to so many channels at once. Nothing for a short series.
   static std::optional<SeriesMean> of(const LinearOperator& encoding, Index channels_at_once);
 
-  /// `b` is A^H d, and `x` gets the image in every frame. Both are on the device.
-  void guess(const Complex* b, Complex* x) const;
+  /// The normal form of that fit. It has plans of its own, which last as long as it does.
+  [[nodiscard]] LinearOperator summed_normal() const;
+  /// `normal` is that form, `b` is A^H d, and `x` gets the image in every frame. Both are on the device.
+  void guess(const LinearOperator& normal, const Complex* b, Complex* x) const;
   [[nodiscard]] Footprint footprint() const;
 
  private:
   SeriesMean(std::span<const LinearOperator> blocks, Index channels_at_once);
-  /// It has plans of its own, which last as long as it does.
-  [[nodiscard]] LinearOperator summed_normal() const;
 
   std::vector<LinearOperator> blocks_;
   Index channels_at_once_;

@@ -54,7 +54,7 @@ struct Regulariser {
   bool takes_prior = false;
 
   /// Its proximal map for all the frames, and what that takes.
-  std::unique_ptr<Shrinkage> (*shrinkage)(const Unknowns&) = nullptr;
+  std::function<std::unique_ptr<Shrinkage>(const Unknowns&)> shrinkage = {};
   Footprint (*footprint)(const Unknowns&) = nullptr;
   /// Its default strength, over the deviation of the noise relative to the tissue's level.
   double lambda_per_noise = 0;

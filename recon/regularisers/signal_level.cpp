@@ -47,7 +47,8 @@ void add_samples(const Frame& frame, const std::vector<float>& weights, const We
     for (Index first = number * block; first < size; first += std::ssize(parts) * block) {
       const Index count = std::min(block, size - first);
       float powers[block] = {};
-      for (Index channel = 0; channel < frame.channels; ++channel) {
+      if (frame.whole) std::copy_n(frame.whole->powers.begin() + first, count, powers);
+      for (Index channel = 0; !frame.whole && channel < frame.channels; ++channel) {
         const Complex* samples = frame.samples.data() + channel * size + first;
         for (Index i = 0; i < count; ++i) powers[i] += power(samples[i]);
       }
@@ -78,7 +79,7 @@ std::vector<SignalLevel> measure_signal(const Batch& batch, FourierPlanner& plan
     const Frame& first = frame.parts().front();
     const double variance =
         batch.noise_variance ? *batch.noise_variance * first.noise_gain : estimate_noise_variance(first);
-    const double noise = variance * all.weights * static_cast<double>(frame.channels);
+    const double noise = variance * all.weights * static_cast<double>(frame.all_channels());
     const double signal = std::max(all.data - noise, 0.05 * all.data);
     const double voxel_noise = variance * all.squares / all.weights;
     const double samples_each = all.weights / frame.repeats() / static_cast<double>(batch.slices);
@@ -86,7 +87,7 @@ std::vector<SignalLevel> measure_signal(const Batch& batch, FourierPlanner& plan
                       signal > 0 ? voxel_noise * static_cast<double>(batch.frame_voxels()) / signal : 0,
                       batch.slices > 1 || lacks_centre(*frame.sampling) ? std::optional(samples_each) : std::nullopt,
                       voxel_noise, central_gap(*frame.sampling),
-                      all.spectrum.amplitude(variance * static_cast<double>(frame.channels)) * frame.repeats() /
+                      all.spectrum.amplitude(variance * static_cast<double>(frame.all_channels())) * frame.repeats() /
                           static_cast<double>(batch.frame_voxels())});
   }
   return levels;

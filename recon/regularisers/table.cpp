@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "primitives/core/error.hpp"
+#include "recon/regularisers/choice.hpp"
 #include "recon/regularisers/regulariser.hpp"
 
 namespace mrirecon {
@@ -26,5 +27,7 @@ const Regulariser& regulariser_named(std::string_view name) {
   if (found == all_regularisers().end()) throw Error("there is no regulariser '{}'", name);
   return *found;
 }
+
+const Regulariser& RegularizerChoice::regulariser() const { return own ? *own : regulariser_named(name); }
 
 }  // namespace mrirecon

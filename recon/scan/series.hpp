@@ -21,6 +21,8 @@ struct Series {
   std::vector<FrameKey> frames;
   /// Whether an image is made from all contrasts, and so has no echo or inversion time.
   bool fits_contrasts = false;
+  /// Whether its frames are the channels of one image.
+  bool is_by_coil = false;
 
   [[nodiscard]] bool is_quantitative() const { return !units.empty(); }
   [[nodiscard]] bool is_time() const { return units == "ms"; }
@@ -28,7 +30,7 @@ struct Series {
 
 /// The names of all further series that any pipeline makes, by which the files of an earlier run are found.
 inline constexpr std::string_view companion_names[] = {"gfactor", "magnitude", "m0", "residual",     "error",
-                                                       "leakage", "md",        "fa", "coefficients", "t2"};
+                                                       "leakage", "md",        "fa", "coefficients", "t2", "background"};
 
 /// Where and when one image was acquired.
 struct ImageLabel {
@@ -52,6 +54,8 @@ struct Images {
   float scale = 1;
   /// Where the batch's one frame pools its contrasts and gives several images: the contrast of each.
   std::vector<std::uint16_t> contrasts = {};
+  /// Where the images are not those of the batch's frames: the place of each among the frames of the series.
+  std::vector<Index> frames = {};
 };
 
 }  // namespace mrirecon

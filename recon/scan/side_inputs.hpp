@@ -44,6 +44,8 @@ struct SideInputs {
   std::shared_ptr<const Curves> basis = {};
   std::shared_ptr<const Schedule> schedule = {};
   std::shared_ptr<const Dictionary> dictionary = {};
+  /// With maps that this program wrote: one volume like them, from 0 in tissue to 1 where there is none.
+  const Volumes* coil_background = nullptr;
 };
 
 }  // namespace mrirecon

@@ -25,7 +25,7 @@ class RanksTest : public CommandTest {
         ranks);
   }
 
-  void expect_alike(const std::string& words, const std::vector<std::string>& endings = {""}) {
+  void expect_alike(const std::string& words, const std::vector<std::string>& endings = {""}, double tolerance = 1e-5) {
     for (const int ranks : {1, 2, 3}) {
       ASSERT_EQ(mrirecon(fmt::format("-q {0} --device cpu -o {1}.nii --report r{1}.json", words, ranks), mpirun(ranks)),
                 0)
@@ -33,7 +33,7 @@ class RanksTest : public CommandTest {
       for (const std::string& ending : endings) {
         EXPECT_LT(relative_error(magnitudes(fmt::format("{}{}.nii", ranks, ending)),
                                  exact(magnitudes("1" + ending + ".nii"))),
-                  1e-5)
+                  tolerance)
             << words << ranks;
       }
       const auto report = nlohmann::json::parse(contents(fmt::format("r{}.json", ranks)));
@@ -66,6 +66,28 @@ TEST_F(RanksTest, AnyNumberGivesTheSameFieldCorrectedSeries) {
 TEST_F(RanksTest, AnyNumberGivesTheSameMaps) {
   simulate_scan("--slices 3 --te 10,30,60 --decay -o scan.mrd");
   expect_alike("scan.mrd --pipeline t2", {"", "_m0"});
+}
+
+TEST_F(RanksTest, AVolumeIsSharedByItsChannels) {
+  simulate_scan("--trajectory radial --matrix 24x24x24 --coils 7 --readouts 300 --write-coil-maps -o scan.h5");
+  expect_alike("scan.h5 --pipeline cs --iterations 8", {""}, 1e-4);
+  expect_alike("scan.h5 --coil-maps scan_maps.nii", {""}, 1e-4);
+  const auto bytes = [&](const char* report) {
+    return nlohmann::json::parse(contents(report))["peak_device_bytes"].get<double>();
+  };
+  // The first of three ranks holds two of the seven maps.
+  EXPECT_LT(bytes("r3.json"), bytes("r1.json") - 5 * 24 * 24 * 24 * 8);
+}
+
+TEST_F(RanksTest, ASeriesIsSharedAmongMoreRanksThanChannels) {
+  simulate_scan("--trajectory radial --matrix 24x24 --coils 2 --readouts 5 --repetitions 24 -o scan.h5");
+  expect_alike("scan.h5 --regularizer temporal-tv --iterations 8", {""}, 1e-4);
+}
+
+TEST_F(RanksTest, AFailureEndsAllThatShareChannels) {
+  simulate_scan("--trajectory radial --slices 2 -o scan.mrd");
+  spoil("scan.mrd", "bad.mrd");
+  expect_refusal("bad.mrd -o image.nii", "not finite", 1, mpirun(3));
 }
 
 TEST_F(RanksTest, AFailedRankFailsTheJobAndLeavesNothing) {

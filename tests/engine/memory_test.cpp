@@ -43,6 +43,8 @@ std::vector<EngineCase> footprint_cases() {
       {"gridding", {.trajectory = radial, .matrix = {96, 96, 1}, .coils = 4}, {.pipeline = "direct"}},
       {"grappa", {.matrix = plane, .acceleration = 3, .repetitions = 2}, {.pipeline = "grappa"}},
       {"grappa in 3D", {.matrix = volume, .coils = 6}, {.pipeline = "grappa"}},
+      {"coil maps", {.matrix = plane}, {.pipeline = "coil-maps"}},
+      {"coil images", {.matrix = plane, .acceleration = 1}, {.pipeline = "coil-images"}},
       {"long series",
        {.trajectory = radial, .matrix = {48, 48, 1}, .coils = 3, .readouts = 5, .repetitions = 24},
        {.regularizers = {{"temporal-tv"}}}},

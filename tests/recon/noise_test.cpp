@@ -33,6 +33,14 @@ void expect_white(ScanSource& scan) {
 
 TEST(Noise, IsWhiteAfterwardsWithThePredictedVariance) { expect_white(*correlated_noise().scan); }
 
+TEST(Noise, IsColouredAgainInWrittenCoilImages) {
+  const Simulation simulation = correlated_noise();
+  const Options each_coil{.pipeline = "coil-images", .keep_phase = true};
+  const std::vector<Complex> restored = run(*simulation.scan, each_coil).images;
+  remove_readouts(*simulation.scan, [](const AcquisitionHeader& readout) { return readout.has_any(Flag::noise); });
+  EXPECT_LT(relative_error(restored, exact(run(*simulation.scan, each_coil).images)), 1e-4);
+}
+
 TEST(Noise, IsWhiteInConjugatedData) {
   const Simulation simulation = correlated_noise();
   simulation.scan->header.vendor = "siemens";

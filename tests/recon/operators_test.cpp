@@ -85,6 +85,8 @@ class AlgebraTest : public OnDevice {
     const LinearOperator points = transform({false});
     const auto plan = make_nonuniform_fourier(device(), frame(false).sampling, channels, {.channels_at_once = 2});
     return {{"diagonal", weighting()},
+            {"scaled and reshaped",
+             Complex{0.5F, -2} * reshaped(fft_operator(device(), shape), {{"element", voxels(shape)}}, image)},
             {"roughness", roughness(device(), image.with("item", 2), shape, {0.5F, 2})},
             {"prior", edge_weighted_roughness(device(), image.with("item", 2), shape, anatomy_, {0.5F, 2}, journal_)},
             {"fft", fft},
