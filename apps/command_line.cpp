@@ -181,7 +181,7 @@ OptionTable simulation_options(SimulateOptions& simulation) {
       flag_option("decay", protocol.decays, "Let the echoes decay. NAME_t2.nii.gz is the truth"),
       flag_option("texture", protocol.texture, "Give the tissues folds and grain, as real ones have"),
       number_option("snr", protocol.snr, 0.0, 1e9, "Of the brightest tissue, if fully sampled; 0 adds no noise"),
-      number_option("seed", protocol.seed, 0U, ~0U, "Of the noise")};
+      number_option("seed", protocol.seed, 0U, ~0U, "Of the noise and the texture")};
 }
 
 }  // namespace

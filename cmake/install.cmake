@@ -11,15 +11,21 @@ foreach(module mrirecon_cuda mrirecon_dicom mrirecon_mpi)
   endif()
 endforeach()
 
+if(MRIRECON_COMMAND)
+  install(TARGETS mrirecon)
+endif()
+
 if(MRIRECON_PYTHON)
   set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/${CMAKE_INSTALL_LIBDIR}")
   install(TARGETS _core LIBRARY DESTINATION .)
   install(TARGETS mrirecon_library LIBRARY NAMELINK_SKIP)
+  if(TARGET mrirecon_cuda)
+    # This is where pip puts NVIDIA's libraries, for CUDA 13 and for 12.
+    set(from_pip cu13 cufft cusparse)
+    list(TRANSFORM from_pip REPLACE "(.+)" "$ORIGIN/../../../nvidia/\\1/lib")
+    set_target_properties(mrirecon_cuda PROPERTIES INSTALL_RPATH "${from_pip}")
+  endif()
   return()
-endif()
-
-if(MRIRECON_COMMAND)
-  install(TARGETS mrirecon)
 endif()
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/mrirecon)

@@ -73,7 +73,7 @@ float paint(const Shape& shape, const Point& point, float Ellipsoid::*contrast) 
 /// octaves from `lowest` to `highest` cycles per field of view, and each octave has half the power of the one below.
 class Waves {
  public:
-  Waves(double lowest, double highest, int count) {
+  Waves(double lowest, double highest, int count, unsigned seed) {
     double total = 0;
     for (int i = 0; i < count; ++i) {
       const auto spread = [i](double irrational) { return std::fmod((i + 0.5) * irrational, 1.0); };
@@ -82,7 +82,7 @@ class Waves {
       const Complex across = phasor(spread(std::numbers::phi)) * static_cast<float>(std::sqrt(1 - z * z));
       const auto radians = static_cast<float>(std::numbers::pi * cycles);
       waves_.push_back({{radians * across.re, radians * across.im, radians * static_cast<float>(z)},
-                        static_cast<float>(two_pi * spread(std::numbers::sqrt3)),
+                        static_cast<float>(two_pi * spread(std::numbers::sqrt3 * seed * (i + 1))),
                         static_cast<float>(1 / std::sqrt(cycles))});
       total += 0.5 / cycles;
     }
@@ -108,11 +108,11 @@ class Waves {
 
 }  // namespace
 
-void add_texture(Volumes& phantom) {
+void add_texture(Volumes& phantom, unsigned seed) {
   const Shape& shape = phantom.shape;
   const auto side = static_cast<double>(std::max({shape.x, shape.y, shape.z, Index{16}}));
-  const Waves folds(side / 22, side / 8, 24);
-  const Waves grain(side / 16, side / 2, 64);
+  const Waves folds(side / 22, side / 8, 24, seed);
+  const Waves grain(side / 16, side / 2, 64, seed);
   for_each_point(shape, [&](Index voxel, const Point& p) {
     Complex& value = phantom.values[voxel];
     if (power(value) == 0) return;

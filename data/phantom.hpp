@@ -8,8 +8,9 @@ namespace mrirecon {
 /// about 0.5 to 1.
 Volumes make_phantom(const Shape& shape);
 
-/// Gives its tissues folds like those of the cortex, and a fine grain, so that they are nowhere flat.
-void add_texture(Volumes& phantom);
+/// Gives its tissues folds like those of the cortex, and a fine grain, so that they are nowhere flat. Each seed
+/// gives others.
+void add_texture(Volumes& phantom, unsigned seed);
 
 /// The same head in another contrast, as an anatomical scan would show it. It lacks the faint lesion.
 std::vector<float> make_anatomy(const Shape& shape);

@@ -332,7 +332,7 @@ Simulation simulate(Device& device, const Protocol& protocol) {
   const Geometry geometry = geometry_for(protocol);
   Simulation simulation{std::make_unique<MemorySource>(), make_phantom(geometry.matrix),
                         make_coil_maps(geometry.matrix, protocol.coils), geometry};
-  if (protocol.texture) add_texture(simulation.truth);
+  if (protocol.texture) add_texture(simulation.truth, protocol.seed);
   MemorySource& scan = *simulation.scan;
   scan.header = header_for(protocol, geometry);
   if (protocol.snr > 0 && protocol.noise_scan) add_noise_scan(protocol, scan);

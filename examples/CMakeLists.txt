@@ -9,7 +9,7 @@ else()
   find_package(mrirecon 0.1 REQUIRED)
 endif()
 
-foreach(name file pushed operator)
+foreach(name file pushed operator ct)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE mrirecon::mrirecon)
 endforeach()

@@ -1,104 +1,13 @@
 // The C++ library as it is, on flat arrays. The package around this gives them shapes.
 
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/array.h>
-#include <nanobind/stl/filesystem.h>
-#include <nanobind/stl/map.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
 #include <omp.h>
 
-#include <atomic>
-#include <chrono>
-#include <thread>
+#include "glue.hpp"
 
-#include "mrirecon/mrirecon.hpp"
-
-namespace nb = nanobind;
 using namespace mrirecon;
+using namespace mrirecon::python;
 
 namespace {
-
-using Settings = std::map<std::string, std::string>;
-using Path = std::filesystem::path;
-
-/// Releases the GIL for a call. A daemon thread that asks for it back once Python is shutting down is killed in the
-/// middle of C++ code, so an exit first stops the calls in flight.
-class InFlight {
- public:
-  InFlight() {
-    stop_if_exiting();
-    ++calls;
-    thread_ = PyEval_SaveThread();
-  }
-  InFlight(const InFlight&) = delete;
-  InFlight& operator=(const InFlight&) = delete;
-  ~InFlight() {
-    PyEval_RestoreThread(thread_);
-    --calls;
-  }
-
-  /// With the GIL held.
-  static void stop_if_exiting() {
-    if (!exiting || *exiting == std::this_thread::get_id()) return;
-    PyErr_SetNone(PyExc_SystemExit);
-    throw nb::python_error();
-  }
-
-  static void before_exit() {
-    exiting = std::this_thread::get_id();
-    const nb::gil_scoped_release unlocked;
-    while (calls > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-
-  /// The child of a fork has only the thread that forked.
-  static void after_fork() { calls = 0; }
-
- private:
-  static inline std::atomic<int> calls = 0;
-  static inline std::optional<std::thread::id> exiting;
-  PyThreadState* thread_;
-};
-
-using Unlocked = nb::call_guard<InFlight>;
-
-template <class T>
-using Array = nb::ndarray<T, nb::c_contig>;
-
-template <class T>
-std::span<T> span_of(const Array<T>& array) {
-  return {array.data(), array.size()};
-}
-
-std::vector<float> copy_of(const Array<const float>& array) { return {array.data(), array.data() + array.size()}; }
-
-Options options_of(const Settings& settings) {
-  Options options;
-  for (const auto& setting : settings) options.set(setting.first, setting.second);
-  return options;
-}
-
-Stream stream_of(std::uintptr_t address) {
-  return {reinterpret_cast<void*>(address)};  // NOLINT(performance-no-int-to-ptr): Python has it as a number
-}
-
-/// Lets Python handle its signals, and tells `callback`, which may be None and must outlive the result.
-Progress progress_of(const nb::handle& callback) {
-  using Clock = std::chrono::steady_clock;
-  return [&callback, due = Clock::time_point()](double fraction) mutable {
-    // Taking the GIL from a busy thread can cost more than an iteration.
-    if (callback.is_none() && Clock::now() < due) return true;
-    const nb::gil_scoped_acquire locked;
-    due = Clock::now() + std::chrono::milliseconds(50);
-    InFlight::stop_if_exiting();
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    if (!callback.is_none()) callback(fraction);
-    return true;
-  };
-}
 
 /// It borrows its callbacks from the Python object that owns it, where the garbage collector can see them.
 class Pushed {
@@ -146,11 +55,13 @@ void add_images(nb::module_& module) {
 void add_reconstruction(nb::module_& module) {
   module.def(
       "reconstruct",
-      [](const Path& scan, const std::optional<Path>& output, const Settings& settings, nb::handle progress) {
-        return output ? reconstruct_to_file(scan, *output, options_of(settings), progress_of(progress))
-                      : reconstruct(scan, options_of(settings), progress_of(progress));
+      [](const Path& scan, const std::optional<Path>& output, const Settings& settings,
+         const std::optional<Callback>& denoiser, nb::handle progress) {
+        const Options options = options_of(settings, denoiser);
+        return output ? reconstruct_to_file(scan, *output, options, progress_of(progress))
+                      : reconstruct(scan, options, progress_of(progress));
       },
-      nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(), Unlocked());
+      nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg().none(), Unlocked());
   nb::class_<Pushed>(module, "Reconstructor")
       .def(nb::init<const std::string&, const Settings&, nb::handle, nb::handle>(), nb::arg(), nb::arg(), nb::arg(),
            nb::arg().none(), Unlocked())
@@ -172,6 +83,15 @@ void apply(const Operator& self, const Array<const Complex>& in, const Array<Com
   (self.*Form)(span_of(in), span_of(out), stream_of(stream));
 }
 
+template <auto Form>
+std::pair<std::vector<float>, bool> solve(const Operator& self, const Array<const Complex>& in, const Array<Complex>& x,
+                                          const Settings& settings, const std::optional<Callback>& denoiser,
+                                          nb::handle progress, std::uintptr_t stream) {
+  const Convergence solved =
+      (self.*Form)(span_of(in), span_of(x), options_of(settings, denoiser), progress_of(progress), stream_of(stream));
+  return {solved.residuals(), solved.reached_tolerance()};
+}
+
 void add_operator(nb::module_& module) {
   // A converted output would be written and lost.
   const auto as_it_is = nb::arg().noconvert();
@@ -180,15 +100,10 @@ void add_operator(nb::module_& module) {
       .def("forward", apply<&Operator::forward>, as_it_is, as_it_is, nb::arg(), Unlocked())
       .def("adjoint", apply<&Operator::adjoint>, as_it_is, as_it_is, nb::arg(), Unlocked())
       .def("normal", apply<&Operator::normal>, as_it_is, as_it_is, nb::arg(), Unlocked())
-      .def(
-          "solve",
-          [](const Operator& self, const Array<const Complex>& data, const Array<Complex>& x, const Settings& settings,
-             nb::handle progress, std::uintptr_t stream) {
-            const Convergence solved =
-                self.solve(span_of(data), span_of(x), options_of(settings), progress_of(progress), stream_of(stream));
-            return std::pair(solved.residuals(), solved.reached_tolerance());
-          },
-          as_it_is, as_it_is, nb::arg(), nb::arg().none(), nb::arg(), Unlocked());
+      .def("solve", solve<&Operator::solve>, as_it_is, as_it_is, nb::arg(), nb::arg().none(), nb::arg().none(),
+           nb::arg(), Unlocked())
+      .def("solve_normal", solve<&Operator::solve_normal>, as_it_is, as_it_is, nb::arg(), nb::arg().none(),
+           nb::arg().none(), nb::arg(), Unlocked());
 }
 
 void add_plans(nb::module_& module) {
@@ -266,4 +181,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the 
   add_operator(module);
   add_plans(module);
   add_histograms(module);
+  add_algebra(module);
+  add_scans(module);
 }

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,6 +13,24 @@ _LEGACY_STREAM = 1
 
 def _is(array: Any, package: str, kind: str) -> bool:
     return package in sys.modules and isinstance(array, getattr(sys.modules[package], kind))
+
+
+def shape_of(array: Any) -> tuple[int, ...]:
+    return tuple(np.shape(array))
+
+
+def package_of(array: Any) -> Literal["numpy", "cupy", "torch"]:
+    return "torch" if _is(array, "torch", "Tensor") else "cupy" if _is(array, "cupy", "ndarray") else "numpy"
+
+
+def needs_gradient(array: Any) -> bool:
+    return bool(_is(array, "torch", "Tensor") and array.requires_grad)
+
+
+def to_host(array: Any) -> Any:
+    if package_of(array) == "torch":
+        return np.from_dlpack(array.detach().resolve_conj().cpu())
+    return array.get() if package_of(array) == "cupy" else np.asarray(array)
 
 
 def device_of(array: Any) -> str:

@@ -11,6 +11,19 @@ from . import _core
 Counter = Literal["slice", "contrast", "phase", "repetition", "set"]
 
 
+def number_of(which: Counter) -> int:
+    """The place of a counter in the library's list, and in an ISMRMRD ImageHeader."""
+    if which not in get_args(Counter):
+        raise ValueError(f"a counter is one of {', '.join(get_args(Counter))}")
+    return get_args(Counter).index(which)
+
+
+def affine_of(voxel_to_lps: list[list[float]]) -> NDArray[np.float64]:
+    affine = np.array(voxel_to_lps)
+    affine[:2] *= -1
+    return affine
+
+
 class ReconstructionWarning(UserWarning):
     """A reason to doubt the images."""
 
@@ -27,17 +40,13 @@ class Image:
         planes, frames = image.shape[2:]
         self._headers = [[image.mrd_header(frame, plane) for plane in range(planes)] for frame in range(frames)]
         self.data: NDArray[Any] = image.values().reshape(image.shape, order="F")
-        self.affine: NDArray[np.float64] = np.array(image.voxel_to_lps)
-        self.affine[:2] *= -1
+        self.affine: NDArray[np.float64] = affine_of(image.voxel_to_lps)
         self.name: str = image.name
         self.units: str = image.units
 
     def counter(self, which: Counter, frame: int = 0, plane: int = 0) -> int:
         """Of the acquisitions behind one frame, at one index along the slice axis."""
-        if which not in get_args(Counter):
-            raise ValueError(f"a counter is one of {', '.join(get_args(Counter))}")
-        # The header has them in this order.
-        return int(np.frombuffer(self.mrd_header(frame, plane), "<u2", 5, 98)[get_args(Counter).index(which)])
+        return int(np.frombuffer(self.mrd_header(frame, plane), "<u2", 5, 98)[number_of(which)])
 
     def mrd_header(self, frame: int = 0, plane: int = 0) -> bytes:
         """The ISMRMRD ImageHeader of the slice or slab there."""

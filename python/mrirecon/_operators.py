@@ -4,17 +4,16 @@ Arrays are in C order. The library's first axis runs fastest, so shapes and coor
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arrays import device_of, empty_beside, stream_of, view, wait_for
-from ._options import Progress, settings_of
-
-Array = TypeVar("Array")
+from ._algebra import Array, Operator
+from ._arrays import device_of, empty_beside, shape_of, stream_of, view, wait_for
+from ._callbacks import Package, as_map
+from ._options import settings_of
 
 
 def _shaped(name: str, array: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.float32]:
@@ -30,80 +29,11 @@ def _points(shape: Sequence[int], trajectory: ArrayLike) -> NDArray[np.float32]:
     )
 
 
-@dataclass(frozen=True)
-class Solution(Generic[Array]):
-    """`residuals` has one for each iteration, relative to the right-hand side."""
-
-    x: Array
-    residuals: list[float]
-    reached_tolerance: bool
-
-
-class Operator:
-    """A linear map between complex arrays, which `encoding`, `fft`, `convolution` and `sparse_matrix` make.
-
-    An operand may have further axes in front. The result is of the operand's package and on its device, or goes to
-    `out`. Arrays on the GPU are used where they are, in the order of the current stream.
-    """
-
-    def __init__(self, core: _core.Operator, input_shape: Sequence[int], output_shape: Sequence[int]) -> None:
-        self._core = core
-        self.input_shape: tuple[int, ...] = tuple(input_shape)
-        self.output_shape: tuple[int, ...] = tuple(output_shape)
-        self.device: str = core.device
-
-    def forward(self, x: Array, *, out: Array | None = None) -> Array:
-        return self._apply(self._core.forward, x, self.input_shape, out, self.output_shape)
-
-    def adjoint(self, y: Array, *, out: Array | None = None) -> Array:
-        return self._apply(self._core.adjoint, y, self.output_shape, out, self.input_shape)
-
-    def normal(self, x: Array, *, out: Array | None = None) -> Array:
-        """The adjoint after the forward map."""
-        return self._apply(self._core.normal, x, self.input_shape, out, self.input_shape)
-
-    def solve(
-        self,
-        data: Array,
-        *,
-        lambda_: float = 0,
-        iterations: int | None = None,
-        tolerance: float | None = None,
-        progress: Progress = None,
-        out: Array | None = None,
-    ) -> Solution[Array]:
-        """Solves normal(x) + lambda x = adjoint(data) by conjugate gradients, for one x."""
-        settings = settings_of({"lambda": lambda_, "iterations": iterations, "tolerance": tolerance})
-        outcomes = []
-
-        def run(samples: object, x: object, stream: int) -> None:
-            outcomes.append(self._core.solve(samples, x, settings, progress, stream))
-
-        return Solution(self._apply(run, data, self.output_shape, out, self.input_shape), *outcomes[0])
-
-    def _apply(
-        self,
-        run: Callable[[object, object, int], None],
-        operand: Array,
-        own: tuple[int, ...],
-        out: Array | None,
-        other: tuple[int, ...],
-    ) -> Array:
-        shape = _shape_of(operand)
-        if shape[-len(own) :] != own:
-            raise ValueError(f"the operand's shape must end in {own}, and is {shape}")
-        wanted = shape[: -len(own)] + other
-        result: Array = empty_beside(operand, wanted, "complex64") if out is None else out
-        if _shape_of(result) != wanted:
-            raise ValueError(f"`out` must have the shape {wanted}, not {_shape_of(result)}")
-        stream = stream_of(operand, result)
-        source = view(operand, "complex64", self.device, stream)
-        run(source, view(result, "complex64", self.device, stream, is_output=True), stream)
-        return result
-
-
-def _shape_of(array: Any) -> tuple[int, ...]:
-    return tuple(np.shape(array))
+def _description(array: Any, device: str) -> Any:
+    """The memory of an array that describes an operator, once it is complete."""
+    memory = view(array, "complex64", "cuda:0" if device == "cuda" else device, stream_of(array))
+    wait_for(array)
+    return memory
 
 
 def encoding(
@@ -137,14 +67,14 @@ def encoding(
     coils: tuple[int, ...] = ()
     maps = None
     if coil_maps is not None:
-        coils = _shape_of(coil_maps)[:1]
-        if _shape_of(coil_maps) != coils + shape:
-            raise ValueError(f"coil_maps must have a coil axis before {shape}, and are {_shape_of(coil_maps)}")
-        maps = view(coil_maps, "complex64", "cuda:0" if device == "cuda" else device, stream_of(coil_maps))
-        wait_for(coil_maps)
+        coils = shape_of(coil_maps)[:1]
+        if shape_of(coil_maps) != coils + shape:
+            raise ValueError(f"coil_maps must have a coil axis before {shape}, and are {shape_of(coil_maps)}")
+        maps = _description(coil_maps, device)
     factors = None if weights is None else _shaped("weights", weights, samples)
     settings = settings_of({"accuracy": accuracy, "fourier": fourier, "device": device, "threads": threads})
-    return Operator(_core.encoding(shape[::-1], points, maps, field, factors, settings), shape, coils + samples)
+    core = _core.encoding(shape[::-1], points, maps, field, factors, settings)
+    return Operator(core, shape, coils + samples, has_weights=weights is not None)
 
 
 def density_weights(
@@ -184,6 +114,45 @@ def sparse_matrix(matrix: Any, *, device: str | None = None, threads: int | None
     )
 
 
+def identity(shape: Sequence[int], *, device: str | None = None, threads: int | None = None) -> Operator:
+    return Operator(_core.identity(shape[::-1], settings_of({"device": device, "threads": threads})), shape, shape)
+
+
+def diagonal(factors: Any, *, device: str | None = None, threads: int | None = None) -> Operator:
+    """Multiplies each element by its own factor. They are copied, and if they are on a GPU that is the default."""
+    shape, device = shape_of(factors), device or device_of(factors)
+    settings = settings_of({"device": device, "threads": threads})
+    return Operator(_core.diagonal(shape[::-1], _description(factors, device), settings), shape, shape)
+
+
+def coil_maps(maps: Any, *, device: str | None = None, threads: int | None = None) -> Operator:
+    """From an image to that image times each of the maps [coil, *shape]. They are taken as `diagonal`'s factors are."""
+    shape, device = shape_of(maps), device or device_of(maps)
+    settings = settings_of({"device": device, "threads": threads})
+    return Operator(_core.coil_maps(shape[:0:-1], _description(maps, device), settings), shape[1:], shape)
+
+
+def function_operator(
+    input_shape: Sequence[int],
+    output_shape: Sequence[int],
+    forward: Callable[[Any], Any],
+    adjoint: Callable[[Any], Any],
+    *,
+    arrays: Package = "numpy",
+    device: str | None = None,
+    threads: int | None = None,
+) -> Operator:
+    """Your own linear map, and its adjoint. Each takes one operand, which it must neither change nor keep.
+
+    `arrays` names the package of that operand. CuPy's and PyTorch's lie on the operator's device, and NumPy's are copied
+    from there.
+    """
+    maps = as_map(forward, input_shape, output_shape, arrays), as_map(adjoint, output_shape, input_shape, arrays)
+    settings = settings_of({"device": device or ("cuda" if arrays == "cupy" else "cpu"), "threads": threads})
+    core = _core.function_operator(input_shape[::-1], output_shape[::-1], *maps, settings)
+    return Operator(core, input_shape, output_shape, borrowed=maps)
+
+
 def histogram(
     points: Array,
     bins: Sequence[int],
@@ -197,11 +166,11 @@ def histogram(
 
     The result has an axis for each column, and is int32, or with weights their float64 sums.
     """
-    shape = _shape_of(points)
+    shape = shape_of(points)
     if shape[-1:] != (3,) or {len(bins), len(low), len(high)} != {3}:
         raise ValueError("the points, the bins and their ends must have three coordinates")
-    if weights is not None and _shape_of(weights) != shape[:-1]:
-        raise ValueError(f"weights must have the shape {shape[:-1]}, not {_shape_of(weights)}")
+    if weights is not None and shape_of(weights) != shape[:-1]:
+        raise ValueError(f"weights must have the shape {shape[:-1]}, not {shape_of(weights)}")
     device, stream = device_of(points), stream_of(points, weights)
     dtype = "int32" if weights is None else "float64"
     result = empty_beside(points, bins[::-1], dtype)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
+from ._callbacks import Denoiser, Package, as_denoiser
 from ._images import Image, ReconstructionWarning, Result
 from ._options import Option, Progress, settings_of
 
@@ -19,22 +20,53 @@ def _warn(texts: Iterable[str]) -> None:
         warnings.warn(text, ReconstructionWarning, stacklevel=3)
 
 
-def reconstruct(scan: str | os.PathLike[str], *, progress: Progress = None, **options: Option) -> Result:
+def _run(
+    scan: str | os.PathLike[str],
+    output: str | os.PathLike[str] | None,
+    regularizer: Option | Denoiser,
+    arrays: Package,
+    progress: Progress,
+    options: dict[str, Option],
+) -> Result:
+    own = as_denoiser(regularizer, arrays) if callable(regularizer) else None
+    options = {"regularizer": None if callable(regularizer) else regularizer, **options}
+    if arrays == "cupy":
+        options.setdefault("device", "cuda")
+    return Result(_core.reconstruct(scan, output, settings_of(options), own, progress))
+
+
+def reconstruct(
+    scan: str | os.PathLike[str],
+    *,
+    regularizer: Option | Denoiser = None,
+    arrays: Package = "numpy",
+    progress: Progress = None,
+    **options: Option,
+) -> Result:
     """The images of a scan in any format that the command reads.
 
     The options are the command's flags, with underscores: `pipeline="sense"`, `coil_maps=path`, `lambda_=0.01`,
     `complex=True`, `te=[5, 10]`. `progress` gets the fraction that is done, and stops the work by raising.
+
+    The regulariser may be a function of an image and a threshold, which `cs` then calls in each iteration, perhaps from
+    another thread. `arrays` names the image's package. CuPy's and PyTorch's lie where the work is, without a copy.
     """
-    result = Result(_core.reconstruct(scan, None, settings_of(options), progress))
+    result = _run(scan, None, regularizer, arrays, progress, options)
     _warn(result.warnings)
     return result
 
 
 def reconstruct_to_file(
-    scan: str | os.PathLike[str], output: str | os.PathLike[str], *, progress: Progress = None, **options: Option
+    scan: str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    *,
+    regularizer: Option | Denoiser = None,
+    arrays: Package = "numpy",
+    progress: Progress = None,
+    **options: Option,
 ) -> Result:
     """As `reconstruct`, but to files, as the command's -o writes them. For DICOM, give a str that ends in a slash."""
-    result = Result(_core.reconstruct(scan, output, settings_of(options), progress))
+    result = _run(scan, output, regularizer, arrays, progress, options)
     _warn(result.warnings)
     return result
 

@@ -69,6 +69,87 @@ class OperatorsTest : public LibraryTest {
 };
 ON_EVERY_DEVICE(OperatorsTest);
 
+TEST_P(OperatorsTest, OperatorsMadeFromOthersAreTheirMatrices) {
+  const Shape shape{7, 5};
+  constexpr std::int64_t size = 35;
+  constexpr std::int64_t samples = 61;
+  const auto k = reals(2 * samples, -0.5F, 0.5F);
+  const auto weights = reals(samples, 0.5F, 2);
+  const auto maps = complexes(11 * size);
+  const auto factors = complexes(size);
+  const Function reverse = [](const Arrays& arrays) { std::ranges::reverse_copy(arrays.in, arrays.out.begin()); };
+  const Operator mixed = Complex(0, 2) * diagonal(shape, factors, on_device()) - identity(shape, on_device()) +
+                         function_operator(shape, shape, reverse, reverse, Memory::host, on_device());
+  const Entry of_mixed = [&](std::int64_t row, std::int64_t column) {
+    return (row == column ? Exact(0, 2) * Exact(factors[row]) - 1.0 : 0) + (row == size - 1 - column ? 1.0 : 0.0);
+  };
+  expect_matrix(mixed, of_mixed, 1e-5);
+  expect_matrix(
+      adjoint(mixed), [&](std::int64_t row, std::int64_t column) { return std::conj(of_mixed(column, row)); }, 1e-5);
+
+  const Operator sense = encoding(SignalModel(shape, k).weights(weights), on_device()) * coil_maps(shape, maps, on_device());
+  const Entry of_sense = [&](std::int64_t row, std::int64_t column) {
+    const float* at = &k[2 * (row % samples)];
+    return Exact(maps[row / samples * size + column]) * turn(at[0] * static_cast<double>(coordinate(shape, column, 0) - 3) +
+                                                             at[1] * static_cast<double>(coordinate(shape, column, 1) - 2));
+  };
+  const Entry of_fft = [&](std::int64_t row, std::int64_t column) {
+    return turn(static_cast<double>(coordinate(shape, row, 0) * coordinate(shape, column, 0)) / 7 +
+                static_cast<double>(coordinate(shape, row, 1) * coordinate(shape, column, 1)) / 5);
+  };
+  const auto times = [](const Entry& left, const Entry& right) -> Entry {
+    return [=](std::int64_t row, std::int64_t column) {
+      Exact sum;
+      for (std::int64_t i = 0; i < size; ++i) sum += left(row, i) * right(i, column);
+      return sum;
+    };
+  };
+  expect_matrix(sense, of_sense, 1e-3, weights);
+  // These two have plans on queues of their own.
+  expect_matrix(sense * fft(shape, on_device()), times(of_sense, of_fft), 1e-3, weights);
+  expect_matrix(
+      stack({mixed, normal(fft(shape, on_device()))}),
+      [&](std::int64_t row, std::int64_t column) {
+        return row < size ? of_mixed(row, column) : Exact(row - size == column ? size : 0);
+      },
+      1e-5);
+  expect_refusal([&] { sense + sense; }, "weights");
+  expect_refusal([&] { fft({4}, on_device()) * mixed; }, "cannot follow");
+}
+
+TEST_P(OperatorsTest, ADenoiserIsTheProximalMapOfASolve) {
+  const auto b = complexes(std::int64_t{2} * 45);
+  const auto shrunk = [](Complex value, float threshold) { return value * std::max(1 - threshold / std::abs(value), 0.0F); };
+  const auto shrink = [&](const Arrays& arrays, float threshold) {
+    EXPECT_EQ(arrays.shape, (Shape{9, 5, 1}));
+    std::ranges::transform(arrays.in, arrays.out.begin(), [&](Complex value) { return shrunk(value, threshold); });
+  };
+  const Options own = Options().set("lambda", 0.5).set_denoiser({shrink, Memory::host}).set("tolerance", 1e-6);
+  std::vector<Complex> x(b.size());
+  (Complex(2) * identity({9, 5}, on_device())).solve_normal(b, x, own);
+  std::vector<Complex> expected(b.size());
+  std::ranges::transform(b, expected.begin(), [&](Complex value) { return shrunk(value, 0.5F) / 4.0F; });
+  EXPECT_LT(relative_error(x, expected), 1e-4);
+  expect_refusal([&] { fft({4}, Options().set_denoiser({shrink})); }, "regularizer");
+}
+
+TEST_P(OperatorsTest, AnOpenedScanGivesTheImagesOfSense) {
+  const auto path = simulate("--slices 2 --write-coil-maps");
+  const auto solving = [](Options options) { return options.set("lambda", 0.01).set("tolerance", 1e-6); };
+  const Options reading = on_device().set("coil-maps", at("scan_maps.nii").string());
+  const Scan scan(path, reading);
+  ASSERT_EQ(scan.size(), 2);
+  EXPECT_EQ(scan.batch(1).counter(Counter::slice), 1);
+  const Result own = scan.images([&](std::int64_t number, std::span<Complex> image) {
+    const Batch batch = scan.batch(number);
+    batch.encoding().solve(batch.kspace(), image, solving({}));
+  });
+  const Image expected = reconstruct(path, solving(reading)).images().front();
+  EXPECT_LT(relative_error(own.images().front().values(), expected.values()), 1e-3);
+  EXPECT_EQ(own.images().front().voxel_to_lps(), expected.voxel_to_lps());
+  expect_refusal([&] { static_cast<void>(scan.batch(2)); }, "2 batches");
+}
+
 TEST_P(OperatorsTest, EncodingIsTheSignalModel) {
   constexpr std::int64_t samples = 151;
   for (const Shape& shape : {Shape{23}, {13, 10}, {1, 9}, {5, 1, 6}, {7, 6, 5}}) {

@@ -1,12 +1,10 @@
 """PyTorch's and CuPy's arrays. Without the package or a GPU these are skipped, unless MRIRECON_REQUIRE_GPU is set."""
 
-import importlib
-import os
 import unittest
 
 import mrirecon
 import numpy as np
-from support import error, noise
+from support import error, need, noise
 
 SHAPE = (60, 45)
 
@@ -18,17 +16,8 @@ class Frameworks(unittest.TestCase):
         self.maps, self.x = noise(random, 5, *SHAPE), noise(random, 3, *SHAPE)
         self.host = mrirecon.encoding(SHAPE, self.k, coil_maps=self.maps)
 
-    def need(self, package, device):
-        try:
-            mrirecon.fft((1,), device=device)
-            return importlib.import_module(package)
-        except (ImportError, mrirecon.Error) as reason:
-            if "MRIRECON_REQUIRE_GPU" in os.environ:
-                raise
-            self.skipTest(str(reason))
-
     def test_torch_on_the_host(self):
-        torch = self.need("torch", "cpu")
+        torch = need("torch", "cpu")
         x = torch.from_numpy(self.x)
         result = mrirecon.encoding(SHAPE, torch.from_numpy(self.k), coil_maps=torch.from_numpy(self.maps)).normal(x)
         self.assertIsInstance(result, torch.Tensor)
@@ -36,7 +25,7 @@ class Frameworks(unittest.TestCase):
         self.assertRaisesRegex(Exception, "conjugate", self.host.normal, x.conj())
 
     def test_torch_on_the_gpu_in_its_streams_order(self):
-        torch = self.need("torch", "cuda")
+        torch = need("torch", "cuda")
         model = mrirecon.encoding(SHAPE, self.k, coil_maps=torch.from_numpy(self.maps).cuda())
         source = torch.from_numpy(self.x).cuda()
         model.normal(source)
@@ -55,7 +44,7 @@ class Frameworks(unittest.TestCase):
         self.assertRaisesRegex(TypeError, "contiguous", model.normal, source[::2])
 
     def test_cupy_on_the_gpu(self):
-        cupy = self.need("cupy", "cuda")
+        cupy = need("cupy", "cuda")
         with cupy.cuda.Stream(non_blocking=True):
             model = mrirecon.encoding(SHAPE, self.k, coil_maps=cupy.asarray(self.maps))
             samples = model.forward(cupy.asarray(self.x[0]))
