@@ -119,11 +119,12 @@ Frame centre_of_pool(Device& host, const Frame& pooled, const Curves& basis) {
   if (central.empty())
     throw Error("the trajectory misses the centre of k-space, from which the coil maps come; give --coil-maps");
   const std::vector<Complex> curve =
-      basis.values.empty() ? std::vector<Complex>(UINT16_MAX + 1, {1, 0}) : curve_at_centre(pooled, central, basis);
+      basis.values.empty() ? std::vector<Complex>() : curve_at_centre(pooled, central, basis);
   Buffer<Complex> samples(host, pooled.channels * std::ssize(central));
   in_parallel(pooled.channels, [&](Index channel) {
     std::ranges::transform(central, samples.data() + channel * std::ssize(central), [&](Index i) {
-      return times_conj(pooled.samples.data()[channel * all.size() + i], curve[all.contrasts[i]]);
+      const Complex sample = pooled.samples.data()[channel * all.size() + i];
+      return curve.empty() ? sample : times_conj(sample, curve[all.contrasts[i]]);
     });
   });
   return {std::make_shared<Sampling>(std::move(sampling)), pooled.channels, std::move(samples)};
