@@ -9,10 +9,14 @@ from pathlib import Path
 
 import nibabel
 import numpy as np
-from measure import measure
+from measure import Usage, measure
 from numpy.typing import NDArray
 
 FEW, MANY = 10, 30
+
+
+def stages(usage: Usage) -> dict[str, float]:
+    return {name: round(seconds, 2) for name, seconds in usage.report["stage_seconds"].items() if seconds >= 0.005}
 
 
 def time_iterations(options: argparse.Namespace, folder: Path) -> None:
@@ -21,9 +25,8 @@ def time_iterations(options: argparse.Namespace, folder: Path) -> None:
     ours = [options.mrirecon, *words.split(), "--device", options.device, "--report", "report.json", "-o", "image.cfl"]
     usage = measure([[*ours, "--iterations", str(MANY)]], folder, options.repeats, on_gpu)
     each_ms = 1000 * usage.report["stage_seconds"]["solve"] / MANY
-    print(
-        f"mrirecon: {each_ms:.3f} ms an iteration, {usage.seconds:.2f} s for {MANY}, GPU {usage.gpu_bytes / 1e9:.1f} GB"
-    )
+    print(f"mrirecon: {each_ms:.3f} ms an iteration, GPU {usage.gpu_bytes / 1e9:.1f} GB")
+    print(f"          {usage.seconds:.2f} s for {MANY} with the maps given; {stages(usage)}")
     if not options.bart:
         return
     flags = (["-g", "--gpu-gridding"] if on_gpu else []) + (["-U"] if options.workload == "subspace3d" else [])
@@ -37,15 +40,14 @@ def time_iterations(options: argparse.Namespace, folder: Path) -> None:
 def time_fingerprinting(options: argparse.Namespace, folder: Path) -> None:
     words = f"-q k.h5 --pipeline mrf --device {options.device} --report report.json -o maps.nii"
     usage = measure([[options.mrirecon, *words.split()]], folder, options.repeats)
-    stages = {name: round(seconds, 2) for name, seconds in usage.report["stage_seconds"].items()}
-    print(f"mrf: {usage.seconds:.2f} s, {usage.report['solves'][0]['iterations']} iterations; {stages}")
+    print(f"mrf: {usage.seconds:.2f} s, {usage.report['solves'][0]['iterations']} iterations; {stages(usage)}")
 
     def load(name: str) -> NDArray[np.float64]:
         return np.asarray(nibabel.Nifti1Image.load(folder / name).dataobj).squeeze()
 
-    is_whole = load("k_truth.nii.gz") > 0.14
+    # A voxel that mixes tissues has no true time.
     for found, truth in ((load("maps.nii"), load("k_t1.nii.gz")), (load("maps_t2.nii"), load("k_t2.nii.gz"))):
-        medians = {time: np.median(found[is_whole & (truth == time)]) for time in np.unique(truth[is_whole])}
+        medians = {time: np.median(found[truth == time]) for time in np.unique(truth[truth > 0])}
         print(", ".join(f"{time:.0f} ms: {median / time - 1:+.1%}" for time, median in medians.items()))
 
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <complex>
 
+#include "data/phantom.hpp"
 #include "recon/scan/roles.hpp"
 
 namespace mrirecon {
@@ -17,6 +18,8 @@ struct Tissue {
 
 constexpr Tissue tissues[] = {{0.15F, 400, 40},  {0.22F, 2600, 300}, {0.45F, 1700, 150},
                               {0.55F, 1300, 95}, {0.72F, 820, 62},   {0.95F, 380, 75}};
+/// A voxel has true times only if one tissue fills this much of it.
+constexpr float pure_share = 0.99F;
 constexpr double echo_spacing_ms = 8;
 constexpr double look_locker_tr_ms = 6;
 constexpr double look_locker_degrees = 6;
@@ -24,9 +27,9 @@ constexpr double fisp_echo_ms = 2;
 constexpr double fisp_inversion_ms = 20;
 constexpr Index breath_positions = 16;
 
-Index tissue_of(Complex voxel) {
-  const auto away = [&](const Tissue& each) { return std::abs(each.brightness - magnitude(voxel)); };
-  return std::ranges::min_element(tissues, {}, away) - std::begin(tissues);
+const Tissue& tissue_of(float brightness) {
+  const auto away = [&](const Tissue& each) { return std::abs(each.brightness - brightness); };
+  return *std::ranges::min_element(tissues, {}, away);
 }
 
 void describe_series(const Protocol& protocol, ScanHeader& header) {
@@ -94,16 +97,27 @@ ChangingObject make_series(const Protocol& protocol, Simulation& simulation) {
       curves.values.push_back({static_cast<float>(value), 0});
   }
   simulation.basis = principal_curves(curves, {protocol.coefficients, protocol.coefficients, 0});
-  for (const Complex voxel : simulation.truth.values) {
-    const Tissue tissue = power(voxel) > 0 ? tissues[tissue_of(voxel)] : Tissue{};
-    if (protocol.series != SeriesKind::echoes) simulation.t1_ms.push_back(tissue.t1_ms);
-    if (protocol.series != SeriesKind::look_locker) simulation.t2_ms.push_back(tissue.t2_ms);
+  const Shape& shape = simulation.truth.shape;
+  if (protocol.series != SeriesKind::echoes) simulation.t1_ms.resize(voxels(shape));
+  if (protocol.series != SeriesKind::look_locker) simulation.t2_ms.resize(voxels(shape));
+  for (const Tissue& tissue : tissues) {
+    const Volumes shares =
+        make_phantom(shape, [&](float brightness) { return &tissue_of(brightness) == &tissue ? 1.0F : 0.0F; });
+    for (Index i = 0; i < voxels(shape); ++i) {
+      if (power(shares.values[i]) < pure_share * pure_share) continue;
+      if (!simulation.t1_ms.empty()) simulation.t1_ms[i] = tissue.t1_ms;
+      if (!simulation.t2_ms.empty()) simulation.t2_ms[i] = tissue.t2_ms;
+    }
   }
-  const auto image = [&truth = simulation.truth.values](Index component) {
-    std::vector<Complex> own(truth.size());
+  const auto image = [&truth = simulation.truth, whole = make_phantom(shape)](Index component) {
+    const Volumes own = make_phantom(
+        truth.shape, [&](float brightness) { return &tissue_of(brightness) == &tissues[component] ? brightness : 0; });
+    std::vector<Complex> part(truth.values.size());
 #pragma omp parallel for
-    for (std::size_t i = 0; i < own.size(); ++i) own[i] = truth[i] * (tissue_of(truth[i]) == component ? 1.0F : 0.0F);
-    return own;
+    for (std::size_t i = 0; i < part.size(); ++i)
+      part[i] =
+          truth.values[i] * (power(whole.values[i]) > 0 ? std::sqrt(power(own.values[i]) / power(whole.values[i])) : 0);
+    return part;
   };
   return {std::ssize(tissues), image, [curves](Index component, const AcquisitionHeader& readout) {
             return curves.values[component * curves.frames + readout.counters.contrast].re;

@@ -14,8 +14,9 @@ struct ChangingObject {
   std::function<float(Index component, const AcquisitionHeader&)> weight;
 };
 
-/// The phantom as tissues that each have one T1 and T2, under the protocol's series. It gives the readouts their
-/// contrasts, and the header and the simulation all that belongs to the series.
+/// The phantom as tissues that each have one T1 and T2, under the protocol's series. A voxel at an edge is a mixture of
+/// them, and has no true times. It gives the readouts their contrasts, and the header and the simulation all that
+/// belongs to the series.
 ChangingObject make_series(const Protocol& protocol, Simulation& simulation);
 
 /// The phantom at the positions of a breath. It gives the readouts their time stamps, and the simulation the position

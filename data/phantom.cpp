@@ -1,6 +1,7 @@
 #include "data/phantom.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace mrirecon {
 namespace {
@@ -62,10 +63,13 @@ float filling(const Ellipsoid& part, const Point& point, float edge) {
   return t * t * (3 - 2 * t);
 }
 
-float paint(const Shape& shape, const Point& point, float Ellipsoid::*contrast) {
+/// One value for each part.
+using Palette = std::array<float, std::size(parts)>;
+
+float paint(const Shape& shape, const Point& point, const Palette& palette) {
   const float edge = 2 / static_cast<float>(std::max({shape.x, shape.y, shape.z}));
   float value = 0;
-  for (const Ellipsoid& part : parts) value += filling(part, point, edge) * (part.*contrast - value);
+  for (std::size_t i = 0; i < palette.size(); ++i) value += filling(parts[i], point, edge) * (palette[i] - value);
   return value;
 }
 
@@ -123,17 +127,23 @@ void add_texture(Volumes& phantom) {
   });
 }
 
-Volumes make_phantom(const Shape& shape) {
+Volumes make_phantom(const Shape& shape) { return make_phantom(shape, std::identity()); }
+
+Volumes make_phantom(const Shape& shape, const std::function<float(float brightness)>& value_for) {
+  Palette palette{};
+  std::ranges::transform(parts, palette.begin(), value_for, &Ellipsoid::value);
   Volumes phantom{shape, 1, HostArray<Complex>(voxels(shape), Complex{0, 0})};
   for_each_point(shape, [&](Index voxel, const Point& p) {
-    phantom.values[voxel] = phasor(0.1 * p.x - 0.05 * p.y * p.y + 0.04 * p.z) * paint(shape, p, &Ellipsoid::value);
+    phantom.values[voxel] = phasor(0.1 * p.x - 0.05 * p.y * p.y + 0.04 * p.z) * paint(shape, p, palette);
   });
   return phantom;
 }
 
 std::vector<float> make_anatomy(const Shape& shape) {
+  Palette palette{};
+  std::ranges::transform(parts, palette.begin(), &Ellipsoid::anatomy);
   std::vector<float> anatomy(voxels(shape));
-  for_each_point(shape, [&](Index voxel, const Point& p) { anatomy[voxel] = paint(shape, p, &Ellipsoid::anatomy); });
+  for_each_point(shape, [&](Index voxel, const Point& p) { anatomy[voxel] = paint(shape, p, palette); });
   return anatomy;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "recon/base/volume.hpp"
 
 namespace mrirecon {
@@ -10,6 +12,10 @@ Volumes make_phantom(const Shape& shape);
 
 /// Gives its tissues folds like those of the cortex, and a fine grain, so that they are nowhere flat.
 void add_texture(Volumes& phantom);
+
+/// That head, where each of its parts has `value_for(brightness)` in place of its brightness. A voxel at an edge has
+/// the mean over its volume.
+Volumes make_phantom(const Shape& shape, const std::function<float(float brightness)>& value_for);
 
 /// The same head in another contrast, as an anatomical scan would show it. It lacks the faint lesion.
 std::vector<float> make_anatomy(const Shape& shape);
