@@ -3,6 +3,7 @@
 
 namespace mrirecon::subspace {
 
-[[maybe_unused]] const bool added = cuda::add_bodies<Expand, Project, PairFactors, Frames>();
+[[maybe_unused]] const bool added =
+    cuda::add_bodies<Expand, Project, PairFactors, WeighByCurve, AddAlongCurve, LowerWeights, Frames>();
 
 }  // namespace mrirecon::subspace

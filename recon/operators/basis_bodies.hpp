@@ -62,6 +62,48 @@ struct PairFactors {
   }
 };
 
+/// Over the samples, and copies of them: real weights times one curve of a table.
+struct WeighByCurve {
+  Table table;
+  Index curve;
+  const Complex* weights;
+  Complex* out;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    out[site.element] = table.at(curve, site.x) * weights[site.element].re;
+  }
+};
+
+/// Its adjoint, which is added to `sums`.
+struct AddAlongCurve {
+  Table table;
+  Index curve;
+  const Complex* in;
+  float* sums;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    sums[site.element] += times_conj(in[site.element], table.at(curve, site.x)).re;
+  }
+};
+
+/// The factor that brings a density down to what is wanted. Raising one would amplify the noise of a weak contrast.
+MRIRECON_HD float lowering(float wanted, float density) {
+  return density > wanted && wanted > 0 ? wanted / density : 1;
+}
+
+/// Over the samples, and copies of them: towards a density of `uniform` times the power of each one's contrast.
+struct LowerWeights {
+  const std::uint16_t* contrasts;
+  const float* powers;
+  const float* density;
+  float uniform;
+  Complex* weights;
+
+  MRIRECON_HD void operator()(const Site& site) const {
+    weights[site.element].re *= lowering(uniform * powers[contrasts[site.x]], density[site.element]);
+  }
+};
+
 /// Over the voxels of each frame: the sum of the coefficients' images times `weights`, which are [frame][coefficient].
 struct Frames {
   const Complex* weights;

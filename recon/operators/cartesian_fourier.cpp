@@ -4,6 +4,7 @@
 #include "primitives/fft/fft.hpp"
 #include "recon/operators/fourier.hpp"
 #include "recon/operators/fourier_bodies.hpp"
+#include "recon/operators/pooled_density.hpp"
 
 namespace mrirecon {
 namespace {
@@ -92,11 +93,10 @@ class CartesianFourier final : public Fourier {
   /// Of its cell, for each sample.
   [[nodiscard]] std::vector<float> shares() const {
     std::vector<float> values(pattern().acquired.begin(), pattern().acquired.end());
-    const std::vector<std::int32_t>& lines = pattern().lines;
-    for (Index line = 0; sampling().is_pooled() && line < std::ssize(lines); ++line) {
-      const auto copies = static_cast<float>(std::ranges::upper_bound(lines, lines[line]) -
-                                             std::ranges::lower_bound(lines, lines[line]));
-      for (float& value : std::span(values).subspan(line * shape_.x, shape_.x)) value /= copies;
+    if (!sampling().is_pooled()) return values;
+    const std::vector<float> by_copy = shares_of_copies(sampling(), settings().subspace.get());
+    for (Index line = 0; line < std::ssize(by_copy); ++line) {
+      for (float& value : std::span(values).subspan(line * shape_.x, shape_.x)) value *= by_copy[line];
     }
     return values;
   }

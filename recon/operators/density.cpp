@@ -31,7 +31,8 @@ Shape density_grid(const Shape& shape) {
 }
 
 /// `points` lie in the repeated k-space, and the first `kept` are wanted.
-Buffer<float> iterate(Device& device, const Shape& shape, const Trajectory& points, Index kept) {
+Buffer<float> iterate(Device& device, const Shape& shape, const Trajectory& points, Index kept,
+                      const DensityRefinement& refine) {
   const Shape grid = density_grid(shape);
   // The density that weights of one Nyquist cell each give.
   double uniform = 1;
@@ -44,11 +45,16 @@ Buffer<float> iterate(Device& device, const Shape& shape, const Trajectory& poin
   for_each(device, count, 1, vector::Fill{{1, 0}, weights.data()});
   Buffer<Complex> density(device, count);
   Buffer<Complex> cells(device, voxels(grid));
+  const auto smooth = [&](const Complex* in, Complex* out) {
+    gridder->spread(in, cells.data(), 1);
+    gridder->interpolate(cells.data(), out, 1);
+  };
   for (int iteration = 0; iteration < density_iterations; ++iteration) {
-    gridder->spread(weights.data(), cells.data(), 1);
-    gridder->interpolate(cells.data(), density.data(), 1);
+    smooth(weights.data(), density.data());
     for_each(device, count, 1, encoding::DivideByDensity{weights.data(), density.data(), static_cast<float>(uniform)});
   }
+  density = {};
+  if (refine) refine({smooth, static_cast<float>(uniform)}, weights);
   Buffer<float> shares(device, kept);
   for_each(device, kept, 1, vector::RealPart{weights.data(), shares.data(), 1 / static_cast<float>(voxels(shape))});
   return shares;
@@ -56,19 +62,22 @@ Buffer<float> iterate(Device& device, const Shape& shape, const Trajectory& poin
 
 }  // namespace
 
-Footprint density_footprint(Device& device, const Shape& shape, Index samples) {
+Footprint density_footprint(Device& device, const Shape& shape, Index samples, const RefinementCost& refinement) {
   const Shape grid = density_grid(shape);
   const Index count = samples * voxels(density_periods(shape));
   const Footprint iterating = gridder_footprint(device, {.grid = grid, .window = density_window, .count = count}) +
                               held<Complex>(2 * count + voxels(grid)) + work_each(shape.z > 1 ? 250 : 50, count) +
                               work_each(2, voxels(grid));
-  return held<float>(samples) + iterating.applied(density_iterations).released();
+  return held<float>(samples) + (iterating.applied(static_cast<double>(density_iterations + refinement.convolutions)) +
+                                 refinement.tables + held<std::byte>(refinement.bytes_each * count))
+                                    .released();
 }
 
-Buffer<float> density_weights(Device& device, const Shape& shape, const Trajectory& points) {
+Buffer<float> density_weights(Device& device, const Shape& shape, const Trajectory& points,
+                              const DensityRefinement& refine) {
   const Shape periods = density_periods(shape);
   const Index copies = voxels(periods);
-  if (copies == 1) return iterate(device, shape, points, std::ssize(points));
+  if (copies == 1) return iterate(device, shape, points, std::ssize(points), refine);
   Trajectory repeated;
   repeated.reserve(copies * points.size());
   for (Index copy = 0; copy < copies; ++copy) {
@@ -79,7 +88,7 @@ Buffer<float> density_weights(Device& device, const Shape& shape, const Trajecto
       repeated.push_back(k);
     }
   }
-  return iterate(device, shape, repeated, std::ssize(points));
+  return iterate(device, shape, repeated, std::ssize(points), refine);
 }
 
 double inner_coverage(const Sampling& sampling, std::span<const float> weights) {

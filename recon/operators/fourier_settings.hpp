@@ -1,11 +1,14 @@
 #pragma once
 
 #include <limits>
+#include <memory>
 
 #include "primitives/core/shape.hpp"
 #include "recon/base/names.hpp"
 
 namespace mrirecon {
+
+struct Curves;
 
 enum class FourierMethod { automatic, toeplitz, nufft, sparse, exact };
 enum class VoxelBasis { point, box };
@@ -22,6 +25,8 @@ struct FourierSettings {
   VoxelBasis basis = VoxelBasis::point;
   /// The most channels to take workspace for. Fewer need less memory and more launches.
   Index channels_at_once = std::numeric_limits<std::int32_t>::max();
+  /// The orthogonal basis in which pooled contrasts are solved for, or null. Their density weights depend on it.
+  std::shared_ptr<const Curves> subspace = {};
 
   bool operator==(const FourierSettings&) const = default;
 };

@@ -6,6 +6,7 @@
 #include "recon/operators/density.hpp"
 #include "recon/operators/fourier.hpp"
 #include "recon/operators/point_spread.hpp"
+#include "recon/operators/pooled_density.hpp"
 
 namespace mrirecon {
 namespace {
@@ -18,7 +19,7 @@ class NonuniformFourier : public Fourier {
       : Fourier(device, std::move(given), channels, settings) {}
 
   [[nodiscard]] Footprint footprint() const final {
-    return density_footprint(device_, sampling().shape, sampling().size()) + weights_footprint() + sums_footprint();
+    return weighing_footprint() + weights_footprint() + sums_footprint();
   }
 
   [[nodiscard]] Triple<Coupling> coupling() const final {
@@ -60,8 +61,7 @@ class NonuniformFourier : public Fourier {
 
   [[nodiscard]] Footprint resampling_footprint() const final {
     const Footprint sums = sums_footprint();
-    return (density_footprint(device_, sampling().shape, sampling().size()) + weights_footprint()).released() +
-           Footprint{0, sums.peak - sums.kept};
+    return (weighing_footprint() + weights_footprint()).released() + Footprint{0, sums.peak - sums.kept};
   }
 
   const std::vector<float>& weights() final {
@@ -76,9 +76,17 @@ class NonuniformFourier : public Fourier {
  private:
   void build() final {
     on_host_.clear();
-    set_weights(sampling().weights.empty() ? density_weights(device_, sampling().shape, sampling().trajectory())
-                                           : to_device(device_, sampling().weights));
+    set_weights(!sampling().weights.empty() ? to_device(device_, sampling().weights)
+                : is_in_subspace()          ? pooled_density_weights(device_, sampling(), *settings().subspace)
+                                            : density_weights(device_, sampling().shape, sampling().trajectory()));
     plan_sums();
+  }
+
+  [[nodiscard]] bool is_in_subspace() const { return settings().subspace && sampling().is_pooled(); }
+
+  [[nodiscard]] Footprint weighing_footprint() const {
+    return is_in_subspace() ? pooled_density_footprint(device_, sampling(), *settings().subspace)
+                            : density_footprint(device_, sampling().shape, sampling().size());
   }
 
   /// Plans for the current trajectory.

@@ -46,6 +46,7 @@ std::optional<PlaneStack> find_stack(const Sampling& sampling) {
   for (const Index i : first_at) {
     in_plane.push_back({points[i].x, points[i].y, 0});
     if (!sampling.weights.empty()) stack.plane->weights.push_back(sampling.weights[i] * static_cast<float>(shape.z));
+    if (sampling.is_pooled()) stack.plane->contrasts.push_back(sampling.contrasts[i]);
   }
   stack.plane->pattern = std::move(in_plane);
   return stack;
@@ -60,7 +61,9 @@ class StackedFourier final : public Fourier {
       : Fourier(device, std::move(given), channels, settings),
         depth_(sampling().shape.z),
         places_(device, std::move(stack.places)),
-        plane_(make_nonuniform_fourier(device, stack.plane, depth_, {settings.accuracy, settings.method})) {}
+        plane_(make_nonuniform_fourier(
+            device, stack.plane, depth_,
+            {.accuracy = settings.accuracy, .method = settings.method, .subspace = settings.subspace})) {}
 
   [[nodiscard]] Footprint footprint() const override {
     return plane_->footprint() + places_.footprint() + held<float>(sampling().size()) + weights_footprint() +

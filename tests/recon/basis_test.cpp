@@ -2,6 +2,7 @@
 
 #include "data/changing_object.hpp"
 #include "recon/fitting/fingerprints.hpp"
+#include "recon/operators/pooled_density.hpp"
 #include "support/on_device.hpp"
 #include "support/reference.hpp"
 
@@ -70,7 +71,8 @@ TEST_P(BasisTest, TheNormalFormIsThatOfExactSumsFrameByFrame) {
     const auto sampling = std::make_shared<Sampling>(pooled(shape, trial / 2 % 2 == 1));
     Curves basis{frames, random_.complexes(frames * random_.integer(1, 4))};
     for (Complex& value : basis.values) value.im = trial / 4 % 2 == 0 ? 0 : value.im;
-    const FourierSettings settings{1e-5, FourierMethod::toeplitz};
+    FourierSettings settings{1e-5, FourierMethod::toeplitz};
+    if (trial % 3 > 0) settings.subspace = std::make_shared<Curves>(basis);
     const auto field_hz = std::make_shared<std::vector<float>>(random_.reals(trial < 8 ? 0 : voxels(shape), -60, 90));
     const auto field = field_hz->empty() ? nullptr
                                          : std::make_shared<FieldModel>(device(), shape, field_hz, TimeSpan{0, 0.004},
@@ -91,6 +93,68 @@ TEST_P(BasisTest, TheNormalFormIsThatOfExactSumsFrameByFrame) {
       EXPECT_LT(relative_error(out.to_host(), expected), field ? 1e-4 : 3e-5);
     }
   }
+}
+
+TEST_P(BasisTest, TheDensityWeightsKeepTheNormalFormNearTheIdentity) {
+  // In these orthogonal curves the first of 24 contrasts has a power of 24, as one soon after an inversion may.
+  constexpr Index contrasts = 24;
+  auto basis = std::make_shared<Curves>(Curves{contrasts, std::vector<Complex>(3 * contrasts, {0, 0})});
+  basis->values[0] = {std::sqrt(24.0F), 0};
+  for (Index t = 1; t < contrasts; ++t) {
+    basis->values[contrasts + t] = {std::sqrt(24.0F / 23), 0};
+    basis->values[2 * contrasts + t] = phasor(static_cast<double>(t) / 23) * std::sqrt(24.0F / 23);
+  }
+  const auto largest_eigenvalue = [&](const Sampling& sampling, const std::shared_ptr<Curves>& subspace) {
+    const auto transform = (sampling.is_cartesian() ? make_cartesian_fourier : make_trajectory_fourier)(
+        device(), std::make_shared<Sampling>(sampling), 1, {.method = FourierMethod::toeplitz, .subspace = subspace});
+    const auto map = to_device(device(), std::vector<Complex>(voxels(sampling.shape), {1, 0}));
+    const LinearOperator normal = in_subspace(transform, nullptr, map.data(), 1, *basis).normal();
+    std::vector<Complex> x = random_.complexes(normal.domain().elements());
+    double length = 0;
+    for (int step = 0; step < 20; ++step) {
+      auto out = poisoned(std::ssize(x));
+      normal.forward(to_device(device(), x).data(), out.data());
+      x = out.to_host();
+      double square = 0;
+      for (const Complex value : x) square += power(value);
+      length = std::sqrt(square);
+      for (Complex& value : x) value = value * static_cast<float>(1 / length);
+    }
+    return length;
+  };
+  const auto spokes = [](const Shape& shape, bool is_stack) {
+    Sampling sampling{shape, Trajectory{}};
+    for (Index readout = 0; readout < contrasts * shape.z; ++readout) {
+      const Index spoke = is_stack ? readout / shape.z : readout;
+      const double z = is_stack ? 0 : std::fmod(0.4656 * static_cast<double>(spoke), 1);
+      const Complex across = phasor(0.309 * static_cast<double>(spoke)) * static_cast<float>(std::sqrt(1 - z * z));
+      const float partition = static_cast<float>(readout % shape.z - shape.z / 2) / static_cast<float>(shape.z);
+      for (Index i = -shape.x; i < shape.x; ++i) {
+        const float radius = static_cast<float>(i) / static_cast<float>(2 * shape.x);
+        std::get<Trajectory>(sampling.pattern)
+            .push_back({radius * across.re, radius * across.im, is_stack ? partition : radius * static_cast<float>(z)});
+        sampling.contrasts.push_back(spoke % contrasts);
+      }
+    }
+    return sampling;
+  };
+  // The first line has every contrast, and the others one each.
+  Sampling lines{{4, 25, 1}, CartesianSampling{{}, std::vector<std::uint8_t>(8 * contrasts, 1)}};
+  for (Index copy = 0; copy < 2 * contrasts; ++copy) {
+    std::get<CartesianSampling>(lines.pattern)
+        .lines.push_back(static_cast<std::int32_t>(std::max<Index>(copy - 23, 0)));
+    lines.contrasts.insert(lines.contrasts.end(), 4, copy % contrasts);
+  }
+  for (const Sampling& sampling :
+       {spokes({32, 32, 1}, true), spokes({24, 24, 3}, true), spokes({14, 14, 14}, false), lines}) {
+    EXPECT_GT(largest_eigenvalue(sampling, nullptr), 12) << sampling.shape.z;
+    const double largest = largest_eigenvalue(sampling, basis);
+    EXPECT_GT(largest, 0.99) << sampling.shape.z;
+    EXPECT_LT(largest, 3) << sampling.shape.z;
+  }
+  const std::vector<float> shares = shares_of_copies(lines, basis.get());
+  for (Index copy = 0; copy < 2 * contrasts; ++copy)
+    EXPECT_NEAR(shares[copy], copy <= contrasts ? 1.0 / 24 : 23.0 / 48, 1e-6) << copy;
 }
 
 TEST_P(BasisTest, TheDictionaryIsThatOfIsochromatsAndTheMatchFallsBetweenItsEntries) {
