@@ -19,6 +19,9 @@ class Shrinkage : public Plan {
  public:
   /// `in` and `out` are distinct device arrays [item][voxel].
   virtual void apply(const Complex* in, const Thresholds& thresholds, Complex* out) = 0;
+
+  /// Turns to a penalty that biases less and is not convex. It returns false if there is none, or it has done so.
+  virtual bool ease() { return false; }
 };
 
 /// Soft-thresholds the details of a periodic image in the tight frame of linear B-spline wavelets (Ron and Shen,
@@ -41,6 +44,9 @@ class LowRankShrinkage : public Shrinkage {
     Shape shape;
     Index frames;
     Shape block;
+    /// Once eased, a singular value s above the threshold t loses only t / (1 + easing (s / t - 1)), which is about the
+    /// step of a logarithmic penalty. 0 leaves nothing to ease.
+    float easing = 0;
   };
   static constexpr const char* primitive_name = "low_rank";
   static constexpr int most_frames = 16;

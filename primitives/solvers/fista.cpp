@@ -19,6 +19,9 @@ float continuation(const Fista& fista, int done) {
   return fista.decay > 0 ? 1 + 8 * std::pow(fista.decay, static_cast<float>(done)) : 1;
 }
 
+/// A penalty is eased only this near to the convex solution. Further off, it would keep aliasing as if it were signal.
+constexpr float easing_residual = 3e-4F;
+
 /// How far one problem has come.
 struct FistaProblem {
   /// Nesterov's sequence, from which the momentum follows.
@@ -100,6 +103,8 @@ std::vector<SolveOutcome> iterate(const Fista& fista, const Complex* b, const st
       const bool has_settled = continuation(fista, done) < 1.1F;
       const float tolerance = fista.tolerances.empty() ? fista.stop.tolerance : fista.tolerances[p * rows_each];
       problems[p].end_round(squared_step, worst, tolerance > 0 && worst <= tolerance && has_settled);
+      if (has_settled && !problems[p].grew && worst <= std::max(tolerance, easing_residual) && fista.proximal.ease())
+        problems[p] = {};
     }
   }
   for (Index row = 0; row < rows; ++row) outcomes[row].indefinite = problems[row / rows_each].grew;

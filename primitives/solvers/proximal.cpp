@@ -36,6 +36,10 @@ class ProximalSum final : public ProximalMap {
     }
   }
 
+  bool ease() override {
+    return std::ranges::count_if(planned_, [](const Planned& each) { return each.shrinkage->ease(); }) > 0;
+  }
+
  private:
   struct Planned {
     std::unique_ptr<Shrinkage> shrinkage;

@@ -20,6 +20,9 @@ class ProximalMap {
 
   /// Takes the steps times a factor. The arrays are distinct and on the device, and `in` may be changed.
   virtual void apply(Complex* in, float factor, Complex* out) = 0;
+
+  /// As `Shrinkage::ease`, until the next start. Only a penalty that couples all rows may have such a form.
+  virtual bool ease() { return false; }
 };
 
 /// One term of a penalty: how its shrinkage is planned, and its weight in each row, or in each of the equal
