@@ -84,8 +84,7 @@ __global__ void __launch_bounds__(block_threads) shrink_blocks(shrinkage::LowRan
     __syncthreads();
   }
 
-  if (thread < order)
-    kept[thread] = 0.5F * shrinkage::kept_share(matrix[thread][thread].re * trace, pass.thresholds[0]);
+  if (thread < order) kept[thread] = 0.5F * pass.kept(matrix[thread][thread].re * trace);
   __syncthreads();
   own_entries([&](int /*i*/, int p, int q) {
     Complex sum{0, 0};
@@ -105,14 +104,157 @@ __global__ void __launch_bounds__(block_threads) shrink_blocks(shrinkage::LowRan
   }
 }
 
+/// Up to this many frames, a block's matrix fits the registers of a thread.
+constexpr int most_in_registers = 8;
+/// The threads that share a block of voxels. Four neighbours along x fill a sector of memory.
+constexpr int team = 4;
+constexpr int team_block_threads = 64;
+
+/// A Hermitian matrix by its upper triangle. Every index must be known when compiling.
+template <int Frames>
+struct Triangle {
+  [[nodiscard]] __device__ __forceinline__ Complex get(int p, int q) const {
+    return p <= q ? entries[p][q] : conj(entries[q][p]);
+  }
+  __device__ __forceinline__ void set(int p, int q, Complex value) {
+    p <= q ? entries[p][q] = value : entries[q][p] = conj(value);
+  }
+  template <class Body>
+  __device__ __forceinline__ void for_each_entry(const Body& body) {
+#pragma unroll
+    for (int p = 0; p < Frames; ++p) {
+#pragma unroll
+      for (int q = p; q < Frames; ++q) body(p, q, entries[p][q]);
+    }
+  }
+
+  Complex entries[Frames][Frames] = {};
+};
+
+/// Calls `body(place, row)` for this thread's share of the voxels of a block that lie in the image.
+template <int Frames, class Body>
+__device__ __forceinline__ void for_each_row(const shrinkage::LowRankPass& pass, const Shape& which, const Body& body) {
+  int first[3];
+  int end[3];
+#pragma unroll
+  for (int axis = 0; axis < 3; ++axis) {
+    const Index corner = pass.origin[axis] + which[axis] * pass.block[axis];
+    first[axis] = static_cast<int>(max(corner, Index{0}));
+    end[axis] = static_cast<int>(min(corner + pass.block[axis], pass.shape[axis]));
+  }
+  const Index size = voxels(pass.shape);
+  for (int z = first[2]; z < end[2]; ++z) {
+    for (int x = first[0] + static_cast<int>(threadIdx.x) % team; x < end[0]; x += team) {
+#pragma unroll 2
+      for (int y = first[1]; y < end[1]; ++y) {
+        const Index at = flat_index(pass.shape, x, y, z);
+        Complex row[Frames];
+#pragma unroll
+        for (int p = 0; p < Frames; ++p) row[p] = pass.in[p * size + at];
+        body(at, row);
+      }
+    }
+  }
+}
+
+/// A team of threads takes a block of voxels. Each turns the whole matrix, and its own rows of the eigenvectors.
+template <int Frames>
+__global__ void __launch_bounds__(team_block_threads) shrink_in_registers(shrinkage::LowRankPass pass) {
+  constexpr int own_rows = (Frames + team - 1) / team;
+  const int member = static_cast<int>(threadIdx.x) % team;
+  // A team past the last block finds no voxels, and stays for the shuffles.
+  const Index number = (Index{blockIdx.x} * team_block_threads + threadIdx.x) / team;
+  const Shape which = number < voxels(pass.blocks) ? position_in(pass.blocks, number) : pass.blocks;
+
+  Triangle<Frames> matrix;
+  for_each_row<Frames>(pass, which, [&](Index /*at*/, const Complex* row) {
+    matrix.for_each_entry([&](int p, int q, Complex& entry) { entry += times_conj(row[q], row[p]); });
+  });
+  float trace = 1e-37F;
+  matrix.for_each_entry([&](int p, int q, Complex& entry) {
+#pragma unroll
+    for (int distance = 1; distance < team; distance *= 2)
+      entry += Complex{__shfl_xor_sync(~0U, entry.re, distance), p == q ? 0 : __shfl_xor_sync(~0U, entry.im, distance)};
+    if (p == q) trace += entry.re;
+  });
+  const float scale = 1 / trace;
+  matrix.for_each_entry([&](int p, int q, Complex& entry) {
+    entry = {entry.re * scale, p == q ? 0 : entry.im * scale};
+  });
+
+  Complex vectors[own_rows][Frames];
+#pragma unroll
+  for (int i = 0; i < own_rows * Frames; ++i)
+    vectors[i / Frames][i % Frames] = {i / Frames * team + member == i % Frames ? 1.0F : 0.0F, 0};
+#pragma unroll 1
+  for (int sweep = 0; sweep < shrinkage::jacobi_sweeps; ++sweep) {
+    matrix.for_each_entry([&](int p, int q, Complex& entry) {
+      if (p == q) return;
+      const shrinkage::Rotation<float> rotation(matrix.get(p, p).re, matrix.get(q, q).re, entry);
+#pragma unroll
+      for (int i = 0; i < own_rows; ++i) rotation.turn(vectors[i][p], vectors[i][q]);
+#pragma unroll
+      for (int i = 0; i < Frames; ++i) {
+        if (i == p || i == q) continue;
+        Complex left = matrix.get(i, p);
+        Complex right = matrix.get(i, q);
+        rotation.turn(left, right);
+        matrix.set(i, p, left);
+        matrix.set(i, q, right);
+      }
+      matrix.set(p, p, {rotation.low, 0});
+      matrix.set(q, q, {rotation.high, 0});
+      entry = {0, 0};
+    });
+  }
+
+  Triangle<Frames> shrinking;
+#pragma unroll
+  for (int k = 0; k < Frames; ++k) {
+    const float kept = 0.5F * pass.kept(matrix.get(k, k).re * trace);
+    Complex vector[Frames];
+#pragma unroll
+    for (int p = 0; p < Frames; ++p) {
+      const Complex own = vectors[p / team][k];
+      vector[p] = {__shfl_sync(~0U, own.re, p % team, team), __shfl_sync(~0U, own.im, p % team, team)};
+    }
+    shrinking.for_each_entry([&](int p, int q, Complex& entry) { entry += times_conj(vector[p] * kept, vector[q]); });
+  }
+  const Index size = voxels(pass.shape);
+  for_each_row<Frames>(pass, which, [&](Index at, const Complex* row) {
+    Complex sums[Frames];
+#pragma unroll
+    for (int q = 0; q < Frames; ++q) sums[q] = pass.out[q * size + at];
+#pragma unroll
+    for (int q = 0; q < Frames; ++q) {
+#pragma unroll
+      for (int p = 0; p < Frames; ++p) sums[q] += row[p] * shrinking.get(p, q);
+      pass.out[q * size + at] = sums[q];
+    }
+  });
+}
+
+struct ByTeams {
+  static void run(Device& device, const shrinkage::LowRankPass& pass) {
+    constexpr void (*kernels[most_in_registers])(shrinkage::LowRankPass) = {
+        shrink_in_registers<1>, shrink_in_registers<2>, shrink_in_registers<3>, shrink_in_registers<4>,
+        shrink_in_registers<5>, shrink_in_registers<6>, shrink_in_registers<7>, shrink_in_registers<8>};
+    launch(kernels[pass.frames - 1], ceil_div(team * voxels(pass.blocks), team_block_threads), team_block_threads, 0,
+           stream_of(device), pass);
+  }
+};
+
+bool has_few_frames(const LowRankShrinkage::Spec& spec) { return spec.frames <= most_in_registers; }
+
 struct ByBlocks {
   static void run(Device& device, const shrinkage::LowRankPass& pass) {
     launch(shrink_blocks, voxels(pass.blocks), block_threads, 0, stream_of(device), pass);
   }
 };
 
-[[maybe_unused]] const bool added =
-    add_variants<LowRankShrinkage>({{"blocks", construct<LowRankShrinkage, shrinkage::SingularValues<ByBlocks>>}});
+[[maybe_unused]] const bool added = add_variants<LowRankShrinkage>(
+    {{"teams", construct<LowRankShrinkage, shrinkage::SingularValues<ByTeams>>, has_few_frames},
+     {"blocks", construct<LowRankShrinkage, shrinkage::SingularValues<ByBlocks>>}});
 
 }  // namespace
 }  // namespace mrirecon::cuda

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "primitives/shrinkage/shrinkage.hpp"
 #include "primitives/shrinkage/soft_threshold.hpp"
 
@@ -79,6 +81,15 @@ struct LowRankPass {
   Thresholds thresholds;
   /// Gets half of the result added.
   Complex* out;
+  float easing;
+
+  /// What a singular value is multiplied by, given its square.
+  template <class T>
+  [[nodiscard]] MRIRECON_HD T kept(const T& square) const {
+    const T soft = kept_share(square, thresholds[0]);
+    const T lost = 1 - soft;
+    return soft + lost * easing * soft / (lost + easing * soft + 1e-37F);
+  }
 
   /// The place in the image of a block's voxel, or -1.
   [[nodiscard]] MRIRECON_HD Index locate(const Shape& which, const Shape& voxel) const {
@@ -113,13 +124,13 @@ struct LowRankPass {
     Square<T> vectors;
     diagonalise<T>(matrix, frames, vectors);
 
-    T kept[LowRankShrinkage::most_frames];
-    for (int k = 0; k < frames; ++k) kept[k] = 0.5F * kept_share(matrix[k][k].re * trace, thresholds[0]);
+    T shares[LowRankShrinkage::most_frames];
+    for (int k = 0; k < frames; ++k) shares[k] = 0.5F * kept(matrix[k][k].re * trace);
     for (int p = 0; p < frames; ++p) {
       for (int q = 0; q < frames; ++q) {
         Value sum{};
         for (int k = 0; k < frames; ++k)
-          sum += times_conj(Value{vectors[p][k].re * kept[k], vectors[p][k].im * kept[k]}, vectors[q][k]);
+          sum += times_conj(Value{vectors[p][k].re * shares[k], vectors[p][k].im * shares[k]}, vectors[q][k]);
         matrix[p][q] = sum;
       }
     }
@@ -147,7 +158,8 @@ class SingularValues final : public LowRankShrinkage {
     for (Index number = 0; number < 2 * runs; ++number) {
       const Index first = spec_.frames * (number / 2) / runs;
       const auto frames = static_cast<int>(spec_.frames * (number / 2 + 1) / runs - first);
-      LowRankPass pass{spec_.shape, spec_.block, {}, {}, frames, in + first * size, thresholds, out + first * size};
+      LowRankPass pass{spec_.shape, spec_.block,        {},     {}, frames, in + first * size,
+                       thresholds,  out + first * size, easing_};
       for (int axis = 0; axis < 3; ++axis) {
         pass.origin[axis] = -(number % 2) * (spec_.block[axis] / 2);
         pass.blocks[axis] = ceil_div(spec_.shape[axis] - pass.origin[axis], spec_.block[axis]);
@@ -156,9 +168,12 @@ class SingularValues final : public LowRankShrinkage {
     }
   }
 
+  bool ease() override { return std::exchange(easing_, spec_.easing) != spec_.easing; }
+
  private:
   Device& device_;
   Spec spec_;
+  float easing_ = 0;
 };
 
 }  // namespace mrirecon::shrinkage

@@ -116,8 +116,9 @@ std::vector<Series> map_series(const Request& request, std::vector<Series> maps)
 }
 
 Images real_images(std::span<const float> values, float scale) {
-  Images images{std::vector<Complex>(values.size()), scale};
-  std::ranges::transform(values, images.values.begin(), [](float value) { return Complex{value, 0}; });
+  Images images{large_vector<Complex>(std::ssize(values)), scale};
+#pragma omp parallel for
+  for (std::size_t i = 0; i < values.size(); ++i) images.values[i] = {values[i], 0};
   return images;
 }
 

@@ -7,6 +7,7 @@
 #include "recon/imaging/finishing.hpp"
 #include "recon/operators/basis.hpp"
 #include "recon/operators/basis_bodies.hpp"
+#include "recon/regularisers/low_rank.hpp"
 
 namespace mrirecon {
 namespace {
@@ -46,6 +47,9 @@ Subspace::Subspace(const Request& request, const Curves& basis, const char* usua
   objective_ = choose_objective(pooled, request.has_prior ? "smooth" : usual_regulariser);
   if (objective_.penalty.grouping() == Grouping::time)
     throw Error("--regularizer temporal-tv is for --pipeline cs; llr ties the coefficients of a subspace together");
+  for (Penalty::Term& term : objective_.penalty.terms) {
+    if (term.regulariser == &regulariser_named("llr")) term.regulariser = &llr_of_coefficients();
+  }
 
   const auto given = as_matrix(basis.values.data(), basis.frames, basis.count());
   const Eigen::MatrixXcd gram =
@@ -62,6 +66,7 @@ Subspace::Subspace(const Request& request, const Curves& basis, const char* usua
   needs.grouping = Grouping::contrasts;
   needs.pools_contrasts = true;
   needs.calibration.basis = orthogonal_;
+  needs.fourier.subspace = std::make_shared<Curves>(orthogonal_);
   request.journal.note("coefficients", basis.count());
 }
 

@@ -22,14 +22,14 @@ class SubspaceTest : public OnDevice {
   }
 
   /// The largest error of the median of a tissue that has many voxels. Times that round to the same 20 ms are a tissue.
-  static double worst_median(std::span<const Complex> map, std::span<const float> truth) {
+  static double worst_median(std::span<const Complex> map, std::span<const float> truth, std::size_t fewest = 120) {
     std::map<float, std::vector<float>> tissues;
     for (std::size_t i = 0; i < truth.size(); ++i) tissues[std::round(truth[i] / 20)].push_back(map[i].re / truth[i]);
     double worst = NAN;
     for (auto& tissue : tissues) {
       std::vector<float>& ratios = tissue.second;
       std::ranges::sort(ratios, {}, [](float ratio) { return std::isfinite(ratio) ? ratio : 0; });
-      if (tissue.first > 0 && ratios.size() > 120) worst = std::fmax(worst, std::abs(ratios[ratios.size() / 2] - 1));
+      if (tissue.first > 0 && ratios.size() > fewest) worst = std::fmax(worst, std::abs(ratios[ratios.size() / 2] - 1));
     }
     return worst;
   }
@@ -100,10 +100,10 @@ TEST_P(SubspaceTest, ShuffledLinesGiveTheirFramesAndTheCoefficientsOfAnyBasis) {
 
 TEST_P(SubspaceTest, T1AndT2SolveSparseSeriesTogetherByThemselves) {
   const Simulation echoes = simulate(series(SeriesKind::echoes, 20, 7));
-  EXPECT_LT(worst_median(run(device(), *echoes.scan, {.pipeline = "t2"}).images, echoes.t2_ms), 0.03);
+  EXPECT_LT(worst_median(run(device(), *echoes.scan, {.pipeline = "t2"}).images, echoes.t2_ms, 20), 0.03);
   const Simulation recovery = simulate(series(SeriesKind::look_locker, 500, 1));
   const Result result = run(device(), *recovery.scan, {.pipeline = "t1", .own = {{"look-locker", true}}});
-  EXPECT_LT(worst_median(result.images, recovery.t1_ms), 0.03);
+  EXPECT_LT(worst_median(result.images, recovery.t1_ms, 20), 0.03);
   EXPECT_THAT(result.journal.warnings, testing::IsEmpty());
 }
 
@@ -162,8 +162,8 @@ TEST_P(SubspaceTest, FingerprintsAreMatchedByTheScheduleOrByAGivenDictionary) {
   const Simulation simulation = with_field.scan();
   SideInputs inputs = with_field.inputs(simulation);
   const auto expect_maps = [&](const Result& result) {
-    EXPECT_LT(worst_median(result.images, simulation.t1_ms), 0.03);
-    EXPECT_LT(worst_median(result.companions.at("t2"), simulation.t2_ms), 0.03);
+    EXPECT_LT(worst_median(result.images, simulation.t1_ms, 20), 0.03);
+    EXPECT_LT(worst_median(result.companions.at("t2"), simulation.t2_ms, 20), 0.03);
     EXPECT_THAT(result.journal.warnings, testing::IsEmpty());
   };
   const Options options{
@@ -175,6 +175,59 @@ TEST_P(SubspaceTest, FingerprintsAreMatchedByTheScheduleOrByAGivenDictionary) {
   inputs.dictionary =
       std::make_shared<Dictionary>(simulate_dictionary(device(), {schedule, std::vector<double>(300, 2), 20}, 20));
   expect_maps(run(device(), *simulation.scan, options, inputs));
+}
+
+TEST_P(SubspaceTest, DimTissueBesideBrightKeepsItsOwnTimesAfterFewIterations) {
+  const Simulation simulation = simulate({.trajectory = TrajectoryKind::spiral,
+                                          .matrix = {128, 128, 1},
+                                          .coils = 6,
+                                          .acceleration = 1,
+                                          .readouts = 200,
+                                          .repetitions = 500,
+                                          .snr = 1000,
+                                          .series = SeriesKind::fingerprinting});
+  // The skull is a sixth as bright as the scalp, and a few voxels thick.
+  ASSERT_GT(std::ranges::count(simulation.t2_ms, 40), 200);
+  const Result result = run(device(), *simulation.scan, {.pipeline = "mrf"});
+  EXPECT_LT(worst_median(result.images, simulation.t1_ms, 50), 0.03);
+  EXPECT_LT(worst_median(result.companions.at("t2"), simulation.t2_ms, 50), 0.03);
+  EXPECT_LE(result.journal.solves.front().residuals.size(), 60);
+}
+
+TEST(SimulatedSeries, HaveTrueTimesOnlyWhereOneTissueFillsTheVoxel) {
+  const Simulation simulation = simulate({.trajectory = TrajectoryKind::radial,
+                                          .matrix = {96, 96, 1},
+                                          .coils = 1,
+                                          .readouts = 1,
+                                          .repetitions = 8,
+                                          .series = SeriesKind::echoes});
+  // Edges pass through the brightness of the ventricles, which lie near the middle.
+  Index ventricles = 0;
+  for (Index i = 0; i < std::ssize(simulation.t2_ms); ++i) {
+    if (simulation.t2_ms[i] != 300) continue;
+    ++ventricles;
+    EXPECT_NEAR(i % 96, 48, 15);
+    EXPECT_NEAR(magnitude(simulation.truth.values[i]), 0.22, 0.006);
+  }
+  EXPECT_GT(ventricles, 100);
+}
+
+TEST_P(SubspaceTest, RepeatedAveragesChangeOnlyTheDefaultLambda) {
+  Protocol protocol = series(SeriesKind::echoes, 12, 7);
+  protocol.snr = 100;
+  const Simulation simulation = simulate(protocol);
+  const SideInputs inputs{.basis = std::make_shared<Curves>(simulation.basis)};
+  MemorySource& scan = *simulation.scan;
+  const float lambda = run(device(), scan, {}, inputs).journal.solves.front().lambda;
+  const Result once = run(device(), scan, {.lambda = lambda}, inputs);
+  for (Index i = 0, count = std::ssize(scan.index); i < count; ++i) {
+    AcquisitionHeader readout = scan.index[i];
+    readout.counters.average = 1;
+    if (is_imaging(readout)) scan.append(readout, scan.trajectories[i], scan.samples[i]);
+  }
+  EXPECT_NEAR(run(device(), scan, {}, inputs).journal.solves.front().lambda / lambda, 0.5, 0.01);
+  const Result twice = run(device(), scan, {.lambda = lambda}, inputs);
+  EXPECT_LT(magnitude_error(twice.images, once.images), 1e-3);
 }
 
 TEST_P(SubspaceTest, SpokesAreSortedByTheBreathingThatTheyShow) {

@@ -48,7 +48,7 @@ Exact inner(const ExactVector& a, const ExactVector& b) {
 }
 
 /// Rotates the columns until they are orthogonal, when they are the left singular vectors times the singular values.
-void shrink_singular_values(std::vector<ExactVector>& columns, double threshold) {
+void shrink_singular_values(std::vector<ExactVector>& columns, double threshold, double easing) {
   std::vector<ExactVector> left = columns;
   for (int sweep = 0; sweep < 10; ++sweep) {
     for (std::size_t p = 0; p < left.size(); ++p) {
@@ -69,7 +69,8 @@ void shrink_singular_values(std::vector<ExactVector>& columns, double threshold)
     for (const ExactVector& vector : left) {
       const double value = std::sqrt(inner(vector, vector).real());
       if (value <= threshold) continue;
-      const Exact weight = inner(vector, column) / (value * value) * (1 - threshold / value);
+      const Exact weight =
+          inner(vector, column) / (value * value) * (1 - threshold / (1 + easing * (value / threshold - 1)) / value);
       for (std::size_t i = 0; i < column.size(); ++i) shrunk[i] += weight * vector[i];
     }
     column = shrunk;
@@ -96,7 +97,7 @@ ExactVector shrink_blocks(const LowRankShrinkage::Spec& spec, double threshold, 
       columns.emplace_back();
       for (const Index i : frame.second) columns.back().push_back(in[i]);
     }
-    shrink_singular_values(columns, threshold);
+    shrink_singular_values(columns, threshold, spec.easing);
     auto column = columns.begin();
     for (const auto& frame : block.second) {
       for (std::size_t row = 0; row < column->size(); ++row) out[frame.second[row]] += (*column)[row] / 2.0;
@@ -170,15 +171,21 @@ TEST_P(ShrinkageTest, WaveletsMatchTheFilterBank) {
 }
 
 TEST_P(ShrinkageTest, LowRankMatchesTheSingularValueDecomposition) {
-  const std::vector<LowRankShrinkage::Spec> specs{
+  std::vector<LowRankShrinkage::Spec> specs{
       {{21, 13, 1}, 2, {8, 8, 1}}, {{7, 9, 1}, 16, {6, 5, 1}}, {{5, 6, 7}, 5, {4, 4, 4}}, {{5, 3, 1}, 19, {3, 3, 1}}};
+  for (Index frames = 1; frames <= 9; ++frames)
+    specs.push_back({{9, 6, 1 + frames % 2 * 4}, frames, {4, 4, 1 + frames % 2 * 2}, 4});
   for (const LowRankShrinkage::Spec& spec : specs) {
     auto in = random_.complexes(spec.frames * voxels(spec.shape));
     for (Index i = voxels(spec.shape); i < std::ssize(in); ++i) in[i] += in[i % voxels(spec.shape)];
-    const ExactVector expected = shrink_blocks(spec, 2.5, exact(in));
+    const ExactVector convex = shrink_blocks({spec.shape, spec.frames, spec.block}, 2.5, exact(in));
+    const ExactVector eased = shrink_blocks(spec, 2.5, exact(in));
     for_every_variant(LowRankShrinkage::primitive_name, [&] {
-      EXPECT_LT(relative_error(apply(*plan_low_rank_shrinkage(device(), spec), in, {1.25F}, 2), expected), 1e-5)
-          << spec.frames;
+      const auto shrinkage = plan_low_rank_shrinkage(device(), spec);
+      EXPECT_LT(relative_error(apply(*shrinkage, in, {1.25F}, 2), convex), 1e-5) << spec.frames;
+      EXPECT_EQ(shrinkage->ease(), spec.easing > 0);
+      EXPECT_FALSE(shrinkage->ease());
+      EXPECT_LT(relative_error(apply(*shrinkage, in, {1.25F}, 2), eased), 1e-5) << spec.frames;
     });
   }
 }
