@@ -70,6 +70,8 @@ struct Launches {
         spec.is_mixed() ? std::clamp<Index>(2 * spectrum_elements / (pair_elements * spec.batch), 1, spec.pairs_at_once)
                         : at_once;
     pairs = ceil_div(all_pairs, ceil_div(all_pairs, most_pairs));
+    if (spec.is_mixed())
+      pairs = std::min({ceil_div(pairs, MixedPass::pairs_each) * MixedPass::pairs_each, most_pairs, all_pairs});
     items = spec.is_mixed() ? spec.batch : volume ? 1 : std::min<Index>({at_once / pairs, spec.batch, 65535});
     spectrum = items * pairs * pair_elements;
 
@@ -148,7 +150,6 @@ class FusedOnCuda final : public Toeplitz {
     const Index volume = voxels(spec_.shape);
     const FusedAxis& axis = outermost();
     StridedPass pass{};
-    pass.spectrum = {spectrum_.data(), columns_, axis.padded * columns_, launches_.pairs * axis.padded * columns_};
     pass.size = static_cast<int>(volume / columns_);
     pass.columns = static_cast<int>(columns_);
     pass.twiddles = axis.twiddles.data();
@@ -159,6 +160,7 @@ class FusedOnCuda final : public Toeplitz {
       for (Index first = 0; first < pairs_; first += launches_.pairs) {
         pass.first_pair = static_cast<int>(first);
         pass.pairs = static_cast<int>(std::min(launches_.pairs, pairs_ - first));
+        pass.spectrum = {spectrum_.data(), columns_, axis.padded * columns_, pass.pairs * axis.padded * columns_};
         pass.add = first > 0;
         pass.signal = {const_cast<Complex*>(x) + item * volume, columns_, 0, volume};
         axis.launch(axis.passes.expand, pass, pass.pairs, items, stream);
@@ -199,9 +201,10 @@ class FusedOnCuda final : public Toeplitz {
                        1.0F / static_cast<float>(kernel_size)};
     if (spec_.is_mixed()) {
       return cuda::launch(
-          x_.passes.mix, dim3(outer.pairs, y_.padded / MixedPass::rows, slabs),
-          MixedPass::rows * x_.passes.threads * spec_.matrix().items, x_.passes.mixed_shared_bytes(spec_.batch), stream,
-          MixedPass{pass, spec_.matrix(), launches_.pairs * rows.pair_stride, spec_.terms * kernel_size});
+          x_.passes.mix, dim3(ceil_div(outer.pairs, MixedPass::pairs_each), y_.padded, slabs),
+          MixedPass::pairs_each * x_.passes.threads * spec_.matrix().items, x_.passes.mixed_shared_bytes(spec_.batch),
+          stream,
+          MixedPass{pass, outer.pairs, spec_.matrix(), outer.pairs * rows.pair_stride, spec_.terms * kernel_size});
     }
     cuda::launch(x_.passes.convolve, dim3(outer.pairs, y_.padded / x_.passes.rows, slabs),
                  x_.passes.rows * x_.passes.threads, x_.passes.row_shared_bytes, stream, pass);
@@ -229,15 +232,14 @@ class FusedOnCuda final : public Toeplitz {
     pass.size = static_cast<int>(spec_.shape.y);
     pass.columns = static_cast<int>(width);
     pass.twiddles = y_.twiddles.data();
-    // The pairs of mixed items follow one another. A short last run leaves gaps between them, which go along unused.
-    const Index arrays = (launches_.items - 1) * launches_.pairs + outer.pairs;
+    // The pairs of mixed items follow one another.
+    const Index arrays = launches_.items * outer.pairs;
     order(main, streams[1]);
     for (Index plane = 0; plane < z_.padded; plane += launches_.planes) {
       const Index turn = plane / launches_.planes % 2;
       const Index planes = std::min(launches_.planes, z_.padded - plane);
       pass.signal = {spectrum_.data() + plane * columns_, width, outer.spectrum.pair_stride, columns_};
-      pass.spectrum = {plane_work_[turn].data(), width, y_.padded * width,
-                       launches_.items * launches_.pairs * y_.padded * width};
+      pass.spectrum = {plane_work_[turn].data(), width, y_.padded * width, arrays * y_.padded * width};
       y_.launch(y_.passes.expand, pass, arrays, planes, streams[turn]);
       convolve_rows(outer, pass.spectrum, plane, planes, streams[turn]);
       y_.launch(y_.passes.contract, pass, arrays, planes, streams[turn]);

@@ -131,9 +131,9 @@ __global__ void __launch_bounds__(Rows<A, B>::threads, resident_blocks(Rows<A, B
 /// Takes this thread's share of the outer sums of an item's lines, in place.
 template <int A, int B, int Sign>
 __device__ __forceinline__ void outer_sums(Complex* slab) {
-  constexpr int threads = MixedPass::rows * B;
+  constexpr int threads = MixedPass::pairs_each * B;
 #pragma unroll 1
-  for (int task = static_cast<int>(threadIdx.x) % threads; task < MixedPass::rows * 2 * A; task += threads) {
+  for (int task = static_cast<int>(threadIdx.x) % threads; task < MixedPass::pairs_each * 2 * A; task += threads) {
     Complex* slots = slab + task % (2 * A) * (threads + 1) + task / (2 * A) * B;
     Complex v[B];
 #pragma unroll
@@ -144,57 +144,138 @@ __device__ __forceinline__ void outer_sums(Complex* slab) {
   }
 }
 
+/// Where the spectra of one row lie in shared memory, for each item and each pair of a block.
+template <int A, int B>
+struct MixedSlots {
+  static constexpr int threads = MixedPass::pairs_each * B;
+  static constexpr int pitch = threads + 1;
+  static constexpr int slab_size = 2 * A * pitch;
+  static constexpr int most_threads = MixedPass::most_items * threads;
+  /// Blocks wait at barriers and for the matrix, so more should be resident. A third holds a thread to 80 registers.
+  static constexpr int resident = B == 16 ? 3 : resident_blocks(most_threads);
+
+  static __device__ Complex* at(int line, unsigned frequency) {
+    return line_stages::exchange + frequency % (2 * A) * pitch + frequency / (2 * A) + line * B;
+  }
+
+  /// Waits for the other threads of an item.
+  static __device__ void synchronise() { cuda::warp_lanes % threads == 0 ? __syncwarp() : __syncthreads(); }
+};
+
+/// For a symmetric matrix that both lines share. With the items known, all its entries are on their way at once.
+template <int A, int B, int Items>
+__device__ __forceinline__ void mix_alike(const float* __restrict__ kernels, Index kernel_stride) {
+  using Slots = MixedSlots<A, B>;
+#pragma unroll 1
+  for (unsigned frequency = threadIdx.x; frequency < 2 * A * B; frequency += Items * Slots::threads) {
+    float gains[Items * (Items + 1) / 2];
+    const float* kernel = kernels + frequency;
+#pragma unroll
+    for (int number = 0; number < Items * (Items + 1) / 2; ++number, kernel += kernel_stride)
+      gains[number] = __ldg(kernel);
+#pragma unroll
+    for (int line = 0; line < MixedPass::pairs_each; ++line) {
+      Complex* slot = Slots::at(line, frequency);
+      Complex in[Items];
+#pragma unroll
+      for (int item = 0; item < Items; ++item) in[item] = slot[item * Slots::slab_size];
+#pragma unroll
+      for (int row = 0; row < Items; ++row) {
+        Complex sum = in[0] * gains[KernelMatrix::real(row, 0)];
+#pragma unroll
+        for (int column = 1; column < Items; ++column)
+          sum += in[column] * gains[row > column ? KernelMatrix::real(row, column) : KernelMatrix::real(column, row)];
+        slot[row * Slots::slab_size] = sum;
+      }
+    }
+  }
+}
+
+/// For any matrix, and one line.
+template <int A, int B>
+__device__ __forceinline__ void mix_line(const MixedPass& pass, const float* __restrict__ kernels, int line) {
+  using Slots = MixedSlots<A, B>;
+#pragma unroll 1
+  for (unsigned frequency = threadIdx.x; frequency < 2 * A * B; frequency += blockDim.x) {
+    Complex* slot = Slots::at(line, frequency);
+    Complex in[MixedPass::most_items];
+#pragma unroll
+    for (int item = 0; item < MixedPass::most_items; ++item)
+      in[item] = item < pass.matrix.items ? slot[item * Slots::slab_size] : Complex{0, 0};
+    const auto gain = [&](int number) { return __ldg(kernels + number * pass.kernel_stride + frequency); };
+#pragma unroll 1
+    for (int row = 0; row < pass.matrix.items; ++row) {
+      Complex entries[MixedPass::most_items];
+#pragma unroll
+      for (int column = 0; column < MixedPass::most_items; ++column) {
+        const int high = max(row, column);
+        const int low = min(row, column);
+        const bool is_complex = high < pass.matrix.items && low < high && pass.matrix.mixing == Mixing::hermitian;
+        entries[column] = {high < pass.matrix.items ? gain(KernelMatrix::real(high, low)) : 0,
+                           is_complex ? gain(pass.matrix.imaginary(high, low)) : 0};
+      }
+      Complex sum{0, 0};
+#pragma unroll
+      for (int column = 0; column < MixedPass::most_items; ++column)
+        sum += in[column] * (column < row ? entries[column] : conj(entries[column]));
+      slot[row * Slots::slab_size] = sum;
+    }
+  }
+}
+
 /// Each item's lines are transformed into shared memory, where all threads mix them.
 template <int A, int B>
-__global__ void __launch_bounds__(MixedPass::most_items* MixedPass::rows* B,
-                                  resident_blocks(MixedPass::most_items* MixedPass::rows* B))
+__global__ void __launch_bounds__(MixedSlots<A, B>::most_threads, MixedSlots<A, B>::resident)
     mix(const MixedPass pass) {
-  constexpr int threads = MixedPass::rows * B;
-  constexpr int pitch = threads + 1;
-  constexpr int slab_size = 2 * A * pitch;
+  using Slots = MixedSlots<A, B>;
   const RowPass& each = pass.each;
-  const int own_item = static_cast<int>(threadIdx.x) / threads;
-  const int thread = static_cast<int>(threadIdx.x) % threads;
+  const int own_item = static_cast<int>(threadIdx.x) / Slots::threads;
+  const int thread = static_cast<int>(threadIdx.x) % Slots::threads;
   const int t = thread % B;
-  const Index first_row = Index{blockIdx.y} * MixedPass::rows;
-  Complex* row = array_of(each.rows, blockIdx.x) + own_item * pass.item_stride +
-                 (first_row + thread / B) * each.rows.row_stride + t;
-  Complex* slab = line_stages::exchange + own_item * slab_size;
+  const int first_pair = static_cast<int>(blockIdx.x) * MixedPass::pairs_each;
+  const int last_pair = min(first_pair + MixedPass::pairs_each, pass.pairs) - 1;
+  const int own_pair = first_pair + thread / B;
+  const int size = own_pair <= last_pair ? each.size - t : 0;
+  Complex* row = array_of(each.rows, own_pair) + own_item * pass.item_stride + blockIdx.y * each.rows.row_stride + t;
+  Complex* slab = line_stages::exchange + own_item * Slots::slab_size;
+  const auto kernels_of = [&](int pair) {
+    return each.kernels + (each.first_pair + pair) / each.channels * each.term_stride + blockIdx.z * each.slab_stride +
+           blockIdx.y * (2 * A * B);
+  };
 
   Complex x[A];
 #pragma unroll
-  for (int j = 0; j < A; ++j) x[j] = t + j * B < each.size ? row[j * B] : Complex{0, 0};
-  line_stages::first_stage<A, B, pitch>(x, each.twiddles + t, slab + thread);
-  __syncthreads();
+  for (int j = 0; j < A; ++j) x[j] = j * B < size ? row[j * B] : Complex{0, 0};
+  const float* kernels = kernels_of(first_pair);
+  // The matrix comes from memory while the lines are transformed.
+  constexpr unsigned cache_lines = (2 * A * B + 31) / 32;
+#pragma unroll 1
+  for (unsigned i = threadIdx.x; i < cache_lines * pass.matrix.kernels(); i += blockDim.x)
+    asm volatile("prefetch.global.L2 [%0];"
+                 :
+                 : "l"(kernels + i / cache_lines * pass.kernel_stride + i % cache_lines * 32));
+  line_stages::first_stage<A, B, Slots::pitch>(x, each.twiddles + t, slab + thread);
+  Slots::synchronise();
   outer_sums<A, B, -1>(slab);
   __syncthreads();
 
-  const int term = (each.first_pair + static_cast<int>(blockIdx.x)) / each.channels;
-  const float* __restrict__ kernels =
-      each.kernels + term * each.term_stride + blockIdx.z * each.slab_stride + first_row * (2 * A * B);
+  if (pass.matrix.mixing == Mixing::symmetric && kernels == kernels_of(last_pair)) {
+    butterfly::unroll<MixedPass::most_items>([&](auto less) {
+      constexpr int items = decltype(less)::value + 1;
+      if (pass.matrix.items == items) mix_alike<A, B, items>(kernels, pass.kernel_stride);
+    });
+  } else {
 #pragma unroll 1
-  for (auto point = static_cast<int>(threadIdx.x); point < 2 * A * threads; point += pass.matrix.items * threads) {
-    Complex* slot = line_stages::exchange + point % (2 * A) * pitch + point / (2 * A);
-    Complex in[MixedPass::most_items];
-    Complex out[MixedPass::most_items] = {};
-#pragma unroll
-    for (int item = 0; item < MixedPass::most_items; ++item)
-      in[item] = item < pass.matrix.items ? slot[item * slab_size] : Complex{0, 0};
-    pass.matrix.multiply<MixedPass::most_items>(
-        [&](int number) { return __ldg(kernels + number * pass.kernel_stride + point); }, in, out);
-#pragma unroll
-    for (int item = 0; item < MixedPass::most_items; ++item) {
-      if (item < pass.matrix.items) slot[item * slab_size] = out[item];
-    }
+    for (int pair = first_pair; pair <= last_pair; ++pair) mix_line<A, B>(pass, kernels_of(pair), pair - first_pair);
   }
 
   __syncthreads();
   outer_sums<A, B, 1>(slab);
-  __syncthreads();
-  line_stages::last_stage<A, B, pitch>(slab + thread, each.twiddles + t, x);
+  Slots::synchronise();
+  line_stages::last_stage<A, B, Slots::pitch>(slab + thread, each.twiddles + t, x);
 #pragma unroll
   for (int j = 0; j < A; ++j) {
-    if (t + j * B < each.size) row[j * B] = x[j] * each.scale;
+    if (j * B < size) row[j * B] = x[j] * each.scale;
   }
 }
 

@@ -45,13 +45,14 @@ struct RowPass {
   float scale;
 };
 
-/// The pass along x for items that are mixed. Blocks are (pair, tile of rows, slab), with `rows` lines of threads for
-/// each item.
+/// The pass along x for items that are mixed. Blocks are (two pairs, row, slab), with a line of threads for each pair
+/// of each item. The matrix is larger than the data, and so is read once for both pairs.
 struct MixedPass {
   static constexpr int most_items = 8;
-  static constexpr int rows = 2;
+  static constexpr int pairs_each = 2;
 
   RowPass each;
+  int pairs;
   KernelMatrix matrix;
   /// From the rows of one item to the next, and from one kernel of the matrix to the next.
   Index item_stride;
@@ -80,7 +81,7 @@ struct FusedPasses {
   void (*mix)(MixedPass);
 
   [[nodiscard]] std::size_t mixed_shared_bytes(Index items) const {
-    return sizeof(Complex) * items * 2 * radix * (MixedPass::rows * threads + 1);
+    return sizeof(Complex) * items * 2 * radix * (MixedPass::pairs_each * threads + 1);
   }
   [[nodiscard]] int half_length() const { return radix * threads; }
 };

@@ -196,6 +196,19 @@ TEST_P(ToeplitzTest, AMatrixOfKernelsMixesTheItems) {
                   .batch = 2 + size % (size > 384 ? 5 : 7),
                   .mixing = Mixing::hermitian},
                  "fused");
+  // Pairs go two at a time: alike, of different terms, and alone, in runs of unequal length.
+  for (Index items = 1; items <= 8; ++items) {
+    for (const Shape& shape : {Shape{20, 3, 2}, Shape{items % 3 == 2 ? 220 : 70, 2, 1}}) {
+      expect_exact({.shape = shape,
+                    .coupling = padded,
+                    .channels = 3,
+                    .terms = 1 + items % 2,
+                    .batch = items,
+                    .pairs_at_once = 4,
+                    .mixing = Mixing::symmetric},
+                   "");
+    }
+  }
   // So many long rows exceed the shared memory of some GPUs, and another variant takes them.
   expect_exact({.shape = {447, 3, 1}, .coupling = padded, .channels = 2, .batch = 8, .mixing = Mixing::hermitian}, "");
 }
