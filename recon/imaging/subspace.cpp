@@ -1,6 +1,7 @@
 #include "recon/imaging/subspace.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "primitives/core/for_each.hpp"
 #include "recon/base/matrix.hpp"
@@ -27,6 +28,26 @@ void check_subspace(const Request& request, const Curves& basis) {
   }
 }
 
+/// As `least_squares`, where `llr` is that of coefficients. Its strength waits for the samples' weights.
+Imaging solve_for_coefficients(const LinearOperator& model, Objective objective,
+                               const std::shared_ptr<Fourier>& transform, const Task& task) {
+  const auto low_rank_for =
+      std::bind_front(llr_of_coefficients, task.batch.shape, model.domain().extent(axis::coefficient));
+  const auto low_rank = std::make_shared<Regulariser>(low_rank_for(0));
+  for (Penalty::Term& term : objective.penalty.terms) {
+    if (term.regulariser == &regulariser_named("llr")) term.regulariser = low_rank.get();
+  }
+  const Imaging solved = least_squares(loop(axis::frame, 1, model), objective, task);
+  const auto run = [=](std::span<const Frame> frames, Context& context) {
+    context.timed("plan", [&] {
+      const std::vector<float>& weights = transform->weights();
+      *low_rank = low_rank_for(std::accumulate(weights.begin(), weights.end(), 0.0));
+    });
+    return solved.run(frames, context);
+  };
+  return {{[solved, low_rank] { return solved.footprint(); }, run}};
+}
+
 Buffer<Complex> combine_coefficients(Device& device, const Buffer<Complex>& solved, const std::vector<Complex>& weights,
                                      Index coefficients) {
   const Index size = solved.size() / coefficients;
@@ -47,9 +68,6 @@ Subspace::Subspace(const Request& request, const Curves& basis, const char* usua
   objective_ = choose_objective(pooled, request.has_prior ? "smooth" : usual_regulariser);
   if (objective_.penalty.grouping() == Grouping::time)
     throw Error("--regularizer temporal-tv is for --pipeline cs; llr ties the coefficients of a subspace together");
-  for (Penalty::Term& term : objective_.penalty.terms) {
-    if (term.regulariser == &regulariser_named("llr")) term.regulariser = &llr_of_coefficients();
-  }
 
   const auto given = as_matrix(basis.values.data(), basis.frames, basis.count());
   const Eigen::MatrixXcd gram =
@@ -72,9 +90,10 @@ Subspace::Subspace(const Request& request, const Curves& basis, const char* usua
 
 Imaging Subspace::plan(const Task& task) const {
   const Frame& frame = task.batch.frames.front();
-  const LinearOperator model = in_subspace(task.context.planner.plan(task.batch.frames).front(), task.known.field,
-                                           task.known.maps.sensitivities.data(), frame.channels, orthogonal_);
-  const Imaging solved = least_squares(loop(axis::frame, 1, model), objective_, task);
+  const std::shared_ptr<Fourier> transform = task.context.planner.plan(task.batch.frames).front();
+  const LinearOperator model =
+      in_subspace(transform, task.known.field, task.known.maps.sensitivities.data(), frame.channels, orthogonal_);
+  const Imaging solved = solve_for_coefficients(model, objective_, transform, task);
   return at_echo_time(restore_partial_fourier(solved, options_, task), options_, task);
 }
 

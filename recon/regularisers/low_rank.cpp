@@ -1,12 +1,18 @@
 #include "recon/regularisers/low_rank.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace mrirecon {
 namespace {
 
 Shape block_within(const Shape& shape, Index side) {
   return {std::min(shape.x, side), std::min(shape.y, side), std::min(shape.z, side)};
+}
+
+Shape block_of_coefficients(const Shape& shape, Index coefficients) {
+  const bool is_volume = std::min({shape.x, shape.y, shape.z}) > 1;
+  return block_within(shape, is_volume ? 3 : coefficients <= 8 ? 4 : 6);
 }
 
 }  // namespace
@@ -19,16 +25,21 @@ Regulariser llr_regulariser() {
   return {.name = "llr", .shrinkage = shrinkage, .lambda_per_noise = 2, .grouping = Grouping::contrasts_and_time};
 }
 
-const Regulariser& llr_of_coefficients() {
+Regulariser llr_of_coefficients(const Shape& shape, Index coefficients, double coverage) {
   // The constants gave about the least error of T2 on simulated radial and spiral scans, from dense to very sparse.
-  constexpr auto shrinkage = [](const Unknowns& x) -> std::unique_ptr<Shrinkage> {
-    const Index side = x.long_axes() == 3 ? 3 : x.frames <= 8 ? 4 : 6;
+  const auto shrinkage = [](const Unknowns& x) -> std::unique_ptr<Shrinkage> {
     return plan_low_rank_shrinkage(
-        x.device, {.shape = x.shape, .frames = x.frames, .block = block_within(x.shape, side), .easing = 8});
+        x.device,
+        {.shape = x.shape, .frames = x.frames, .block = block_of_coefficients(x.shape, x.frames), .easing = 8});
   };
-  static const Regulariser made{
-      .name = "llr", .shrinkage = shrinkage, .lambda_per_noise = 2.8, .grouping = Grouping::contrasts_and_time};
-  return made;
+  // Easing would leave whole whatever noise passes the threshold, so that must lie above the noise's largest singular
+  // value (Marchenko and Pastur). The noise in A^H d is that of a full scan times the root of the coverage.
+  const double noise_edge =
+      (std::sqrt(voxels(block_of_coefficients(shape, coefficients))) + std::sqrt(coefficients)) * std::sqrt(coverage);
+  return {.name = "llr",
+          .shrinkage = shrinkage,
+          .lambda_per_noise = std::max(2.8, noise_edge),
+          .grouping = Grouping::contrasts_and_time};
 }
 
 }  // namespace mrirecon

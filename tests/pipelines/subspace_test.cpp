@@ -194,6 +194,24 @@ TEST_P(SubspaceTest, DimTissueBesideBrightKeepsItsOwnTimesAfterFewIterations) {
   EXPECT_LE(result.journal.solves.front().residuals.size(), 60);
 }
 
+TEST_P(SubspaceTest, NoiseStaysOutOfTheMapsOfADenseScan) {
+  Protocol protocol = series(SeriesKind::fingerprinting, 300, 1);
+  protocol.matrix = {64, 64, 1};
+  protocol.snr = 60;
+  const Simulation simulation = simulate(protocol);
+  const Result result = run(device(), *simulation.scan, {.pipeline = "mrf"});
+  double white_matter_error = 0;
+  Index in_air = 0;
+  for (std::size_t i = 0; i < simulation.t2_ms.size(); ++i) {
+    const float t2_ms = result.companions.at("t2")[i].re;
+    if (simulation.t2_ms[i] == 62) white_matter_error += std::abs(t2_ms / 62 - 1);
+    if (power(simulation.truth.values[i]) == 0 && t2_ms > 0) ++in_air;
+  }
+  EXPECT_LT(white_matter_error / static_cast<double>(std::ranges::count(simulation.t2_ms, 62)), 0.15);
+  EXPECT_LT(in_air, 20);
+  EXPECT_THAT(result.journal.warnings, testing::IsEmpty());
+}
+
 TEST(SimulatedSeries, HaveTrueTimesOnlyWhereOneTissueFillsTheVoxel) {
   const Simulation simulation = simulate({.trajectory = TrajectoryKind::radial,
                                           .matrix = {96, 96, 1},
