@@ -1,12 +1,14 @@
 #include "recon/imaging/subspace.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "primitives/core/for_each.hpp"
 #include "recon/base/matrix.hpp"
 #include "recon/imaging/finishing.hpp"
 #include "recon/operators/basis.hpp"
 #include "recon/operators/basis_bodies.hpp"
+#include "recon/regularisers/low_rank.hpp"
 
 namespace mrirecon {
 namespace {
@@ -24,6 +26,26 @@ void check_subspace(const Request& request, const Curves& basis) {
     throw Error("the basis has {} coefficients, and the limit is {} or the scan's {} contrasts", basis.count(),
                 KernelMatrix::most_items, count_contrasts(layout));
   }
+}
+
+/// As `least_squares`, where `llr` is that of coefficients. Its strength waits for the samples' weights.
+Imaging solve_for_coefficients(const LinearOperator& model, Objective objective,
+                               const std::shared_ptr<Fourier>& transform, const Task& task) {
+  const auto low_rank_for =
+      std::bind_front(llr_of_coefficients, task.batch.shape, model.domain().extent(axis::coefficient));
+  const auto low_rank = std::make_shared<Regulariser>(low_rank_for(0));
+  for (Penalty::Term& term : objective.penalty.terms) {
+    if (term.regulariser == &regulariser_named("llr")) term.regulariser = low_rank.get();
+  }
+  const Imaging solved = least_squares(loop(axis::frame, 1, model), objective, task);
+  const auto run = [=](std::span<const Frame> frames, Context& context) {
+    context.timed("plan", [&] {
+      const std::vector<float>& weights = transform->weights();
+      *low_rank = low_rank_for(std::accumulate(weights.begin(), weights.end(), 0.0));
+    });
+    return solved.run(frames, context);
+  };
+  return {{[solved, low_rank] { return solved.footprint(); }, run}};
 }
 
 Buffer<Complex> combine_coefficients(Device& device, const Buffer<Complex>& solved, const std::vector<Complex>& weights,
@@ -62,14 +84,16 @@ Subspace::Subspace(const Request& request, const Curves& basis, const char* usua
   needs.grouping = Grouping::contrasts;
   needs.pools_contrasts = true;
   needs.calibration.basis = orthogonal_;
+  needs.fourier.subspace = std::make_shared<Curves>(orthogonal_);
   request.journal.note("coefficients", basis.count());
 }
 
 Imaging Subspace::plan(const Task& task) const {
   const Frame& frame = task.batch.frames.front();
-  const LinearOperator model = in_subspace(task.context.planner.plan(task.batch.frames).front(), task.known.field,
-                                           task.known.maps.sensitivities.data(), frame.channels, orthogonal_);
-  const Imaging solved = least_squares(loop(axis::frame, 1, model), objective_, task);
+  const std::shared_ptr<Fourier> transform = task.context.planner.plan(task.batch.frames).front();
+  const LinearOperator model =
+      in_subspace(transform, task.known.field, task.known.maps.sensitivities.data(), frame.channels, orthogonal_);
+  const Imaging solved = solve_for_coefficients(model, objective_, transform, task);
   return at_echo_time(restore_partial_fourier(solved, options_, task), options_, task);
 }
 
