@@ -40,7 +40,8 @@ void deliver(const Job& job, const Batch& batch, Index number, Images solved, co
   const std::vector<Index> slices = job.layout.group_of(batch.slice);
   for (Index i = 0; i < std::ssize(images) / voxels(matrix); ++i) {
     const Index frame = solved.frames.empty() ? frame_of(series, batch, solved, i) : solved.frames[i / batch.slices];
-    sink.on_image(number, slices[i % batch.slices], frame, std::span(images).subspan(i * voxels(matrix), voxels(matrix)));
+    sink.on_image(number, slices[i % batch.slices], frame,
+                  std::span(images).subspan(i * voxels(matrix), voxels(matrix)));
   }
 }
 

@@ -26,8 +26,8 @@ Inputs prepare_inputs(const InputFiles& files, Options& options, Journal& journa
 /// One scan's way from its file to images, for the command and the library.
 class FileRun {
  public:
-  /// Opens and plans. Of `parts` runs of the same scan, this one makes the images of number `part`. If there are too few of
-  /// those, the runs divide the channels through `share`, where the method can and that is not null.
+  /// Opens and plans. Of `parts` runs of the same scan, this one makes the images of number `part`. If there are too
+  /// few of those, the runs divide the channels through `share`, where the method can and that is not null.
   explicit FileRun(RunSettings settings, Index part = 0, Index parts = 1, ChannelShare* share = nullptr);
 
   void solve(const Sink& sink);

@@ -1,4 +1,4 @@
-"""Parallel-beam CT. The transform of each projection is a spoke through the object's own (the Fourier slice theorem)."""
+"""Parallel-beam CT. By the Fourier slice theorem, each projection's transform is a spoke through the object's."""
 
 import mrirecon
 import numpy as np

@@ -17,7 +17,8 @@ Axes flat(Index elements) { return {{"element", elements}}; }
 /// An operator that is planned on another queue of the same processor. The caller's stream orders the two.
 class OnOtherQueue final : public OperatorNode {
  public:
-  OnOtherQueue(Device& on, LinearOperator other) : OperatorNode(on, other.domain(), other.range()), other_(std::move(other)) {}
+  OnOtherQueue(Device& on, LinearOperator other)
+      : OperatorNode(on, other.domain(), other.range()), other_(std::move(other)) {}
 
   void apply(const Application& a) const override {
     void* const stream = OperatorCall::current().stream.cuda;
@@ -37,7 +38,9 @@ class OnOtherQueue final : public OperatorNode {
 /// The forms that `change` makes of each.
 template <class Change>
 Forms each_form(const Forms& a, const Change& change) {
-  return {change(a.forward), change(a.weighted), {change(a.normal.fast), change(a.normal.plain)},
+  return {change(a.forward),
+          change(a.weighted),
+          {change(a.normal.fast), change(a.normal.plain)},
           a.weights ? std::optional(change(*a.weights)) : std::nullopt};
 }
 
@@ -55,10 +58,10 @@ LinearOperator flattened(const LinearOperator& a) {
 /// A part's forms on a queue, for so many operands in one array.
 Forms forms_on(const Placement& queue, const OperatorState& part, Index operands = 1) {
   const bool is_faster = operands > 1 && part.for_several;
-  Forms forms = is_faster                   ? part.for_several(operands)
+  Forms forms = is_faster                     ? part.for_several(operands)
                 : part.device == queue.device ? *part.forms
-                : part.remake               ? part.remake(queue)
-                                            : *part.forms;
+                : part.remake                 ? part.remake(queue)
+                                              : *part.forms;
   if (&forms.forward.device() != queue.device.get())
     forms = each_form(forms, [&](const LinearOperator& a) { return make_operator<OnOtherQueue>(*queue.device, a); });
   if (operands == 1 || is_faster) return forms;

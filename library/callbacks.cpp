@@ -76,10 +76,10 @@ std::optional<RegularizerChoice> take_denoiser(Options& options, const Call& cal
   options.set("regularizer", "");
   const std::shared_ptr<SharedDenoiser> shared(new SharedDenoiser{*denoiser, call, stream});
   // With a factor of 1 the default threshold is the deviation of the noise, which is what denoisers take.
-  const auto regulariser = std::make_shared<Regulariser>(Regulariser{
-      .name = "denoiser",
-      .shrinkage = [shared](const Unknowns& x) { return std::make_unique<DenoisingShrinkage>(shared, x); },
-      .lambda_per_noise = 1});
+  const auto regulariser = std::make_shared<Regulariser>(
+      Regulariser{.name = "denoiser",
+                  .shrinkage = [shared](const Unknowns& x) { return std::make_unique<DenoisingShrinkage>(shared, x); },
+                  .lambda_per_noise = 1});
   return RegularizerChoice{regulariser->name, {}, regulariser};
 }
 

@@ -117,7 +117,10 @@ OperatorState::Forms encoding_forms(const LinearOperator& a, const LinearOperato
   const auto by_coils = [&](const LinearOperator& each) { return in_batches(each, axis::coil, channels_at_once); };
   const LinearOperator plain = by_coils(mrirecon::adjoint(rooted) * rooted);
   const LinearOperator forward = by_coils(a);
-  return {forward, weights ? by_coils(*weights * a) : forward, {is_exact ? plain : by_coils(rooted.normal()), plain}, weights};
+  return {forward,
+          weights ? by_coils(*weights * a) : forward,
+          {is_exact ? plain : by_coils(rooted.normal()), plain},
+          weights};
 }
 
 SignalModel::SignalModel(const Shape& image, std::vector<float> trajectory)

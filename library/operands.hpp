@@ -14,8 +14,8 @@ namespace mrirecon::v1 {
 struct Placement {
   Placement(const Options& options, const OptionTable& more);
 
-  /// A queue is shared by the operators that are made from one another, and serves one call at a time. A callback may use
-  /// the operator that calls it.
+  /// A queue is shared by the operators that are made from one another, and serves one call at a time. A callback may
+  /// use the operator that calls it.
   std::shared_ptr<Device> device;
   std::shared_ptr<std::recursive_mutex> mutex = std::make_shared<std::recursive_mutex>();
   std::optional<int> threads;

@@ -11,18 +11,19 @@ void apply(OperatorState& state, Form form, std::span<const Complex> in, std::sp
   const Index out_size = (form == Form::forward ? forms.forward.range() : forms.forward.domain()).elements();
   const Index count = count_operands(in.size(), in_size, out.size(), out_size);
   if (count == 0) return;
-  with_operands(state, in, out, stream, [&](const Call& /*call*/, const mrirecon::Complex* from, mrirecon::Complex* to) {
-    const auto [along, at_once] =
-        form != Form::normal && forms.several ? forms.several->domain().slowest() : NamedAxis{"", 1};
-    for (Index first = 0; first < count; first += at_once) {
-      const LinearOperator a = at_once > 1             ? forms.several->part(along, 0, std::min(at_once, count - first))
-                               : form == Form::forward ? forms.forward
-                               : form == Form::adjoint ? forms.weighted
-                                                       : normal_forms(state).fast;
-      form == Form::adjoint ? a.adjoint(from + first * in_size, to + first * out_size)
-                            : a.forward(from + first * in_size, to + first * out_size);
-    }
-  });
+  with_operands(
+      state, in, out, stream, [&](const Call& /*call*/, const mrirecon::Complex* from, mrirecon::Complex* to) {
+        const auto [along, at_once] =
+            form != Form::normal && forms.several ? forms.several->domain().slowest() : NamedAxis{"", 1};
+        for (Index first = 0; first < count; first += at_once) {
+          const LinearOperator a = at_once > 1 ? forms.several->part(along, 0, std::min(at_once, count - first))
+                                   : form == Form::forward ? forms.forward
+                                   : form == Form::adjoint ? forms.weighted
+                                                           : normal_forms(state).fast;
+          form == Form::adjoint ? a.adjoint(from + first * in_size, to + first * out_size)
+                                : a.forward(from + first * in_size, to + first * out_size);
+        }
+      });
 }
 
 }  // namespace

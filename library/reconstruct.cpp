@@ -6,7 +6,9 @@ namespace mrirecon::v1 {
 namespace {
 
 MakeImages by_solving(FileRun& run, const Call& call, const Progress& progress) {
-  return [&](const Sink& sink) { run.solve({sink.on_image, [&](double fraction) { call.report(progress, fraction); }}); };
+  return [&](const Sink& sink) {
+    run.solve({sink.on_image, [&](double fraction) { call.report(progress, fraction); }});
+  };
 }
 
 }  // namespace

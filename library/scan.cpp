@@ -211,8 +211,8 @@ Result Scan::images(const Method& method) const {
 Result Scan::write(const std::filesystem::path& output, const Method& method) const {
   State& scan = Access::state(*this);
   return with_scan(scan, [&](const Call& call) {
-    return images_in_files(
-        scan.run, scan.job, scan.settings, output, [&](const Sink& sink) { deliver_all(scan, call, method, sink); }, {});
+    return images_in_files(scan.run, scan.job, scan.settings, output,
+                           [&](const Sink& sink) { deliver_all(scan, call, method, sink); }, {});
   });
 }
 

@@ -24,11 +24,10 @@ class Solves {
     const std::optional<RegularizerChoice> own = take_denoiser(options, call, stream);
     mrirecon::Options given;
     std::string name = "l2";
-    const OptionTable penalty{
-        number_option("lambda", given.lambda, 0.0F, std::numeric_limits<float>::max(), ""),
-        word_option(
-            "regularizer", {"l2", "smooth", "spectrum", "wavelet", "tv"},
-            [&name](const std::string& word) { name = word; }, "")};
+    const OptionTable penalty{number_option("lambda", given.lambda, 0.0F, std::numeric_limits<float>::max(), ""),
+                              word_option(
+                                  "regularizer", {"l2", "smooth", "spectrum", "wavelet", "tv"},
+                                  [&name](const std::string& word) { name = word; }, "")};
     read_options(options, stopping_options(given) + penalty);
     choice_ = own.value_or(RegularizerChoice{name});
     lambda_ = given.lambda.value_or(0);

@@ -113,6 +113,8 @@ Pipeline coil_maps_pipeline() {
   return {"coil-maps", "The coil maps that sense would use, as --coil-maps takes them", coil_maps};
 }
 
-Pipeline coil_images_pipeline() { return {"coil-images", "The image of each channel, as direct makes it", coil_images}; }
+Pipeline coil_images_pipeline() {
+  return {"coil-images", "The image of each channel, as direct makes it", coil_images};
+}
 
 }  // namespace mrirecon

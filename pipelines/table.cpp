@@ -22,9 +22,9 @@ Pipeline coil_maps_pipeline();
 Pipeline coil_images_pipeline();
 
 std::span<const Pipeline> all_pipelines() {
-  static const Pipeline table[] = {direct_pipeline(),  sense_pipeline(),    grappa_pipeline(),   b0_pipeline(),
-                                   cs_pipeline(),      fieldmap_pipeline(), t1_pipeline(),       t2_pipeline(),
-                                   t2star_pipeline(),  adc_pipeline(),      subspace_pipeline(), mrf_pipeline(),
+  static const Pipeline table[] = {direct_pipeline(),   sense_pipeline(),     grappa_pipeline(),     b0_pipeline(),
+                                   cs_pipeline(),       fieldmap_pipeline(),  t1_pipeline(),         t2_pipeline(),
+                                   t2star_pipeline(),   adc_pipeline(),       subspace_pipeline(),   mrf_pipeline(),
                                    realtime_pipeline(), coil_maps_pipeline(), coil_images_pipeline()};
   return table;
 }

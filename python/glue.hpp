@@ -72,7 +72,9 @@ std::span<T> span_of(const Array<T>& array) {
   return {array.data(), array.size()};
 }
 
-inline std::vector<float> copy_of(const Array<const float>& array) { return {array.data(), array.data() + array.size()}; }
+inline std::vector<float> copy_of(const Array<const float>& array) {
+  return {array.data(), array.data() + array.size()};
+}
 
 inline Options options_of(const Settings& settings) {
   Options options;

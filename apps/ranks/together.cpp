@@ -98,7 +98,7 @@ class Collector {
         if (!failed_) deliver(message->bytes);
       } else {
         message->kind == ranks::failure ? fail(ranks::name_rank(message->from, message->bytes))
-                                 : void(journals_[message->from] = std::move(message->bytes));
+                                        : void(journals_[message->from] = std::move(message->bytes));
         --working;
       }
     }

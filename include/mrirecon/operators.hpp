@@ -46,8 +46,9 @@ class MRIRECON_API Operator {
   /// `regularizer`, `iterations` and `tolerance` (0.0003) alone.
   ///
   /// With `l2`, the default, that is normal(x) + lambda x = adjoint(data). It, `smooth` and `spectrum` take up to 60
-  /// conjugate gradients. `wavelet`, `tv` and a denoiser take up to 200 steps of FISTA, and the misfit counts half. If the
-  /// convolution that stands for the normal operator lets the solution diverge, it is solved again through the samples.
+  /// conjugate gradients. `wavelet`, `tv` and a denoiser take up to 200 steps of FISTA, and the misfit counts half. If
+  /// the convolution that stands for the normal operator lets the solution diverge, it is solved again through the
+  /// samples.
   Convergence solve(std::span<const Complex> data, std::span<Complex> x, const Options& options = {},
                     const Progress& progress = {}, Stream stream = {}) const;
   /// The same with `b` in place of adjoint(data).

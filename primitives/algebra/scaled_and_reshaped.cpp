@@ -10,7 +10,8 @@ namespace {
 
 class ScaledNode final : public OperatorNode {
  public:
-  ScaledNode(Complex factor, const LinearOperator& a) : OperatorNode(a.device(), a.domain(), a.range()), factor_(factor) {
+  ScaledNode(Complex factor, const LinearOperator& a)
+      : OperatorNode(a.device(), a.domain(), a.range()), factor_(factor) {
     children = {a};
   }
 
@@ -21,7 +22,9 @@ class ScaledNode final : public OperatorNode {
              algebra::MultiplyByFactor{is_forward ? factor_ : conj(factor_), a.out});
   }
 
-  [[nodiscard]] Index scratch(Side side, bool /*add*/) const override { return children[0].node().scratch(side, false); }
+  [[nodiscard]] Index scratch(Side side, bool /*add*/) const override {
+    return children[0].node().scratch(side, false);
+  }
 
   [[nodiscard]] std::optional<LinearOperator> sandwich(const LinearOperator* middle) const override {
     return Complex{power(factor_), 0} * mrirecon::sandwich(children[0], middle);

@@ -17,7 +17,7 @@ Regularizer = Literal["l2", "smooth", "spectrum", "wavelet", "tv"] | Denoiser
 
 @dataclass(frozen=True)
 class Solution(Generic[Array]):
-    """`residuals` has one for each iteration, relative to the right-hand side. Of several operands, it is the worst's."""
+    """`residuals` has one for each iteration, relative to the right-hand side. They are the worst operand's."""
 
     x: Array
     residuals: list[float]
@@ -240,7 +240,7 @@ def _autograd(out: object) -> Any:
 
 
 def stack(rows: Sequence[Operator]) -> Operator:
-    """Operators with one input. Their results lie along a new first axis, or if their shapes differ in one flat array."""
+    """Operators with one input. Their results lie along a new first axis, or if unlike in one flat array."""
     if len({row.input_shape for row in rows}) != 1:
         raise ValueError("a stack needs operators that all take one shape")
     shapes = [row.output_shape for row in rows]

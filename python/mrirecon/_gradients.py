@@ -22,7 +22,7 @@ class _Apply(torch.autograd.Function):  # type: ignore[misc]
 
 
 class _Solve(torch.autograd.Function):  # type: ignore[misc]
-    """x = (N + lambda)^-1 b. That matrix is Hermitian, so one more solve gives both gradients, and no iterate is kept."""
+    """x = (N + lambda)^-1 b. That matrix is Hermitian, so one more solve gives both gradients."""
 
     @staticmethod
     def forward(context: Any, inverse: Callable[[Any], Any], b: Any, strength: Any) -> Any:

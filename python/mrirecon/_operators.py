@@ -144,8 +144,8 @@ def function_operator(
 ) -> Operator:
     """Your own linear map, and its adjoint. Each takes one operand, which it must neither change nor keep.
 
-    `arrays` names the package of that operand. CuPy's and PyTorch's lie on the operator's device, and NumPy's are copied
-    from there.
+    `arrays` names the package of that operand. CuPy's and PyTorch's lie on the operator's device, and NumPy's are
+    copied from there.
     """
     maps = as_map(forward, input_shape, output_shape, arrays), as_map(adjoint, output_shape, input_shape, arrays)
     settings = settings_of({"device": device or ("cuda" if arrays == "cupy" else "cpu"), "threads": threads})

@@ -20,9 +20,9 @@ class Batch:
 
     `shape` is that of the image in C order: (phase, read), with the partitions or the simultaneous slices in front. It
     includes any oversampling. `affine` takes (read, phase, partition) to RAS millimetres. The arrays are read-only:
-    `kspace` [coil, sample], which times `scale` is in the scan's units; `trajectory` [sample, axis] in cycles per voxel;
-    density `weights` [sample]; and `coil_maps` [coil, *shape]. `encoding` takes the image to `kspace`, with those
-    weights and any field map. `noise_variance` is that of a sample of `kspace`.
+    `kspace` [coil, sample], which times `scale` is in the scan's units; `trajectory` [sample, axis] in cycles per
+    voxel; density `weights` [sample]; and `coil_maps` [coil, *shape]. `encoding` takes the image to `kspace`, with
+    those weights and any field map. `noise_variance` is that of a sample of `kspace`.
     """
 
     def __init__(self, core: _core.Batch) -> None:
@@ -68,7 +68,7 @@ class Scan:
         return (self[number] for number in range(len(self)))
 
     def images(self, method: Method) -> Result:
-        """Crops each batch's image, brings it to the scan's units and places it in the patient, as `reconstruct` does."""
+        """Crops each batch's image, brings it to the scan's units and places it in the patient."""
         return self._place(None, method)
 
     def write(self, output: str | os.PathLike[str], method: Method) -> Result:

@@ -46,7 +46,8 @@ Footprint footprint_of_slice(const Calibrator::Settings& settings, const BatchOu
   if (known.maps.origin != MapOrigin::estimated) {
     // The user's array stays on the host, beside the copy of one slice.
     const Index on_the_host = settings.has_maps ? layout.roles.channels * (std::ssize(layout.slices) + 1) : 0;
-    return all + on_host<Complex>(on_the_host * size) + held<Complex>(settings.own_channels() * size) + held<float>(settings.has_maps ? size : 0);
+    return all + on_host<Complex>(on_the_host * size) + held<Complex>(settings.own_channels() * size) +
+           held<float>(settings.has_maps ? size : 0);
   }
 
   SamplingOutline of_acs = batches.sampling;
@@ -59,8 +60,8 @@ Footprint footprint_of_slice(const Calibrator::Settings& settings, const BatchOu
     transform = (context.planner.footprint() + known.field->footprint());
   }
   const Footprint block = block_footprint(*acs.sampling, acs.size(), channels, context);
-  const Footprint maps =
-      espirit_footprint(context.device, batches.shape, channels, settings.own_channels(), known.maps.sets, of_acs.is_cartesian && !known.field);
+  const Footprint maps = espirit_footprint(context.device, batches.shape, channels, settings.own_channels(),
+                                           known.maps.sets, of_acs.is_cartesian && !known.field);
   // The ACS's transform is dropped when the images get theirs. Later repetitions are looked at while the maps are held.
   const bool looks_later = layout.frames.size() > 1 && !known.field;
   const Footprint estimate = (transform + block + maps + (looks_later ? block : Footprint{})).released();

@@ -28,7 +28,9 @@ class Calibrator {
 
     [[nodiscard]] CoilMaps::Origin map_origin() const;
     /// The most channels that this process solves with.
-    [[nodiscard]] Index own_channels() const { return ceil_div(compression.channels, share != nullptr ? share->parts : 1); }
+    [[nodiscard]] Index own_channels() const {
+      return ceil_div(compression.channels, share != nullptr ? share->parts : 1);
+    }
     /// Whether anything is computed from the ACS of a scan with this many channels.
     [[nodiscard]] bool reads_acs(Index stored_channels) const;
   };

@@ -18,7 +18,8 @@ struct CoilMaps {
   Index sets = 1;
   /// [set][channel][voxel]
   Buffer<Complex> sensitivities = {};
-  /// For estimated maps, and supplied ones that come with it. [set][voxel]: from 0 where the calibration saw signal to 1 where it saw none.
+  /// For estimated maps, and supplied ones that come with it. [set][voxel]: from 0 where the calibration saw signal to
+  /// 1 where it saw none.
   Buffer<float> background = {};
   /// With two sets: the combination of channels that images take their phase from.
   Buffer<Complex> principal = {};
@@ -49,7 +50,8 @@ struct EspiritSettings {
 /// set fades to 0 where it is not needed. `block` is the first of those that the subspace was found from.
 CoilMaps espirit_maps(Device& device, const SignalSubspace& subspace, const Volumes& block, const Shape& shape,
                       const EspiritSettings& settings, Journal& journal);
-Footprint espirit_footprint(Device& device, const Shape& shape, Index channels, Index own_channels, Index sets, bool may_fold);
+Footprint espirit_footprint(Device& device, const Shape& shape, Index channels, Index own_channels, Index sets,
+                            bool may_fold);
 
 /// One image for each frame from those of its sets, [frame][set][voxel]: their root sum of squares, with the phase that
 /// one set would give.

@@ -232,7 +232,8 @@ Buffer<Complex> join_sets(Device& device, const CoilMaps& maps, Index size, Buff
   return joined;
 }
 
-Footprint espirit_footprint(Device& device, const Shape& shape, Index channels, Index own_channels, Index sets, bool may_fold) {
+Footprint espirit_footprint(Device& device, const Shape& shape, Index channels, Index own_channels, Index sets,
+                            bool may_fold) {
   const Shape terms = most_series_offsets(shape);
   const Shape grid = coarse_grid(shape);
   const Index size = voxels(shape);

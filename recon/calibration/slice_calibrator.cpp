@@ -130,9 +130,10 @@ void SliceCalibrator::use_blocks(const Blocks& blocks, Context& context,
   known_.maps = context.timed("coil_maps", [&] {
     std::optional<SignalSubspace> subspace = std::exchange(subspace_, std::nullopt);
     if (!subspace || blocks != usual_.blocks) subspace = espirit_series(*blocks, shape_);
-    return espirit_maps(context.device, *subspace, blocks->front(), shape_,
-                        {settings_.needs.map_sets, may_fold_, before_second_set, settings_.phase_reference, settings_.share},
-                        context.journal);
+    return espirit_maps(
+        context.device, *subspace, blocks->front(), shape_,
+        {settings_.needs.map_sets, may_fold_, before_second_set, settings_.phase_reference, settings_.share},
+        context.journal);
   });
   current_ = blocks;
 }

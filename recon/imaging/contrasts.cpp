@@ -86,9 +86,8 @@ ContrastImaging contrast_imaging(const Request& request, FittedPart fitted) {
   ContrastImaging made;
   if (!request.layout.cartesian || (request.gaps.any && request.channels > 1) || is_sparse || request.has_field ||
       request.has_prior || request.layout.roles.multiband > 1 || request.layout.has_shot_phases()) {
-    if (std::ranges::any_of(options.regularizers, [](const auto& choice) {
-          return choice.regulariser().grouping == Grouping::time;
-        }))
+    if (std::ranges::any_of(options.regularizers,
+                            [](const auto& choice) { return choice.regulariser().grouping == Grouping::time; }))
       throw Error("--regularizer temporal-tv is for --pipeline cs; llr ties the contrasts of a map together");
     Objective objective = choose_objective(request, request.has_prior ? "smooth" : "l2");
     objective.penalty.is_shared = fitted == FittedPart::brightness;

@@ -95,10 +95,10 @@ class Unfolding::Normal final : public OperatorNode {
 
   void apply(const Application& a) const override {
     for_each_site(device, owner_.sites(), domain.elements() / owner_.image_.elements(),
-             unfolding::Fold{{owner_.starts_.data(), owner_.folding_.members, voxels(owner_.sites())},
-                             owner_.blocks_.data(),
-                             a.in,
-                             a.out});
+                  unfolding::Fold{{owner_.starts_.data(), owner_.folding_.members, voxels(owner_.sites())},
+                                  owner_.blocks_.data(),
+                                  a.in,
+                                  a.out});
   }
 
  private:
@@ -186,13 +186,13 @@ void Unfolding::build() {
   const Index at_once = device_.is_cpu() ? 4 : channels_;
   for (Index first = 0; first < channels_; first += at_once) {
     for_each_site(device_, sites(), entries,
-             unfolding::AddProducts{{starts_.data(), folding_.members, voxels(sites())},
-                                    device_places.data(),
-                                    device_factors.data(),
-                                    folding_.width,
-                                    maps_ + first * image_.elements(),
-                                    std::min(at_once, channels_ - first),
-                                    blocks_.data()});
+                  unfolding::AddProducts{{starts_.data(), folding_.members, voxels(sites())},
+                                         device_places.data(),
+                                         device_factors.data(),
+                                         folding_.width,
+                                         maps_ + first * image_.elements(),
+                                         std::min(at_once, channels_ - first),
+                                         blocks_.data()});
   }
 }
 

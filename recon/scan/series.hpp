@@ -29,8 +29,8 @@ struct Series {
 };
 
 /// The names of all further series that any pipeline makes, by which the files of an earlier run are found.
-inline constexpr std::string_view companion_names[] = {"gfactor", "magnitude", "m0", "residual",     "error",
-                                                       "leakage", "md",        "fa", "coefficients", "t2", "background"};
+inline constexpr std::string_view companion_names[] = {
+    "gfactor", "magnitude", "m0", "residual", "error", "leakage", "md", "fa", "coefficients", "t2", "background"};
 
 /// Where and when one image was acquired.
 struct ImageLabel {

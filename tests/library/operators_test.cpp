@@ -87,11 +87,13 @@ TEST_P(OperatorsTest, OperatorsMadeFromOthersAreTheirMatrices) {
   expect_matrix(
       adjoint(mixed), [&](std::int64_t row, std::int64_t column) { return std::conj(of_mixed(column, row)); }, 1e-5);
 
-  const Operator sense = encoding(SignalModel(shape, k).weights(weights), on_device()) * coil_maps(shape, maps, on_device());
+  const Operator sense =
+      encoding(SignalModel(shape, k).weights(weights), on_device()) * coil_maps(shape, maps, on_device());
   const Entry of_sense = [&](std::int64_t row, std::int64_t column) {
     const float* at = &k[2 * (row % samples)];
-    return Exact(maps[row / samples * size + column]) * turn(at[0] * static_cast<double>(coordinate(shape, column, 0) - 3) +
-                                                             at[1] * static_cast<double>(coordinate(shape, column, 1) - 2));
+    return Exact(maps[row / samples * size + column]) *
+           turn(at[0] * static_cast<double>(coordinate(shape, column, 0) - 3) +
+                at[1] * static_cast<double>(coordinate(shape, column, 1) - 2));
   };
   const Entry of_fft = [&](std::int64_t row, std::int64_t column) {
     return turn(static_cast<double>(coordinate(shape, row, 0) * coordinate(shape, column, 0)) / 7 +
@@ -119,7 +121,9 @@ TEST_P(OperatorsTest, OperatorsMadeFromOthersAreTheirMatrices) {
 
 TEST_P(OperatorsTest, ADenoiserIsTheProximalMapOfASolve) {
   const auto b = complexes(std::int64_t{2} * 45);
-  const auto shrunk = [](Complex value, float threshold) { return value * std::max(1 - threshold / std::abs(value), 0.0F); };
+  const auto shrunk = [](Complex value, float threshold) {
+    return value * std::max(1 - threshold / std::abs(value), 0.0F);
+  };
   const auto shrink = [&](const Arrays& arrays, float threshold) {
     EXPECT_EQ(arrays.shape, (Shape{9, 5, 1}));
     std::ranges::transform(arrays.in, arrays.out.begin(), [&](Complex value) { return shrunk(value, threshold); });

@@ -21,7 +21,9 @@ class Examples(InFolder):
         need("skimage")
         self.command("simulate --matrix 64 --acceleration 3 --snr 20 --texture -o scan.h5")
         self.figures("plug_and_play.py")
-        truth, denoised = (nibabel.load(self.folder / name).get_fdata() for name in ("scan_truth.nii.gz", "denoised.nii"))
+        truth, denoised = (
+            nibabel.load(self.folder / name).get_fdata() for name in ("scan_truth.nii.gz", "denoised.nii")
+        )
         sense = mrirecon.reconstruct(self.folder / "scan.h5").data
         self.assertLess(error(denoised.squeeze(), truth.squeeze()), 0.9 * error(sense.squeeze(), truth.squeeze()))
 

@@ -39,7 +39,9 @@ class Scans(InFolder):
 
     def test_slices_and_repetitions_are_placed(self):
         batches = self.expect_images_of_sense("--slices 3 --repetitions 2")
-        self.assertEqual([(each.counter("slice"), each.counter("repetition")) for each in batches[1:3]], [(0, 1), (1, 0)])
+        self.assertEqual(
+            [(each.counter("slice"), each.counter("repetition")) for each in batches[1:3]], [(0, 1), (1, 0)]
+        )
         self.assertAlmostEqual(batches[2].noise_variance * batches[2].scale ** 2 / (40 * 48 / 1000**2), 1, delta=0.1)
 
     def test_simultaneous_slices_are_one_batch(self):
@@ -47,7 +49,9 @@ class Scans(InFolder):
         self.assertEqual([batch.shape for batch in batches], [(2, 48, 40)] * 2)
 
     def test_a_field_map_enters_the_encoding(self):
-        self.expect_images_of_sense("--trajectory spiral --off-resonance 50", field_map=self.folder / "scan_field.nii.gz")
+        self.expect_images_of_sense(
+            "--trajectory spiral --off-resonance 50", field_map=self.folder / "scan_field.nii.gz"
+        )
 
     def test_on_the_gpu(self):
         need("cupy", "cuda")
@@ -59,7 +63,9 @@ class Scans(InFolder):
         self.assertRaisesRegex(ValueError, "1 batches", scan.images, [])
         self.assertRaises(IndexError, scan.__getitem__, 1)
         self.assertFalse((self.folder / "own.nii").exists())
-        self.assertRaisesRegex(mrirecon.Error, "solved by the caller", mrirecon.open, self.folder / "scan.h5", lambda_=1)
+        self.assertRaisesRegex(
+            mrirecon.Error, "solved by the caller", mrirecon.open, self.folder / "scan.h5", lambda_=1
+        )
 
     def expect_own_denoiser(self, arrays, device):
         path = self.simulate("--slices 4 --acceleration 1 --write-coil-maps")
