@@ -25,7 +25,8 @@ class PreparedScan {
     journal_.stage_seconds.clear();
     FourierPlanner planner(device, job_.method.needs.fourier);
     Context context{device, journal_, planner};
-    Calibration known{maps_.values.empty() ? unit_map(device, batch_.shape) : supplied_maps(device, maps_)};
+    Calibration known{maps_.values.empty() ? unit_map(device, batch_.shape)
+                                           : supplied_maps(device, maps_, voxels(batch_.shape), nullptr)};
     if (!job_.field_maps.empty()) {
       known.field = std::make_shared<FieldModel>(device, batch_.shape, job_.field_maps.front(), job_.calibration.times,
                                                  planner.settings(), true, journal_);

@@ -10,7 +10,7 @@ namespace mrirecon::v1 {
 namespace {
 
 using Forms = OperatorState::Forms;
-using Part = std::shared_ptr<const OperatorState>;
+using SharedOperator = std::shared_ptr<const OperatorState>;
 
 Axes flat(Index elements) { return {{"element", elements}}; }
 
@@ -71,14 +71,14 @@ Forms forms_on(const Placement& queue, const OperatorState& part, Index operands
 /// The operator that `recipe` makes from some others. It lives on the queue of the first that has plans.
 Operator compose(const std::vector<Operator>& operators, const std::function<Forms(const Placement&)>& recipe,
                  bool has_weights) {
-  std::vector<Part> parts;
+  std::vector<SharedOperator> parts;
   parts.reserve(operators.size());
   for (const Operator& each : operators) parts.push_back(Access::shared(each));
   const auto planned = std::ranges::find_if(parts, &OperatorState::has_plans);
   const Placement& queue = planned != parts.end() ? **planned : *parts.front();
   return Call::run(!queue.device->is_cpu(), [&](const Call& /*call*/) {
     auto state = own(std::make_unique<OperatorState>(queue));
-    for (const Part& part : parts) {
+    for (const SharedOperator& part : parts) {
       if (part->device->name() != queue.device->name())
         throw Error(fmt::format("one operator is on {} and another on {}", queue.device->name(), part->device->name()));
       state->locks.insert(part->locks.begin(), part->locks.end());
