@@ -24,8 +24,7 @@ def unrolled(batch: mrirecon.Batch) -> Any:
     size, weight = b.abs().max(), log_weight.exp()
     x = batch.encoding.solve_normal(b, lambda_=0.03).x
     for _ in range(3):
-        change = network(torch.view_as_real(x / size).permute(2, 0, 1))
-        denoised = x + size * torch.complex(change[0], change[1])
+        denoised = x + size * x.detach().sgn() * network(x.abs()[None] / size)[0]
         x = batch.encoding.solve_normal(b + weight * denoised, lambda_=weight).x
     return x.abs()
 
@@ -35,7 +34,7 @@ def error(image: Any, truth: Any) -> Any:
 
 
 torch.manual_seed(1)
-first, second, last = (torch.nn.Conv2d(a, b, 3, padding=1) for a, b in ((2, 16), (16, 16), (16, 2)))
+first, second, last = (torch.nn.Conv2d(a, b, 3, padding=1) for a, b in ((1, 16), (16, 16), (16, 1)))
 network = torch.nn.Sequential(first, torch.nn.ReLU(), second, torch.nn.ReLU(), last)
 log_weight = torch.tensor(0.0, requires_grad=True)
 optimiser = torch.optim.Adam([*network.parameters(), log_weight], 0.005)

@@ -168,6 +168,8 @@ void add_histograms(nb::module_& module) {
 }  // namespace
 
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the macro's own
+  // PyTorch's graphs can hold operators past the end of the interpreter, which is no leak to tell a user of.
+  nb::set_leak_warnings(false);
   module.attr("version") = version();
   const nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
   const nb::exception<Cancelled> cancelled(module, "Cancelled", error);

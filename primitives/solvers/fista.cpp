@@ -26,7 +26,8 @@ constexpr float easing_residual = 3e-4F;
 struct FistaProblem {
   /// Nesterov's sequence, from which the momentum follows.
   double t = 1;
-  /// The squared length of the step at the end of the last round, and the least so far.
+  /// The squared length of the step at the end of the last round, and the least so far. That starts as the first step
+  /// from zero would be without R.
   double last = INFINITY;
   double least = INFINITY;
   bool running = true;
@@ -38,12 +39,13 @@ struct FistaProblem {
   }
 
   /// `worst` is the largest residual of its rows.
-  void end_round(double squared_step, float worst, bool may_stop) {
+  void end_round(double squared_step, float worst, bool has_settled, bool may_stop) {
     // Far down, rounding and inexact proximal steps make the residual wander.
     grew = !std::isfinite(squared_step) || !(squared_step <= 9 * least || worst < 1e-3F);
     // Momentum would keep the errors of an inexact proximal step swinging, so it starts anew when the steps grow.
     if (squared_step > std::exchange(last, squared_step)) t = 1;
-    least = std::min(least, squared_step);
+    // A threshold that is still high may hold the image near zero, so a short step then says nothing of later ones.
+    if (has_settled) least = std::min(least, squared_step);
     running = !grew && !may_stop;
   }
 };
@@ -67,7 +69,8 @@ std::vector<SolveOutcome> iterate(const Fista& fista, const Complex* b, const st
   fista.proximal.start(steps);
 
   std::vector<SolveOutcome> outcomes(rows);
-  std::vector<FistaProblem> problems(rows / rows_each);
+  std::vector<FistaProblem> problems(rows / rows_each, {.least = 0});
+  for (Index row = 0; row < rows; ++row) problems[row / rows_each].least += of_b[row].second * steps[row] * steps[row];
   for (int done = 0; done < fista.stop.iterations && std::ranges::any_of(problems, &FistaProblem::running);) {
     const int round = std::min(round_length, fista.stop.iterations - done);
     std::vector<float> table;
@@ -102,7 +105,7 @@ std::vector<SolveOutcome> iterate(const Fista& fista, const Complex* b, const st
       }
       const bool has_settled = continuation(fista, done) < 1.1F;
       const float tolerance = fista.tolerances.empty() ? fista.stop.tolerance : fista.tolerances[p * rows_each];
-      problems[p].end_round(squared_step, worst, tolerance > 0 && worst <= tolerance && has_settled);
+      problems[p].end_round(squared_step, worst, has_settled, tolerance > 0 && worst <= tolerance && has_settled);
       if (has_settled && !problems[p].grew && worst <= std::max(tolerance, easing_residual) && fista.proximal.ease())
         problems[p] = {};
     }

@@ -11,7 +11,7 @@ using CoilsTest = CommandTest;
 TEST_F(CoilsTest, WrittenMapsGiveTheSameImage) {
   for (const char* scan : {"--slices 3 --acceleration 3 --repetitions 2", "--trajectory radial",
                            "--trajectory epi --acceleration 1 --slices 4 --multiband 2"}) {
-    simulate_scan(fmt::format("--coils 6 {} -o scan.h5", scan));
+    simulate_scan(fmt::format("{} -o scan.h5", scan));
     ASSERT_EQ(mrirecon("scan.h5 -o own.nii"), 0) << said_;
     for (const char* maps : {"maps.nii.gz", "maps.cfl"}) {
       ASSERT_EQ(mrirecon(fmt::format("scan.h5 --pipeline coil-maps -o {}", maps)), 0) << said_;
@@ -23,12 +23,12 @@ TEST_F(CoilsTest, WrittenMapsGiveTheSameImage) {
 }
 
 TEST_F(CoilsTest, CoilImagesHaveTheRootSumOfSquaresOfDirect) {
-  simulate_scan("--coils 3 --acceleration 1 --slices 2 -o scan.h5");
+  simulate_scan("--acceleration 1 --slices 2 -o scan.h5");
   ASSERT_EQ(mrirecon("scan.h5 -o direct.nii"), 0) << said_;
   ASSERT_EQ(mrirecon("scan.h5 --pipeline coil-images -o coils.nii"), 0) << said_;
   const std::vector<Complex> direct = magnitudes("direct.nii");
   const std::vector<Complex> coils = magnitudes("coils.nii");
-  ASSERT_EQ(coils.size(), 3 * direct.size());
+  ASSERT_EQ(coils.size(), 4 * direct.size());
   ExactVector combined(direct.size());
   for (std::size_t i = 0; i < coils.size(); ++i) combined[i % direct.size()] += power(coils[i]);
   for (Exact& sum : combined) sum = std::sqrt(sum);

@@ -69,7 +69,9 @@ TEST_F(RanksTest, AnyNumberGivesTheSameMaps) {
 }
 
 TEST_F(RanksTest, AVolumeIsSharedByItsChannels) {
-  simulate_scan("--trajectory radial --matrix 24x24x24 --coils 7 --readouts 300 --write-coil-maps -o scan.h5");
+  ASSERT_EQ(
+      mrirecon("simulate --trajectory radial --matrix 24x24x24 --coils 7 --readouts 300 --write-coil-maps -o scan.h5"),
+      0);
   expect_alike("scan.h5 --pipeline cs --iterations 8", {""}, 1e-4);
   expect_alike("scan.h5 --coil-maps scan_maps.nii", {""}, 1e-4);
   const auto bytes = [&](const char* report) {
@@ -80,7 +82,7 @@ TEST_F(RanksTest, AVolumeIsSharedByItsChannels) {
 }
 
 TEST_F(RanksTest, ASeriesIsSharedAmongMoreRanksThanChannels) {
-  simulate_scan("--trajectory radial --matrix 24x24 --coils 2 --readouts 5 --repetitions 24 -o scan.h5");
+  ASSERT_EQ(mrirecon("simulate --trajectory radial --matrix 24 --coils 2 --readouts 5 --repetitions 24 -o scan.h5"), 0);
   expect_alike("scan.h5 --regularizer temporal-tv --iterations 8", {""}, 1e-4);
 }
 

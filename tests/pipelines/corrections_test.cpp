@@ -30,11 +30,12 @@ TEST_P(CorrectionTest, PartialFourierIsRestoredAlongEachAxisAndInEachPipeline) {
         return axis == 1 ? readout.counters.line > 34 : axis == 2 && readout.counters.partition < 10;
       });
       for (AcquisitionHeader& readout : simulation.scan->index) readout.discard_pre = axis == 0 ? 28 : 0;
-      // The default penalty of sense fills in a little by itself.
-      Options zero_filled{.pipeline = pipeline, .partial_fourier = PartialFourierMethod::zero};
-      if (pipeline == "sense") zero_filled.regularizers = {{"l2"}};
-      const double blurred = error(simulation, zero_filled);
-      EXPECT_LT(error(simulation, {.pipeline = pipeline}), 0.5 * blurred) << pipeline << axis;
+      Options restored{.pipeline = pipeline};
+      // The default penalty would itself fill in a little, and damp a little.
+      if (pipeline == "sense") restored.regularizers = {{"l2"}};
+      Options zero_filled = restored;
+      zero_filled.partial_fourier = PartialFourierMethod::zero;
+      EXPECT_LT(error(simulation, restored), 0.5 * error(simulation, zero_filled)) << pipeline << axis;
     }
   }
 }
