@@ -124,7 +124,7 @@ void read_batch(ScanState& scan, Index number, const std::function<void(const Ta
     look(task);
     return Work{{}, [] { return std::vector<Images>(); }};
   };
-  const Allotment all{*scan.device, INFINITY, {1, scan.job.method.needs.fourier.channels_at_once, 1}, &scan.planner};
+  Allotment all{*scan.device, INFINITY, {1, scan.job.method.needs.fourier.channels_at_once, 1}, &scan.planner};
   Inputs& inputs = scan.run.inputs();
   mrirecon::reconstruct(
       *inputs.scan, scan.job, inputs.side(), [&] { return all; }, scan.run.journal(), {}, &scan.calibrations);

@@ -128,7 +128,8 @@ TEST_P(BasisTest, TheDensityWeightsKeepTheNormalFormNearTheIdentity) {
       const Index spoke = is_stack ? readout / shape.z : readout;
       const double z = is_stack ? 0 : std::fmod(0.4656 * static_cast<double>(spoke), 1);
       const Complex across = phasor(0.309 * static_cast<double>(spoke)) * static_cast<float>(std::sqrt(1 - z * z));
-      const float partition = static_cast<float>(readout % shape.z - shape.z / 2) / static_cast<float>(shape.z);
+      const Index kz = readout % shape.z - shape.z / 2;
+      const float partition = static_cast<float>(kz) / static_cast<float>(shape.z);
       for (Index i = -shape.x; i < shape.x; ++i) {
         const float radius = static_cast<float>(i) / static_cast<float>(2 * shape.x);
         std::get<Trajectory>(sampling.pattern)
