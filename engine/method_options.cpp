@@ -80,7 +80,7 @@ OptionTable reconstruction_options(Options& o) {
   const OptionTable model{
       pipeline_option(o),
       number_option("virtual-coils", o.virtual_coils, Index{1}, limits::channels,
-                    "Compress the channels to this many (default: to those that hold signal, and at least 16)"),
+                    "Compress the channels to this many (default: to those that hold signal, and at least 8)"),
       optional_in(number_option("map-sets", o.map_sets, Index{1}, Index{2},
                                 "Sets of coil maps for sense (default: 2 if the object folds over)"),
                   o, &Options::map_sets),

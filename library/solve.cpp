@@ -31,6 +31,8 @@ class Solves {
     read_options(options, stopping_options(given) + penalty);
     choice_ = own.value_or(RegularizerChoice{name});
     lambda_ = given.lambda.value_or(0);
+    if (!own && choice_.regulariser().is_sparse() && lambda_ == 0)
+      throw Error(fmt::format("the regulariser {} needs a lambda above 0", name));
     stop = {given.iterations.value_or(choice_.regulariser().is_sparse() ? 200 : 60),
             given.tolerance.value_or(default_tolerance)};
   }

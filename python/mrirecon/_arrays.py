@@ -84,6 +84,8 @@ def view(array: Any, dtype: str, device: str, stream: int, *, is_output: bool = 
     """The array's own memory. Only an input on the host is converted, if it has another type or order."""
     unfit = f"`out`, and any array on a GPU, must be {dtype} and contiguous in C order"
     place = device_of(array)
+    if not is_output and package_of(array) == "torch":
+        array = array.resolve_conj()
     if place == "cpu":
         shares = hasattr(array, "__dlpack__") and not isinstance(array, np.ndarray)
         host = np.from_dlpack(array) if shares else np.asarray(array)

@@ -95,21 +95,34 @@ Shape find_echo(const Frame& frame) {
   return {std::llround(moment.x / total), std::llround(moment.y / total), std::llround(moment.z / total)};
 }
 
-std::optional<Volumes> block_of_lines(const Frame& frame, const Shape& echo, Index side, Journal& journal) {
+Volumes block_of_lines(const Frame& frame, const Shape& echo, Index side, Journal& journal) {
   const Shape& shape = frame.sampling->shape;
   std::optional<Volumes> block = cut_from_lines(frame, echo, side, side);
   // In a plane, maps from fewer lines than this gave a larger error than those from a completed centre. The block of a
   // volume has patches enough as soon as there is one.
-  constexpr Index enough = 12;
-  const auto is_thin = [&](int axis) { return shape[axis] >= 4 * enough && block->shape[axis] < enough; };
-  if (block && (std::min({shape.x, shape.y, shape.z}) > 1 || !(is_thin(1) || is_thin(2)))) return block;
-  std::optional<Volumes> completed = complete_centre(frame, echo, side);
-  if (!completed) return block;
+  constexpr Index enough = 8;
+  const auto is_thin = [&](int axis) { return shape[axis] >= 48 && block->shape[axis] < enough; };
+  if (block && (std::min({shape.x, shape.y, shape.z}) > 1 || !(is_thin(1) || is_thin(2)))) return std::move(*block);
+  std::variant<Volumes, SparseCentreFault> completed = complete_centre(frame, echo, side);
+  if (const auto* fault = std::get_if<SparseCentreFault>(&completed)) {
+    if (block) return std::move(*block);
+    throw Error(
+        "the scan has no fully sampled centre to estimate coil maps from, and {}; give --coil-maps, or use --pipeline "
+        "direct",
+        *fault == SparseCentreFault::may_fold_over
+            ? "its object reaches the border of the field of view, where it may fold over"
+            : "too few neighbouring lines there to tell them from the image");
+  }
   journal.note("calibration_completed_by", "nlinv");
-  return completed;
+  if (!block) {
+    journal.warn("calibration",
+                 "the centre of k-space has under six lines, so the coil maps were fitted together with the image, and "
+                 "may leave faint folds in it");
+  }
+  return std::get<Volumes>(std::move(completed));
 }
 
-std::optional<Volumes> block_of(const Frame& frame, const Context& context, Journal& journal) {
+Volumes block_of(const Frame& frame, const Context& context, Journal& journal) {
   Shape echo = find_echo(frame);
   journal.note("echo_offset_cycles", echo);
   const Index offset = std::max({std::abs(echo.x), std::abs(echo.y), std::abs(echo.z)});
@@ -141,18 +154,17 @@ std::optional<Volumes> central_block(const Frame& frame, Index most_samples, Ind
 }
 
 Volumes acs_block(const Frame& acs, Context& context) {
-  std::optional<Volumes> block = block_of(acs, context, context.journal);
-  if (!block)
-    throw Error(
-        "the scan has no fully sampled centre to estimate coil maps from, and too few neighbouring lines there to "
-        "tell them from the image; give --coil-maps, or use --pipeline direct");
-  context.journal.note("calibration_block", block->shape);
-  return std::move(*block);
+  Volumes block = block_of(acs, context, context.journal);
+  context.journal.note("calibration_block", block.shape);
+  return block;
 }
 
 std::optional<Volumes> companion_block(const Frame& frame, const Shape& shape, Context& context) {
   Journal unheard;
-  std::optional<Volumes> block = block_of(frame, context, unheard);
+  const Index side = largest_side(frame.sampling->shape);
+  std::optional<Volumes> block = frame.sampling->cartesian() != nullptr
+                                     ? cut_from_lines(frame, find_echo(frame), side, side)
+                                     : block_of(frame, context, unheard);
   return block && block->shape == shape && !unheard.warnings.contains("calibration") ? std::move(block) : std::nullopt;
 }
 

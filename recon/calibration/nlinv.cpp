@@ -9,7 +9,8 @@
 namespace mrirecon {
 namespace {
 
-constexpr int newton_steps = 15;
+constexpr int newton_steps = 11;
+constexpr float first_penalty = 1.0F / 16;
 constexpr StopRule linear_stop{30, 0.03F};
 
 /// The derivative of the coil images with respect to the unknowns: the image, and then each profile's Fourier
@@ -86,13 +87,14 @@ class CoilImageDerivative final : public OperatorNode {
 
 }  // namespace
 
-Buffer<Complex> nlinv_coil_images(const LinearOperator& normal, const Shape& shape, const Buffer<Complex>& gridded) {
+Buffer<Complex> nlinv_coil_images(const LinearOperator& normal, const Shape& shape, const Buffer<Complex>& gridded,
+                                  const Buffer<Complex>& blurred) {
   Device& host = normal.device();
   const Index size = voxels(shape);
   const auto column = [](auto& values) { return as_matrix(values.data(), values.size(), 1); };
   Buffer<Complex> images(host, gridded.size());
   images.zero();
-  // At this scale the image, which starts as 1, and the profiles weigh about the same in the penalty.
+  // At this scale the image and the profiles weigh about the same in the penalty.
   const float scale = column(gridded).norm() / (2 * std::sqrt(static_cast<float>(size)));
   if (!(scale > 0)) return images;
 
@@ -101,18 +103,26 @@ Buffer<Complex> nlinv_coil_images(const LinearOperator& normal, const Shape& sha
   Buffer<Complex> gradient(host, unknowns.size());
   Buffer<Complex> change(host, unknowns.size());
   unknowns.zero();
-  std::fill_n(unknowns.data(), size, Complex{1, 0});
+  // From a flat image, the steps would often end in a folded one that fits the data as well. This is the root sum of
+  // squares, with the phase of the strongest combination of channels.
+  const Matrix start = as_matrix(blurred.data(), size, blurred.size() / size) / scale;
+  const Matrix strongest =
+      product(start, Spectrum(product(start, start, Adjoint::left).cast<std::complex<double>>()).vectors.leftCols(1));
+  for (Index voxel = 0; voxel < size; ++voxel)
+    unknowns.data()[voxel] = phasor(std::arg(strongest(voxel, 0)) / two_pi) * (start.row(voxel).norm() / 2);
   // These are Gauss-Newton steps, under a penalty that halves with each.
   for (int step = 0;; ++step) {
     const auto node = std::make_shared<CoilImageDerivative>(host, normal.domain(), shape, unknowns.data());
     node->coil_images(images.data());
     if (step == newton_steps) break;
     const LinearOperator derivative(node);
-    const float penalty = std::ldexp(1.0F, -step);
+    const float penalty = std::ldexp(first_penalty, -step);
     normal.forward(images.data(), residual.data());
     column(residual) = column(gridded) / scale - column(residual);
     derivative.adjoint(residual.data(), gradient.data());
-    column(gradient) -= penalty * column(unknowns);
+    // The first step only finds profiles for that image.
+    const Index penalised = step == 0 ? gridded.size() : unknowns.size();
+    column(gradient).bottomRows(penalised) -= penalty * column(unknowns).bottomRows(penalised);
     ConjugateGradient(adjoint(derivative) * normal * derivative, {1, linear_stop, {penalty}})
         .solve(gradient.data(), change.data());
     column(unknowns) += column(change);

@@ -29,6 +29,42 @@ bool has_enough_neighbours(const LineSet& lines, int axis, Index side) {
   return has_middle && std::ssize(paired) >= std::min(std::max<Index>(3, widest_step - 1), lines.grid()[axis] - 1);
 }
 
+/// The samples of the lines that fill the centre, and of those right beside the middle one. The others are zero.
+std::vector<Complex> filled_part(const Frame& centre, Index side) {
+  const Shape& shape = centre.sampling->shape;
+  const std::vector<std::int32_t>& lines = centre.sampling->cartesian()->lines;
+  const Box box = centre.sampling->line_set().full_box(0, 0, side);
+  std::vector<Complex> samples = centre.samples.to_host();
+  for (Index row = 0; row < centre.channels * std::ssize(lines); ++row) {
+    const Index line = lines[row % std::ssize(lines)];
+    const auto is_central = [&](int axis, Index index) {
+      const Index k = signed_frequency(index, shape[axis]);
+      return std::abs(k) <= 1 || (k >= box.first[axis] && k < box.first[axis] + box.size[axis]);
+    };
+    if (!is_central(1, line % shape.y) || !is_central(2, line / shape.y))
+      std::fill_n(samples.begin() + row * shape.x, shape.x, Complex{0, 0});
+  }
+  return samples;
+}
+
+/// Whether coil images have tissue on the border of a phase-encoded axis. It may then fold over, which one image and
+/// smooth profiles cannot describe.
+bool reaches_border(const Buffer<Complex>& images, const Shape& shape) {
+  std::vector<double> powers(voxels(shape));
+  for (Index i = 0; i < images.size(); ++i) powers[i % voxels(shape)] += power(images.data()[i]);
+  double sum = 0;
+  double squares = 0;
+  double at_border = 0;
+  for (Index voxel = 0; voxel < voxels(shape); ++voxel) {
+    const Shape at = position_in(shape, voxel);
+    sum += powers[voxel];
+    squares += powers[voxel] * powers[voxel];
+    if ((at.y == 0 && shape.y > 1) || (at.z == 0 && shape.z > 1)) at_border = std::max(at_border, powers[voxel]);
+  }
+  // The quotient is the power of the tissue, however much air surrounds it.
+  return at_border > 0.2 * squares / sum;
+}
+
 }  // namespace
 
 Frame centre_of_lines(Device& host, const Frame& frame, const Shape& echo, const Shape& kept, const Shape& small) {
@@ -63,7 +99,7 @@ Frame centre_of_lines(Device& host, const Frame& frame, const Shape& echo, const
   return centre;
 }
 
-std::optional<Volumes> complete_centre(const Frame& frame, const Shape& echo, Index side) {
+std::variant<Volumes, SparseCentreFault> complete_centre(const Frame& frame, const Shape& echo, Index side) {
   const Shape& shape = frame.sampling->shape;
   const Index extent = std::min({shape.x, shape.y, shape.z}) > 1 ? 32 : 48;
   Shape small{};
@@ -78,15 +114,20 @@ std::optional<Volumes> complete_centre(const Frame& frame, const Shape& echo, In
   const auto host = open_cpu();
   const Frame centre = centre_of_lines(*host, frame, echo, kept, small);
   const LineSet lines = centre.sampling->line_set();
-  if (!has_enough_neighbours(lines, 1, side) || !has_enough_neighbours(lines, 2, side)) return std::nullopt;
+  if (!has_enough_neighbours(lines, 1, side) || !has_enough_neighbours(lines, 2, side))
+    return SparseCentreFault::too_few_neighbours;
 
   const auto transform = make_cartesian_fourier(*host, centre.sampling, frame.channels, {});
   const LinearOperator gridding =
       density_compensation(transform, frame.channels) * fourier(transform, frame.channels, Weighted::no);
-  Buffer<Complex> gridded(*host, frame.channels * voxels(small));
-  in_batches(gridding, axis::coil, transform->channels_at_once()).adjoint(centre.samples.data(), gridded.data());
-  const Buffer<Complex> images =
-      nlinv_coil_images(fourier(transform, frame.channels, Weighted::yes).normal(), small, gridded);
+  const auto grid = [&](const Complex* samples) {
+    Buffer<Complex> gridded(*host, frame.channels * voxels(small));
+    in_batches(gridding, axis::coil, transform->channels_at_once()).adjoint(samples, gridded.data());
+    return gridded;
+  };
+  const Buffer<Complex> images = nlinv_coil_images(fourier(transform, frame.channels, Weighted::yes).normal(), small,
+                                                   grid(centre.samples.data()), grid(filled_part(centre, side).data()));
+  if (reaches_border(images, small)) return SparseCentreFault::may_fold_over;
   return central_kspace(*host, images, small, block, transform->channels_at_once());
 }
 

@@ -4,11 +4,13 @@
 
 namespace mrirecon {
 
-void PowerSpectrum::add(const Sampling& sampling, Index sample, double power, double weight) {
+void PowerSpectrum::add(const Sampling& sampling, Index sample, double power, double weight,
+                        const Triple<double>& echo) {
   const Triple<double> k = sampling.cycles(sample);
   float laplacian = 0;
   for (int axis = 0; axis < 3; ++axis) {
-    const auto angle = static_cast<float>(std::numbers::pi * k[axis] / static_cast<double>(sampling.shape[axis]));
+    const auto angle =
+        static_cast<float>(std::numbers::pi * (k[axis] - echo[axis]) / static_cast<double>(sampling.shape[axis]));
     const float sine = std::sin(angle);
     laplacian += 4 * axis_weights_[axis] * sine * sine;
   }

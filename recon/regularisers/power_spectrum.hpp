@@ -12,8 +12,9 @@ class PowerSpectrum {
   /// Each axis's second difference enters L with its weight.
   explicit PowerSpectrum(const Triple<float>& axis_weights) : axis_weights_(axis_weights) {}
 
-  /// Takes a sample with its power, summed over the channels, and its density weight.
-  void add(const Sampling& sampling, Index sample, double power, double weight);
+  /// Takes a sample with its power, summed over the channels, and its density weight. Frequencies count from the echo,
+  /// which is given in cycles.
+  void add(const Sampling& sampling, Index sample, double power, double weight, const Triple<double>& echo = {});
   PowerSpectrum& operator+=(const PowerSpectrum& other);
 
   /// The most likely A, if the samples are independent and Gaussian with the power noise + A / (L + L^2) (Whittle,

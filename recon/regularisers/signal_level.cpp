@@ -34,33 +34,32 @@ struct WeightedSums {
   double squares = 0;
 };
 
+/// Where the samples peak, in cycles, if that is clearly off the centre.
+Triple<double> displaced_echo(const Sampling& sampling, const std::vector<float>& powers) {
+  const Triple<double> k = sampling.cycles(std::ranges::max_element(powers) - powers.begin());
+  return std::hypot(k.x, k.y, k.z) > 3 ? k : Triple<double>{};
+}
+
 void add_samples(const Frame& frame, const std::vector<float>& weights, const WeightedSums& empty, WeightedSums& all) {
-  constexpr Index block = 1024;
-  constexpr Index most_parts = 64;
+  const std::vector<float> own = frame.whole ? std::vector<float>() : power_over_channels(frame);
+  const std::vector<float>& powers = frame.whole ? frame.whole->powers : own;
+  const Triple<double> echo = displaced_echo(*frame.sampling, powers);
   const Index size = frame.size();
   // Some 30,000 samples give the spectrum's amplitude to a percent.
   const Index stride = size / 32768 | 1;
-  const Index blocks = ceil_div(size, block);
-  std::vector<WeightedSums> parts(std::min(ceil_div(blocks, 4), most_parts), empty);
+  std::vector<WeightedSums> parts(std::min<Index>(ceil_div(size, 4096), 64), empty);
   in_parallel(std::ssize(parts), [&](Index number) {
     WeightedSums sums = empty;
-    for (Index first = number * block; first < size; first += std::ssize(parts) * block) {
-      const Index count = std::min(block, size - first);
-      float powers[block] = {};
-      if (frame.whole) std::copy_n(frame.whole->powers.begin() + first, count, powers);
-      for (Index channel = 0; !frame.whole && channel < frame.channels; ++channel) {
-        const Complex* samples = frame.samples.data() + channel * size + first;
-        for (Index i = 0; i < count; ++i) powers[i] += power(samples[i]);
-      }
-      for (Index i = 0; i < count; ++i) {
-        const double weight = weights[first + i];
-        sums.data += weight * powers[i];
-        sums.weights += weight;
-        sums.squares += weight * weight;
-      }
-      for (Index i = (stride - first % stride) % stride; i < count; i += stride)
-        sums.spectrum.add(*frame.sampling, first + i, powers[i], weights[first + i]);
+    const Index first = size * number / std::ssize(parts);
+    const Index end = size * (number + 1) / std::ssize(parts);
+    for (Index i = first; i < end; ++i) {
+      const double weight = weights[i];
+      sums.data += weight * powers[i];
+      sums.weights += weight;
+      sums.squares += weight * weight;
     }
+    for (Index i = ceil_div(first, stride) * stride; i < end; i += stride)
+      sums.spectrum.add(*frame.sampling, i, powers[i], weights[i], echo);
     parts[number] = sums;
   });
   for (const WeightedSums& part : parts)

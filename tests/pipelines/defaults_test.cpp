@@ -109,7 +109,7 @@ TEST_P(DefaultsTest, ThickPartitionsAreNotSmoothedAsIfTheyWereThin) {
 TEST_P(DefaultsTest, AFewCalibrationLinesGiveMapsNearlyAsGoodAsTheTrueOnes) {
   for (const Protocol& protocol :
        {Protocol{.matrix = {60, 75, 1}, .acceleration = 3, .calibration_lines = 4, .texture = true},
-        Protocol{.matrix = {44, 64, 1}, .coils = 6, .acceleration = 3, .calibration_lines = 6, .texture = true}}) {
+        Protocol{.matrix = {44, 64, 1}, .coils = 6, .acceleration = 3, .calibration_lines = 5, .texture = true}}) {
     const Simulation simulation = simulate(protocol);
     const double known = error(simulation, {}, {&simulation.coil_maps});
     EXPECT_LT(error(simulation), 1.3 * known) << protocol.calibration_lines;
@@ -134,6 +134,32 @@ TEST(SparseCentre, IsRefusedWhereAFoldedImageWouldFitAsWell) {
     const Simulation simulation = simulate({.matrix = {48, 60, 1}, .acceleration = 3, .calibration_lines = lines});
     EXPECT_THAT(refusal([&] { run(*simulation.scan); }), HasSubstr("too few neighbouring lines")) << lines;
   }
+}
+
+TEST(SparseCentre, IsRefusedWhereTheObjectMayFoldOver) {
+  // Every second line of a scan is one of half its field of view.
+  const Simulation simulation = simulate({.matrix = {48, 120, 1}, .acceleration = 1});
+  remove_readouts(*simulation.scan, [](const AcquisitionHeader& readout) {
+    const Index ky = readout.counters.line - 60;
+    return !readout.has_any(Flag::noise) && (ky % 2 != 0 || (ky % 4 != 0 && std::abs(ky) > 4));
+  });
+  for (AcquisitionHeader& readout : simulation.scan->index) readout.counters.line /= 2;
+  EncodingSpace& space = simulation.scan->header.encodings[0];
+  space.centre_line = 30;
+  space.encoded.matrix.y = space.recon.matrix.y = 60;
+  EXPECT_THAT(refusal([&] { run(*simulation.scan); }), HasSubstr("may fold over"));
+}
+
+TEST_P(DefaultsTest, AnEchoOffTheCentreLeavesTheStrengthAsItIs) {
+  const Simulation simulation = simulate({.matrix = {96, 64, 1}, .acceleration = 3, .snr = 20, .texture = true});
+  error(simulation);
+  const float centred = result_.journal.solves[0].lambda;
+  edit(*simulation.scan, [](auto& header, auto& /*trajectory*/, auto& samples) {
+    for (auto channel = samples.begin(); channel != samples.end(); channel += header.samples)
+      std::rotate(channel, channel + 30, channel + header.samples);
+  });
+  error(simulation);
+  EXPECT_NEAR(result_.journal.solves[0].lambda / centred, 1, 0.1);
 }
 
 TEST_P(DefaultsTest, ALongSeriesStartsFromItsMean) {

@@ -22,7 +22,7 @@ class Frameworks(unittest.TestCase):
         result = mrirecon.encoding(SHAPE, torch.from_numpy(self.k), coil_maps=torch.from_numpy(self.maps)).normal(x)
         self.assertIsInstance(result, torch.Tensor)
         self.assertLess(error(result.numpy(), self.host.normal(self.x)), 1e-6)
-        self.assertRaisesRegex(Exception, "conjugate", self.host.normal, x.conj())
+        self.assertLess(error(self.host.normal(x.conj()).numpy(), self.host.normal(self.x.conj())), 1e-6)
 
     def test_torch_on_the_gpu_in_its_streams_order(self):
         torch = need("torch", "cuda")

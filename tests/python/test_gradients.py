@@ -42,7 +42,7 @@ class Gradients(unittest.TestCase):
             self.assertAlmostEqual(found[0][1] / found[1][1], 1, delta=1e-3)
 
         x = torch.tensor(samples, device=device, requires_grad=True)
-        self.assertRaisesRegex(ValueError, "only under", model.solve, x, regularizer="tv")
+        self.assertRaisesRegex(ValueError, "only under", model.solve, x, regularizer="tv", lambda_=1)
 
     def test_on_the_cpu(self):
         self.expect_gradients("cpu")
