@@ -219,6 +219,12 @@ TEST_P(ToeplitzTest, FusedTakesLongAxesIn3D) {
   }
 }
 
+TEST_P(ToeplitzTest, TakesAPlaneAlongYAndZ) {
+  expect_exact({{1, 19, 12}, padded, 3, 2, 2}, "");
+  expect_exact({{1, 20, 18}, {Coupling::none, Coupling::circular, Coupling::circular}, 3}, "");
+  expect_exact({{1, 20, 18}, {Coupling::none, Coupling::none, Coupling::circular}, 3}, "");
+}
+
 TEST_P(ToeplitzTest, SumsOverTermsAndChannelsInABatch) {
   for (int trial = 0; trial < 16; ++trial) {
     const Toeplitz::Spec spec = random_problem(padded, trial % 2 == 1);
