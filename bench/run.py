@@ -92,7 +92,8 @@ class Bench:
         device = self.device_of(case)
         start = [*pinned, str(program), "-q", "--device", "cuda" if case.scans > 1 and self.has_gpu else device]
         watches_gpu = self.has_gpu and device != "cpu" and program == self.program and case.scans == 1
-        (folder / "image.json").unlink(missing_ok=True)
+        for earlier in folder.glob("image.*"):
+            earlier.unlink()
         one = measure([[*start, "--report", "report.json", *case.words.split()]], folder, repeats, watches_gpu)
         if case.scans == 1:
             return one
