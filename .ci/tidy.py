@@ -68,7 +68,7 @@ def main(folder: str, *names: str) -> int:
     batches = [batch_of(entry) for entry in json.loads(Path(folder, "compile_commands.json").read_text())]
     # Only pip builds the extension.
     headers = [f"-isystem{nanobind.include_dir()}", f"-isystem{sysconfig.get_path('include')}"]
-    batches.append(Batch(ROOT / "python/core.cpp", ["-std=c++20", f"-I{ROOT}/include", *headers]))
+    batches += [Batch(file, ["-std=c++20", f"-I{ROOT}/include", *headers]) for file in ROOT.glob("python/*.cpp")]
 
     missed = {ROOT / name for name in names}.difference(*(batch.sources() for batch in batches))
     if not any(batch.file.suffix == ".cu" for batch in batches):

@@ -11,15 +11,25 @@
 namespace mrirecon::cuda {
 namespace {
 
-void check_cufft(cufftResult status) {
+/// Guards every call of cuFFT. Without it, the kernels of version 12.0 now and then meet an illegal address when
+/// several threads plan and transform at once, though each has plans of its own.
+std::mutex cufft_mutex;
+
+template <class Function, class... Arguments>
+void call_cufft(Function function, Arguments... arguments) {
+  const std::scoped_lock lock(cufft_mutex);
+  const cufftResult status = function(arguments...);
   if (status != CUFFT_SUCCESS) throw Error("cuFFT failed with status {}", static_cast<int>(status));
 }
 
 struct CufftHandle {
-  CufftHandle() { check_cufft(cufftCreate(&id)); }
+  CufftHandle() { call_cufft(cufftCreate, &id); }
   CufftHandle(const CufftHandle&) = delete;
   CufftHandle& operator=(const CufftHandle&) = delete;
-  ~CufftHandle() { cufftDestroy(id); }
+  ~CufftHandle() {
+    const std::scoped_lock lock(cufft_mutex);
+    cufftDestroy(id);
+  }
 
   cufftHandle id = 0;
 };
@@ -43,8 +53,8 @@ struct PassShape {
     std::vector<long long> sizes = lengths;
     const long long distance = inner > 1 ? 1 : volume();
     std::size_t work_bytes = 0;
-    check_cufft(planner(plan, static_cast<int>(sizes.size()), sizes.data(), sizes.data(), inner, distance, sizes.data(),
-                        inner, distance, CUFFT_C2C, inner > 1 ? inner : outer, &work_bytes));
+    call_cufft(planner, plan, static_cast<int>(sizes.size()), sizes.data(), sizes.data(), inner, distance, sizes.data(),
+               inner, distance, CUFFT_C2C, inner > 1 ? inner : outer, &work_bytes);
     return static_cast<Index>(work_bytes);
   }
 };
@@ -77,16 +87,18 @@ class Pass {
  public:
   Pass(Device& device, const PassShape& shape)
       : calls_(shape.inner > 1 ? shape.outer : 1), call_stride_(shape.volume() * shape.inner) {
-    check_cufft(cufftSetAutoAllocation(plan_.id, 0));
+    call_cufft(cufftSetAutoAllocation, plan_.id, 0);
     work_ = Buffer<char>(device, shape.pass_to(cufftMakePlanMany64, plan_.id));
-    check_cufft(cufftSetWorkArea(plan_.id, work_.data()));
-    check_cufft(cufftSetStream(plan_.id, stream_of(device)));
+    // The device's queue does not wait for the default one, on which cuFFT may still be filling the plan's tables.
+    check(cudaStreamSynchronize(cudaStreamLegacy));
+    call_cufft(cufftSetWorkArea, plan_.id, work_.data());
+    call_cufft(cufftSetStream, plan_.id, stream_of(device));
   }
 
   void execute(Complex* data, Direction direction) const {
     for (Index call = 0; call < calls_; ++call) {
       auto* array = reinterpret_cast<cufftComplex*>(data + call * call_stride_);
-      check_cufft(cufftExecC2C(plan_.id, array, array, static_cast<int>(direction)));
+      call_cufft(cufftExecC2C, plan_.id, array, array, static_cast<int>(direction));
     }
   }
 

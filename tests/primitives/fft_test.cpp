@@ -1,5 +1,7 @@
 #include "primitives/fft/fft.hpp"
 
+#include <future>
+
 #include "support/on_device.hpp"
 #include "support/reference.hpp"
 
@@ -31,6 +33,27 @@ TEST_P(FftTest, MatchesTheDirectSumAlongAnyAxes) {
       fft->execute(data.data(), direction);
       EXPECT_LT(relative_error(data.to_host(), expected), 1e-6) << "axes " << mask;
     }
+  }
+}
+
+TEST_P(FftTest, SiblingsPlanAndTransformSideBySide) {
+  Random random(2);
+  for (const Index height : {104, 90, 52, 77}) {
+    const Index width = 26;
+    const Index count = 3;
+    const auto input = random.complexes(width * height * count);
+    ExactVector expected = exact(input);
+    direct_dft(expected, 1, width, static_cast<int>(Direction::forward));
+    direct_dft(expected, width, height, static_cast<int>(Direction::forward));
+    const auto transform = [&] {
+      const auto sibling = device().open_sibling();
+      auto data = to_device(*sibling, input);
+      plan_fft(*sibling, volume_transform({width, height, 1}, count))->execute(data.data(), Direction::forward);
+      return relative_error(data.to_host(), expected);
+    };
+    std::array<std::future<double>, 8> errors;
+    for (auto& error : errors) error = std::async(std::launch::async, transform);
+    for (auto& error : errors) EXPECT_LT(error.get(), 1e-6) << height << " rows";
   }
 }
 
