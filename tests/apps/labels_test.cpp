@@ -197,7 +197,9 @@ TEST_F(DicomLabelsTest, ValuesThatCannotBeAreLeftOut) {
         .sections = "<subjectInformation><patientBirthdate>1981-02-29</patientBirthdate></subjectInformation>"});
   to_dicom();
   EXPECT_THAT(attribute("RepetitionTime"), Not(testing::Contains("7")));
-  EXPECT_NE(shell("grep -q 1981 dicom/*"), 0);
+  EXPECT_THAT(attribute("PatientBirthDate"), Not(testing::Contains(testing::HasSubstr("1981"))));
+  // The year alone may turn up among the random digits of a UID.
+  EXPECT_NE(shell("grep -qE '1981-?02-?29' dicom/*"), 0);
 }
 
 TEST_F(DicomLabelsTest, AnonymizingIsDeclaredAndHidesTheTimeOfDay) {
