@@ -107,8 +107,7 @@ Batch describe_batch(const ScanState& scan, const Task& task) {
   return Access::wrap<Batch>(std::make_shared<Record>(
       Record{shape, batch.channels, label.readout.counters, geometry,
              as_public({frame.samples.data(), static_cast<std::size_t>(frame.channels * frame.size())}),
-             batch.image_scale, std::move(trajectory), transform->weights(),
-             batch.noise_variance ? *batch.noise_variance * frame.noise_gain : estimate_noise_variance(frame),
+             batch.image_scale, std::move(trajectory), transform->weights(), noise_variance_of(batch, frame),
              std::move(maps), encoding_of_batch(scan, task, transform)}));
 }
 

@@ -62,21 +62,14 @@ Method coil_maps(const Request& request) {
           plan};
 }
 
-/// Its adjoint takes a frame's samples from the host to its coil images.
-LinearOperator coil_gridding(const std::shared_ptr<Fourier>& transform, const Task& task) {
-  const Index channels = task.batch.channels;
-  return in_batches(density_compensation(transform, channels) *
-                        with_off_resonance(fourier(transform, channels, Weighted::no), task.known.field),
-                    axis::coil, transform->channels_at_once());
-}
-
 Images images_of_coils(const Task& task, const std::vector<FrameKey>& frames) {
   const Batch& batch = task.batch;
   Images images{.scale = batch.image_scale};
   const std::vector<std::shared_ptr<Fourier>> transforms = task.context.planner.plan(batch.frames);
   for (std::size_t f = 0; f < batch.frames.size(); ++f) {
     Buffer<Complex> gridded(task.context.device, batch.channels * batch.frame_voxels());
-    coil_gridding(transforms[f], task).adjoint(batch.frames[f].samples.data(), gridded.data());
+    coil_gridding(transforms[f], batch.channels, task.known.field)
+        .adjoint(batch.frames[f].samples.data(), gridded.data());
     std::vector<Complex> values = gridded.to_host();
     undo_whitening(task, values);
     images.values.insert(images.values.end(), values.begin(), values.end());
@@ -96,7 +89,7 @@ Method coil_images(const Request& request) {
     const auto footprint = [task] {
       std::vector<LinearOperator> all;
       for (const auto& transform : task.context.planner.plan(task.batch.frames))
-        all.push_back(coil_gridding(transform, task));
+        all.push_back(coil_gridding(transform, task.batch.channels, task.known.field));
       const Index size = task.batch.channels * task.batch.frame_voxels();
       return plans_footprint(all) + on_host<Complex>((2 * std::ssize(all) + 1) * size) +
              (held<Complex>(size) + all.front().own_footprint().applied(static_cast<double>(all.size()))).released();

@@ -192,4 +192,8 @@ double estimate_noise_variance(const Frame& frame) {
   return frame.channels < 6 ? std::min(weakest, quiet_power_of_projections(frame)) : weakest;
 }
 
+double noise_variance_of(const Batch& batch, const Frame& frame) {
+  return batch.noise_variance ? *batch.noise_variance * frame.noise_gain : estimate_noise_variance(frame);
+}
+
 }  // namespace mrirecon

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "recon/assembly/frame.hpp"
+#include "recon/assembly/batch.hpp"
 #include "recon/base/journal.hpp"
 
 namespace mrirecon {
@@ -49,5 +49,8 @@ std::vector<float> power_over_channels(const Frame& frame);
 /// The noise variance of a sample, without a noise scan: the power in the weakest combinations of channels at the edge
 /// of k-space. With few channels that still holds signal, and the quiet parts of the projections there lower it.
 double estimate_noise_variance(const Frame& frame);
+
+/// The noise variance of a sample of one of a batch's frames or shots: measured, or without a noise scan estimated.
+double noise_variance_of(const Batch& batch, const Frame& frame);
 
 }  // namespace mrirecon

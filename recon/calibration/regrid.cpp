@@ -5,7 +5,7 @@
 #include "primitives/histogram/histogram.hpp"
 #include "primitives/nufft/nufft.hpp"
 #include "primitives/solvers/cg.hpp"
-#include "recon/operators/fourier_operator.hpp"
+#include "recon/operators/off_resonance.hpp"
 
 namespace mrirecon {
 namespace {
@@ -72,8 +72,7 @@ Shape with_margin(const Shape& shape, Index side) { return cube_in(shape, side +
 /// The least-squares image of each channel by itself.
 struct ChannelProblem {
   ChannelProblem(const std::shared_ptr<Fourier>& transform, Index channels)
-      : gridding(in_batches(density_compensation(transform, channels) * fourier(transform, channels, Weighted::no),
-                            axis::coil, transform->channels_at_once())),
+      : gridding(coil_gridding(transform, channels, nullptr)),
         normal(fourier(transform, channels, Weighted::yes).normal()),
         settings{channels, {12, 0}, std::vector<float>(channels, 1e-3F)} {}
 

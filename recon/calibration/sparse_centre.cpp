@@ -5,7 +5,7 @@
 
 #include "recon/calibration/nlinv.hpp"
 #include "recon/calibration/regrid.hpp"
-#include "recon/operators/fourier_operator.hpp"
+#include "recon/operators/off_resonance.hpp"
 
 namespace mrirecon {
 namespace {
@@ -118,11 +118,10 @@ std::variant<Volumes, SparseCentreFault> complete_centre(const Frame& frame, con
     return SparseCentreFault::too_few_neighbours;
 
   const auto transform = make_cartesian_fourier(*host, centre.sampling, frame.channels, {});
-  const LinearOperator gridding =
-      density_compensation(transform, frame.channels) * fourier(transform, frame.channels, Weighted::no);
+  const LinearOperator gridding = coil_gridding(transform, frame.channels, nullptr);
   const auto grid = [&](const Complex* samples) {
     Buffer<Complex> gridded(*host, frame.channels * voxels(small));
-    in_batches(gridding, axis::coil, transform->channels_at_once()).adjoint(samples, gridded.data());
+    gridding.adjoint(samples, gridded.data());
     return gridded;
   };
   const Buffer<Complex> images = nlinv_coil_images(fourier(transform, frame.channels, Weighted::yes).normal(), small,

@@ -102,9 +102,7 @@ std::vector<Complex> phase_step(const Batch& batch, std::span<const Complex> fir
   const auto bright = sizes.end() - 1 - std::ssize(sizes) / 100;
   std::ranges::nth_element(sizes, bright);
   const Frame& frame = batch.frames.front();
-  const double noise =
-      (batch.noise_variance ? *batch.noise_variance * frame.noise_gain : estimate_noise_variance(frame)) /
-      static_cast<double>(frame.size());
+  const double noise = noise_variance_of(batch, frame) / static_cast<double>(frame.size());
   const double least = std::clamp(6 * noise, 0.002 * *bright, 0.06 * *bright);
   for (Complex& value : step) value = std::sqrt(power(value)) > least ? value * (1 / *bright) : Complex{0, 0};
   return step;

@@ -33,8 +33,7 @@ float image_noise(const Batch& batch, FourierPlanner& planner) {
   for (std::size_t f = 0; f < batch.frames.size(); ++f) {
     const Frame& frame = batch.frames[f];
     const std::vector<float>& w = transforms[f]->weights();
-    const double variance =
-        batch.noise_variance ? *batch.noise_variance * frame.noise_gain : estimate_noise_variance(frame);
+    const double variance = noise_variance_of(batch, frame);
     const double acceleration = covered_fraction(*frame.sampling) / std::accumulate(w.begin(), w.end(), 0.0);
     // Skipped lines raise the noise. The gaps between spokes only lose detail.
     const double gain = frame.sampling->cartesian() != nullptr ? acceleration * acceleration : 1;

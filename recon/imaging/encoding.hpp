@@ -11,6 +11,10 @@ Axes image_axes(const Task& task);
 /// off-resonance if there is a field map, after the sensitivities. Simultaneous slices each have their own, and add up.
 LinearOperator encoding_of(const Frame& part, const Task& task, Weighted weighted = Weighted::yes);
 
+/// That model with another transform, which is made for each slice from its calibration.
+LinearOperator encoding_through(const Frame& part, const Task& task,
+                                const std::function<LinearOperator(const Calibration&)>& transform_for);
+
 /// The same map, for as many channels at a time as a transform takes.
 LinearOperator by_coils(const LinearOperator& a, const Fourier& transform);
 

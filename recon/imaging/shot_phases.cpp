@@ -10,7 +10,6 @@
 #include "recon/imaging/encoding.hpp"
 #include "recon/imaging/shot_phases_bodies.hpp"
 #include "recon/operators/field_bodies.hpp"
-#include "recon/operators/slice_sum.hpp"
 
 namespace mrirecon {
 namespace {
@@ -48,14 +47,9 @@ struct NavigatorModel {
         normal(by_coils(encoding.normal(), *planner.transform_of(navigator))) {}
 
   LinearOperator without_field(const Frame& navigator, const Task& task) {
-    Device& device = task.context.device;
-    const LinearOperator transform = fourier(planner.transform_of(navigator), navigator.channels, Weighted::yes);
-    std::vector<LinearOperator> slices;
-    for (Index slice = 0; slice < task.batch.slices; ++slice)
-      slices.push_back(transform * coils(device, navigator, task.known.of_slice(slice).maps));
-    if (slices.size() == 1) return slices.front();
-    return slice_sum(device, *navigator.sampling, task.known.phases_of(*navigator.sampling), navigator.channels) *
-           block_diagonal(axis::slice, slices);
+    return encoding_through(navigator, task,
+                            [transform = fourier(planner.transform_of(navigator), navigator.channels, Weighted::yes)](
+                                const Calibration& /*known*/) { return transform; });
   }
 
   FourierPlanner planner;

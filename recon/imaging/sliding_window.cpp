@@ -115,11 +115,7 @@ struct WindowOperators {
         }()) {}
 
   /// Its adjoint takes the samples of the transform's current frame from the host to coil images.
-  [[nodiscard]] LinearOperator gridding() const {
-    return in_batches(density_compensation(transform, channels) *
-                          with_off_resonance(fourier(transform, channels, Weighted::no), field),
-                      axis::coil, transform->channels_at_once());
-  }
+  [[nodiscard]] LinearOperator gridding() const { return coil_gridding(transform, channels, field); }
 
   Index channels;
   std::shared_ptr<FieldModel> field;

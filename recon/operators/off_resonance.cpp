@@ -159,6 +159,13 @@ LinearOperator with_off_resonance(const LinearOperator& transform, const std::sh
   });
 }
 
+LinearOperator coil_gridding(const std::shared_ptr<Fourier>& transform, Index channels,
+                             const std::shared_ptr<FieldModel>& field) {
+  return in_batches(
+      density_compensation(transform, channels) * with_off_resonance(fourier(transform, channels, Weighted::no), field),
+      axis::coil, transform->channels_at_once());
+}
+
 Frame demodulated(const Frame& frame, const std::shared_ptr<Fourier>& transform,
                   const std::shared_ptr<FieldModel>& field, Device& host) {
   Device& device = transform->device();

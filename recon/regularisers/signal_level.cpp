@@ -62,8 +62,12 @@ void add_samples(const Frame& frame, const std::vector<float>& weights, const We
       sums.spectrum.add(*frame.sampling, i, powers[i], weights[i], echo);
     parts[number] = sums;
   });
-  for (const WeightedSums& part : parts)
-    all = {all.spectrum += part.spectrum, all.data + part.data, all.weights + part.weights, all.squares + part.squares};
+  for (const WeightedSums& part : parts) {
+    all.spectrum += part.spectrum;
+    all.data += part.data;
+    all.weights += part.weights;
+    all.squares += part.squares;
+  }
 }
 
 }  // namespace
@@ -75,9 +79,7 @@ std::vector<SignalLevel> measure_signal(const Batch& batch, FourierPlanner& plan
   for (const Frame& frame : batch.frames) {
     WeightedSums all = empty;
     for (const Frame& part : frame.parts()) add_samples(part, planner.transform_of(part)->weights(), empty, all);
-    const Frame& first = frame.parts().front();
-    const double variance =
-        batch.noise_variance ? *batch.noise_variance * first.noise_gain : estimate_noise_variance(first);
+    const double variance = noise_variance_of(batch, frame.parts().front());
     const double noise = variance * all.weights * static_cast<double>(frame.all_channels());
     const double signal = std::max(all.data - noise, 0.05 * all.data);
     const double voxel_noise = variance * all.squares / all.weights;
