@@ -116,7 +116,9 @@ void run_reconstruct(const Arguments& given) {
   });
   for (std::size_t i = 0; i < names.size(); ++i)
     std::ranges::copy(inputs_for(given.inputs, arguments.scans[i], own_names[i]).all(), std::back_inserter(kept));
+  std::unique_ptr<Device> gpu;
   arguments.placement.scans = std::ssize(names);
+  arguments.placement.kept_gpu = &gpu;
   for (std::size_t i = 0; i < names.size(); ++i) {
     arguments.inputs = inputs_for(given.inputs, arguments.scans[i], own_names[i]);
     attempt(names.size() > 1 ? arguments.scans[i] + ": " : "",

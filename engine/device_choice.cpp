@@ -53,13 +53,19 @@ DeviceChoice::DeviceChoice(DeviceOptions options, Tuning tuning, OpenGpu open_gp
   if (options_.device.starts_with("cuda")) start_gpu();
 }
 
+DeviceChoice::~DeviceChoice() {
+  if (is_gpu_ && options_.kept_gpu != nullptr) *options_.kept_gpu = std::move(device_);
+}
+
 void DeviceChoice::start_gpu() {
   starting_ = std::async(std::launch::async, [this] {
     const std::optional<int> given = ordinal_in(options_.device);
     const int gpus = given || options_.local_ranks == 1 ? 1 : std::max(gpus_(), 1);
     const int turn = options_.local_rank % gpus;
     gpu_sharers_ = static_cast<int>(ceil_div(options_.local_ranks - turn, gpus));
-    return open_gpu_(given.value_or(turn));
+    if (options_.kept_gpu == nullptr || !*options_.kept_gpu) return open_gpu_(given.value_or(turn));
+    (*options_.kept_gpu)->start_afresh();
+    return std::move(*options_.kept_gpu);
   });
 }
 
@@ -91,7 +97,18 @@ void DeviceChoice::fit_cpu(const Job& job, std::optional<double> limit, Reading 
 
 void DeviceChoice::fit_gpu(const Job& job, Journal& journal) {
   set_up(*device_);
-  share_out(job, usable_bytes(*device_, options_.memory_bytes, gpu_sharers_), Reading::as_planned);
+  const auto share_out_free = [&] {
+    share_out(job, usable_bytes(*device_, options_.memory_bytes, gpu_sharers_), Reading::as_planned);
+  };
+  // What an earlier scan has left is kept only for slices that go side by side again, and all have room beside it.
+  if (job.workers > 1) {
+    device_->trim();
+    share_out_free();
+  }
+  if (job.workers == 1 || solvers_ < job.workers || options_.memory_bytes) {
+    device_->close_siblings();
+    share_out_free();
+  }
   if (fit_.bytes <= budget_bytes_) return;
   const std::string shortage = describe_shortage(job, fit_, true, budget_bytes_);
   if (options_.device != "auto") throw Error("{}, or use --device cpu", shortage);

@@ -16,6 +16,8 @@ struct DeviceOptions {
   std::map<std::string, std::string> variants = {};
   /// How many scans share the start of a GPU.
   Index scans = 1;
+  /// If it is not null, a scan leaves its GPU here for the next, with the queues and the memory that it has set up.
+  std::unique_ptr<Device>* kept_gpu = nullptr;
   /// This process among those that share the machine. Without an ordinal they take its GPUs in turn.
   int local_rank = 0;
   int local_ranks = 1;
@@ -35,6 +37,9 @@ class DeviceChoice {
 
   explicit DeviceChoice(DeviceOptions options, Tuning tuning = {}, OpenGpu open_gpu = open_cuda,
                         std::function<int()> gpus = count_gpus);
+  DeviceChoice(const DeviceChoice&) = delete;
+  DeviceChoice& operator=(const DeviceChoice&) = delete;
+  ~DeviceChoice();
 
   /// Lets `auto` decide, and refuses at once a job whose data do not fit the host. It gives the job its workers, and
   /// for the CPU it may make the batches smaller.

@@ -157,8 +157,8 @@ class Crew {
       take_slices(worker, journal, slice);
     });
     change([&] {
-      if (device) allotment_->device.absorb(*device);
       free_queues_ += device ? 1 : 0;
+      if (device) allotment_->device.take_back(std::move(device));
       --running_;
       has_images_.notify_one();
     });

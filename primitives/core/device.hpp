@@ -4,9 +4,11 @@
 #include <cstddef>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <typeindex>
+#include <vector>
 
 #include "primitives/core/choices.hpp"
 
@@ -45,17 +47,17 @@ class Device {
   [[nodiscard]] virtual const Catalog* catalog() const = 0;
   [[nodiscard]] bool is_cpu() const { return catalog() == nullptr; }
 
-  /// The same processor with a queue of its own, for another thread. It starts with this one's choices.
-  [[nodiscard]] std::unique_ptr<Device> open_sibling() const {
-    std::unique_ptr<Device> sibling = open_another();
-    sibling->choices_ = choices_;
-    return sibling;
-  }
-  /// Counts what a sibling has used as this device's.
-  void absorb(const Device& sibling) {
-    peak_bytes_ += sibling.peak_bytes_;
-    for (const auto& primitive : sibling.choices_.used)
-      choices_.used[primitive.first].insert(primitive.second.begin(), primitive.second.end());
+  /// The same processor with a queue of its own, for another thread. It starts with this one's choices. Several threads
+  /// may ask at once.
+  [[nodiscard]] std::unique_ptr<Device> open_sibling();
+  /// Counts what a sibling has used as this device's, and keeps it, with its memory, for the next that asks.
+  void take_back(std::unique_ptr<Device> sibling);
+  void close_siblings() { idle_siblings_.clear(); }
+
+  /// Forgets the choices and the peak of earlier work.
+  void start_afresh() {
+    choices_ = {};
+    peak_bytes_ = held_bytes_;
   }
 
   virtual void* allocate(std::size_t bytes) = 0;
@@ -88,6 +90,8 @@ class Device {
   Choices choices_;
   std::size_t held_bytes_ = 0;
   std::size_t peak_bytes_ = 0;
+  std::mutex siblings_mutex_;
+  std::vector<std::unique_ptr<Device>> idle_siblings_;
 };
 
 std::unique_ptr<Device> open_cpu();

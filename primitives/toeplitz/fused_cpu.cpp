@@ -17,11 +17,9 @@ class FusedOnCpu final : public Toeplitz {
   FusedOnCpu(Device& device, const Spec& spec)
       : spec_(spec),
         along_(transforms_for(spec)),
-        x_coupled_(spec.coupling_of(0) != Coupling::none),
-        by_strips_(takes_strips(spec)),
         pairs_(static_cast<int>(spec.channels * spec.terms)),
         threads_(omp_get_max_threads()) {
-    plane_kernel_size_ = plane_kernel_size(spec, along_);
+    plane_kernel_size_ = plane_kernel_size(along_);
     kernels_ = Buffer<float>(device, spec.kernels() * along_.z.entries() * plane_kernel_size_);
     kernels_.zero();
     for (int thread = 0; thread < threads_; ++thread) {
@@ -35,7 +33,7 @@ class FusedOnCpu final : public Toeplitz {
 
   static Outline outline(Device& /*device*/, const Spec& spec) {
     const Triple<LineTransform> along = transforms_for(spec);
-    Footprint all = held<float>(spec.kernels() * along.z.entries() * plane_kernel_size(spec, along));
+    Footprint all = held<float>(spec.kernels() * along.z.entries() * plane_kernel_size(along));
     for (int thread = 0; thread < omp_get_max_threads(); ++thread)
       all += Sheet::footprint(spec.shape.x, std::max(along.y.entries(), along.z.entries()), along.x.entries());
     return {all + held<Complex>(work_for(spec, along)), grid_for(spec, along)};
@@ -53,7 +51,7 @@ class FusedOnCpu final : public Toeplitz {
   void set_kernel(Index index, const float* kernel) override {
     const Shape extents = grid();
     const float scale = 1.0F / static_cast<float>(voxels(extents));
-    const Index lanes = x_coupled_ ? simd::widest_lanes() : 1;
+    const Index lanes = simd::widest_lanes();
     std::vector<Index> x_frequency(extents.x);
     for (Index x = 0; x < extents.x; ++x) x_frequency[x] = along_.x.frequency(x);
 #pragma omp parallel for collapse(2) num_threads(threads_)
@@ -71,9 +69,7 @@ class FusedOnCpu final : public Toeplitz {
 #pragma omp parallel num_threads(threads_)
     {
       Sheet& sheet = sheets_[omp_get_thread_num()];
-      if (by_strips_) {
-        apply_to_strips(sheet, weighting, x, y);
-      } else if (spec_.shape.z == 1) {
+      if (spec_.shape.z == 1) {
         apply_to_planes(sheet, weighting, x, y);
       } else {
         for (Index item = 0; item < spec_.batch; ++item) {
@@ -97,22 +93,12 @@ class FusedOnCpu final : public Toeplitz {
     return grid;
   }
 
-  static Index plane_kernel_size(const Spec& spec, const Triple<LineTransform>& along) {
+  static Index plane_kernel_size(const Triple<LineTransform>& along) {
     const Index lanes = simd::widest_lanes();
-    return spec.coupling_of(0) == Coupling::none ? along.y.entries()
-                                                 : ceil_div(along.y.entries(), lanes) * lanes * along.x.entries();
-  }
-
-  /// The columns of a plane that is not coupled along x are independent. A strip of them stays in cache through all
-  /// pairs.
-  static constexpr Index strip_width = 32;
-  static bool takes_strips(const Spec& spec) {
-    return spec.shape.z == 1 && spec.coupling_of(0) == Coupling::none &&
-           spec.batch * spec.shape.x >= strip_width * omp_get_max_threads();
+    return ceil_div(along.y.entries(), lanes) * lanes * along.x.entries();
   }
 
   static Index groups_for(const Spec& spec) {
-    if (takes_strips(spec)) return 1;
     return std::min(spec.channels * spec.terms, ceil_div(omp_get_max_threads(), spec.batch));
   }
 
@@ -124,30 +110,6 @@ class FusedOnCpu final : public Toeplitz {
 
   float* plane_kernel(Index index, Index z) {
     return kernels_.data() + (index * along_.z.entries() + z) * plane_kernel_size_;
-  }
-
-  void convolve(Sheet& sheet, const float* kernel) const {
-    if (x_coupled_) {
-      sheet.convolve(along_.x, along_.y, kernel);
-    } else {
-      sheet.convolve_columns(along_.y, kernel);
-    }
-  }
-
-  void apply_to_strips(Sheet& sheet, const Weighting& weighting, const Complex* x, Complex* y) {
-    const Shape& shape = spec_.shape;
-#pragma omp for collapse(2) schedule(dynamic)
-    for (Index item = 0; item < spec_.batch; ++item) {
-      for (Index first = 0; first < shape.x; first += strip_width) {
-        sheet.narrow_to(std::min(strip_width, shape.x - first));
-        for (int pair = 0; pair < pairs_; ++pair) {
-          const Rows rows = rows_of(weighting, item, pair, first, shape.y, shape.x);
-          sheet.load(x + item * plane() + first, rows);
-          sheet.convolve_columns(along_.y, plane_kernel(weighting.kernel(item, pair), 0));
-          sheet.store(y + item * plane() + first, rows, pair > 0);
-        }
-      }
-    }
   }
 
   static Rows rows_of(const Weighting& weighting, Index item, int pair, Index offset, Index count, Index stride) {
@@ -165,7 +127,7 @@ class FusedOnCpu final : public Toeplitz {
         for (auto pair = static_cast<int>(group); pair < pairs_; pair += static_cast<int>(groups_)) {
           const Rows rows{spec_.shape.y, spec_.shape.x, weighting.map(item, pair), weighting.phase(item, pair)};
           sheet.load(x + item * plane(), rows);
-          convolve(sheet, plane_kernel(weighting.kernel(item, pair), 0));
+          sheet.convolve(along_.x, along_.y, plane_kernel(weighting.kernel(item, pair), 0));
           sheet.store(sum, rows, pair != group);
         }
       }
@@ -192,7 +154,7 @@ class FusedOnCpu final : public Toeplitz {
 #pragma omp for schedule(dynamic)
     for (Index z = 0; z < along_.z.entries(); ++z) {
       sheet.load(work_.data() + z * plane(), {shape.y, shape.x});
-      convolve(sheet, plane_kernel(weighting.kernel(item, pair), z));
+      sheet.convolve(along_.x, along_.y, plane_kernel(weighting.kernel(item, pair), z));
       sheet.store(work_.data() + z * plane(), {shape.y, shape.x}, false);
     }
 #pragma omp for
@@ -205,8 +167,6 @@ class FusedOnCpu final : public Toeplitz {
 
   Spec spec_;
   Triple<LineTransform> along_;
-  bool x_coupled_;
-  bool by_strips_;
   int pairs_;
   int threads_;
   Index groups_ = 1;

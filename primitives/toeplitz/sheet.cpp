@@ -161,16 +161,4 @@ void Sheet::convolve(std::span<Sheet> sheets, const LineTransform& along_x, cons
   for (Sheet& sheet : sheets) sheet.restore_columns(along_y);
 }
 
-void Sheet::convolve_columns(const LineTransform& along_y, const float* kernel) {
-  for (Index index = 0; index < columns_; ++index) {
-    float* line = column(index);
-    along_y.forward(line);
-    simd::dispatch([line, kernel, entries = along_y.entries()]<int Lanes>() {
-      auto* entry = reinterpret_cast<Complexes<Lanes>*>(line);
-      for (Index i = 0; i < entries; ++i) entry[i] = entry[i] * kernel[i];
-    });
-    along_y.inverse(line);
-  }
-}
-
 }  // namespace mrirecon::toeplitz

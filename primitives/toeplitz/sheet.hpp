@@ -26,12 +26,6 @@ class Sheet {
   /// Before the first use, and best by the thread that will use it.
   void clear();
 
-  /// From now on it takes rows of this length, which is at most its own.
-  void narrow_to(Index width) {
-    width_ = width;
-    columns_ = ceil_div(width, lanes_);
-  }
-
   /// Fills the first rows with the data times map and phase.
   void load(const Complex* data, const Rows& rows);
   /// Writes, or adds, the first rows times the conjugates of map and phase.
@@ -42,8 +36,6 @@ class Sheet {
 
   /// The 2D convolution. The kernel is [y entry / lanes][x entry][y entry % lanes].
   void convolve(const LineTransform& along_x, const LineTransform& along_y, const float* kernel);
-  /// The convolution along y alone. The kernel is [y entry].
-  void convolve_columns(const LineTransform& along_y, const float* kernel);
 
   /// The 2D convolution of sheets that a matrix of kernels mixes. Those are [y entry / lanes][x entry][kernel][y entry
   /// % lanes].

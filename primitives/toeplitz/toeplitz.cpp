@@ -21,6 +21,11 @@ Toeplitz::Spec laid_flat(Toeplitz::Spec spec) {
 
 Shape on_edge(const Shape& grid) { return {1, grid.x, grid.y}; }
 
+Variant<Toeplitz> fused_for(const Toeplitz::Spec& spec) {
+  if (spec.is_mixed()) return mixed_toeplitz_on_cpu();
+  return spec.coupling_of(0) == Coupling::none ? toeplitz_by_strips_on_cpu() : fused_toeplitz_on_cpu();
+}
+
 class PlaneOnEdge final : public Toeplitz {
  public:
   explicit PlaneOnEdge(std::unique_ptr<Toeplitz> flat) : flat_(std::move(flat)) {}
@@ -38,8 +43,7 @@ class PlaneOnEdge final : public Toeplitz {
 std::unique_ptr<Toeplitz> plan_toeplitz(Device& device, const Toeplitz::Spec& spec) {
   if (falls_into_planes(spec)) return plan_toeplitz_by_planes(device, spec);
   if (stands_on_edge(spec)) return std::make_unique<PlaneOnEdge>(plan_toeplitz(device, laid_flat(spec)));
-  return select<Toeplitz>(device, spec, {spec.is_mixed() ? mixed_toeplitz_on_cpu() : fused_toeplitz_on_cpu()},
-                          {toeplitz_by_fft()});
+  return select<Toeplitz>(device, spec, {fused_for(spec)}, {toeplitz_by_fft()});
 }
 
 Toeplitz::Outline outline_toeplitz(Device& device, const Toeplitz::Spec& spec) {
@@ -48,8 +52,7 @@ Toeplitz::Outline outline_toeplitz(Device& device, const Toeplitz::Spec& spec) {
     const Toeplitz::Outline flat = outline_toeplitz(device, laid_flat(spec));
     return {flat.footprint, on_edge(flat.grid)};
   }
-  Toeplitz::Outline outline = outline_of<Toeplitz>(
-      device, spec, {spec.is_mixed() ? mixed_toeplitz_on_cpu() : fused_toeplitz_on_cpu()}, {toeplitz_by_fft()});
+  Toeplitz::Outline outline = outline_of<Toeplitz>(device, spec, {fused_for(spec)}, {toeplitz_by_fft()});
   const double per_voxel = spec.coupling.y != Coupling::padded ? 8 : spec.shape.z > 1 ? 40 : 12;
   outline.footprint += work_each(per_voxel, spec.batch * spec.channels * spec.terms * voxels(spec.shape));
   return outline;

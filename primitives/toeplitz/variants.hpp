@@ -7,6 +7,9 @@ namespace mrirecon {
 /// Pruned transforms in cache, with vector lanes across lines.
 Variant<Toeplitz> fused_toeplitz_on_cpu();
 
+/// The same, where nothing couples the positions along x.
+Variant<Toeplitz> toeplitz_by_strips_on_cpu();
+
 /// The same, for items that are mixed.
 Variant<Toeplitz> mixed_toeplitz_on_cpu();
 

@@ -19,7 +19,8 @@ constexpr Index enough_samples = 16384;
 std::vector<Index> spread_samples(const Frame& frame, Index count) {
   std::vector<Index> picked;
   for (Index i = 0; i < std::min(count, frame.size()); ++i) {
-    const double fraction = std::fmod(static_cast<double>(i) * std::numbers::phi, 1.0);
+    const double steps = static_cast<double>(i) * std::numbers::phi;
+    const double fraction = steps - static_cast<double>(static_cast<Index>(steps));
     const Index sample = frame.size() <= count ? i : static_cast<Index>(fraction * static_cast<double>(frame.size()));
     if (frame.sampling->is_acquired(sample)) picked.push_back(sample);
   }

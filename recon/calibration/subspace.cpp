@@ -67,9 +67,12 @@ Matrix orthonormal(const Matrix& columns) {
 Matrix sketch(const Matrix& a, Index rank) {
   if (a.cols() <= rank) return a;
   std::mt19937 engine(1);  // The same scan must give the same image.
-  const auto sign = [&] { return (engine() & 1U) != 0 ? 1.0F : -1.0F; };
   Matrix probe(a.cols(), rank);
-  for (std::complex<float>& value : probe.reshaped()) value = {sign(), sign()};
+  std::uint_fast32_t bits = 0;
+  for (Index i = 0; i < probe.size(); ++i, bits >>= 2U) {
+    if (i % 16 == 0) bits = engine();
+    probe(i) = {static_cast<float>(bits & 1U) * 2 - 1, static_cast<float>(bits & 2U) - 1};
+  }
   return product(a, orthonormal(product(a, orthonormal(product(a, probe)), Adjoint::left)));
 }
 
@@ -77,7 +80,13 @@ Matrix sketch(const Matrix& a, Index rank) {
 /// noise is what the leading `powers` leave of the patches' energy.
 double noise_edge(const Matrix& patches, const Eigen::VectorXd& powers) {
   const Index leading = std::min(powers.size(), 3 * std::min(patches.rows(), patches.cols()) / 4);
-  const double left = std::max(patches.colwise().squaredNorm().cast<double>().sum() - powers.head(leading).sum(), 0.0);
+  Eigen::VectorXd energies(patches.cols());
+#pragma omp parallel for
+  for (Index column = 0; column < patches.cols(); ++column)
+    energies[column] = Eigen::Map<const Eigen::VectorXf>(reinterpret_cast<const float*>(patches.col(column).data()),
+                                                         2 * patches.rows())
+                           .squaredNorm();
+  const double left = std::max(energies.sum() - powers.head(leading).sum(), 0.0);
   const double variance = left / static_cast<double>((patches.rows() - leading) * (patches.cols() - leading));
   return std::min(std::sqrt(variance / powers[0]) * (std::sqrt(patches.rows()) + std::sqrt(patches.cols())), 0.25);
 }

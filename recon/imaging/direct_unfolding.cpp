@@ -16,6 +16,29 @@ Aliases aliases_of(const Frame& frame, const Task& task) {
       .value_or(Aliases{});
 }
 
+Sampling lines_off_lattice(const Sampling& sampling, const Aliases& aliases) {
+  if (const SamplingOutline* outline = sampling.outline()) {
+    const Index on_lattice = voxels(sampling.shape) / aliases.count();
+    return {sampling.shape, SamplingOutline{std::max(outline->size - on_lattice, sampling.shape.x), true}};
+  }
+  CartesianSampling further;
+  for (std::size_t line = 0; line < aliases.is_on_lattice.size(); ++line) {
+    if (!aliases.is_on_lattice[line]) further.lines.push_back(sampling.cartesian()->lines[line]);
+  }
+  further.acquired.assign(further.lines.size() * sampling.shape.x, 1);
+  return {sampling.shape, std::move(further)};
+}
+
+/// The lines off the lattice of a volume lie in a few planes of k-space, and the CPU's convolution skips all others.
+std::optional<LinearOperator> normal_off_lattice(const Frame& frame, const Aliases& aliases, const Task& task) {
+  Device& device = task.context.device;
+  if (aliases.is_exact || task.batch.shape.z == 1 || !device.is_cpu()) return std::nullopt;
+  const auto transform =
+      make_cartesian_fourier(device, std::make_shared<Sampling>(lines_off_lattice(*frame.sampling, aliases)),
+                             frame.channels, task.context.planner.settings());
+  return (fourier(transform, frame.channels, Weighted::yes) * coils(device, frame, task.known.maps)).normal();
+}
+
 }  // namespace
 
 DirectUnfolding::DirectUnfolding(const Task& task)
@@ -39,6 +62,7 @@ DirectUnfolding::DirectUnfolding(const Task& task)
         pattern->unfolding = std::make_shared<Unfolding>(
             *device_, outline != nullptr ? Folding{shape.x, count} : Folding::of(pattern->aliases, shape), image_,
             maps.sensitivities.data(), task.batch.channels);
+        pattern->further = normal_off_lattice(task.batch.frames[f], pattern->aliases, task);
         task.context.journal.note("unfolding", pattern->is_exact() ? "direct" : "as the first guess");
       }
     }
@@ -49,11 +73,14 @@ DirectUnfolding::DirectUnfolding(const Task& task)
 }
 
 std::optional<LinearOperator> DirectUnfolding::normal() const {
-  if (patterns_.empty() || !std::ranges::all_of(patterns_, &Pattern::is_exact)) return std::nullopt;
-  if (is_shared()) return patterns_.front()->unfolding->normal(std::ssize(patterns_));
+  const auto has_normal = [](const auto& pattern) { return pattern->is_exact() || pattern->further; };
+  if (patterns_.empty() || !std::ranges::all_of(patterns_, has_normal)) return std::nullopt;
+  if (is_shared() && !patterns_.front()->further) return patterns_.front()->unfolding->normal(std::ssize(patterns_));
   std::vector<LinearOperator> blocks;
-  blocks.reserve(patterns_.size());
-  for (const auto& pattern : patterns_) blocks.push_back(pattern->unfolding->normal(0));
+  for (const auto& pattern : patterns_) {
+    const LinearOperator on_lattice = pattern->unfolding->normal(0);
+    blocks.push_back(pattern->further ? on_lattice + *pattern->further : on_lattice);
+  }
   return block_diagonal(axis::frame, blocks);
 }
 

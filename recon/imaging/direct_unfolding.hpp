@@ -39,6 +39,8 @@ class DirectUnfolding {
     Aliases aliases;
     /// Null if the lines are not regular.
     std::shared_ptr<Unfolding> unfolding;
+    /// The normal form of the lines off the lattice, where it pays to take them apart.
+    std::optional<LinearOperator> further = {};
 
     [[nodiscard]] bool is_exact() const { return unfolding && aliases.is_exact; }
   };
