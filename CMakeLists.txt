@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(mrirecon VERSION 0.1.0 DESCRIPTION "MRI reconstruction on CPUs and GPUs" LANGUAGES C CXX)
+project(mrirecon VERSION 0.2.0 DESCRIPTION "MRI reconstruction on CPUs and GPUs" LANGUAGES C CXX)
 
 option(MRIRECON_CUDA "Build the CUDA module, if there is a CUDA Toolkit" ON)
 option(MRIRECON_ONE_GPU "Build for one GPU architecture: CUDAARCHS, or else that of this machine, or else 90" OFF)

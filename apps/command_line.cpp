@@ -4,9 +4,8 @@
 #include "console.hpp"
 #include "engine/method_options.hpp"
 #include "engine/run_options.hpp"
-#include "io/report.hpp"
+#include "io/report/report.hpp"
 #include "primitives/tuning/timings.hpp"
-#include "recon/scan/limits.hpp"
 
 namespace mrirecon {
 namespace {
@@ -15,7 +14,7 @@ constexpr const char* examples = R"(Examples:
   mrirecon scan.h5                                 pick a pipeline, and write scan_PIPELINE.nii.gz
   mrirecon meas.dat -o dicom/                      from a Siemens file; a Pulseq scan's .seq is found beside it
   mrirecon --pipeline sense scan.h5 -o image.png   CG-SENSE, to a picture
-  mrirecon scan.h5 --device cuda --report run.json on the GPU, with a record of every choice
+  mrirecon scan.h5 --report run.html               with a page that shows the images and every choice
   mrirecon ksp.cfl --trajectory traj.cfl --coil-maps maps.cfl --complex -o image.cfl
   mrirecon scan.h5 --prior t1.nii.gz               smooth, but not across the edges of an anatomical image
   mrirecon scan.h5 --noise noise.h5 -o dicom/      whitened by another file's noise, to a DICOM series
@@ -25,6 +24,7 @@ constexpr const char* examples = R"(Examples:
   mrirecon *.h5 -o {}_image.nii                    several scans, with one start-up
   mpirun -n 8 mrirecon series.h5                   slices and frames shared among eight ranks
   mrirecon info scan.h5
+  mrirecon compare image.nii.gz reference.nii.gz
   mrirecon simulate --trajectory radial -o scan.h5
 
 Exit status: 0 done, 1 the inputs or the machine are at fault, 2 the command line does not parse.
@@ -35,17 +35,21 @@ constexpr const char* simulate_examples = R"(Examples:
   mrirecon simulate --trajectory spiral --matrix 128x128x32 --coils 12 -o scan.h5
   mrirecon simulate --workload radial2d --write-coil-maps -o ksp.cfl)";
 
+CLI::callback_t taking(const Option& row) {
+  return [row](const CLI::results_t& values) {
+    try {
+      row.take(fmt::format("{}", fmt::join(values, ",")));
+    } catch (const Error& error) {
+      throw CLI::ValidationError(error.what());
+    }
+    return true;
+  };
+}
+
 /// Offers the rows of a table as the options of a command, in their order.
 void add(CLI::App& app, const OptionTable& table) {
   for (const Option& row : table) {
-    const auto take = [row](const CLI::results_t& values) {
-      try {
-        row.take(fmt::format("{}", fmt::join(values, ",")));
-      } catch (const Error& error) {
-        throw CLI::ValidationError(error.what());
-      }
-      return true;
-    };
+    const CLI::callback_t take = taking(row);
     const std::string name = "--" + row.name;
     CLI::Option* option =
         row.value_name.empty()
@@ -97,7 +101,7 @@ void add_sending(CLI::App& app, Arguments& arguments) {
   SendOptions& sending = arguments.sending;
   add_path(app, "-o,--output", arguments.output,
            "In any format that reconstruction writes (default: SCAN_served.nii.gz)");
-  add_connection(app, arguments, "The server", "Such as lambda=0.01. May be repeated");
+  add_connection(app, arguments, "The server", "An option for the server, such as lambda=0.01. May be repeated");
   add(app, {flag_option("anonymize", arguments.anonymize,
                         "Leave the patient, the study and the site out of what is sent and written"),
             text_option("config", sending.config, "NAME", "A pipeline, or a config name of Gadgetron's"),
@@ -127,61 +131,16 @@ Option variant_option(DeviceOptions& placement) {
           .is_list = true};
 }
 
-/// Options take effect in the order of their table, so the others modify a workload.
-OptionTable simulation_options(SimulateOptions& simulation) {
-  Protocol& protocol = simulation.protocol;
-  std::vector<std::string> names;
-  for (const auto& workload : workloads()) names.push_back(workload.first);
-  return {
-      flag_option("write-coil-maps", simulation.write_coil_maps, "Write NAME_maps too"),
-      flag_option("write-prior", simulation.write_prior,
-                  "Write NAME_prior.nii.gz too: the anatomy in another contrast"),
-      word_option(
-          "workload", names, [&protocol](const std::string& name) { protocol = workloads().at(name); },
-          "Start from a benchmark's problem"),
-      choice_option("trajectory", protocol.trajectory, "In 3D, radial fills a ball and spirals are stacked"),
-      matrix_option([&protocol](const Shape& matrix) { protocol.matrix = matrix; },
-                    "The image matrix (default: 192x192)"),
-      number_option("coils", protocol.coils, Index{1}, limits::channels, "Receive coils"),
-      number_option("acceleration", protocol.acceleration, Index{1}, Index{64},
-                    "Undersampling; along both y and z in Cartesian 3D"),
-      number_option("calibration", protocol.calibration_lines, Index{0}, limits::matrix_axis,
-                    "Width of the fully sampled centre"),
-      number_option("readouts", protocol.readouts, Index{0}, Index{1} << 22,
-                    "Spokes or interleaves; 0 follows the matrix"),
-      number_option("samples", protocol.samples, Index{0}, Index{65535},
-                    "Samples in each of those; 0 follows the matrix"),
-      number_option("slices", protocol.slices, Index{1}, Index{1024}, "Slices of a 2D scan"),
-      number_option("repetitions", protocol.repetitions, Index{1}, Index{32767},
-                    "Repetitions, each with its own noise and spokes"),
-      number_option("multiband", protocol.multiband, Index{1}, limits::multiband, "Slices that are excited at once"),
-      number_option("caipi-shift", protocol.caipi_shift, Index{1}, limits::caipi_shift,
-                    "Neighbours among those are shifted by the field of view over this"),
-      number_option("slice-ghosts", protocol.slice_ghost_degrees, -90.0, 90.0,
-                    "Degrees by which the ghosts of the outermost slices differ from the middle's"),
-      number_option("directions", protocol.diffusion_directions, Index{0}, Index{1024},
-                    "Diffusion directions, after b = 0. NAME_adc.nii.gz is the truth"),
-      number_option("b-value", protocol.b_value, 100.0, 1e5, "Their weighting in s/mm^2"),
-      number_option("shots", protocol.shots, Index{1}, Index{64}, "Interleaved shots of EPI"),
-      flag_option("opposite-blips", protocol.opposite_blips, "Acquire EPI again with its blips reversed"),
-      number_option("partial-fourier", protocol.partial_fourier, 0.55, 1.0, "The share of the lines that is acquired"),
-      {"tilt", "DEGREES", "Turn the slices by this about two of the patient's axes",
-       [&protocol](const std::string& text) { protocol.tilt(parse_bounded(text, -180, 180, false)); }},
-      choice_option("series", protocol.series,
-                    "Make the repetitions contrasts of this signal. NAME_basis.cfl is its basis"),
-      number_option("breathing", protocol.breathing_mm, 0.0, 100.0,
-                    "Move the object by up to this many mm as it breathes"),
-      number_option("tr", protocol.breathing_tr_ms, 0.1, 1e4, "Milliseconds from readout to readout of such a scan"),
-      number_option("off-resonance", protocol.off_resonance_hz, 0.0F, 2000.0F,
-                    "The field's reach in Hz either way. NAME_field.nii.gz is its map"),
-      number_option("dwell", protocol.dwell_us, 0.01, 1000.0, "Microseconds between samples"),
-      times_option("te", protocol.echo_times_ms, "A contrast for each of these echo times"),
-      times_option("ti", protocol.inversion_times_ms,
-                   "Or for each of these inversion times. NAME_t1.nii.gz is the truth"),
-      flag_option("decay", protocol.decays, "Let the echoes decay. NAME_t2.nii.gz is the truth"),
-      flag_option("texture", protocol.texture, "Give the tissues folds and grain, as real ones have"),
-      number_option("snr", protocol.snr, 0.0, 1e9, "Of the brightest tissue, if fully sampled; 0 adds no noise"),
-      number_option("seed", protocol.seed, 0U, ~0U, "Of the noise and the texture")};
+CommandHelp help_of(const CLI::App& app) {
+  CommandHelp help{app.get_parent() != nullptr ? app.get_name() : "", app.get_description(), {}, app.get_footer()};
+  for (const CLI::Option* option : app.get_options()) {
+    if (option == app.get_help_ptr()) continue;
+    const bool is_flag = option->get_expected_max() == 0;
+    help.options.push_back({split(option->get_name(false, true), ','), is_flag ? "" : option->get_type_name(),
+                            option->get_description(), is_flag ? "" : option->get_default_str(), option->get_group()});
+    if (option->get_positional()) help.options.back().names = {option->get_name(true)};
+  }
+  return help;
 }
 
 }  // namespace
@@ -218,6 +177,15 @@ Arguments parse_command_line(int count, char** words) {
   add(*convert, reading_options(arguments.options.reading));
   add_running(*convert, arguments, false);
 
+  CLI::App* compare =
+      app.add_subcommand("compare", "Give the error and the SSIM of an image, and a picture of the difference");
+  add_path(*compare, "IMAGE", arguments.compared.first, "A NIfTI, NRRD or .cfl. It is resampled through its geometry")
+      ->required();
+  add_path(*compare, "REFERENCE", arguments.compared.second, "The image that it is judged against")->required();
+  add_path(*compare, "-o,--output", arguments.output, "The picture (default: IMAGE_vs_REFERENCE.png)");
+  add_path(*compare, "--report", arguments.report, "Write the figures as JSON too");
+  add_running(*compare, arguments, false);
+
   CLI::App* serve = app.add_subcommand("serve", "Reconstruct the scans that clients stream over the MRD protocol");
   add_serving(*serve, arguments);
 
@@ -228,12 +196,22 @@ Arguments parse_command_line(int count, char** words) {
   CLI::App* tune = app.add_subcommand("tune", "Measure this machine's devices and variants, and keep the result");
   add_running(*tune, arguments, true);
 
+  CLI::App* reference =
+      app.add_subcommand("reference", "Print the options for the manual, for a shell or for a scanner");
+  const Option format = choice_option("format", arguments.reference_format, "");
+  reference
+      ->add_option("FORMAT", taking(format),
+                   "markdown or man; bash for completion; open-recon for the label of a container")
+      ->type_name(format.value_name)
+      ->required();
+
   const CLI::Option* scan = app.add_option("SCAN", arguments.scans, scan_help)->type_name("FILE");
   add_path(app, "-o,--output", arguments.output,
            ".nii, .nii.gz, .nrrd, .h5, .mrd, .cfl, .png, or DIR/ for DICOM (default: SCAN_PIPELINE.nii.gz)\n{} stands "
            "for the scan's name, here and in the other files' names");
   app.add_flag("--anonymize", arguments.anonymize, "Leave the patient, the study and the site out of every output");
-  add_path(app, "--report", arguments.report, "Write every choice, time, residual and warning as JSON");
+  add_path(app, "--report", arguments.report,
+           "Write every choice, time, residual and warning: to .html as a page with pictures, and else as JSON");
   add(app, input_file_options(arguments.inputs));
   add(app, method_options(arguments.options));
   add_running(app, arguments, true);
@@ -254,13 +232,19 @@ Arguments parse_command_line(int count, char** words) {
       if (arguments.scans.size() > 1 && !pattern.empty() && pattern.find("{}") == std::string::npos)
         throw CLI::ValidationError("with several scans, -o and --report need {} where each scan's name is to go");
     }
-    arguments.command = info->parsed()       ? run_info
-                        : simulate->parsed() ? run_simulate
-                        : convert->parsed()  ? run_convert
-                        : serve->parsed()    ? run_serve
-                        : send->parsed()     ? run_send
-                        : tune->parsed()     ? run_tune
-                                             : run_reconstruct;
+    if (reference->parsed()) {
+      arguments.help = {help_of(app)};
+      for (const CLI::App* each : app.get_subcommands({})) arguments.help.push_back(help_of(*each));
+    }
+    arguments.command = info->parsed()        ? run_info
+                        : simulate->parsed()  ? run_simulate
+                        : convert->parsed()   ? run_convert
+                        : compare->parsed()   ? run_compare
+                        : reference->parsed() ? run_reference
+                        : serve->parsed()     ? run_serve
+                        : send->parsed()      ? run_send
+                        : tune->parsed()      ? run_tune
+                                              : run_reconstruct;
   } catch (const CLI::Success& answered) {
     app.exit(answered);
   } catch (const CLI::ParseError& error) {

@@ -2,6 +2,7 @@
 
 #include "data/protocol.hpp"
 #include "engine/file_run.hpp"
+#include "reference/reference.hpp"
 #include "server/settings.hpp"
 
 namespace mrirecon {
@@ -11,6 +12,9 @@ struct SimulateOptions {
   bool write_coil_maps = false;
   bool write_prior = false;
 };
+
+/// Options take effect in the order of their table, so the others modify a workload.
+OptionTable simulation_options(SimulateOptions& simulation);
 
 struct SendOptions {
   std::string config = "auto";
@@ -35,6 +39,11 @@ struct Arguments : RunSettings {
   std::vector<std::string> parameters;
   ServerOptions server;
   SendOptions sending;
+  /// For `compare`: the image and the reference.
+  std::pair<std::filesystem::path, std::filesystem::path> compared;
+  /// These two are for `reference`.
+  ReferenceFormat reference_format = ReferenceFormat::markdown;
+  std::vector<CommandHelp> help;
 
   /// Null if parsing has answered by itself, with `exit_status`.
   void (*command)(const Arguments&) = nullptr;
@@ -48,6 +57,8 @@ void run_reconstruct(const Arguments& given);
 void run_info(const Arguments& arguments);
 void run_simulate(const Arguments& arguments);
 void run_convert(const Arguments& arguments);
+void run_compare(const Arguments& arguments);
+void run_reference(const Arguments& arguments);
 void run_serve(const Arguments& arguments);
 void run_send(const Arguments& arguments);
 void run_tune(const Arguments& arguments);

@@ -3,6 +3,7 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "io/images/sidecar.hpp"
+#include "io/report/page.hpp"
 #include "output_names.hpp"
 #include "ranks/join.hpp"
 #include "ranks/shared_channels.hpp"
@@ -68,6 +69,7 @@ void reconstruct_scan(World& world, const Arguments& arguments, const std::strin
     images.emplace(run->files_at(outputs, output->path()));
     report = fill_in(arguments.report, output->name());
     if (!report.empty() && !images->has_sidecar_at(report)) outputs.reserve(report);
+    if (names_page(report)) run->keep_exhibits();
   });
   const auto solve = [&](const Sink& sink) {
     run->job().calibration.share != nullptr ? share.solve(*run, sink) : solve_on_all_ranks(world, *run, sink);
@@ -80,7 +82,9 @@ void reconstruct_scan(World& world, const Arguments& arguments, const std::strin
   }
   if (!report.empty()) {
     const fs::path staged = outputs.stage(report);
-    write_file(staged, join_report(staged, run->report(output->path())));
+    const RunRecord record = run->record(output->path());
+    write_file(staged,
+               names_page(report) ? format_page(record, images->series()) : join_report(staged, format_report(record)));
   }
   const std::vector<fs::path> written = output->commit(outputs);
   kept.insert(kept.end(), written.begin(), written.end());

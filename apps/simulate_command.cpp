@@ -4,6 +4,7 @@
 #include "console.hpp"
 #include "data/phantom.hpp"
 #include "data/simulate.hpp"
+#include "recon/scan/limits.hpp"
 
 #include "io/cfl/cfl.hpp"
 #include "io/cfl/cfl_export.hpp"
@@ -40,6 +41,63 @@ void write_as_mrd(Outputs& outputs, const Path& path, const Simulation& simulati
 }
 
 }  // namespace
+
+OptionTable simulation_options(SimulateOptions& simulation) {
+  Protocol& protocol = simulation.protocol;
+  std::vector<std::string> names;
+  for (const auto& workload : workloads()) names.push_back(workload.first);
+  return {
+      flag_option("write-coil-maps", simulation.write_coil_maps, "Write NAME_maps too"),
+      flag_option("write-prior", simulation.write_prior,
+                  "Write NAME_prior.nii.gz too: the anatomy in another contrast"),
+      word_option(
+          "workload", names, [&protocol](const std::string& name) { protocol = workloads().at(name); },
+          "Start from a benchmark's problem"),
+      choice_option("trajectory", protocol.trajectory, "In 3D, radial fills a ball and spirals are stacked"),
+      matrix_option([&protocol](const Shape& matrix) { protocol.matrix = matrix; },
+                    "The image matrix (default: 192x192)"),
+      number_option("coils", protocol.coils, Index{1}, limits::channels, "Receive coils"),
+      number_option("acceleration", protocol.acceleration, Index{1}, Index{64},
+                    "Undersampling; along both y and z in Cartesian 3D"),
+      number_option("calibration", protocol.calibration_lines, Index{0}, limits::matrix_axis,
+                    "Width of the fully sampled centre"),
+      number_option("readouts", protocol.readouts, Index{0}, Index{1} << 22,
+                    "Spokes or interleaves; 0 follows the matrix"),
+      number_option("samples", protocol.samples, Index{0}, Index{65535},
+                    "Samples in each spoke or interleaf; 0 follows the matrix"),
+      number_option("slices", protocol.slices, Index{1}, Index{1024}, "Slices of a 2D scan"),
+      number_option("repetitions", protocol.repetitions, Index{1}, Index{32767},
+                    "Repetitions, each with its own noise and spokes"),
+      number_option("multiband", protocol.multiband, Index{1}, limits::multiband, "Slices that are excited at once"),
+      number_option("caipi-shift", protocol.caipi_shift, Index{1}, limits::caipi_shift,
+                    "The shift between simultaneous slices, as N for 1/N of the field of view"),
+      number_option("slice-ghosts", protocol.slice_ghost_degrees, -90.0, 90.0,
+                    "Degrees by which the ghosts of the outermost slices differ from the middle's"),
+      number_option("directions", protocol.diffusion_directions, Index{0}, Index{1024},
+                    "Diffusion directions, after b = 0. NAME_adc.nii.gz is the truth"),
+      number_option("b-value", protocol.b_value, 100.0, 1e5, "The diffusion weighting in s/mm^2"),
+      number_option("shots", protocol.shots, Index{1}, Index{64}, "Interleaved shots of EPI"),
+      flag_option("opposite-blips", protocol.opposite_blips, "Acquire EPI again with its blips reversed"),
+      number_option("partial-fourier", protocol.partial_fourier, 0.55, 1.0, "The share of the lines that is acquired"),
+      {"tilt", "DEGREES", "Turn the slices by this about two of the patient's axes",
+       [&protocol](const std::string& text) { protocol.tilt(parse_bounded(text, -180, 180, false)); }},
+      choice_option("series", protocol.series,
+                    "Make the repetitions contrasts of this signal. NAME_basis.cfl is its basis"),
+      number_option("breathing", protocol.breathing_mm, 0.0, 100.0,
+                    "Move the object by up to this many mm as it breathes"),
+      number_option("tr", protocol.breathing_tr_ms, 0.1, 1e4, "Milliseconds from readout to readout, with --breathing"),
+      number_option("off-resonance", protocol.off_resonance_hz, 0.0F, 2000.0F,
+                    "The field's reach in Hz either way. NAME_field.nii.gz is its map"),
+      number_option("dwell", protocol.dwell_us, 0.01, 1000.0, "Microseconds between samples"),
+      times_option("te", protocol.echo_times_ms, "A contrast for each of these echo times"),
+      times_option("ti", protocol.inversion_times_ms,
+                   "A contrast for each of these inversion times. NAME_t1.nii.gz is the truth"),
+      flag_option("decay", protocol.decays, "Let the echoes decay. NAME_t2.nii.gz is the truth"),
+      flag_option("texture", protocol.texture, "Give the tissues folds and grain, as real ones have"),
+      number_option("snr", protocol.snr, 0.0, 1e9,
+                    "The SNR of the brightest tissue, if fully sampled; 0 adds no noise"),
+      number_option("seed", protocol.seed, 0U, ~0U, "The seed of the noise and the texture")};
+}
 
 void run_simulate(const Arguments& arguments) {
   const Path& path = arguments.output;

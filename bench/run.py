@@ -189,7 +189,7 @@ def main() -> None:
     parser.add_argument("--only", default="", metavar="PATTERN", help="a regular expression for the names to run")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--peer-repeats", type=int, help="BART's and the baseline's, if fewer")
-    parser.add_argument("--json", type=Path, help="also write the figures here, as docs/plot_runs.py reads them")
+    parser.add_argument("--json", type=Path, help="also write the figures here")
     options = parser.parse_args()
     for peer in ("finufft", "cufinufft"):
         if getattr(options, peer):

@@ -28,12 +28,26 @@ if(MRIRECON_PYTHON)
   return()
 endif()
 
+if(MRIRECON_COMMAND AND NOT CMAKE_CROSSCOMPILING)
+  # The command writes these from its table of options.
+  set(manual_page ${PROJECT_BINARY_DIR}/mrirecon.1)
+  set(completion ${PROJECT_BINARY_DIR}/mrirecon.bash)
+  add_custom_command(OUTPUT ${manual_page} ${completion} DEPENDS mrirecon
+                     COMMAND mrirecon reference man > ${manual_page}
+                     COMMAND mrirecon reference bash > ${completion})
+  add_custom_target(mrirecon_reference ALL DEPENDS ${manual_page} ${completion})
+  install(FILES ${manual_page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES ${completion} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME mrirecon)
+endif()
+
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/mrirecon)
 install(TARGETS mrirecon_library EXPORT mrirecon FILE_SET HEADERS)
 install(EXPORT mrirecon NAMESPACE mrirecon:: FILE mrirecon-config.cmake DESTINATION ${package})
 write_basic_package_version_file(mrirecon-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/mrirecon-config-version.cmake DESTINATION ${package})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/mrirecon RENAME copyright)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/mrirecon)
+install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/mrirecon)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB)

@@ -18,12 +18,12 @@ decltype(Options::own) own_options_of(std::string_view pipeline, const Options& 
 }  // namespace
 
 std::vector<PlacedVolume> estimate_field_map(Device& device, ScanSource& scan, Options& options, Journal& journal) try {
-  const ReadingOptions& reading = options.reading;
-  const Options own{
-      .pipeline = "fieldmap",
-      .reading = {.k_sign = reading.k_sign, .field_sign = reading.field_sign, .echo_times_ms = reading.echo_times_ms},
-      .own = own_options_of("fieldmap", options)};
-  options.reading.echo_times_ms.clear();
+  Options own;
+  own.pipeline = "fieldmap";
+  own.reading.k_sign = options.reading.k_sign;
+  own.reading.field_sign = options.reading.field_sign;
+  own.reading.echo_times_ms = std::exchange(options.reading.echo_times_ms, {});
+  own.own = own_options_of("fieldmap", options);
   for (const auto& taken : own.own) options.own.erase(taken.first);
   Journal notes;
   Job job = plan_job(scan, own, {}, notes);

@@ -5,7 +5,6 @@
 #include "io/fingerprint.hpp"
 #include "io/images/placed_image.hpp"
 #include "io/images/sidecar.hpp"
-#include "io/report.hpp"
 #include "io/tuning_cache.hpp"
 
 namespace mrirecon {
@@ -79,6 +78,10 @@ FileRun::FileRun(RunSettings settings, Index part, Index parts, ChannelShare* sh
   if (settings_.anonymize) anonymize(*inputs_.scan);
 }
 
+void FileRun::keep_exhibits() {
+  if (!job_.batches.empty()) job_.exhibited_slice = job_.batches[job_.batches.size() / 2].slice;
+}
+
 void FileRun::solve(const Sink& sink) {
   if (job_.batches.empty()) return;
   reconstruct(
@@ -94,12 +97,12 @@ ImageFiles FileRun::files_at(Outputs& outputs, const std::filesystem::path& path
   return {outputs, path, scan(), job_.layout, job_.series(), journal_};
 }
 
-std::string FileRun::report(const std::filesystem::path& output) {
+RunRecord FileRun::record(const std::filesystem::path& output) {
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
   // A file's name can be a patient's.
-  if (settings_.anonymize) return format_report("anonymous", output.filename(), device(), journal_, elapsed.count());
+  if (settings_.anonymize) return {"anonymous", output.filename(), device(), journal_, elapsed.count()};
   const std::filesystem::path& name = settings_.inputs.scan;
-  return format_report(name == "-" ? "stdin" : name, output, device(), journal_, elapsed.count());
+  return {name == "-" ? "stdin" : name, output, device(), journal_, elapsed.count()};
 }
 
 }  // namespace mrirecon

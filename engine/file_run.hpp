@@ -4,6 +4,7 @@
 #include "engine/driver.hpp"
 #include "io/images/image_files.hpp"
 #include "io/inputs.hpp"
+#include "io/report/report.hpp"
 
 namespace mrirecon {
 
@@ -30,13 +31,15 @@ class FileRun {
   /// few of those, the runs divide the channels through `share`, where the method can and that is not null.
   explicit FileRun(RunSettings settings, Index part = 0, Index parts = 1, ChannelShare* share = nullptr);
 
+  /// Has the journal keep the exhibits of a slice in the middle.
+  void keep_exhibits();
   void solve(const Sink& sink);
 
   /// Reserves the files for the whole scan's images. This must outlive the result.
   ImageFiles files_at(Outputs& outputs, const std::filesystem::path& path);
 
-  /// The JSON of --report.
-  std::string report(const std::filesystem::path& output);
+  /// The run so far, for a report.
+  RunRecord record(const std::filesystem::path& output);
 
   [[nodiscard]] const ScanSource& scan() const { return *inputs_.scan; }
   [[nodiscard]] const Job& job() const { return job_; }

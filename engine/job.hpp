@@ -34,6 +34,8 @@ struct Job {
   Index readouts = 0;
   /// The slices that are worked on at once, each by a thread with a queue and a share of the memory of its own.
   Index workers = 1;
+  /// The place in the layout of the slice whose exhibits go to the journal, if any do.
+  std::optional<Index> exhibited_slice;
 
   [[nodiscard]] const std::vector<Series>& series() const { return method.series; }
   /// The most images in a batch.

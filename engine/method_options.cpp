@@ -68,7 +68,7 @@ Option regularizer_option(Options& options) {
       .name = "regularizer",
       .value_name = "NAME[:X],...",
       .help = fmt::format(
-          "For sense: one of {} (default: spectrum; with --lambda l2, and with --prior smooth)\nFor cs: a sum of {} "
+          "For sense: one of {} (default: spectrum, but l2 with --lambda and smooth with --prior)\nFor cs: a sum of {} "
           "(default: wavelet), each with its own lambda if given",
           regulariser_names(false), regulariser_names(true)),
       .set = [&options](const std::string& text) { options.regularizers = parse_regularizers(text); },
@@ -91,7 +91,7 @@ OptionTable reconstruction_options(Options& o) {
                     "What fills the missing side of k-space (auto: pocs, but the phase is left as measured)"),
       regularizer_option(o),
       optional_in(number_option("lambda", o.lambda, 0.0F, 1e6F,
-                                "Its strength, whatever the data's scale (default: follows the noise)"),
+                                "The regulariser's strength, whatever the data's scale (default: follows the noise)"),
                   o, &Options::lambda)};
   const OptionTable output{
       optional_in(
@@ -99,18 +99,18 @@ OptionTable reconstruction_options(Options& o) {
           o, &Options::voxel_basis),
       flag_option("complex", o.keep_phase, "Keep the phase (default: magnitude)"),
       flag_option("snr-units", o.snr_units, "Divide each voxel by the standard deviation of its noise"),
-      flag_option("g-factor", o.g_factor, "Write OUT_gfactor too"),
+      flag_option("g-factor", o.g_factor, "Write OUT_gfactor too: how much the reconstruction amplifies noise"),
       flag_option("leakage", o.leakage, "Write OUT_leakage too: what simultaneous slices leave in each other"),
       optional_in(
           number_option("replicas", o.replicas, 8, 100000,
-                        "Reconstructions with added noise that those two are measured from (default: by the matrix)"),
+                        "Reconstructions with added noise, for --snr-units and --g-factor (default: by the matrix)"),
           o, &Options::replicas)};
   return model + stopping_options(o) + fourier_options(o) + output;
 }
 
 OptionTable field_options(Options& o) {
   return {optional_in(choice_option("field-units", o.field_units,
-                                    "Of an image given with --field-map (auto: its sidecar's, or else hz)"),
+                                    "The units of an image given with --field-map (auto: its sidecar's, or else hz)"),
                       o, &Options::field_units),
           sign_option("field-sign", o.reading.field_sign,
                       "Sign of f t in the stored samples' exponent (default: that of k.x)"),
@@ -147,14 +147,16 @@ Option axis_option(std::vector<AxisMove>& moves) {
 
 OptionTable correction_options(Corrections& wanted) {
   return {
-      choice_option("gradient-delays", wanted.gradient_delays, "Of spokes through or from the centre"),
-      choice_option("ghosts", wanted.ghosts, "Of EPI, from its navigators or else its image"),
-      choice_option("drift", wanted.drift, "Of the frequency in an EPI series, from its navigators"),
-      choice_option("echo-phases", wanted.echo_phases, "Of a turbo spin echo, from its phase-correction echoes"),
-      choice_option("average-phases", wanted.average_phases, "Of averages that would cancel"),
-      choice_option("shot-phases", wanted.shot_phases, "Of interleaved EPI (auto: where it is diffusion-weighted)"),
+      choice_option("gradient-delays", wanted.gradient_delays, "Correct the delays of spokes and of Pulseq's EPI"),
+      choice_option("ghosts", wanted.ghosts, "Correct the ghost of EPI, from its navigators or else its image"),
+      choice_option("drift", wanted.drift, "Correct the drift of the frequency in an EPI series, from its navigators"),
+      choice_option("echo-phases", wanted.echo_phases,
+                    "Correct the phases of a turbo spin echo, from its phase-correction echoes"),
+      choice_option("average-phases", wanted.average_phases, "Bring averages that would cancel into phase"),
+      choice_option("shot-phases", wanted.shot_phases,
+                    "Give each shot of EPI a phase of its own (auto: where it is diffusion-weighted)"),
       choice_option("blip-origin", wanted.blip_origin, "Where the blips between simultaneous slices leave no phase"),
-      choice_option("spikes", wanted.spikes, "In the data and the noise scan")};
+      choice_option("spikes", wanted.spikes, "Remove spikes from the data and the noise scan")};
 }
 
 Option own_option(const OwnOption& own, Options& options) {
@@ -219,7 +221,7 @@ OptionTable reading_options(ReadingOptions& reading) {
                   number_option("centre-line", reading.centre_line, Index{0}, Index{65535},
                                 "The line counter at the centre of k-space"),
                   number_option("centre-partition", reading.centre_partition, Index{0}, Index{65535},
-                                "The partition counter there"),
+                                "The partition counter at the centre of k-space"),
                   number_option("spokes-per-frame", reading.spokes_per_frame, Index{1}, Index{1} << 20,
                                 "Make a frame of every so many spokes, in the order acquired"),
                   number_option("motion-states", reading.motion_states, Index{2}, Index{64},
@@ -232,10 +234,10 @@ OptionTable reading_options(ReadingOptions& reading) {
                   number_option("multiband", reading.multiband, Index{1}, limits::multiband,
                                 "The slices that are excited at once, in place of what the scan shows"),
                   number_option("caipi-shift", reading.caipi_shift, Index{1}, limits::caipi_shift,
-                                "Neighbours among those are shifted by the field of view over this"),
+                                "The shift between simultaneous slices, as N for 1/N of the field of view"),
                   choice_option("trajectory-units", reading.trajectory_units, "Units of the stored trajectory"),
                   choice_option("trajectory-columns", reading.trajectory_columns,
-                                "Its coordinate columns; none places lines by their counters"),
+                                "The trajectory's coordinate columns; none places lines by their counters"),
                   sign_option("k-sign", reading.k_sign,
                               "Sign of k.x in the stored samples' exponent (default: 1 for Siemens, else -1)")}) +
          grouped("Corrections from the data", correction_options(reading.corrections));

@@ -26,7 +26,8 @@ OptionTable scan_file_options(InputFiles& files) {
 }
 
 OptionTable noise_file_options(InputFiles& files) {
-  Option group = text_option("noise-group", files.noise_group, "NAME", "Its group");
+  Option group = text_option("noise-group", files.noise_group, "NAME",
+                             "The noise scan's group, in an HDF5 file that holds several");
   group.needs = "noise";
   return grouped(further_inputs, {path_option("noise", files.noise, "A noise scan kept in another file"), group});
 }
@@ -43,7 +44,7 @@ OptionTable side_file_options(InputFiles& files) {
                   path_option("schedule", files.schedule,
                               "For mrf: a CSV with the columns flip_deg and tr_ms, and a row for each contrast"),
                   path_option("dictionary", files.dictionary,
-                              "For mrf, in its place: a .cfl of signals, with NAME_parameters.cfl beside it"),
+                              "For mrf, in place of a schedule: a .cfl of signals, with NAME_parameters.cfl beside it"),
                   path_option("field-map", files.field_map,
                               "A NIfTI, NRRD or .cfl in Hz, or a multi-echo scan to estimate one from")});
 }
@@ -61,7 +62,7 @@ Option device_option(DeviceOptions& placement) {
       throw Error("must be auto, cpu, cuda or cuda:N");
     placement.device = text;
   };
-  return {"device", "auto|cpu|cuda[:N]", "Where to compute", set};
+  return {"device", "auto|cpu|cuda[:N]", "Where to compute", set, "auto"};
 }
 
 Option device_memory_option(DeviceOptions& placement) {

@@ -10,11 +10,16 @@ bool StreamOptions::is_real_time() const {
   return pipeline != nullptr && pipeline->is_real_time;
 }
 
+OptionTable stream_options(StreamOptions& stream) {
+  return method_options(stream.options) +
+         OptionTable{flag_option("wait", stream.waits, "Reconstruct only once the scan has ended"),
+                     number_option("readouts-per-frame", stream.readouts_per_frame, Index{0}, Index{1} << 20,
+                                   "The readouts in a frame of realtime; with 0 a frame is a repetition")};
+}
+
 std::vector<std::string> parse_stream_parameters(const Parameters& parameters, StreamOptions& stream,
                                                  const OptionTable& more) {
-  const OptionTable own{flag_option("wait", stream.waits, ""),
-                        number_option("readouts-per-frame", stream.readouts_per_frame, Index{0}, Index{1} << 20, "")};
-  std::vector<std::string> unknown = apply_parameters(parameters, method_options(stream.options) + own + more);
+  std::vector<std::string> unknown = apply_parameters(parameters, stream_options(stream) + more);
   if (auto& spokes = stream.options.reading.spokes_per_frame; spokes && stream.is_real_time())
     stream.readouts_per_frame = *std::exchange(spokes, {});
   return unknown;

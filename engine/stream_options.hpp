@@ -16,7 +16,10 @@ struct StreamOptions {
   [[nodiscard]] bool is_real_time() const;
 };
 
-/// As `apply_parameters`, with the options of the method and of a stream beside those in `more`.
+/// The options of the method, and those of a stream.
+OptionTable stream_options(StreamOptions& stream);
+
+/// As `apply_parameters`, with those options beside those in `more`.
 std::vector<std::string> parse_stream_parameters(const Parameters& parameters, StreamOptions& stream,
                                                  const OptionTable& more);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/deliver.hpp"
+#include "engine/exhibits.hpp"
 
 namespace mrirecon {
 namespace {
@@ -79,6 +80,11 @@ void Worker::fit_sets(Index sets) {
 
 void Worker::solve(Batch frames, const Calibration& known) {
   fit_sets(known.maps.sets);
+  if (frames.slice == job_.exhibited_slice && !journal_.exhibits) {
+    const std::optional<Whitening>& whitening = assembler.whitening();
+    journal_.exhibits = std::make_shared<Exhibits>(collect_exhibits(
+        frames, known, whitening ? &whitening->mixer : nullptr, job_.layout.grid.image, context_->device));
+  }
   const Index count = std::ssize(frames.frames);
   for (Index first = 0; first < count; first += in_hand_) {
     in_hand_ = std::min(allotment_->fit.images_at_once, count - first);

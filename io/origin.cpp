@@ -66,9 +66,9 @@ Origin origin_of(const std::filesystem::path& path) try {
   if (MessageReader::can_begin(first)) return origin_of_stream(file);
   constexpr std::string_view results[] = {".nii", ".nii.gz", ".nrrd", ".png", ".json", ".bval", ".bvec"};
   // A report may have any ending. MRD v2 in its text form begins with a brace too, but has no line break after it.
-  // The tables of the breathing and of a simulated schedule are told by their first words.
+  // The tables of the breathing and of a simulated schedule, and the page of a report, are told by their first words.
   const bool is_result = std::ranges::count(results, ending_of(path)) > 0 || first.starts_with("{\n") ||
-                         first == "slice\tti" || first == "flip_deg";
+                         first == "slice\tti" || first == "flip_deg" || first == "<!DOCTYP";
   return is_result && first.find("yardl") == std::string::npos ? Origin::derived : Origin::unknown;
 } catch (const Error&) {
   return Origin::unknown;

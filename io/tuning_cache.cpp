@@ -6,7 +6,6 @@
 
 #include "io/files.hpp"
 #include "io/outputs.hpp"
-#include "io/report.hpp"
 #include "primitives/core/error.hpp"
 
 namespace mrirecon {
@@ -19,7 +18,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The version and the hardware. The driver lists the GPUs, so that finding them does not cost a context.
+/// The release that began this format. It is part of the key, so that a tuning serves later releases too.
+constexpr const char* format_since = "0.1.0";
+
+/// That release and the hardware. The driver lists the GPUs, so that finding them does not cost a context.
 std::string machine_key() {
   std::set<std::string> gpus;
   std::error_code ignored;
@@ -28,7 +30,7 @@ std::string machine_key() {
     std::getline(std::ifstream(gpu / "information"), model);
     gpus.insert(model);
   }
-  std::string key = fmt::format("{}; {}", version(), open_cpu()->hardware());
+  std::string key = fmt::format("{}; {}", format_since, open_cpu()->hardware());
   for (const std::string& gpu : gpus) key += "; " + gpu;
   return key;
 }

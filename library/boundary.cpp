@@ -2,7 +2,7 @@
 
 #include <omp.h>
 
-#include "io/report.hpp"
+#include "io/report/report.hpp"
 
 namespace mrirecon::v1 {
 namespace {

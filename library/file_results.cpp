@@ -80,7 +80,7 @@ Result images_in_memory(FileRun& run, const Job& job, const MakeImages& make) {
                        fmt::format("the slices are not parallel and evenly spaced, so they form {} images", count));
   }
   make({std::bind_front(&CollectedImages::set, &volumes)});
-  return make_result(volumes.images(), run.journal(), run.report({}));
+  return make_result(volumes.images(), run.journal(), format_report(run.record({})));
 }
 
 Result images_in_files(FileRun& run, const Job& job, const RunSettings& settings, const std::filesystem::path& output,
@@ -92,7 +92,7 @@ Result images_in_files(FileRun& run, const Job& job, const RunSettings& settings
   run.journal().timed("write", [&] { files.write(); });
   if (before_commit) before_commit();
   outputs.commit();
-  return make_result({}, run.journal(), run.report(output));
+  return make_result({}, run.journal(), format_report(run.record(output)));
 }
 
 }  // namespace mrirecon::v1

@@ -4,7 +4,7 @@
 #include "image_state.hpp"
 #include "io/images/series.hpp"
 #include "io/mrd/wire.hpp"
-#include "io/report.hpp"
+#include "io/report/report.hpp"
 
 namespace mrirecon::v1 {
 

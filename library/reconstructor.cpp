@@ -10,7 +10,7 @@
 #include "image_state.hpp"
 #include "io/mrd/wire.hpp"
 #include "io/mrd/xml_header.hpp"
-#include "io/report.hpp"
+#include "io/report/report.hpp"
 #include "io/tuning_cache.hpp"
 #include "recon/scan/limits.hpp"
 
@@ -150,7 +150,7 @@ Result Reconstructor::finish() {
   return Call::run(!state.device->is_cpu(), [&](const Call& call) {
     state.work(call, State::Phase::over, [&] { state.scan->take(state.cutter->finish(), true); });
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - state.start;
-    return make_result({}, state.journal, format_report({}, {}, *state.device, state.journal, elapsed.count()));
+    return make_result({}, state.journal, format_report({{}, {}, *state.device, state.journal, elapsed.count()}));
   });
 }
 

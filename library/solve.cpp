@@ -1,8 +1,10 @@
 #include "engine/method_options.hpp"
 #include "operator_state.hpp"
+#include "primitives/core/for_each.hpp"
 #include "primitives/solvers/cg.hpp"
 #include "primitives/solvers/fista.hpp"
 #include "primitives/vector/dot.hpp"
+#include "primitives/vector/vector_bodies.hpp"
 #include "recon/regularisers/regulariser.hpp"
 
 namespace mrirecon::v1 {
@@ -24,7 +26,7 @@ class Solves {
     const std::optional<RegularizerChoice> own = take_denoiser(options, call, stream);
     mrirecon::Options given;
     std::string name = "l2";
-    const OptionTable penalty{number_option("lambda", given.lambda, 0.0F, std::numeric_limits<float>::max(), ""),
+    const OptionTable penalty{number_option("lambda", given.lambda, 0.0F, 1e14F, ""),
                               word_option(
                                   "regularizer", {"l2", "smooth", "spectrum", "wavelet", "tv"},
                                   [&name](const std::string& word) { name = word; }, "")};
@@ -39,6 +41,37 @@ class Solves {
 
   /// `data` is null if there is only the right-hand side.
   SolveOutcome solve(const Value* data, const Value* b, Value* x) {
+    // The solvers square their values in single precision, so extreme ones are first scaled by a power of two.
+    Device& device = *state_.device;
+    const Index size = state_.forms->forward.domain().elements();
+    const auto mean_power = [&](const Value* values) {
+      return real_dot(device, values, values, size) / static_cast<double>(size);
+    };
+    const double given_power = mean_power(b);
+    double power = given_power;
+    Buffer<Value> scaled;
+    gain_ = 1;
+    for (int round = 0; round < 3 && (power < 1e-20 || power > 1e20); ++round) {
+      if (round == 0) scaled = Buffer<Value>(device, size);
+      gain_ *= power < 1 ? 0x1p40F : 0x1p-40F;
+      for_each(device, size, 1, vector::Blend<Value>{b, gain_, b, 0, scaled.data()});
+      power = mean_power(scaled.data());
+    }
+    if (choice_.own && power > 0 && given_power < 1e-30)
+      throw Error(
+          "the data are too small for single precision, and your own regulariser must see them as they are; scale them "
+          "up");
+    if (choice_.own || power == 0) gain_ = 1;
+    if (gain_ == 1) return solve_as_given(data, b, x);
+    SolveOutcome outcome = solve_as_given(nullptr, scaled.data(), x);
+    for_each(device, size, 1, vector::Scale{x, 1 / gain_});
+    return outcome;
+  }
+
+  StopRule stop{};
+
+ private:
+  SolveOutcome solve_as_given(const Value* data, const Value* b, Value* x) {
     const NormalForms& normal = normal_forms(state_);
     const SolveWith minimise = [&](const LinearOperator& form, Value* result) {
       return choice_.regulariser().is_sparse() ? by_fista(form, b, result) : by_cg(form, b, result);
@@ -59,9 +92,6 @@ class Solves {
     return outcome;
   }
 
-  StopRule stop{};
-
- private:
   /// The input as images. One that has no spatial axes is a line.
   [[nodiscard]] Unknowns unknowns() {
     const Axes& axes = state_.forms->forward.domain();
@@ -90,9 +120,9 @@ class Solves {
 
   std::vector<SolveOutcome> by_fista(const LinearOperator& normal, const Value* b, Value* x) {
     const Unknowns images = unknowns();
-    const auto proximal =
-        proximal_sum(images.device, images.axes.elements(),
-                     {{[&] { return choice_.regulariser().shrinkage(images); }, std::vector(images.frames, lambda_)}});
+    const auto proximal = proximal_sum(
+        images.device, images.axes.elements(),
+        {{[&] { return choice_.regulariser().shrinkage(images); }, std::vector(images.frames, gain_ * lambda_)}});
     const Fista fista{normal, *proximal, 1, false, stop};
     return fista.solve(b, {1.05F * fista.estimate_norms(b).front()}, x, Start::zero, on_iteration());
   }
@@ -121,6 +151,8 @@ class Solves {
   Index done_ = 0;
   RegularizerChoice choice_;
   float lambda_ = 0;
+  /// The factor on the operand in hand.
+  float gain_ = 1;
   Journal unheard_;
 };
 

@@ -5,7 +5,7 @@
 namespace mrirecon {
 namespace {
 
-constexpr OwnOption smoothing{"smoothing", "Of an estimated field map (default: follows the noise)",
+constexpr OwnOption smoothing{"smoothing", "How much an estimated field map is smoothed (default: follows the noise)",
                               OwnOption::Kind::number, 0, 1e4};
 
 Method fieldmap(const Request& request) {

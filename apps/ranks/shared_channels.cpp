@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "console.hpp"
-#include "io/report.hpp"
+#include "io/report/report.hpp"
 #include "ranks/messages.hpp"
 
 namespace mrirecon {

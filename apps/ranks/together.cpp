@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "console.hpp"
-#include "io/report.hpp"
+#include "io/report/report.hpp"
 #include "ranks/messages.hpp"
 
 namespace mrirecon {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "io/dicom/values.hpp"
-#include "io/report.hpp"
+#include "io/report/report.hpp"
 
 namespace mrirecon::dicom {
 namespace {

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "io/fingerprint.hpp"
-#include "io/report.hpp"
+#include "io/report/report.hpp"
 
 namespace mrirecon::dicom {
 namespace {

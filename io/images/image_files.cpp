@@ -7,13 +7,14 @@
 #include "io/cfl/cfl.hpp"
 #include "io/dicom/dicom.hpp"
 #include "io/images/diffusion_table.hpp"
+#include "io/images/montage.hpp"
 #include "io/images/nifti.hpp"
 #include "io/images/nrrd.hpp"
 #include "io/images/png.hpp"
 #include "io/images/sidecar.hpp"
 #include "io/mrd/mrd_writer.hpp"
 #include "io/output_file.hpp"
-#include "io/report.hpp"
+#include "io/report/report.hpp"
 #include "primitives/core/error.hpp"
 
 namespace mrirecon {
@@ -67,7 +68,7 @@ void write_as_mrd(const Path& path, ImageSeries& series, const Stack& /*stack*/,
 }
 
 void write_as_png(const Path& path, ImageSeries& series, const Stack& /*stack*/, const Timeline& /*timeline*/) {
-  write_png(path, make_montage(series));
+  write_file(path, encode_png(make_montage(series)));
 }
 
 struct Format {

@@ -27,6 +27,7 @@ class ImageFiles {
   }
   void write();
 
+  [[nodiscard]] std::span<const ImageSeries> series() const { return series_; }
   [[nodiscard]] bool has_sidecar_at(const std::filesystem::path& path) const;
 
  private:

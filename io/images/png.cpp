@@ -1,32 +1,22 @@
 #include "io/images/png.hpp"
 
-#include "io/images/itk.hpp"
-// The line above must come first.
-#include <itkPNGImageIO.h>
-
-#include <fstream>
+#include <png.h>
 
 #include "primitives/core/error.hpp"
 
 namespace mrirecon {
 
-void write_png(const std::filesystem::path& path, const Picture& picture) {
-  const auto io = itk::PNGImageIO::New();
-  io->SetNumberOfDimensions(2);
-  io->SetDimensions(0, picture.width);
-  io->SetDimensions(1, picture.height);
-  io->SetComponentType(itk::IOComponentEnum::UCHAR);
-  io->SetUseCompression(true);
-  io->SetFileName(path.string());
-  try {
-    io->Write(picture.pixels.data());
-  } catch (const itk::ExceptionObject& error) {
-    throw Error("cannot write {}: {}", path.filename().string(), error.GetDescription());
-  }
-  // ITK does not check that the file closed, so look for the last chunk.
-  std::string last(4, ' ');
-  std::ifstream(path, std::ios::binary).seekg(-8, std::ios::end).read(last.data(), 4);
-  if (last != "IEND") throw Error("{} could not be written whole; check the free space", path.filename().string());
+std::string encode_png(const Picture& picture) {
+  png_image image{.version = PNG_IMAGE_VERSION,
+                  .width = static_cast<png_uint_32>(picture.width),
+                  .height = static_cast<png_uint_32>(picture.height),
+                  .format = picture.colours == 3 ? png_uint_32{PNG_FORMAT_RGB} : png_uint_32{PNG_FORMAT_GRAY}};
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+  std::string bytes(size, '\0');
+  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, picture.pixels.data(), 0, nullptr) == 0)
+    throw Error("a picture could not be encoded as PNG: {}", image.message);
+  bytes.resize(size);
+  return bytes;
 }
 
 }  // namespace mrirecon

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <filesystem>
+#include <string>
 
-#include "io/images/montage.hpp"
+#include "io/images/views.hpp"
 
 namespace mrirecon {
 
-void write_png(const std::filesystem::path& path, const Picture& picture);
+/// The bytes of a PNG file.
+std::string encode_png(const Picture& picture);
 
 }  // namespace mrirecon

@@ -43,6 +43,10 @@ class ImageSeries {
   [[nodiscard]] Complex voxel(std::span<const float> image, Index i) const {
     return is_complex() ? Complex{image[2 * i], image[2 * i + 1]} : Complex{image[i], 0};
   }
+  /// What a picture shows of it.
+  [[nodiscard]] float shown(std::span<const float> image, Index i) const {
+    return is_complex() ? magnitude(voxel(image, i)) : image[i];
+  }
 
  private:
   /// The scratch file leaves room for this header.

@@ -1,6 +1,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "primitives/core/kept.cuh"
 #include "primitives/core/staging.cuh"
 
 namespace mrirecon::cuda {
@@ -90,6 +91,7 @@ class CudaDevice final : public Device {
     return stream_.get();
   }
   [[nodiscard]] int multiprocessors() const { return properties_.multiProcessorCount; }
+  auto& kept() { return kept_; }
 
  private:
   [[nodiscard]] std::unique_ptr<Device> open_another() const override {
@@ -124,6 +126,7 @@ class CudaDevice final : public Device {
   Owned<cudaEvent_t> mark_{nullptr, cudaEventDestroy};
   Owned<cudaMemPool_t> pool_{nullptr, cudaMemPoolDestroy};
   std::optional<Staging> staging_;
+  std::map<std::type_index, std::shared_ptr<void>> kept_;
 };
 
 }  // namespace
@@ -143,6 +146,10 @@ Owned<cudaEvent_t> make_event() {
 cudaStream_t stream_of(Device& device) { return static_cast<CudaDevice&>(device).stream(); }
 
 int multiprocessors(Device& device) { return static_cast<CudaDevice&>(device).multiprocessors(); }
+
+std::map<std::type_index, std::shared_ptr<void>>& kept_values(Device& device) {
+  return static_cast<CudaDevice&>(device).kept();
+}
 
 Catalog& module_catalog() {
   static Catalog catalog;

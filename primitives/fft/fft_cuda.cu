@@ -1,11 +1,12 @@
 #include <cufft.h>
 
+#include <algorithm>
 #include <list>
 #include <mutex>
 #include <numeric>
 
 #include "primitives/core/buffer.hpp"
-#include "primitives/core/cuda.cuh"
+#include "primitives/core/kept.cuh"
 #include "primitives/fft/fft.hpp"
 
 namespace mrirecon::cuda {
@@ -43,6 +44,7 @@ struct PassShape {
   [[nodiscard]] long long volume() const {
     return std::accumulate(lengths.begin(), lengths.end(), 1LL, std::multiplies<>());
   }
+  bool operator==(const PassShape&) const = default;
   bool operator<(const PassShape& other) const {
     return std::tie(inner, lengths, outer) < std::tie(other.inner, other.lengths, other.outer);
   }
@@ -81,29 +83,73 @@ std::vector<PassShape> passes_of(Fft::Spec spec) {
   return passes;
 }
 
+struct CufftPlan {
+  CufftPlan(const PassShape& planned, cudaStream_t stream) : shape(planned) {
+    call_cufft(cufftSetAutoAllocation, handle.id, 0);
+    work_bytes = shape.pass_to(cufftMakePlanMany64, handle.id);
+    // The device's queue does not wait for the default one, on which cuFFT may still be filling the plan's tables.
+    check(cudaStreamSynchronize(cudaStreamLegacy));
+    call_cufft(cufftSetStream, handle.id, stream);
+  }
+
+  PassShape shape;
+  CufftHandle handle;
+  Index work_bytes = 0;
+};
+
+/// Slice after slice asks for the same plans. Making one takes milliseconds under the lock, and freeing one waits for
+/// the whole GPU. So each queue keeps the latest, without their work areas.
+class IdlePlans {
+ public:
+  /// A list of one.
+  std::list<CufftPlan> take(const PassShape& shape, cudaStream_t stream) {
+    std::list<CufftPlan> taken;
+    const auto found = std::ranges::find(idle_, shape, &CufftPlan::shape);
+    found != idle_.end() ? taken.splice(taken.end(), idle_, found) : void(taken.emplace_back(shape, stream));
+    return taken;
+  }
+
+  void give_back(std::list<CufftPlan>& plan, cudaStream_t stream) {
+    constexpr std::size_t most = 8;
+    idle_.splice(idle_.begin(), plan);
+    if (idle_.size() <= most) return;
+    // A plan's tables are freed at once, not in queue order.
+    cudaStreamSynchronize(stream);
+    idle_.pop_back();
+  }
+
+ private:
+  std::list<CufftPlan> idle_;
+};
+
 /// cuFFT batches over one index only, so an array with both an inner and an outer part takes a call for each outer
 /// index.
 class Pass {
  public:
   Pass(Device& device, const PassShape& shape)
-      : calls_(shape.inner > 1 ? shape.outer : 1), call_stride_(shape.volume() * shape.inner) {
-    call_cufft(cufftSetAutoAllocation, plan_.id, 0);
-    work_ = Buffer<char>(device, shape.pass_to(cufftMakePlanMany64, plan_.id));
-    // The device's queue does not wait for the default one, on which cuFFT may still be filling the plan's tables.
-    check(cudaStreamSynchronize(cudaStreamLegacy));
-    call_cufft(cufftSetWorkArea, plan_.id, work_.data());
-    call_cufft(cufftSetStream, plan_.id, stream_of(device));
+      : idle_(kept<IdlePlans>(device)),
+        stream_(stream_of(device)),
+        plan_(idle_.take(shape, stream_)),
+        work_(device, plan_.front().work_bytes),
+        calls_(shape.inner > 1 ? shape.outer : 1),
+        call_stride_(shape.volume() * shape.inner) {
+    call_cufft(cufftSetWorkArea, plan_.front().handle.id, work_.data());
   }
+  Pass(const Pass&) = delete;
+  Pass& operator=(const Pass&) = delete;
+  ~Pass() { idle_.give_back(plan_, stream_); }
 
   void execute(Complex* data, Direction direction) const {
     for (Index call = 0; call < calls_; ++call) {
       auto* array = reinterpret_cast<cufftComplex*>(data + call * call_stride_);
-      call_cufft(cufftExecC2C, plan_.id, array, array, static_cast<int>(direction));
+      call_cufft(cufftExecC2C, plan_.front().handle.id, array, array, static_cast<int>(direction));
     }
   }
 
  private:
-  CufftHandle plan_;
+  IdlePlans& idle_;
+  cudaStream_t stream_;
+  std::list<CufftPlan> plan_;
   Buffer<char> work_;
   Index calls_;
   Index call_stride_;
@@ -129,9 +175,6 @@ class CufftFft final : public Fft {
     return passes;
   }
 
-  // A plan's tables are freed at once, not in queue order.
-  ~CufftFft() override { cudaStreamSynchronize(stream_); }
-
   void execute(Complex* data, Direction direction) override {
     stream_of(device_);
     for (const Pass& pass : passes_) pass.execute(data, direction);
@@ -139,7 +182,6 @@ class CufftFft final : public Fft {
 
  private:
   Device& device_;
-  cudaStream_t stream_ = stream_of(device_);
   std::list<Pass> passes_;
 };
 

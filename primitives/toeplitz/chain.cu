@@ -2,6 +2,9 @@
 // blocks to fill the GPU do not fit its L2 cache. Here resident blocks take tasks of all three passes from one queue,
 // and a task waits for those that it needs, which are always earlier in the queue. A plane is finished soon after it
 // was begun, so a short ring holds all that are in hand.
+//
+// On an H100 the L2 cache and the arithmetic bound this about equally. A ring in half precision is a seventh faster,
+// but errs by 2e-4, and a plane in the shared memory of a cluster takes twice as long, since so few warps then fit.
 
 #include <algorithm>
 

@@ -29,8 +29,13 @@ std::vector<Index> spread_samples(const Frame& frame, Index count) {
 
 /// [channel][sample], scaled by a power of two that keeps their products within single precision.
 struct Picked {
-  Picked(const Frame& frame, const std::vector<Index>& samples)
-      : rows(as_matrix(frame.samples.data(), frame.size(), frame.channels)(samples, Eigen::all)) {
+  Picked(const Frame& frame, const std::vector<Index>& samples) : rows(std::ssize(samples), frame.channels) {
+    const auto all = as_matrix(frame.samples.data(), frame.size(), frame.channels);
+    // Each sample of a large frame misses the cache.
+#pragma omp parallel for if (all.size() > (1 << 21))
+    for (Index channel = 0; channel < frame.channels; ++channel) {
+      for (Index i = 0; i < rows.rows(); ++i) rows(i, channel) = all(samples[i], channel);
+    }
     const auto parts = Eigen::Map<Eigen::VectorXf>(reinterpret_cast<float*>(rows.data()), 2 * rows.size());
     const float largest = rows.size() > 0 ? parts.cwiseAbs().maxCoeff() : 0;
     if (std::isnormal(largest)) rows *= gain = std::ldexp(1.0F, -std::ilogb(largest));

@@ -54,6 +54,16 @@ GhostCost::GhostCost(std::span<const Line> lines, Index width)
     for (const Complex value : line.profile) energy += double{value.re} * value.re + double{value.im} * value.im;
   }
   if (waves.size() == 0 || !std::isnormal(energy)) return;
+  std::vector<Line> in_order(lines.begin(), lines.end());
+  std::ranges::sort(in_order, {}, &Line::ky);
+  const auto run_alike = [](const Line& a, const Line& b) {
+    return a.is_backward == b.is_backward && b.ky - a.ky > 0.4;
+  };
+  // A few lines may be missing from a single shot.
+  Index alike = 0;
+  for (std::size_t i = 1; i < in_order.size(); ++i) alike += run_alike(in_order[i - 1], in_order[i]) ? 1 : 0;
+  alternates_ = 3 * alike < std::ssize(in_order);
+  skips_lines_ = in_order.back().ky - in_order.front().ky > 1.4 * static_cast<double>(waves.rows());
   const auto scale = static_cast<float>(std::sqrt(static_cast<double>(width) / energy));
 
   const Index stride = ceil_div(width, most_columns);
@@ -67,6 +77,10 @@ GhostCost::GhostCost(std::span<const Line> lines, Index width)
           scale * as_matrix(lines[line].profile.data(), width, channels_).row(wrap(column.x, width));
     }
     const Eigen::MatrixXcd images = product(waves, samples).cast<std::complex<double>>();
+    for (Index y = 0; y < images.rows(); ++y) {
+      column.powers.push_back(images.row(y).squaredNorm());
+      column.products.push_back(images.row(y).head(channels_).dot(images.row(y).tail(channels_)));
+    }
     std::vector<double> costs(trial_phases);
     for (Index y = 0; y + block_voxels <= images.rows(); y += block_voxels) {
       using Square = Eigen::Matrix<std::complex<double>, block_voxels, block_voxels>;
@@ -101,10 +115,40 @@ double GhostCost::gain(const LinePhase& ghost) const {
   return series_at(harmonics_at(0), 0) - series_at(harmonics_at(ghost.slope), ghost.offset);
 }
 
+bool GhostCost::parts_object(const LinePhase& ghost) const {
+  // Skipped lines fold any object over the border.
+  if (skips_lines_ || columns_.empty()) return false;
+  std::vector<double> rows(columns_.front().powers.size());
+  for (const Column& column : columns_) {
+    const std::complex<double> turn = std::polar(1.0, two_pi * ghost.at(column.x));
+    for (std::size_t y = 0; y < rows.size(); ++y) rows[y] += column.powers[y] + 2 * (column.products[y] * turn).real();
+  }
+  const Index count = std::ssize(rows);
+  double middle = INFINITY;
+  double border = INFINITY;
+  for (Index y = -count / 8; y <= count / 8; ++y) {
+    middle = std::min(middle, rows[wrap(y, count)]);
+    border = std::min(border, rows[count / 2 + y]);
+  }
+  return border > 0.25 * std::ranges::max(rows) && middle < 0.1 * border;
+}
+
 LinePhase GhostCost::best() const {
-  // Half a turn more would only move the image by half its field of view, so the offset is sought within a quarter.
+  // Clean simulated images gained up to 0.011, and with one channel and no air around the object up to 0.03.
+  const double clear_gain = channels_ > 1 ? 0.015 : 0.05;
+  LinePhase near = best_within_quarter_of(0);
+  if (!(gain(near) > clear_gain)) near = {};
+  if (alternates_) {
+    const LinePhase opposite{std::remainder(near.offset + 0.5, 1), near.slope};
+    return parts_object(near) && !parts_object(opposite) ? opposite : near;
+  }
+  const LinePhase far = best_within_quarter_of(0.5);
+  return gain(far) - gain(near) > 4 * clear_gain ? far : near;
+}
+
+LinePhase GhostCost::best_within_quarter_of(double offset) const {
   // The slope is sought up to a shift of 4 cycles between the directions.
-  LinePhase found;
+  LinePhase found{offset, 0};
   LinePhase stride{1.0 / 64, 0.05 / static_cast<double>(width_)};
   for (const auto& steps : {std::pair(16, 80), {10, 10}}) {
     const LinePhase around = found;
@@ -120,8 +164,7 @@ LinePhase GhostCost::best() const {
     }
     stride = {stride.offset / 10, stride.slope / 10};
   }
-  // Clean simulated images gained up to 0.011, and with one channel and no air around the object up to 0.03.
-  return gain(found) > (channels_ > 1 ? 0.015 : 0.05) ? found : LinePhase{};
+  return found;
 }
 
 }  // namespace mrirecon

@@ -21,7 +21,9 @@ class GhostCost {
   /// How much the cost falls, for each voxel, once the backward lines are multiplied by this phase.
   [[nodiscard]] double gain(const LinePhase& ghost) const;
 
-  /// The phase with the greatest gain, or none where that is so small that a clean image could show it.
+  /// The phase with the greatest gain, or none where that is so small that a clean image could show it. In a single
+  /// shot, half a turn more gains as much, and moves the image by half its field of view. The smaller phase is then
+  /// taken, unless it would part the object at the border and leave air in the middle.
   [[nodiscard]] LinePhase best() const;
 
  private:
@@ -29,12 +31,20 @@ class GhostCost {
   struct Column {
     Index x;
     std::vector<std::complex<double>> harmonics;
+    /// For each voxel along y, from the middle: the power of the two directions' images, and their product.
+    std::vector<double> powers;
+    std::vector<std::complex<double>> products;
   };
 
   [[nodiscard]] std::vector<std::complex<double>> harmonics_at(double slope) const;
+  [[nodiscard]] LinePhase best_within_quarter_of(double offset) const;
+  [[nodiscard]] bool parts_object(const LinePhase& ghost) const;
 
   Index width_;
   Index channels_;
+  /// Whether neighbours in k-space run in opposite directions, as in a single shot.
+  bool alternates_ = false;
+  bool skips_lines_ = false;
   std::vector<Column> columns_;
 };
 

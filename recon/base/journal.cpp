@@ -16,6 +16,7 @@ void Journal::append(const Journal& later, double time_share) {
     }
   }
   warnings.insert(later.warnings.begin(), later.warnings.end());
+  if (!exhibits) exhibits = later.exhibits;
   solves.insert(solves.end(), later.solves.begin(), later.solves.end());
   for (const auto& stage : later.stage_seconds) {
     stage_seconds[stage.first] += time_share * stage.second;

@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include <map>
+#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
@@ -12,6 +13,8 @@
 #include "primitives/core/shape.hpp"
 
 namespace mrirecon {
+
+struct Exhibits;
 
 /// How the solve for one image went.
 struct SolveRecord {
@@ -70,6 +73,8 @@ class Journal {
   std::map<std::string, std::string> warnings;
   std::map<std::string, double> stage_seconds;
   std::vector<SolveRecord> solves;
+  /// Null unless the job asks for them.
+  std::shared_ptr<const Exhibits> exhibits;
 
  private:
   /// How two values for one name combine. Without a rule, the first stands.

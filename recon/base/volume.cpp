@@ -13,6 +13,7 @@ bool all_finite(std::span<const Complex> values) {
 }
 
 bool fill_gaps(std::span<float> values, const Shape& shape) {
+  if (!values.empty() && std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) return true;
   std::vector<Index> layer;
   std::vector<bool> reached(values.size());
   for (Index voxel = 0; voxel < std::ssize(values); ++voxel) {

@@ -21,6 +21,11 @@ inline float magnitude(Complex value) {
   return static_cast<float>(std::sqrt(double{value.re} * value.re + double{value.im} * value.im));
 }
 
+/// The axis that an image's slices lie across: the third, unless the image is a single plane across another.
+inline int normal_axis_of(const Shape& matrix) {
+  return matrix.z > 1 && matrix.x == 1 ? 0 : matrix.z > 1 && matrix.y == 1 ? 1 : 2;
+}
+
 bool all_finite(std::span<const Complex> values);
 
 /// Gives each value that is not finite the mean of its neighbours, from the finite ones outward. Returns false, and

@@ -196,10 +196,12 @@ bool folds_over(Device& device, const EspiritSeries& series, const Volumes& bloc
   const Shape grid = fold_grid(shape);
   const std::vector<Complex> pairs = eigenvectors(device, series, grid, 2).to_host();
   const auto second = std::span(pairs).last(voxels(grid));
+  // Tissue has an eigenvalue near 1, so two that are this high mean tissue from two places.
+  constexpr float second_tissue = 0.97F;
   Index anywhere = 0;
   bool crosses = false;
   for (Index voxel = 0; voxel < voxels(grid); ++voxel) {
-    if (second[voxel].re < 0.97F) continue;
+    if (second[voxel].re < second_tissue) continue;
     const Shape at = position_in(grid, voxel);
     ++anywhere;
     const bool at_border = (at.y == 0 && grid.y > 1) || (at.z == 0 && grid.z > 1);

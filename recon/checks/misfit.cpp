@@ -5,8 +5,6 @@
 namespace mrirecon {
 
 void check_misfit(const SolveRecord& record, float tolerance, Journal& journal) {
-  // Consistent real scans leave under 0.05 unexplained; wrong maps, signs or units leave 0.25 or more.
-  constexpr double suspicious_misfit = 0.12;
   if (record.excess_misfit > suspicious_misfit) {
     journal.warn(
         "misfit",

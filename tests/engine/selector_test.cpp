@@ -70,6 +70,38 @@ class DeviceChoiceTest : public testing::Test {
   Fit fit_{};
 };
 
+TEST_F(DeviceChoiceTest, AKeptGpuServesTheNextScanWithNothingOfTheLastOnesChoices) {
+  std::unique_ptr<Device> kept;
+  int opened = 0;
+  for (int scan = 0; scan < 3; ++scan) {
+    job_ = plan_job(*simulation_.scan, {}, {}, journal_);
+    DeviceChoice choice({.device = "cuda", .kept_gpu = &kept}, {}, [&](int /*ordinal*/) {
+      ++opened;
+      auto gpu = std::make_unique<SmallGpu>();
+      gpu->bytes = std::size_t{1} << 33;
+      return gpu;
+    });
+    choice.consider(job_, journal_);
+    Choices& choices = choice.settle(job_, journal_).device.choices();
+    EXPECT_TRUE(choices.used.empty());
+    choices.used["fft"].insert("cufft");
+  }
+  EXPECT_EQ(opened, 1);
+  EXPECT_NE(kept, nullptr);
+}
+
+TEST(Siblings, AreTakenBackWithTheirPeakAndServeAgainWithoutIt) {
+  const auto device = open_cpu();
+  std::unique_ptr<Device> sibling = device->open_sibling();
+  const Device* first = sibling.get();
+  static_cast<void>(Buffer<float>(*sibling, 100));
+  device->take_back(std::move(sibling));
+  EXPECT_EQ(device->peak_bytes(), 400U);
+  sibling = device->open_sibling();
+  EXPECT_EQ(sibling.get(), first);
+  EXPECT_EQ(sibling->peak_bytes(), 0U);
+}
+
 TEST_F(DeviceChoiceTest, AGpuMustRepayItsStart) {
   EXPECT_EQ(choose({}, 1e10, 5), "cpu");
   EXPECT_EQ(choose({}, 1e10, 100000), "cuda:0");

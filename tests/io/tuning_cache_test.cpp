@@ -23,6 +23,11 @@ TEST_F(TuningCache, KeepsATuning) {
   EXPECT_EQ(loaded.cpu.value().slowness.at("cartesian 2D"), 1.5);
 }
 
+TEST_F(TuningCache, HasTheKeyOfTheFirstRelease) {
+  save_tuning(at("t.json"), tuning_);
+  EXPECT_TRUE(nlohmann::json::parse(contents("t.json")).at("machine").get<std::string>().starts_with("0.1.0; "));
+}
+
 TEST_F(TuningCache, AStaleOrDamagedFileIsNoTuning) {
   save_tuning(at("t.json"), tuning_);
   const std::string good = contents("t.json");

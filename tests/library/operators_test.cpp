@@ -301,5 +301,26 @@ TEST_P(OperatorsTest, RefusesArraysThatCannotBeMeant) {
   expect_refusal([&] { map.forward(all.first(8), all.last(8)); }, "overlap");
 }
 
+TEST_P(OperatorsTest, ASolveDoesNotDependOnTheScaleOfItsData) {
+  const Operator model = encoding({{12, 10}, reals(600, -0.5F, 0.5F)}, on_device());
+  const std::vector<Complex> data = complexes(model.output_size());
+  const auto solved = [&](float scale, bool is_sparse) {
+    std::vector<Complex> scaled = data;
+    for (Complex& value : scaled) value *= scale;
+    std::vector<Complex> x(model.input_size());
+    model.solve(scaled, x,
+                Options().set("regularizer", is_sparse ? "tv" : "l2").set("lambda", is_sparse ? scale : 10.0F));
+    for (Complex& value : x) value /= scale;
+    return x;
+  };
+  for (const bool is_sparse : {false, true}) {
+    const std::vector<Complex> usual = solved(1, is_sparse);
+    for (const float scale : {0x1p-100F, 0x1p-83F, 0x1p-62F, 0x1p-45F, is_sparse ? 0x1p45F : 0x1p70F}) {
+      const std::vector<Complex> x = solved(scale, is_sparse);
+      for (std::size_t i = 0; i < x.size(); ++i) ASSERT_LT(std::abs(x[i] - usual[i]), 2e-4F) << scale;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace mrirecon::test

@@ -14,6 +14,18 @@ constexpr Correction off = Correction::none;
 
 Options switching(const Corrections& corrections) { return {.reading = {.corrections = corrections}}; }
 
+TEST(Ghosts, APhaseOfOverAQuarterTurnDoesNotMoveTheImage) {
+  for (const double turns : {0.2, 0.24, 0.25, 0.27, 0.35, 0.5, 0.7, 0.76}) {
+    for (const bool siemens : {false, true}) {
+      EXPECT_LT(error_against_truth(simulate_epi({.eddy_phase = turns, .navigators = false, .siemens = siemens})), 0.02)
+          << turns;
+    }
+    EXPECT_LT(error_against_truth(simulate_epi({.shots = 2, .delay_us = 0, .eddy_phase = turns, .navigators = false})),
+              0.02)
+        << turns;
+  }
+}
+
 TEST(Ghosts, AreFoundInTheImageWhereThereAreNoNavigators) {
   for (const bool ramps : {false, true}) {
     const Simulation simulation = simulate_epi({.ramps = ramps, .navigators = false});

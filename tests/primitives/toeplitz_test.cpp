@@ -284,6 +284,43 @@ TEST_P(ToeplitzTest, TakesEveryMixtureOfCouplings) {
   }
 }
 
+TEST_P(ToeplitzTest, TakesAKernelThatIsZeroAtMostFrequencies) {
+  const Toeplitz::Spec spec{{19, 24, 10}, {Coupling::none, Coupling::circular, Coupling::circular}, 7};
+  const auto maps = random_.complexes(spec.channels * voxels(spec.shape));
+  const auto x = random_.complexes(voxels(spec.shape));
+  const auto toeplitz = plan_toeplitz(device(), spec);
+  for (const Index rows : {0, 1, 5, 13}) {
+    std::vector<float> kernel(spec.shape.y * spec.shape.z);
+    for (Index i = 0; i < 3 * rows; ++i)
+      kernel[random_.integer(0, 9) * spec.shape.y + i % rows * 7 % spec.shape.y] = static_cast<float>(i + 1);
+    ExactVector expected(x.size());
+    for (Index k = 0; k < std::ssize(kernel); ++k) {
+      for (Index line = 0; kernel[k] != 0 && line < spec.channels * spec.shape.x; ++line) {
+        const auto voxel = [&](Index place) { return place * spec.shape.x + line % spec.shape.x; };
+        const auto seen = [&](Index place) {
+          const Index turns = k % 24 * (place % 24) * 10 + k / 24 * (place / 24) * 24;
+          const Complex map = maps[line / spec.shape.x * voxels(spec.shape) + voxel(place)];
+          return Exact(map.re, map.im) * std::polar(1.0, -two_pi * static_cast<double>(turns) / 240);
+        };
+        Exact sample = 0;
+        for (Index place = 0; place < 240; ++place)
+          sample += seen(place) * Exact(x[voxel(place)].re, x[voxel(place)].im);
+        for (Index place = 0; place < 240; ++place)
+          expected[voxel(place)] += std::conj(seen(place)) * sample * (kernel[k] / 240.0);
+      }
+    }
+    toeplitz->set_kernel(0, to_device(device(), kernel).data());
+    auto y = poisoned(voxels(spec.shape));
+    toeplitz->apply({to_device(device(), maps).data()}, to_device(device(), x).data(), y.data());
+    const std::vector<Complex> found = y.to_host();
+    if (rows == 0) {
+      EXPECT_TRUE(std::ranges::all_of(found, [](Complex value) { return power(value) == 0; }));
+    } else {
+      EXPECT_LT(relative_error(found, expected), 2e-6) << rows;
+    }
+  }
+}
+
 TEST_P(ToeplitzTest, TakesSizesPast512) { expect_exact({{515, 7, 1}, padded, 2}, ""); }
 
 TEST_P(ToeplitzTest, LeavesCartesianAxesUnpaddedAndFullOnesAlone) {

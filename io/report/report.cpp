@@ -1,4 +1,4 @@
-#include "io/report.hpp"
+#include "io/report/report.hpp"
 
 #include "io/json.hpp"
 
@@ -21,8 +21,9 @@ const char* version() { return MRIRECON_VERSION; }
 
 std::string valid_utf8(const std::string& bytes) { return Json::parse(text_of(bytes)); }
 
-std::string format_report(const std::filesystem::path& scan, const std::filesystem::path& output, Device& device,
-                          const Journal& journal, double total_seconds) {
+std::string format_report(const RunRecord& run) {
+  const Journal& journal = run.journal;
+  Device& device = run.device;
   Json choices = Json::object();
   for (const auto& choice : journal.choices) {
     choices[choice.first] = std::visit([](const auto& value) { return json_of(value); }, choice.second);
@@ -44,14 +45,14 @@ std::string format_report(const std::filesystem::path& scan, const std::filesyst
   for (const auto& warning : journal.warnings) warnings.push_back(warning.second);
   return text_of({{"format", 1},
                   {"version", version()},
-                  {"scan", scan.string()},
-                  {"output", output.string()},
+                  {"scan", run.scan.string()},
+                  {"output", run.output.string()},
                   {"device", device.name()},
                   {"hardware", device.hardware()},
                   {"choices", choices},
                   {"primitives", primitives},
                   {"peak_device_bytes", device.peak_bytes()},
-                  {"total_seconds", total_seconds},
+                  {"total_seconds", run.total_seconds},
                   {"stage_seconds", journal.stage_seconds},
                   {"warnings", warnings},
                   {"solves", solves}});

@@ -12,9 +12,17 @@ const char* version();
 /// The bytes as UTF-8, with U+FFFD for those that are not.
 std::string valid_utf8(const std::string& bytes);
 
-/// The JSON of --report. docs/command-line.md describes its fields.
-std::string format_report(const std::filesystem::path& scan, const std::filesystem::path& output, Device& device,
-                          const Journal& journal, double total_seconds);
+/// What a report tells of a run.
+struct RunRecord {
+  std::filesystem::path scan;
+  std::filesystem::path output;
+  Device& device;
+  const Journal& journal;
+  double total_seconds;
+};
+
+/// The JSON of --report. docs/report.md describes its fields.
+std::string format_report(const RunRecord& run);
 
 /// What one rank tells the one that writes the report: its warnings and solves. And adding that to a journal.
 std::string pack_journal(const Journal& journal);
