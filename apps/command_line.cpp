@@ -4,7 +4,7 @@
 #include "console.hpp"
 #include "engine/method_options.hpp"
 #include "engine/run_options.hpp"
-#include "io/report/report.hpp"
+#include "io/version.hpp"
 #include "primitives/tuning/timings.hpp"
 
 namespace mrirecon {

@@ -6,8 +6,10 @@
 #include "io/cfl/cfl.hpp"
 #include "io/images/png.hpp"
 #include "io/images/resample.hpp"
+#include "io/images/sidecar.hpp"
 #include "io/images/views.hpp"
 #include "io/json.hpp"
+#include "io/report/page.hpp"
 #include "recon/checks/similarity.hpp"
 #include "recon/scan/limits.hpp"
 
@@ -105,6 +107,10 @@ void run_compare(const Arguments& arguments) {
                                             ? fmt::format("{}_vs_{}.png", stem(image_path), stem(reference_path))
                                             : arguments.output.string();
   if (picture.extension() != ".png") throw Error("the picture {} must end in .png", picture.string());
+  if (names_page(arguments.report)) throw Error("the report of compare is JSON, so it must not end in .html");
+  if (frames_listed_in(arguments.report) > 0 || arguments.report == sibling(image_path, ".json") ||
+      arguments.report == sibling(reference_path, ".json"))
+    throw Error("{} is the name of an image's sidecar; give the report another", arguments.report.string());
   const StoredImage image = read_compared(image_path);
   const StoredImage reference = read_compared(reference_path);
   std::vector<std::filesystem::path> inputs = InputFiles{image_path}.all();

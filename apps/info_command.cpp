@@ -48,6 +48,15 @@ void print_contents(const ScanSource& scan, const ScanLayout& layout) {
   row("phases", count(&FrameKey::phase));
   row("repetitions", count(&FrameKey::repetition));
   row("sets", count(&FrameKey::set));
+  if (const auto& table = scan.header.diffusion; !table.empty()) {
+    std::map<double, Index> images;
+    for (const DiffusionWeighting& entry : table) {
+      if (std::isfinite(entry.b_value)) ++images[entry.b_value];
+    }
+    std::vector<std::string> shells;
+    for (const auto& shell : images) shells.push_back(fmt::format("{} at b = {:g}", shell.second, shell.first));
+    row("diffusion weightings", fmt::format("{}", fmt::join(shells, ", ")));
+  }
   row("first slice centre, LPS mm", coordinates(first.centre_mm));
   row("read direction", coordinates(first.directions.x));
   row("phase direction", coordinates(first.directions.y));

@@ -17,6 +17,8 @@ namespace fs = std::filesystem;
 std::string summary_of(const Job& job, const Device& device, const Journal& journal) {
   std::string text = fmt::format("{} on {}", job.pipeline->name, device.name());
   if (!job.reason.empty()) text += ", because " + job.reason;
+  if (journal.choices.contains("tensor"))
+    text += "; the tensor is " + std::get<std::string>(journal.choices.at("tensor"));
   if (!job.layout.cartesian) {
     text +=
         fmt::format("; trajectory read as {} in {}", std::get<std::string>(journal.choices.at("trajectory_columns")),
@@ -122,7 +124,8 @@ void run_reconstruct(const Arguments& given) {
     std::ranges::copy(inputs_for(given.inputs, arguments.scans[i], own_names[i]).all(), std::back_inserter(kept));
   std::unique_ptr<Device> gpu;
   arguments.placement.scans = std::ssize(names);
-  arguments.placement.kept_gpu = &gpu;
+  // What one rank keeps would be missing from the share of the others.
+  if (arguments.placement.local_ranks == 1) arguments.placement.kept_gpu = &gpu;
   for (std::size_t i = 0; i < names.size(); ++i) {
     arguments.inputs = inputs_for(given.inputs, arguments.scans[i], own_names[i]);
     attempt(names.size() > 1 ? arguments.scans[i] + ": " : "",

@@ -54,18 +54,6 @@ SuppliedMaps read_maps(const std::filesystem::path& path) {
   return maps;
 }
 
-PlacedImage read_cfl_field(const std::filesystem::path& path) {
-  const cfl::Array array = cfl::read(path);
-  const cfl::Extents& extents = array.extents;
-  if (extents.elements() != extents.stride(cfl::coil) ||
-      std::ranges::any_of(array.values, [](Complex value) { return std::abs(value.im) > 0; })) {
-    throw Error("{} must be one volume of real values", path.string());
-  }
-  PlacedVolume volume{{{extents[0], extents[1], extents[2]}}, std::vector<float>(array.values.size())};
-  std::ranges::transform(array.values, volume.values.begin(), &Complex::re);
-  return place_volumes({volume}, path.string(), ImageUse::field_map, false);
-}
-
 bool names_pipe(const std::filesystem::path& path) {
   std::error_code ignored;
   return path == "-" || is_fifo(path, ignored);
@@ -147,7 +135,7 @@ Inputs open_side_inputs(const InputFiles& files, bool scan_has_geometry) {
     inputs.field_map = read_placed_image(files.field_map, ImageUse::field_map, scan_has_geometry);
     inputs.field_units = field_units_of(files.field_map);
   } else if (!files.field_map.empty() && cfl::names_array(files.field_map)) {
-    inputs.field_map = read_cfl_field(files.field_map);
+    inputs.field_map = read_placed_image(files.field_map, ImageUse::field_map, false);
   } else if (!files.field_map.empty()) {
     inputs.field_scan = open_scan(files.field_map, {});
   }

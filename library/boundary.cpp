@@ -2,7 +2,8 @@
 
 #include <omp.h>
 
-#include "io/report/report.hpp"
+#include "io/utf8.hpp"
+#include "io/version.hpp"
 
 namespace mrirecon::v1 {
 namespace {

@@ -4,7 +4,7 @@
 #include "image_state.hpp"
 #include "io/images/series.hpp"
 #include "io/mrd/wire.hpp"
-#include "io/report/report.hpp"
+#include "io/utf8.hpp"
 
 namespace mrirecon::v1 {
 

@@ -24,7 +24,9 @@ Method adc(const Request& request) {
   std::erase_if(first,
                 [&](const FrameKey& key) { return key.but_contrast() != request.layout.frames[0].but_contrast(); });
   std::vector<Series> maps{{"", "ADC", Values::real, diffusivity_units}};
-  if (fit_for(request.source.header, first).has_tensor()) {
+  const bool has_tensor = fit_for(request.source.header, first).has_tensor();
+  request.journal.note("tensor", has_tensor ? "fitted" : "not fitted, since MD and FA need six directions");
+  if (has_tensor) {
     maps.push_back({"md", "mean diffusivity", Values::real, diffusivity_units});
     maps.push_back({"fa", "fractional anisotropy", Values::real, "1"});
   }

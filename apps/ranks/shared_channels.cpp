@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "console.hpp"
-#include "io/report/report.hpp"
 #include "ranks/messages.hpp"
 
 namespace mrirecon {

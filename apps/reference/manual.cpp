@@ -2,7 +2,7 @@
 #include <map>
 #include <regex>
 
-#include "io/report/report.hpp"
+#include "io/version.hpp"
 #include "reference/reference.hpp"
 
 namespace mrirecon {
@@ -49,9 +49,10 @@ struct Listing {
     std::map<std::string, std::vector<std::string>> members;
     for (const OptionHelp& option : main.options) members[option.group].push_back(option.names.back());
     for (const auto& group : members) {
-      const auto found = std::ranges::search(shared, group.second);
-      if (!found.empty())
-        shared.insert(shared.erase(found.begin(), found.end()), fmt::format("those under \"{}\"", group.first));
+      const auto found = std::search(shared.begin(), shared.end(), group.second.begin(), group.second.end());
+      if (found == shared.end()) continue;
+      shared.insert(shared.erase(found, found + std::ssize(group.second)),
+                    fmt::format("those under \"{}\"", group.first));
     }
   }
 

@@ -2,7 +2,7 @@
 
 #include "engine/stream_options.hpp"
 #include "io/json.hpp"
-#include "io/report/report.hpp"
+#include "io/version.hpp"
 #include "reference/reference.hpp"
 #include "server/settings.hpp"
 

@@ -1,7 +1,7 @@
 #include "server/replies.hpp"
 
 #include "io/mrd/message_writer.hpp"
-#include "io/report/report.hpp"
+#include "io/utf8.hpp"
 #include "primitives/core/error.hpp"
 #include "server/threads.hpp"
 

@@ -4,7 +4,7 @@
 #include "io/files.hpp"
 #include "io/mrd/message_writer.hpp"
 #include "io/mrd/xml_header.hpp"
-#include "io/report/report.hpp"
+#include "io/version.hpp"
 #include "server/raw_copy.hpp"
 #include "server/scan_worker.hpp"
 

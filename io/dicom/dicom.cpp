@@ -4,7 +4,7 @@
 
 #include "io/dicom/plane_module.hpp"
 #include "io/dicom/values.hpp"
-#include "io/report/report.hpp"
+#include "io/utf8.hpp"
 #include "primitives/core/error.hpp"
 #include "primitives/core/modules.hpp"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "io/dicom/values.hpp"
-#include "io/report/report.hpp"
+#include "io/version.hpp"
 
 namespace mrirecon::dicom {
 namespace {

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "io/fingerprint.hpp"
-#include "io/report/report.hpp"
+#include "io/utf8.hpp"
 
 namespace mrirecon::dicom {
 namespace {

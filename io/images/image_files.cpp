@@ -14,7 +14,7 @@
 #include "io/images/sidecar.hpp"
 #include "io/mrd/mrd_writer.hpp"
 #include "io/output_file.hpp"
-#include "io/report/report.hpp"
+#include "io/version.hpp"
 #include "primitives/core/error.hpp"
 
 namespace mrirecon {

@@ -47,8 +47,7 @@ Geometry geometry_of(const itk::ImageIOBase& io, const Shape& matrix) {
   return geometry;
 }
 
-}  // namespace
-
+/// A field of the NIfTI header by its name in the standard, as text.
 std::string header_field(const itk::ImageIOBase& io, const std::string& name) {
   std::string text;
   itk::ExposeMetaData(io.GetMetaDataDictionary(), name, text);
@@ -61,6 +60,8 @@ Shape shape_of(const itk::ImageIOBase& io) {
     shape[axis] = static_cast<Index>(io.GetDimensions(axis));
   return shape;
 }
+
+}  // namespace
 
 void check_unpacked_length(const std::filesystem::path& path, double bytes) {
   if (unpacked_length(path) != std::fmod(bytes, 0x1p32))

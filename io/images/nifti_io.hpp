@@ -28,10 +28,4 @@ itk::NiftiImageIO::Pointer open_nifti(const std::filesystem::path& path);
 /// Throws unless the file, once unpacked, has the length that its header implies.
 void check_unpacked_length(const std::filesystem::path& path, double bytes);
 
-/// A field of the NIfTI header by its name in the standard, as text.
-std::string header_field(const itk::ImageIOBase& io, const std::string& name);
-
-/// The first three axes.
-Shape shape_of(const itk::ImageIOBase& io);
-
 }  // namespace mrirecon

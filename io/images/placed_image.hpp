@@ -10,8 +10,8 @@ namespace mrirecon {
 /// nearest values.
 enum class ImageUse { prior, field_map };
 
-/// Reads a NIfTI or NRRD volume of any real type, to be resampled through its geometry: a NIfTI's sform, or else its
-/// qform. Where the file has none, or the scan has none, it is taken voxel for voxel.
+/// Reads a NIfTI, NRRD or .cfl volume of any real type, to be resampled through its geometry: a NIfTI's sform, or else
+/// its qform. Where the file has none, or the scan has none, it is taken voxel for voxel.
 PlacedImage read_placed_image(const std::filesystem::path& path, ImageUse use, bool scan_has_geometry);
 
 /// Of several volumes, each grid gets the one that covers it best. If not `placed`, there is one, whose geometry is

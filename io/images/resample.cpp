@@ -41,20 +41,19 @@ Vector index_of(const Image& image, const Vector& place) {
 
 }  // namespace
 
-Resampled resample(const StoredImage& stored, Index frame, const Geometry& grid, const std::string& name) {
+Resampled resample(const StoredImage& image, Index frame, const Geometry& grid, const std::string& name) {
   Image::Pointer held;
-  with_itk_errors("read", name, [&] { held = image_of(stored.shape, stored.frame(frame), stored.affine.value()); });
-  const Image& image = *held;
+  with_itk_errors("read", name, [&] { held = image_of(image.shape, image.frame(frame), image.affine.value()); });
   const auto interpolator = itk::LinearInterpolateImageFunction<Image>::New();
-  interpolator->SetInputImage(&image);
-  const Image::SizeType size = image.GetLargestPossibleRegion().GetSize();
-  const Vector first = index_of(image, grid.position_of({0, 0, 0}));
+  interpolator->SetInputImage(held);
+  const Image::SizeType size = held->GetLargestPossibleRegion().GetSize();
+  const Vector first = index_of(*held, grid.position_of({0, 0, 0}));
   Triple<Vector> steps{};
   Shape taps{};
   for (int axis = 0; axis < 3; ++axis) {
     Shape next{};
     next[axis] = 1;
-    steps[axis] = step(index_of(image, grid.position_of(next)), -1, first);
+    steps[axis] = step(index_of(*held, grid.position_of(next)), -1, first);
     const double spanned = distance(steps[axis], {});
     if (!std::isfinite(spanned + dot(first, first))) throw Error("the geometry of {} is not finite", name);
     taps[axis] = std::llround(std::clamp(spanned, 1.0, 8.0));

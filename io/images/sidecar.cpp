@@ -6,7 +6,7 @@
 #include <set>
 
 #include "io/json.hpp"
-#include "io/report/report.hpp"
+#include "io/version.hpp"
 #include "primitives/core/error.hpp"
 
 namespace mrirecon {

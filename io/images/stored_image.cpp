@@ -13,11 +13,12 @@ namespace {
 StoredImage read_stored_array(const std::filesystem::path& path, Content content) {
   const cfl::Reader reader(path);
   const cfl::Extents& extents = reader.extents();
-  check_content(path, content, static_cast<double>(extents.elements()), false);
+  check_content(path, content, static_cast<double>(extents.elements()), extents.elements() == extents.stride(3));
   StoredImage image{{extents[0], extents[1], extents[2]}, extents.elements() / extents.stride(3)};
   const HostArray<Complex> values = reader.read_whole();
   // The format has no real type, so a signed map, such as a field, is told by its values.
   const bool is_real = std::ranges::all_of(values, [](Complex value) { return value.im == 0; });
+  check_content(path, content, 0, is_real);
   for (const Complex value : values) image.values.push_back(is_real ? value.re : magnitude(value));
   return image;
 }

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "io/images/png.hpp"
-#include "io/report/report.hpp"
+#include "io/utf8.hpp"
 
 namespace mrirecon::html {
 namespace {

@@ -10,6 +10,7 @@
 
 #include "io/report/figures.hpp"
 #include "io/report/words.hpp"
+#include "io/version.hpp"
 
 namespace mrirecon {
 namespace {
@@ -58,10 +59,9 @@ void add_heading(const Element& body, const RunRecord& run, const ScanHeader& he
   if (!facts.empty()) body.add("p", fmt::format("From the header: {}", fmt::join(facts, ", ")));
   const auto& choices = run.journal.choices;
   const auto reason = choices.find("pipeline_reason");
-  body.add("p", fmt::format("The pipeline was {}{}. It took {:.2f} s on {} ({}), and wrote {}.",
-                            in_words(choices.at("pipeline")),
+  body.add("p", fmt::format("The pipeline was {}{}. It took {:.2f} s on {} ({}).", in_words(choices.at("pipeline")),
                             reason != choices.end() ? ", because " + in_words(reason->second) : "", run.total_seconds,
-                            run.device.name(), run.device.hardware(), run.output.string()));
+                            run.device.name(), run.device.hardware()));
 }
 
 void add_warnings(const Element& body, const Journal& journal) {

@@ -114,10 +114,11 @@ void add_coil_maps(const Element& section, const Exhibits& exhibits, const ScanL
   const float white = std::max(GreyScale::of(sizes).white, 1e-30F);
   const Picture picture = in_colour(part(&Complex::re), part(&Complex::im), white);
   section.add_picture(picture, "The coil maps", 128 * columns);
-  section.add("p",
-              fmt::format("These are {} channels after whitening and compression, with magnitude as brightness and "
-                          "phase as hue. They should be smooth within the object, and mean nothing outside it.",
-                          maps.count));
+  section.add(
+      "p",
+      fmt::format("These are the first {} channels after whitening and compression, with magnitude as brightness and "
+                  "phase as hue. They should be smooth within the object, and mean nothing outside it.",
+                  maps.count));
 }
 
 void add_noise_correlation(const Element& section, const Exhibits& exhibits) {

@@ -1,6 +1,7 @@
 #include "io/report/report.hpp"
 
 #include "io/json.hpp"
+#include "io/version.hpp"
 
 namespace mrirecon {
 namespace {
@@ -16,10 +17,6 @@ Json json_of(const Triple<T>& value) {
 }
 
 }  // namespace
-
-const char* version() { return MRIRECON_VERSION; }
-
-std::string valid_utf8(const std::string& bytes) { return Json::parse(text_of(bytes)); }
 
 std::string format_report(const RunRecord& run) {
   const Journal& journal = run.journal;

@@ -7,11 +7,6 @@
 
 namespace mrirecon {
 
-const char* version();
-
-/// The bytes as UTF-8, with U+FFFD for those that are not.
-std::string valid_utf8(const std::string& bytes);
-
 /// What a report tells of a run.
 struct RunRecord {
   std::filesystem::path scan;

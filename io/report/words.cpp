@@ -111,6 +111,7 @@ constexpr Meaning choice_meanings[] = {
     {"partial_fourier", "What filled the missing side of k-space"},
     {"noise_replicas", "Reconstructions with added noise"},
     {"image_noise", "The noise level that the fit assumed"},
+    {"tensor", "The diffusion tensor"},
     {"look_locker", "T1 was corrected for Look-Locker sampling"},
     {"match_residual", "The share of the signal that the dictionary leaves unexplained"},
     {"device_reason", "Why this device was used"},

@@ -84,41 +84,47 @@ std::vector<PassShape> passes_of(Fft::Spec spec) {
 }
 
 struct CufftPlan {
-  CufftPlan(const PassShape& planned, cudaStream_t stream) : shape(planned) {
+  CufftPlan(const PassShape& planned, cudaStream_t queue) : shape(planned), stream(queue) {
     call_cufft(cufftSetAutoAllocation, handle.id, 0);
     work_bytes = shape.pass_to(cufftMakePlanMany64, handle.id);
     // The device's queue does not wait for the default one, on which cuFFT may still be filling the plan's tables.
     check(cudaStreamSynchronize(cudaStreamLegacy));
     call_cufft(cufftSetStream, handle.id, stream);
   }
+  CufftPlan(const CufftPlan&) = delete;
+  CufftPlan& operator=(const CufftPlan&) = delete;
+  // A plan's tables are freed at once, not in queue order.
+  ~CufftPlan() { cudaStreamSynchronize(stream); }
 
   PassShape shape;
+  cudaStream_t stream;
   CufftHandle handle;
   Index work_bytes = 0;
 };
 
-/// Slice after slice asks for the same plans. Making one takes milliseconds under the lock, and freeing one waits for
-/// the whole GPU. So each queue keeps the latest, without their work areas.
+/// Slice after slice asks for the same plans, and making one takes milliseconds under the lock. So each queue keeps the
+/// latest, without their work areas.
 class IdlePlans {
  public:
   /// A list of one.
   std::list<CufftPlan> take(const PassShape& shape, cudaStream_t stream) {
+    const std::scoped_lock lock(mutex_);
     std::list<CufftPlan> taken;
     const auto found = std::ranges::find(idle_, shape, &CufftPlan::shape);
     found != idle_.end() ? taken.splice(taken.end(), idle_, found) : void(taken.emplace_back(shape, stream));
     return taken;
   }
 
-  void give_back(std::list<CufftPlan>& plan, cudaStream_t stream) {
+  void give_back(std::list<CufftPlan>& plan) {
     constexpr std::size_t most = 8;
+    const std::scoped_lock lock(mutex_);
     idle_.splice(idle_.begin(), plan);
-    if (idle_.size() <= most) return;
-    // A plan's tables are freed at once, not in queue order.
-    cudaStreamSynchronize(stream);
-    idle_.pop_back();
+    if (idle_.size() > most) idle_.pop_back();
   }
 
  private:
+  /// A caller of the library may free an operator on any thread.
+  std::mutex mutex_;
   std::list<CufftPlan> idle_;
 };
 
@@ -128,8 +134,7 @@ class Pass {
  public:
   Pass(Device& device, const PassShape& shape)
       : idle_(kept<IdlePlans>(device)),
-        stream_(stream_of(device)),
-        plan_(idle_.take(shape, stream_)),
+        plan_(idle_.take(shape, stream_of(device))),
         work_(device, plan_.front().work_bytes),
         calls_(shape.inner > 1 ? shape.outer : 1),
         call_stride_(shape.volume() * shape.inner) {
@@ -137,7 +142,7 @@ class Pass {
   }
   Pass(const Pass&) = delete;
   Pass& operator=(const Pass&) = delete;
-  ~Pass() { idle_.give_back(plan_, stream_); }
+  ~Pass() { idle_.give_back(plan_); }
 
   void execute(Complex* data, Direction direction) const {
     for (Index call = 0; call < calls_; ++call) {
@@ -148,7 +153,6 @@ class Pass {
 
  private:
   IdlePlans& idle_;
-  cudaStream_t stream_;
   std::list<CufftPlan> plan_;
   Buffer<char> work_;
   Index calls_;

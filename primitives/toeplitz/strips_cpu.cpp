@@ -25,7 +25,7 @@ struct StripPlace {
 };
 
 /// The rows of a map that are to be brought into the cache: of every `every`, that at `offset`.
-struct Ahead {
+struct Prefetch {
   const Complex* map;
   Index every = 1;
   Index offset = 0;
@@ -76,11 +76,11 @@ class Strip {
   }
 
   /// line = factor * image. This and `combine` wait for no memory, so each fetches some rows of the next map meanwhile.
-  void expand(const StripPlace& place, const Ahead& ahead) {
-    simd::dispatch([place, ahead, image = image(), factor = factor(), line = line()]<int Lanes>() {
+  void expand(const StripPlace& place, const Prefetch& next) {
+    simd::dispatch([place, next, image = image(), factor = factor(), line = line()]<int Lanes>() {
       using Vector = Complexes<Lanes>;
       for (Index row = 0; row < place.rows; ++row) {
-        ahead.fetch<Lanes>(place, row);
+        next.fetch<Lanes>(place, row);
         reinterpret_cast<Vector*>(line)[row] =
             reinterpret_cast<const Vector*>(image)[row] * reinterpret_cast<const Vector*>(factor)[row];
       }
@@ -88,11 +88,11 @@ class Strip {
   }
 
   /// sum += conj(factor) * line
-  void combine(const StripPlace& place, const Ahead& ahead) {
-    simd::dispatch([place, ahead, sum = sum(), factor = factor(), line = line()]<int Lanes>() {
+  void combine(const StripPlace& place, const Prefetch& next) {
+    simd::dispatch([place, next, sum = sum(), factor = factor(), line = line()]<int Lanes>() {
       using Vector = Complexes<Lanes>;
       for (Index row = 0; row < place.rows; ++row) {
-        ahead.fetch<Lanes>(place, row);
+        next.fetch<Lanes>(place, row);
         reinterpret_cast<Vector*>(sum)[row] +=
             times_conj(reinterpret_cast<const Vector*>(line)[row], reinterpret_cast<const Vector*>(factor)[row]);
       }

@@ -143,6 +143,11 @@ std::vector<LinePhase> EpiPhases::of(FrameReader& reader, const Readouts& readou
     if (cost && shots.contains(nullptr)) {
       shots[nullptr].ghost = cost->best();
       journal_.note("ghost_source", "image");
+      if (cost->may_be_displaced(shots[nullptr].ghost)) {
+        journal_.warn("ghost phase",
+                      "the scan has no navigators and a large phase between the directions of EPI, so an image may lie "
+                      "half a field of view off along the phase axis");
+      }
     } else if (cost) {
       // The order does not tell whether the first line runs like the first navigator, but the image does.
       const LinePhase ghost = shots[train.front().navigators].ghost;

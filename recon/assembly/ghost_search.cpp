@@ -115,9 +115,11 @@ double GhostCost::gain(const LinePhase& ghost) const {
   return series_at(harmonics_at(0), 0) - series_at(harmonics_at(ghost.slope), ghost.offset);
 }
 
-bool GhostCost::parts_object(const LinePhase& ghost) const {
-  // Skipped lines fold any object over the border.
-  if (skips_lines_ || columns_.empty()) return false;
+bool GhostCost::may_be_displaced(const LinePhase& ghost) const {
+  // Scanners leave a few degrees, so the opposite of a small phase is not to be feared. Skipped lines fold any object
+  // over the border.
+  constexpr double large_turns = 0.1;
+  if (!alternates_ || skips_lines_ || std::abs(ghost.offset) < large_turns) return false;
   std::vector<double> rows(columns_.front().powers.size());
   for (const Column& column : columns_) {
     const std::complex<double> turn = std::polar(1.0, two_pi * ghost.at(column.x));
@@ -138,10 +140,7 @@ LinePhase GhostCost::best() const {
   const double clear_gain = channels_ > 1 ? 0.015 : 0.05;
   LinePhase near = best_within_quarter_of(0);
   if (!(gain(near) > clear_gain)) near = {};
-  if (alternates_) {
-    const LinePhase opposite{std::remainder(near.offset + 0.5, 1), near.slope};
-    return parts_object(near) && !parts_object(opposite) ? opposite : near;
-  }
+  if (alternates_) return near;
   const LinePhase far = best_within_quarter_of(0.5);
   return gain(far) - gain(near) > 4 * clear_gain ? far : near;
 }

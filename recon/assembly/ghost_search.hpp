@@ -22,9 +22,12 @@ class GhostCost {
   [[nodiscard]] double gain(const LinePhase& ghost) const;
 
   /// The phase with the greatest gain, or none where that is so small that a clean image could show it. In a single
-  /// shot, half a turn more gains as much, and moves the image by half its field of view. The smaller phase is then
-  /// taken, unless it would part the object at the border and leave air in the middle.
+  /// shot, half a turn more gains as much and moves the image by half its field of view, so the smaller phase is taken.
   [[nodiscard]] LinePhase best() const;
+
+  /// Whether this phase is large, and leaves the object across the border with air in the middle. The opposite phase
+  /// may then be the true one, but legs or a trunk between surface coils look the same.
+  [[nodiscard]] bool may_be_displaced(const LinePhase& ghost) const;
 
  private:
   /// The cost of one column as a Fourier series in the phase, from its first harmonic on.
@@ -38,7 +41,6 @@ class GhostCost {
 
   [[nodiscard]] std::vector<std::complex<double>> harmonics_at(double slope) const;
   [[nodiscard]] LinePhase best_within_quarter_of(double offset) const;
-  [[nodiscard]] bool parts_object(const LinePhase& ghost) const;
 
   Index width_;
   Index channels_;

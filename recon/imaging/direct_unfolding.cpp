@@ -62,7 +62,7 @@ DirectUnfolding::DirectUnfolding(const Task& task)
         pattern->unfolding = std::make_shared<Unfolding>(
             *device_, outline != nullptr ? Folding{shape.x, count} : Folding::of(pattern->aliases, shape), image_,
             maps.sensitivities.data(), task.batch.channels);
-        pattern->further = normal_off_lattice(task.batch.frames[f], pattern->aliases, task);
+        pattern->off_lattice = normal_off_lattice(task.batch.frames[f], pattern->aliases, task);
         task.context.journal.note("unfolding", pattern->is_exact() ? "direct" : "as the first guess");
       }
     }
@@ -73,13 +73,14 @@ DirectUnfolding::DirectUnfolding(const Task& task)
 }
 
 std::optional<LinearOperator> DirectUnfolding::normal() const {
-  const auto has_normal = [](const auto& pattern) { return pattern->is_exact() || pattern->further; };
+  const auto has_normal = [](const auto& pattern) { return pattern->is_exact() || pattern->off_lattice; };
   if (patterns_.empty() || !std::ranges::all_of(patterns_, has_normal)) return std::nullopt;
-  if (is_shared() && !patterns_.front()->further) return patterns_.front()->unfolding->normal(std::ssize(patterns_));
+  if (is_shared() && !patterns_.front()->off_lattice)
+    return patterns_.front()->unfolding->normal(std::ssize(patterns_));
   std::vector<LinearOperator> blocks;
   for (const auto& pattern : patterns_) {
     const LinearOperator on_lattice = pattern->unfolding->normal(0);
-    blocks.push_back(pattern->further ? on_lattice + *pattern->further : on_lattice);
+    blocks.push_back(pattern->off_lattice ? on_lattice + *pattern->off_lattice : on_lattice);
   }
   return block_diagonal(axis::frame, blocks);
 }

@@ -40,7 +40,7 @@ class DirectUnfolding {
     /// Null if the lines are not regular.
     std::shared_ptr<Unfolding> unfolding;
     /// The normal form of the lines off the lattice, where it pays to take them apart.
-    std::optional<LinearOperator> further = {};
+    std::optional<LinearOperator> off_lattice = {};
 
     [[nodiscard]] bool is_exact() const { return unfolding && aliases.is_exact; }
   };

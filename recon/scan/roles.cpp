@@ -1,6 +1,7 @@
 #include "recon/scan/roles.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "primitives/core/error.hpp"
 #include "recon/scan/limits.hpp"
@@ -47,7 +48,7 @@ void check_readout(const ScanSource& source, Index number, Index channels) {
 }
 
 /// Some converters store the lines that were skipped, as zeros. The whole scan is read only if a few show that.
-void drop_blank_readouts(ScanSource& source, Readouts& imaging) {
+void drop_blank_readouts(ScanSource& source, Readouts& imaging, Journal& journal) {
   const auto blank_among = [&](const Readouts& readouts) {
     Readouts blank;
     auto next = readouts.begin();
@@ -62,6 +63,11 @@ void drop_blank_readouts(ScanSource& source, Readouts& imaging) {
   const Readouts blank = blank_among(imaging);
   if (blank.size() == imaging.size()) throw Error("every imaging readout of the scan is zero");
   std::erase_if(imaging, [&](Index i) { return std::ranges::binary_search(blank, i); });
+  std::set<std::uint16_t> lost;
+  for (const Index i : blank) lost.insert(source.index[i].counters.slice);
+  for (const Index i : imaging) lost.erase(source.index[i].counters.slice);
+  if (!lost.empty())
+    journal.warn("blank", fmt::format("the samples of slice {} are all zero, so it is left out", *lost.begin()));
 }
 
 /// Diffusion directions and the like often lie in the user counters alone, and their average is no image of anything.
@@ -169,7 +175,7 @@ Roles assign_roles(ScanSource& source, const ReadingOptions& options, Journal& j
   }
   for (const Index i : roles.calibration) check_readout(source, i, roles.channels);
   roles.multiband = multiband_factor(source.header.encodings[roles.encoding_space], options);
-  drop_blank_readouts(source, roles.imaging);
+  drop_blank_readouts(source, roles.imaging, journal);
   split_by_user_counters(source, roles.imaging, journal);
   roles.embedded_calibration = roles.multiband == 1 && calibration_is_embedded(source, roles);
   return roles;

@@ -106,6 +106,8 @@ class Compare(Case):
             "short.nii b.nii": "truncated",
             "bad.nrrd b.nii": "not an NRRD",
             "scan.h5 b.nii": "no NIfTI, NRRD or .cfl",
+            "b.nii b.nii --report b.json": "sidecar",
+            "b.nii b.nii --report b.html": "JSON",
             "b.nii b.nii --report b.nii": "input",
         }.items():
             self.assertIn(cause, self.mrirecon("compare " + words, 1))

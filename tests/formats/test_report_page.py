@@ -22,10 +22,12 @@ onload = () => {
   document.querySelector("pre").textContent = JSON.stringify({
     title: page.title, text: page.body.textContent, tags: [...new Set(all("*").map(each => each.localName))],
     sections: all("section").map(each => each.id), sides: all(".frame b").map(each => each.textContent).join(""),
-    warnings: all("#warnings li").map(each => each.textContent), choices: all("#choices code").map(each => each.textContent),
+    warnings: all("#warnings li").map(each => each.textContent),
+    choices: all("#choices code").map(each => each.textContent),
     lines: all("#convergence .strong").map(each => each.points.length),
     pictures: all("img").map(each => [each.closest("section").id, each.naturalWidth, each.src]),
-    overflows: page.documentElement.scrollWidth > 1300, requests: frames[0].performance.getEntriesByType("resource").length,
+    overflows: page.documentElement.scrollWidth > 1300,
+    requests: frames[0].performance.getEntriesByType("resource").length,
   });
 };
 </script>"""
@@ -137,3 +139,6 @@ class Page(Case):
         self.assertEqual(page["sides"], "")
         self.assertEqual([place for place, _, _ in page["pictures"]].count("sampling"), 2)
         self.assertIn("not whitened", page["text"])
+        self.mrirecon("simulate --matrix 32 --coils 2 --acceleration 1 -o scan.h5")
+        self.rewrite("blanked.h5", lambda xml: xml.replace(">mrirecon<", ">anonymous<"))
+        self.assertEqual(self.show("blanked.h5")["sides"], "")

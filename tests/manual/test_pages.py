@@ -37,7 +37,8 @@ class Pages(unittest.TestCase):
         self.assertEqual([phrase for phrase in phrases if phrase not in everything], [])
 
     def test_every_choice_and_stage_of_a_report_has_words(self):
-        noted = r'(?:(?:journal_?|notes|journal\(\))\.(?:note|note_largest|overrule|count)\(|timed\(|choices\[)\s*"(\w+)"[,)\]]'
+        calls = r"(?:journal_?|notes|journal\(\))\.(?:note|note_largest|overrule|count)"
+        noted = rf'(?:{calls}\(|timed\(|choices\[)\s*"(\w+)"[,)\]]'
         names = {name for source in sources() for name in re.findall(noted, source)}
         self.assertGreater(len(names), 100)
         self.assertEqual(names - set(re.findall(r'\{"(\w+)",', (ROOT / "io/report/words.cpp").read_text())), set())

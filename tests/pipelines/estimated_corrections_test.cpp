@@ -14,16 +14,31 @@ constexpr Correction off = Correction::none;
 
 Options switching(const Corrections& corrections) { return {.reading = {.corrections = corrections}}; }
 
-TEST(Ghosts, APhaseOfOverAQuarterTurnDoesNotMoveTheImage) {
-  for (const double turns : {0.2, 0.24, 0.25, 0.27, 0.35, 0.5, 0.7, 0.76}) {
-    for (const bool siemens : {false, true}) {
-      EXPECT_LT(error_against_truth(simulate_epi({.eddy_phase = turns, .navigators = false, .siemens = siemens})), 0.02)
-          << turns;
-    }
+TEST(Ghosts, AnyPhaseIsFoundWhereShotsInterleave) {
+  for (const double turns : {0.0, 0.2, 0.25, 0.35, 0.5, 0.7}) {
     EXPECT_LT(error_against_truth(simulate_epi({.shots = 2, .delay_us = 0, .eddy_phase = turns, .navigators = false})),
               0.02)
         << turns;
   }
+}
+
+TEST(Ghosts, ASingleShotIsWarnedOfIfItsPhaseMayBeTheOpposite) {
+  for (const double turns : {0.06, 0.2, 0.3, 0.35, 0.68}) {
+    const Simulation simulation = simulate_epi({.eddy_phase = turns, .navigators = false});
+    const auto warnings = run(*simulation.scan).journal.warnings;
+    EXPECT_EQ(warnings.contains("ghost phase"), turns > 0.25) << turns;
+  }
+}
+
+TEST(Ghosts, AnObjectThatLiesAcrossTheBorderStaysThere) {
+  const Simulation simulation = simulate_epi({.ramps = false, .delay_us = 0, .eddy_phase = 0, .navigators = false});
+  for (std::size_t i = 0; i < simulation.scan->index.size(); ++i) {
+    for (Complex& value : simulation.scan->samples[i])
+      value = value * (simulation.scan->index[i].counters.line % 2 == 0 ? 1.0F : -1.0F);
+  }
+  const Journal journal = run(*simulation.scan).journal;
+  EXPECT_EQ(std::get<double>(journal.choices.at("ghost_phase_degrees")), 0);
+  EXPECT_FALSE(journal.warnings.contains("ghost phase"));
 }
 
 TEST(Ghosts, AreFoundInTheImageWhereThereAreNoNavigators) {

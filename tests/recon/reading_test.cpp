@@ -180,6 +180,14 @@ TEST_F(CartesianReading, LinesStoredAsZerosAreSkippedLines) {
   EXPECT_EQ(run(scan_).choice("pipeline"), "sense");
 }
 
+TEST_F(CartesianReading, ASliceOfZerosIsNotLeftOutInSilence) {
+  add_copies([](auto& header, auto& samples) {
+    header.counters.slice = 1;
+    std::ranges::fill(samples, Complex{});
+  });
+  EXPECT_TRUE(run(scan_).warned("blank"));
+}
+
 TEST_F(CartesianReading, ASliceThatTurnsInItsPlaneIsNoticed) {
   add_copies([](auto& header, auto& /*samples*/) {
     header.counters.repetition = 1;

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace mrirecon {
+
+const char* version();
+
+}  // namespace mrirecon
