@@ -54,6 +54,7 @@ void print_contents(const ScanSource& scan, const ScanLayout& layout) {
       if (std::isfinite(entry.b_value)) ++images[entry.b_value];
     }
     std::vector<std::string> shells;
+    shells.reserve(images.size());
     for (const auto& shell : images) shells.push_back(fmt::format("{} at b = {:g}", shell.second, shell.first));
     row("diffusion weightings", fmt::format("{}", fmt::join(shells, ", ")));
   }

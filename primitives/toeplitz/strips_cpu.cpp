@@ -1,5 +1,6 @@
-// Where readouts are fully sampled, nothing couples the positions along x. A thread then takes a strip that is one
-// vector wide, and keeps it in cache through many pairs, so that the maps are nearly all that comes from memory.
+// Where readouts are fully sampled, nothing couples the positions along x. A thread then takes a strip of a few
+// columns, each one vector wide, and keeps it in cache through many pairs, so that the maps are nearly all that comes
+// from memory.
 
 #include <omp.h>
 
@@ -16,7 +17,7 @@ namespace {
 
 using simd::Complexes;
 
-/// Where a strip lies in a volume: its first voxel, its rows, the distance between them, and the lanes that it fills.
+/// Where a strip lies in a volume: its first voxel, its rows, the distance between them, and its width in voxels.
 struct StripPlace {
   Index first;
   Index rows;
@@ -24,96 +25,113 @@ struct StripPlace {
   Index width;
 };
 
-/// The rows of a map that are to be brought into the cache: of every `every`, that at `offset`.
-struct Prefetch {
-  const Complex* map;
-  Index every = 1;
-  Index offset = 0;
+/// Brings some rows of a map into the cache, a line at a time.
+class Prefetch {
+ public:
+  Prefetch(const Complex* map, const StripPlace& place)
+      : row_(map != nullptr ? map + place.first : nullptr),
+        rows_left_(row_ != nullptr ? place.rows : 0),
+        place_(place) {}
 
-  template <int Lanes>
-  void fetch(const StripPlace& place, Index row) const {
-    if (map == nullptr || (row & (every - 1)) != offset) return;
-    for (Index i = 0; i < Lanes; i += 8) __builtin_prefetch(map + place.first + row * place.stride + i, 0, 2);
+  void fetch(Index voxels) {
+    for (Index done = 0; done < voxels && rows_left_ > 0; done += line_voxels) {
+      __builtin_prefetch(row_ + x_, 0, 2);
+      if ((x_ += line_voxels) < place_.width) continue;
+      x_ = 0;
+      if (--rows_left_ > 0) row_ += place_.stride;
+    }
   }
+
+ private:
+  static constexpr Index line_voxels = 8;
+
+  const Complex* row_;
+  Index rows_left_;
+  StripPlace place_;
+  Index x_ = 0;
 };
 
-/// One thread's arrays, each with a vector for every row of a strip.
+/// One thread's arrays. Each is [column][row], with a vector for an element.
 class Strip {
  public:
-  Strip(Device& device, Index rows, Index entries)
-      : floats_(2 * simd::widest_lanes() * (rows + 1)), memory_(device, floats_for(rows, entries)) {}
+  Strip(Device& device, Index columns, Index rows, Index entries)
+      : pitch_(rows + 1),
+        floats_(2 * simd::widest_lanes() * columns * pitch_),
+        memory_(device, floats_for(columns, rows, entries)) {}
 
-  /// The odd lengths keep the arrays in different sets of the cache.
-  static Index floats_for(Index rows, Index entries) { return 2 * simd::widest_lanes() * (3 * (rows + 1) + entries); }
+  /// The extra row keeps the columns in different sets of the cache.
+  static Index floats_for(Index columns, Index rows, Index entries) {
+    return 2 * simd::widest_lanes() * (3 * columns * (rows + 1) + entries);
+  }
 
   /// What a LineTransform works on.
   float* line() { return memory_.data() + 3 * floats_; }
 
-  void load_image(const Complex* from, const StripPlace& place) { load(from, place, image()); }
-
-  void load_sum(const Complex* from, const StripPlace& place) { load(from, place, sum()); }
+  void load_image(const Complex* from, const StripPlace& place) { load(from, nullptr, place, image()); }
+  /// Takes the product of a map and a phase, either of which may be null, as the factor of `expand` and `combine`.
+  void load_factor(const Complex* map, const Complex* phase, const StripPlace& place) {
+    load(map, phase, place, factor());
+  }
+  void load_sum(const Complex* from, const StripPlace& place) { load(from, nullptr, place, sum()); }
   void clear_sum() { std::fill_n(sum(), floats_, 0.0F); }
 
   void store_sum(Complex* to, const StripPlace& place) {
-    simd::dispatch([to, place, from = sum()]<int Lanes>() {
+    simd::dispatch([to, place, pitch = pitch_, from = sum()]<int Lanes>() {
       for (Index row = 0; row < place.rows; ++row) {
-        simd::store_some<Lanes>(to + place.first + row * place.stride, place.width,
-                                reinterpret_cast<const Complexes<Lanes>*>(from)[row]);
+        const auto* entry = reinterpret_cast<const Complexes<Lanes>*>(from) + row;
+        for (Index x = 0; x < place.width; x += Lanes, entry += pitch)
+          simd::store_some<Lanes>(to + place.first + row * place.stride + x, place.width - x, *entry);
       }
     });
   }
 
-  /// Takes the product of a map and a phase, either of which may be null, as the factor of the next two steps.
-  void load_factor(const Complex* map, const Complex* phase, const StripPlace& place) {
-    simd::dispatch([map, phase, place, to = factor()]<int Lanes>() {
-      for (Index row = 0; row < place.rows; ++row) {
-        Complexes<Lanes> value{simd::Floats<Lanes>{} + 1.0F, {}};
-        if (map != nullptr) value = load_row<Lanes>(map, place, row);
-        if (phase != nullptr) value = value * load_row<Lanes>(phase, place, row);
-        reinterpret_cast<Complexes<Lanes>*>(to)[row] = value;
-      }
-    });
-  }
-
-  /// line = factor * image. This and `combine` wait for no memory, so each fetches some rows of the next map meanwhile.
-  void expand(const StripPlace& place, const Prefetch& next) {
-    simd::dispatch([place, next, image = image(), factor = factor(), line = line()]<int Lanes>() {
+  /// line = factor * image. This and `combine` wait for no memory, so each row fetches so many voxels of the next map.
+  void expand(Index column, Prefetch& next, Index voxels) {
+    simd::dispatch([&next, voxels, rows = pitch_ - 1, first = column * pitch_, image = image(), factor = factor(),
+                    line = line()]<int Lanes>() {
       using Vector = Complexes<Lanes>;
-      for (Index row = 0; row < place.rows; ++row) {
-        next.fetch<Lanes>(place, row);
+      Prefetch own = next;
+      for (Index row = 0; row < rows; ++row) {
+        own.fetch(voxels);
         reinterpret_cast<Vector*>(line)[row] =
-            reinterpret_cast<const Vector*>(image)[row] * reinterpret_cast<const Vector*>(factor)[row];
+            reinterpret_cast<const Vector*>(image)[first + row] * reinterpret_cast<const Vector*>(factor)[first + row];
       }
+      next = own;
     });
   }
 
   /// sum += conj(factor) * line
-  void combine(const StripPlace& place, const Prefetch& next) {
-    simd::dispatch([place, next, sum = sum(), factor = factor(), line = line()]<int Lanes>() {
+  void combine(Index column, Prefetch& next, Index voxels) {
+    simd::dispatch([&next, voxels, rows = pitch_ - 1, first = column * pitch_, sum = sum(), factor = factor(),
+                    line = line()]<int Lanes>() {
       using Vector = Complexes<Lanes>;
-      for (Index row = 0; row < place.rows; ++row) {
-        next.fetch<Lanes>(place, row);
-        reinterpret_cast<Vector*>(sum)[row] +=
-            times_conj(reinterpret_cast<const Vector*>(line)[row], reinterpret_cast<const Vector*>(factor)[row]);
+      Prefetch own = next;
+      for (Index row = 0; row < rows; ++row) {
+        own.fetch(voxels);
+        reinterpret_cast<Vector*>(sum)[first + row] += times_conj(reinterpret_cast<const Vector*>(line)[row],
+                                                                  reinterpret_cast<const Vector*>(factor)[first + row]);
       }
+      next = own;
     });
   }
 
  private:
-  /// The rows are too short for the processor to see where the next will be.
-  template <int Lanes>
-  static Complexes<Lanes> load_row(const Complex* from, const StripPlace& place, Index row) {
-    constexpr Index ahead = 16;
-    from += place.first + row * place.stride;
-    for (Index i = 0; row + ahead < place.rows && i < Lanes; i += 8)
-      __builtin_prefetch(from + ahead * place.stride + i, 0, 2);
-    return simd::load_some<Lanes>(from, place.width);
-  }
-
-  static void load(const Complex* from, const StripPlace& place, float* to) {
-    simd::dispatch([from, place, to]<int Lanes>() {
-      for (Index row = 0; row < place.rows; ++row)
-        reinterpret_cast<Complexes<Lanes>*>(to)[row] = load_row<Lanes>(from, place, row);
+  void load(const Complex* from, const Complex* times, const StripPlace& place, float* to) const {
+    simd::dispatch([from, times, place, pitch = pitch_, to]<int Lanes>() {
+      // The rows are too short for the processor to see where the next will be.
+      constexpr Index ahead = 8;
+      for (Index row = 0; row < place.rows; ++row) {
+        auto* entry = reinterpret_cast<Complexes<Lanes>*>(to) + row;
+        for (Index x = 0; x < place.width; x += Lanes, entry += pitch) {
+          const Index at = place.first + row * place.stride + x;
+          for (Index i = 0; from != nullptr && row + ahead < place.rows && i < Lanes; i += 8)
+            __builtin_prefetch(from + at + ahead * place.stride + i, 0, 2);
+          Complexes<Lanes> value{simd::Floats<Lanes>{} + 1.0F, {}};
+          if (from != nullptr) value = simd::load_some<Lanes>(from + at, place.width - x);
+          if (times != nullptr) value = value * simd::load_some<Lanes>(times + at, place.width - x);
+          *entry = value;
+        }
+      }
     });
   }
 
@@ -121,6 +139,7 @@ class Strip {
   float* factor() { return memory_.data() + floats_; }
   float* sum() { return memory_.data() + 2 * floats_; }
 
+  Index pitch_;
   Index floats_;
   Buffer<float> memory_;
 };
@@ -144,18 +163,19 @@ class StripsOnCpu final : public Toeplitz {
         along_y_(spec.shape.y, spec.coupling_of(1)),
         along_z_(spec.shape.z, spec.coupling_of(2)),
         lanes_(simd::widest_lanes()),
-        strips_(ceil_div(spec.shape.x, lanes_)),
+        columns_(columns_for(spec)),
+        strips_(ceil_div(spec.shape.x, columns_ * lanes_)),
         pairs_(static_cast<int>(spec.channels * spec.terms)),
         kernels_(device, spec.kernels() * along_y_.entries() * along_z_.entries()),
         spectra_(device, spectra_floats(spec)) {
     for (int thread = 0; thread < omp_get_max_threads(); ++thread)
-      scratch_.emplace_back(device, spec.shape.y, along_y_.entries());
+      scratch_.emplace_back(device, columns_, spec.shape.y, along_y_.entries());
   }
 
   static Outline outline(Device& /*device*/, const Spec& spec) {
     const Index height = entries_along(spec, 1);
     return {held<float>(spec.kernels() * height * entries_along(spec, 2) + spectra_floats(spec) +
-                        omp_get_max_threads() * Strip::floats_for(spec.shape.y, height)),
+                        omp_get_max_threads() * Strip::floats_for(columns_for(spec), spec.shape.y, height)),
             grid_of(spec)};
   }
 
@@ -182,6 +202,16 @@ class StripsOnCpu final : public Toeplitz {
     return LineTransform(spec.shape[axis], spec.coupling_of(axis)).entries();
   }
 
+  /// Strips are narrower where the threads would otherwise lack work.
+  static Index columns_for(const Spec& spec) {
+    // On a Xeon and on an EPYC, 16 to 128 differed by under a tenth.
+    constexpr Index most_voxels = 64;
+    const Index all = ceil_div(spec.shape.x, simd::widest_lanes());
+    const Index planes = spec.shape.z > 1 ? spec.shape.z : spec.batch;
+    const Index widest = std::clamp<Index>(all * planes / omp_get_max_threads(), 1, most_voxels / simd::widest_lanes());
+    return ceil_div(all, ceil_div(all, widest));
+  }
+
   static Shape grid_of(const Spec& spec) {
     const auto extent = [&](int axis) {
       return spec.coupling_of(axis) == Coupling::none ? 1 : entries_along(spec, axis);
@@ -202,7 +232,8 @@ class StripsOnCpu final : public Toeplitz {
 
   [[nodiscard]] StripPlace place_of(Index strip, Index z) const {
     const Shape& shape = spec_.shape;
-    return {flat_index(shape, strip * lanes_, 0, z), shape.y, shape.x, shape.x - strip * lanes_};
+    const Index x = strip * columns_ * lanes_;
+    return {flat_index(shape, x, 0, z), shape.y, shape.x, std::min(columns_ * lanes_, shape.x - x)};
   }
 
   [[nodiscard]] int threads() const { return static_cast<int>(scratch_.size()); }
@@ -221,9 +252,12 @@ class StripsOnCpu final : public Toeplitz {
         strip.clear_sum();
         for (int pair = 0; pair < pairs_; ++pair) {
           strip.load_factor(weighting.map(item, pair), weighting.phase(item, pair), place);
-          strip.expand(place, {next_map(weighting, item, pair, pairs_), 2, 0});
-          convolve_line(along_y_, strip.line(), gains(weighting.kernel(item, pair), 0));
-          strip.combine(place, {next_map(weighting, item, pair, pairs_), 2, 1});
+          Prefetch next(next_map(weighting, item, pair, pairs_), place);
+          for (Index column = 0; column * lanes_ < place.width; ++column) {
+            strip.expand(column, next, lanes_ / 2);
+            convolve_line(along_y_, strip.line(), gains(weighting.kernel(item, pair), 0));
+            strip.combine(column, next, lanes_ / 2);
+          }
         }
         strip.store_sum(y + item * weighting.volume, place);
       }
@@ -244,53 +278,59 @@ class StripsOnCpu final : public Toeplitz {
     return live;
   }
 
-  /// `spectra_` is [strip][pair of the run][live entry along y][entry along z].
+  /// `spectra_` is [column][pair of the run][live entry along y][entry along z].
   void apply_to_volume(const Weighting& weighting, Index item, const Complex* x, Complex* y) {
     const std::vector<Index> live = live_entries(weighting, item);
     const Index count = std::ssize(live);
     const auto run = static_cast<int>(along_y_.entries() / std::max<Index>(count, 1));
     const Index vector = 2 * lanes_;
     const Index pitch = vector * (along_z_.entries() + 1);
-    const auto spectrum = [&](Index strip, int pair) {
-      return spectra_.data() + (strip * run + pair % run) * count * pitch;
+    const auto spectrum = [&](Index column, int pair) {
+      return spectra_.data() + (column * run + pair % run) * count * pitch;
     };
 #pragma omp parallel num_threads(threads())
     for (int first = 0; first < pairs_; first += run) {
       Strip& strip = scratch_[omp_get_thread_num()];
       const int end = std::min(first + run, pairs_);
-#pragma omp for collapse(2) schedule(dynamic, 4)
+#pragma omp for collapse(2) schedule(dynamic)
       for (Index z = 0; z < spec_.shape.z; ++z) {
         for (Index number = 0; number < strips_; ++number) {
           const StripPlace place = place_of(number, z);
           strip.load_image(x, place);
           for (int pair = first; pair < end; ++pair) {
             strip.load_factor(weighting.map(item, pair), weighting.phase(item, pair), place);
-            strip.expand(place, {next_map(weighting, item, pair, end)});
-            along_y_.forward(strip.line());
-            for (Index i = 0; i < count; ++i)
-              std::copy_n(strip.line() + live[i] * vector, vector, spectrum(number, pair) + i * pitch + z * vector);
+            Prefetch next(next_map(weighting, item, pair, end), place);
+            for (Index column = 0; column * lanes_ < place.width; ++column) {
+              strip.expand(column, next, lanes_);
+              along_y_.forward(strip.line());
+              float* to = spectrum(number * columns_ + column, pair) + z * vector;
+              for (Index i = 0; i < count; ++i) std::copy_n(strip.line() + live[i] * vector, vector, to + i * pitch);
+            }
           }
         }
       }
 #pragma omp for collapse(3)
-      for (Index number = 0; number < strips_; ++number) {
+      for (Index column = 0; column < ceil_div(spec_.shape.x, lanes_); ++column) {
         for (int pair = first; pair < end; ++pair) {
           for (Index i = 0; i < count; ++i)
-            convolve_line(along_z_, spectrum(number, pair) + i * pitch, gains(weighting.kernel(item, pair), live[i]));
+            convolve_line(along_z_, spectrum(column, pair) + i * pitch, gains(weighting.kernel(item, pair), live[i]));
         }
       }
-#pragma omp for collapse(2) schedule(dynamic, 4)
+#pragma omp for collapse(2) schedule(dynamic)
       for (Index z = 0; z < spec_.shape.z; ++z) {
         for (Index number = 0; number < strips_; ++number) {
           const StripPlace place = place_of(number, z);
           first == 0 ? strip.clear_sum() : strip.load_sum(y, place);
           for (int pair = first; pair < end; ++pair) {
-            std::fill_n(strip.line(), along_y_.entries() * vector, 0.0F);
-            for (Index i = 0; i < count; ++i)
-              std::copy_n(spectrum(number, pair) + i * pitch + z * vector, vector, strip.line() + live[i] * vector);
-            along_y_.inverse(strip.line());
             strip.load_factor(weighting.map(item, pair), weighting.phase(item, pair), place);
-            strip.combine(place, {next_map(weighting, item, pair, end)});
+            Prefetch next(next_map(weighting, item, pair, end), place);
+            for (Index column = 0; column * lanes_ < place.width; ++column) {
+              std::fill_n(strip.line(), along_y_.entries() * vector, 0.0F);
+              const float* from = spectrum(number * columns_ + column, pair) + z * vector;
+              for (Index i = 0; i < count; ++i) std::copy_n(from + i * pitch, vector, strip.line() + live[i] * vector);
+              along_y_.inverse(strip.line());
+              strip.combine(column, next, lanes_);
+            }
           }
           strip.store_sum(y, place);
         }
@@ -302,6 +342,8 @@ class StripsOnCpu final : public Toeplitz {
   LineTransform along_y_;
   LineTransform along_z_;
   Index lanes_;
+  /// Of a strip.
+  Index columns_;
   Index strips_;
   int pairs_;
   /// [kernel][entry along y][entry along z]

@@ -37,18 +37,11 @@ std::shared_ptr<const EpiProfiles::Regridding> EpiProfiles::regridding_of(const 
                                  : epi_samples(reader.source.header, layout, readout);
   // The samples are conjugated later, with all others.
   if (layout.conjugate) std::ranges::transform(samples.turns, samples.turns.begin(), std::negate<>());
-  Regridding made{maps_->of(samples, width, layout.conjugate), std::vector<std::uint8_t>(width), 0};
-  const auto ends = std::ranges::minmax(samples.k);
+  Regridding made{maps_->of(samples, width, layout.conjugate), cells_reached(samples, width), 0};
   const std::size_t centre =
       std::ranges::min_element(samples.k, {}, [](double k) { return std::abs(k); }) - samples.k.begin();
   if (samples.k.size() > 1)
     made.central_step = samples.k[std::max<std::size_t>(centre, 1)] - samples.k[std::max<std::size_t>(centre, 1) - 1];
-  for (Index x = 0; x < width; ++x) {
-    const auto k = static_cast<double>(signed_frequency(x, width));
-    // As for other lines, the outermost cell counts although only one direction reaches it.
-    made.acquired[x] =
-        k > ends.min * static_cast<double>(width) - 1.01 && k < ends.max * static_cast<double>(width) + 1.01 ? 1 : 0;
-  }
   made.noise_gain = made.map->squared_norm() * static_cast<double>(width) /
                     static_cast<double>(std::max<Index>(std::ranges::count(made.acquired, 1), 1));
   // Slices that differ in their offset would otherwise pile up matrices without bound.

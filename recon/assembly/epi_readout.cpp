@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "primitives/core/error.hpp"
+#include "recon/assembly/frame.hpp"
 #include "recon/scan/limits.hpp"
 
 namespace mrirecon {
@@ -21,6 +22,19 @@ double stored_kx(const ScanLayout& layout, const Acquisition& readout, Index sam
   if (!layout.has_stored_kx) return layout.position(readout, sample).x;
   if (readout.header.trajectory_columns == 0) throw Error("a readout of the scan lacks its trajectory");
   return readout.trajectory[sample * readout.header.trajectory_columns] * layout.grid.voxel_mm.x / 1000;
+}
+
+std::vector<std::uint8_t> cells_reached(const EpiSamples& samples, Index width) {
+  std::vector<std::uint8_t> reached(width);
+  if (samples.k.empty()) return reached;
+  const auto ends = std::ranges::minmax(samples.k);
+  for (Index x = 0; x < width; ++x) {
+    const auto k = static_cast<double>(signed_frequency(x, width));
+    // As for other lines, the outermost cell counts although only one direction reaches it.
+    reached[x] =
+        k > ends.min * static_cast<double>(width) - 1.01 && k < ends.max * static_cast<double>(width) + 1.01 ? 1 : 0;
+  }
+  return reached;
 }
 
 EpiSamples stored_epi_samples(const ScanLayout& layout, const Acquisition& readout, double late_samples) {

@@ -6,6 +6,7 @@
 #include "recon/assembly/aliases.hpp"
 #include "recon/assembly/averages.hpp"
 #include "recon/assembly/coverage.hpp"
+#include "recon/assembly/epi_readout.hpp"
 #include "recon/assembly/gather.hpp"
 #include "recon/scan/shots.hpp"
 
@@ -49,6 +50,18 @@ Sampling sampling_of(ScanSource& source, const ScanLayout& layout, const PlacedL
   return {layout.solved, std::move(lines)};
 }
 
+/// A stored trajectory may yet be moved by a delay, and a line of either direction may fall short.
+bool epi_may_lack_samples(const ScanSource& source, const ScanLayout& layout, const Readouts& readouts) {
+  const auto falls_short = [&](Index i) {
+    return std::ranges::count(cells_reached(epi_samples(source.header, layout, source.index[i]), layout.solved.x), 0) >
+           0;
+  };
+  const auto other = std::ranges::find_if(readouts, [&](Index i) {
+    return source.index[i].has_any(Flag::reversed) != source.index[readouts.front()].has_any(Flag::reversed);
+  });
+  return layout.has_stored_kx || falls_short(readouts.front()) || (other != readouts.end() && falls_short(*other));
+}
+
 void outline_lines(ScanSource& source, const ScanLayout& layout, const Readouts& readouts, const Readouts& later,
                    BatchOutline& outline) {
   const PlacedLines placed(source, layout, readouts);
@@ -57,7 +70,8 @@ void outline_lines(ScanSource& source, const ScanLayout& layout, const Readouts&
   const Aliases aliases = find_aliases(whole).value_or(Aliases{});
 
   SamplingOutline& sampling = outline.sampling;
-  sampling.has_partial_readouts = layout.epi || std::ranges::count(whole.cartesian()->acquired, 0) > 0;
+  sampling.has_partial_readouts = layout.epi ? epi_may_lack_samples(source, layout, readouts)
+                                             : std::ranges::count(whole.cartesian()->acquired, 0) > 0;
   sampling.is_partial = coverage.is_partial();
   sampling.aliases = aliases.count();
   sampling.folds_exactly = aliases.is_exact;
