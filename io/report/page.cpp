@@ -31,6 +31,7 @@ summary { cursor: pointer; margin: 8px 0 }
 .row { display: flex; flex-wrap: wrap; gap: 8px 10px; align-items: flex-start }
 .row section { flex: 1 1 440px; min-width: 0 }
 .frame { position: relative; width: fit-content; min-height: 40px; min-width: 40px; background: #000; display: grid; place-items: center }
+#sampling img, #noise img { outline: 2px solid #8c959f }
 .frame b { position: absolute; color: #ffd33d; font-size: 12px; line-height: 14px }
 .left { left: 3px } .right { right: 3px } .top { top: 2px } .bottom { bottom: 2px }
 .verdict { border-left: 5px solid #1a7f37; background: #dafbe1; padding: 6px 14px; margin: 12px 0 }

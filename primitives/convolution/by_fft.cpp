@@ -9,14 +9,20 @@ namespace {
 
 class ByFft final : public Convolution {
  public:
-  ByFft(Device& device, const Spec& spec) : device_(device), shape_(spec.shape), parts_(spec.parts()) {
-    for (int axis = 0; axis < 3; ++axis) grid_[axis] = next_smooth(shape_[axis] + spec.kernel[axis] - 1);
+  ByFft(Device& device, const Spec& spec)
+      : device_(device), shape_(spec.shape), parts_(spec.parts()), grid_(grid_for(spec)) {
     first_ = flat_index(grid_, spec.kernel.x / 2, spec.kernel.y / 2, spec.kernel.z / 2);
     fft_ = plan_fft(device, volume_transform(grid_, 1));
     spectrum_ = Buffer<Complex>(device, voxels(grid_));
     padded_ = Buffer<Complex>(device, voxels(grid_));
     // Imaginary taps on real data reach only the imaginary part of the result, which is dropped.
     transform(reinterpret_cast<const float*>(to_device(device, spec.taps).data()), spec.kernel, 2, spectrum_);
+  }
+
+  static Footprint outline(Device& device, const Spec& spec) {
+    const Shape grid = grid_for(spec);
+    return fft_footprint(device, volume_transform(grid, 1)) + held<Complex>(2 * voxels(grid)) +
+           held<Complex>(voxels(spec.kernel)).released();
   }
 
   void apply(const float* in, float* out) override {
@@ -28,6 +34,12 @@ class ByFft final : public Convolution {
   }
 
  private:
+  static Shape grid_for(const Spec& spec) {
+    Shape grid{};
+    for (int axis = 0; axis < 3; ++axis) grid[axis] = next_smooth(spec.shape[axis] + spec.kernel[axis] - 1);
+    return grid;
+  }
+
   void transform(const float* volume, const Shape& shape, Index parts, Buffer<Complex>& padded) {
     padded.zero();
     for_each(device_, shape, 1, convolution::Pad{volume, parts, grid_, padded.data()});
@@ -37,7 +49,7 @@ class ByFft final : public Convolution {
   Device& device_;
   Shape shape_;
   Index parts_;
-  Shape grid_{};
+  Shape grid_;
   Index first_ = 0;
   std::unique_ptr<Fft> fft_;
   Buffer<Complex> spectrum_;

@@ -1,3 +1,4 @@
+#include "primitives/convolution/footprint.hpp"
 #include "primitives/convolution/variants.hpp"
 
 namespace mrirecon {
@@ -19,6 +20,11 @@ std::unique_ptr<Convolution> plan_convolution(Device& device, const Convolution:
     throw Error("a convolution needs one tap for each cell of its kernel");
   return select<Convolution>(device, spec, {direct_convolution_on_cpu()},
                              {separable_convolution(), convolution_by_fft()});
+}
+
+Footprint convolution_footprint(Device& device, const Convolution::Spec& spec) {
+  return outline_of<Convolution>(device, spec, {direct_convolution_on_cpu()},
+                                 {separable_convolution(), convolution_by_fft()});
 }
 
 }  // namespace mrirecon

@@ -15,9 +15,13 @@ class DirectOnCpu final : public Convolution {
       : spec_(spec),
         parts_(spec.parts()),
         width_(parts_ * spec.shape.x),
-        pitch_(ceil_div(width_, stretch) * stretch + parts_ * (spec.kernel.x - 1)),
+        pitch_(pitch_for(spec)),
         rows_(device, parts_ * pitch_ * spec.shape.y * spec.shape.z) {
     rows_.zero();
+  }
+
+  static Footprint outline(Device& /*device*/, const Spec& spec) {
+    return held<float>(spec.parts() * pitch_for(spec) * spec.shape.y * spec.shape.z);
   }
 
   void apply(const float* in, float* out) override {
@@ -49,6 +53,10 @@ class DirectOnCpu final : public Convolution {
   /// Sums in flight, which hide the latency of the additions, and the floats that they span at the widest.
   static constexpr int vectors = 8;
   static constexpr Index stretch = vectors * 16;
+
+  static Index pitch_for(const Spec& spec) {
+    return ceil_div(spec.parts() * spec.shape.x, stretch) * stretch + spec.parts() * (spec.kernel.x - 1);
+  }
 
   template <int Lanes>
   void sum(Index y, Index z, Index x, float* out) const {

@@ -7,12 +7,13 @@ namespace {
 class Separable final : public Convolution {
  public:
   Separable(Device& device, const Spec& spec) : between_(device, spec.parts() * voxels(spec.shape)) {
-    const Variant<Convolution> direct = native_variants<Convolution>(device, {direct_convolution_on_cpu()}).front();
-    for (int axis = 0; axis < 3; ++axis) {
-      Spec pass{spec.shape, spec.is_complex, {1, 1, 1}, spec.factors.value()[axis]};
-      pass.kernel[axis] = spec.kernel[axis];
-      passes_[axis] = direct.maker.make(device, pass);
-    }
+    for (int axis = 0; axis < 3; ++axis) passes_[axis] = direct_on(device).make(device, pass_along(spec, axis));
+  }
+
+  static Footprint outline(Device& device, const Spec& spec) {
+    Footprint all = held<float>(spec.parts() * voxels(spec.shape));
+    for (int axis = 0; axis < 3; ++axis) all += direct_on(device).outline(device, pass_along(spec, axis));
+    return all;
   }
 
   static bool supports(const Spec& spec) { return spec.factors.has_value(); }
@@ -24,6 +25,16 @@ class Separable final : public Convolution {
   }
 
  private:
+  static Maker<Convolution> direct_on(const Device& device) {
+    return native_variants<Convolution>(device, {direct_convolution_on_cpu()}).front().maker;
+  }
+
+  static Spec pass_along(const Spec& spec, int axis) {
+    Spec pass{spec.shape, spec.is_complex, {1, 1, 1}, spec.factors.value()[axis]};
+    pass.kernel[axis] = spec.kernel[axis];
+    return pass;
+  }
+
   Triple<std::unique_ptr<Convolution>> passes_;
   Buffer<float> between_;
 };

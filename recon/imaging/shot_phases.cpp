@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "primitives/algebra/elementary.hpp"
+#include "primitives/convolution/footprint.hpp"
 #include "primitives/core/for_each.hpp"
 #include "primitives/solvers/cg.hpp"
 #include "primitives/vector/dot.hpp"
@@ -22,8 +23,7 @@ constexpr int iterations_of_phase = 6;
 constexpr int rounds = 6;
 
 /// The Gaussian within each slice over which a shot's phase is taken to be smooth. Its taps add up to 1.
-LinearOperator smoothing(const Task& task) {
-  const Shape& shape = task.batch.shape;
+Convolution::Spec gaussian_for(const Shape& shape) {
   Triple<std::vector<Complex>> taps{{}, {}, {{1, 0}}};
   for (int axis = 0; axis < 2; ++axis) {
     const double deviation = std::max(static_cast<double>(shape[axis]) / 20, 1.0);
@@ -32,8 +32,11 @@ LinearOperator smoothing(const Task& task) {
     for (int i = -reach; i <= reach; ++i)
       taps[axis].push_back({static_cast<float>(std::exp(-std::pow(i / deviation, 2) / 2) / area), 0});
   }
-  const LinearOperator blur =
-      convolution_operator(task.context.device, Convolution::Spec::separable(shape, true, taps));
+  return Convolution::Spec::separable(shape, true, taps);
+}
+
+LinearOperator smoothing(const Task& task) {
+  const LinearOperator blur = convolution_operator(task.context.device, gaussian_for(task.batch.shape));
   return task.batch.slices > 1 ? loop(axis::slice, task.batch.slices, blur) : blur;
 }
 
@@ -88,7 +91,9 @@ class PhaseEstimate {
     }
     // The planner still has the transform of all the lines, if an earlier image had no shots.
     const Footprint earlier = task_.context.planner.transform_of(frame_)->footprint().applied(0);
-    return (earlier + held<Complex>((shots + 12) * size_) + navigating +
+    // The blur has a plan for each side.
+    const Footprint blur = convolution_footprint(device_, gaussian_for(task_.batch.shape));
+    return (earlier + blur + blur + held<Complex>((shots + 12) * size_) + navigating +
             normals_.front().own_footprint().applied(static_cast<double>(applications)))
         .released();
   }
