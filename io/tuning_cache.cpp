@@ -6,6 +6,7 @@
 
 #include "io/files.hpp"
 #include "io/outputs.hpp"
+#include "primitives/core/device.hpp"
 #include "primitives/core/error.hpp"
 
 namespace mrirecon {

@@ -4,6 +4,7 @@
 
 #include "io/utf8.hpp"
 #include "io/version.hpp"
+#include "primitives/core/device.hpp"
 
 namespace mrirecon::v1 {
 namespace {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "recon/assembly/frame.hpp"
+
 namespace mrirecon {
 
 std::vector<EpiPhases::TrainLine> EpiPhases::follow_train(const Readouts& readouts) const {

@@ -116,9 +116,9 @@ struct Frame {
   [[nodiscard]] std::span<const Frame> parts() const { return shots.empty() ? std::span(this, 1) : std::span(shots); }
   /// How often the shots take a line, on average.
   [[nodiscard]] double repeats() const {
-    Index samples = 0;
-    for (const Frame& part : parts()) samples += part.size();
-    return static_cast<double>(samples) / static_cast<double>(size());
+    Index in_parts = 0;
+    for (const Frame& part : parts()) in_parts += part.size();
+    return static_cast<double>(in_parts) / static_cast<double>(size());
   }
 
   [[nodiscard]] Index size() const { return sampling->size(); }
