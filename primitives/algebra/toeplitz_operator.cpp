@@ -16,8 +16,13 @@ class LoadedToeplitz final : public Resource {
   LoadedToeplitz(Device& device, KernelSets sets, Index channels, Index items)
       : kernels(std::move(sets)), device_(device) {
     const ToeplitzKernels& first = *kernels.front();
-    spec = {first.shape, {}, channels, first.terms, items, false, kernels.size() > 1, first.pairs_at_once};
-    spec.mixing = first.mixing;
+    spec = {.shape = first.shape,
+            .channels = channels,
+            .terms = first.terms,
+            .batch = items,
+            .kernels_per_item = kernels.size() > 1,
+            .pairs_at_once = first.pairs_at_once,
+            .mixing = first.mixing};
     for (const auto& each : kernels) {
       for (int axis = 0; axis < 3; ++axis) spec.coupling[axis] = std::max(spec.coupling[axis], each->coupling[axis]);
     }

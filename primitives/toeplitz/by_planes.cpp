@@ -38,11 +38,7 @@ class ToeplitzByPlanes final : public Toeplitz {
     for (Index item = 0; item < spec_.batch; ++item) {
       for (Index term = 0; spec_.kernels_per_item && term < spec_.terms; ++term)
         planes_->set_kernel(term, kernels_.data() + (item * spec_.terms + term) * voxels(grid()));
-      const auto own = [&](const Complex* all, Index count) {
-        return all != nullptr && spec_.maps_per_item ? all + item * count * size : all;
-      };
-      planes_->apply({own(factors.maps, spec_.channels), own(factors.phases, spec_.terms)}, x + item * size,
-                     y + item * size);
+      planes_->apply(factors, x + item * size, y + item * size);
     }
   }
 

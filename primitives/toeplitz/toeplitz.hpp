@@ -23,14 +23,11 @@ class Toeplitz : public Plan {
     Index channels = 1;
     Index terms = 1;
     Index batch = 1;
-    /// Whether each item has its own maps and phases (slices), or all share one set (frames).
-    bool maps_per_item = false;
     bool kernels_per_item = false;
     /// The most pairs of a channel and a term to take workspace for. Fewer need less memory and more launches.
     Index pairs_at_once = std::numeric_limits<std::int32_t>::max();
     /// Whether the items are the planes of one volume, whose factors are then [channel or term][item][voxel].
     bool items_are_planes = false;
-    /// Items that are mixed share their maps and phases.
     Mixing mixing = Mixing::none;
 
     [[nodiscard]] Problem problem() const {
@@ -45,7 +42,8 @@ class Toeplitz : public Plan {
     [[nodiscard]] Coupling coupling_of(int axis) const { return shape[axis] == 1 ? Coupling::none : coupling[axis]; }
   };
 
-  /// Device arrays [item][channel][voxel] and [item][term][voxel]. Null stands for ones.
+  /// Device arrays [channel][voxel] and [term][voxel], which all items share unless they are planes. Null stands for
+  /// ones.
   struct Factors {
     const Complex* maps = nullptr;
     const Complex* phases = nullptr;

@@ -13,21 +13,16 @@ struct Weighting {
         channels(static_cast<int>(spec.channels)),
         terms(static_cast<int>(spec.terms)),
         factor_stride(spec.items_are_planes ? spec.batch * volume : volume),
-        map_stride(spec.items_are_planes ? volume
-                   : spec.maps_per_item  ? channels * volume
-                                         : 0),
-        phase_stride(spec.items_are_planes ? volume
-                     : spec.maps_per_item  ? terms * volume
-                                           : 0),
+        item_stride(spec.items_are_planes ? volume : 0),
         kernels_per_item(spec.kernels_per_item) {}
 
   [[nodiscard]] MRIRECON_HD const Complex* map(Index item, int pair) const {
     if (factors.maps == nullptr) return nullptr;
-    return factors.maps + item * map_stride + pair % channels * factor_stride;
+    return factors.maps + item * item_stride + pair % channels * factor_stride;
   }
   [[nodiscard]] MRIRECON_HD const Complex* phase(Index item, int pair) const {
     if (factors.phases == nullptr) return nullptr;
-    return factors.phases + item * phase_stride + pair / channels * factor_stride;
+    return factors.phases + item * item_stride + pair / channels * factor_stride;
   }
   [[nodiscard]] MRIRECON_HD Index kernel(Index item, int pair) const {
     return (kernels_per_item ? item * terms : 0) + pair / channels;
@@ -44,8 +39,7 @@ struct Weighting {
   int terms = 1;
   /// From one channel or term to the next, and from one item to the next.
   Index factor_stride = 0;
-  Index map_stride = 0;
-  Index phase_stride = 0;
+  Index item_stride = 0;
   bool kernels_per_item = false;
 };
 

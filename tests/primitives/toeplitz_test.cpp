@@ -80,13 +80,11 @@ ExactVector direct_sum(const Toeplitz::Spec& spec, const std::vector<SparseKerne
   ExactVector weights(size);
   ExactVector weighted(size);
   for (Index item = 0; item < spec.batch; ++item) {
-    const Index set = spec.maps_per_item ? item : 0;
     for (Index term = 0; term < spec.terms; ++term) {
       const SparseKernel& kernel = kernels[(spec.kernels_per_item ? item * spec.terms : 0) + term];
       for (Index channel = 0; channel < spec.channels; ++channel) {
         for (Index n = 0; n < size; ++n) {
-          weights[n] = (maps.empty() ? 1 : maps[(set * spec.channels + channel) * size + n]) *
-                       (phases.empty() ? 1 : phases[(set * spec.terms + term) * size + n]);
+          weights[n] = (maps.empty() ? 1 : maps[channel * size + n]) * (phases.empty() ? 1 : phases[term * size + n]);
           weighted[n] = weights[n] * x[item * size + n];
         }
         for (Index n = 0; n < size; ++n) y[item * size + n] += std::conj(weights[n]) * kernel.convolve(weighted, n);
@@ -136,9 +134,8 @@ class ToeplitzTest : public OnDevice {
                            to_device(device(), kernels.emplace_back(spec, random_).spectrum(toeplitz->grid())).data());
     }
     const Index size = voxels(spec.shape);
-    const Index sets = spec.maps_per_item ? spec.batch : 1;
-    const auto maps = random_.complexes(with_maps ? sets * spec.channels * size : 0);
-    const auto phases = random_.complexes(spec.terms > 1 ? sets * spec.terms * size : 0);
+    const auto maps = random_.complexes(with_maps ? spec.channels * size : 0);
+    const auto phases = random_.complexes(spec.terms > 1 ? spec.terms * size : 0);
     const auto x = random_.complexes(spec.batch * size);
     const auto device_maps = to_device(device(), maps);
     const auto device_phases = to_device(device(), phases);
@@ -159,7 +156,6 @@ class ToeplitzTest : public OnDevice {
             random_.integer(1, 5),
             random_.integer(1, 3),
             random_.integer(1, 3),
-            random_.integer(0, 1) == 1,
             random_.integer(0, 1) == 1};
   }
 
@@ -183,7 +179,7 @@ TEST_P(ToeplitzTest, AMatrixOfKernelsMixesTheItems) {
                                         {Coupling::padded, Coupling::padded, Coupling::none}};
   for (int trial = 0; trial < 24; ++trial) {
     Toeplitz::Spec spec = random_problem(couplings[trial % 4], trial / 4 % 2 == 1);
-    spec.maps_per_item = spec.kernels_per_item = false;
+    spec.kernels_per_item = false;
     spec.batch = trial == 5 ? 11 : random_.integer(1, 8);
     spec.mixing = trial % 3 == 0 ? Mixing::hermitian : Mixing::symmetric;
     spec.pairs_at_once = random_.integer(1, 6);
@@ -234,8 +230,8 @@ TEST_P(ToeplitzTest, SumsOverTermsAndChannelsInABatch) {
 }
 
 TEST_P(ToeplitzTest, TakesMoreChannelsAndItemsThanFitOneLaunch) {
-  expect_exact({{130, 257, 1}, padded, 33, 2, 1, false, false, 40}, "fused");
-  expect_exact({{64, 64, 1}, padded, 17, 1, 35, true, true, 40}, "fused");
+  expect_exact({{130, 257, 1}, padded, 33, 2, 1, false, 40}, "fused");
+  expect_exact({{64, 64, 1}, padded, 17, 1, 35, true, 40}, "fused");
 }
 
 TEST_P(ToeplitzTest, TakesChannelsInBatches) {
@@ -257,7 +253,7 @@ TEST_P(ToeplitzTest, EveryLaunchShapeTakesAVolumeOfManyPlaneRuns) {
 TEST_P(ToeplitzTest, TakesVolumesOfSquarePlanesAtEveryLength) {
   for (const Index size : {50, 96, 127, 160, 190, 224, 239, 256, 320})
     expect_exact({{size, size - 1, 2}, padded, 2}, "");
-  expect_exact({{57, 64, 20}, padded, 9, 2, 2, true, true}, "");
+  expect_exact({{57, 64, 20}, padded, 9, 2, 2, true}, "");
 }
 
 TEST_P(ToeplitzTest, TakesVolumesWhosePlanesFillTheTransform) {
@@ -272,7 +268,7 @@ TEST_P(ToeplitzTest, TakesManyItemsOfASinglePair) {
   for (int code = 0; code < 18; ++code) {
     const bool each_its_own = code >= 9;
     const Triple<Coupling> coupling{Coupling(code % 3), Coupling(code / 3 % 3), Coupling::circular};
-    expect_exact({{11, 14, 3}, coupling, 1, 1, 6, each_its_own, each_its_own, 2 + code % 5}, "fft", code % 2 == 0);
+    expect_exact({{11, 14, 3}, coupling, 1, 1, 6, each_its_own, 2 + code % 5}, "fft", code % 2 == 0);
   }
 }
 
