@@ -14,10 +14,10 @@ LineFilling filling_of(const Task& task, Index slice, std::optional<float> lambd
   const Index slices = task.batch.slices;
   const auto fill = [&device, &all = task.known, slice, slices, lambda](const Frame& frame, Journal& journal) {
     const Calibration& known = all.of_slice(slice);
-    Grappa& in_plane = known.kept<Grappa>(std::ref(device), known.block, lambda);
+    Grappa& in_plane = known.cache.get<Grappa>(std::ref(device), known.block, lambda);
     if (slices == 1 || frame.sampling->outline() != nullptr) return in_plane.fill(frame, journal);
     return in_plane.fill(
-        all.kept<SliceGrappa>(std::ref(device), std::cref(all), lambda).separate(frame, slice, journal), journal);
+        all.cache.get<SliceGrappa>(std::ref(device), std::cref(all), lambda).separate(frame, slice, journal), journal);
   };
   const auto footprint = [&device, slices](const Frame& frame) {
     return Grappa::footprint(device, frame) + (slices > 1 ? SliceGrappa::footprint(device, frame) : Footprint{});

@@ -5,6 +5,7 @@
 #include <memory>
 #include <type_traits>
 
+#include "primitives/core/cache.hpp"
 #include "primitives/core/complex.hpp"
 #include "primitives/core/selector.hpp"
 #include "primitives/core/site.hpp"
@@ -27,6 +28,9 @@ Owned<cudaEvent_t> make_event();
 /// The device's queue. Also makes its GPU current on this thread.
 cudaStream_t stream_of(Device& device);
 int multiprocessors(Device& device);
+
+/// What the twins reuse from one plan to the next. It lasts as long as the device.
+Cache& cache_of(Device& device);
 
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), dim3 blocks, int threads, std::size_t shared_bytes, cudaStream_t stream,

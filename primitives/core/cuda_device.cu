@@ -1,7 +1,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "primitives/core/kept.cuh"
+#include "primitives/core/cuda.cuh"
 #include "primitives/core/staging.cuh"
 
 namespace mrirecon::cuda {
@@ -91,7 +91,7 @@ class CudaDevice final : public Device {
     return stream_.get();
   }
   [[nodiscard]] int multiprocessors() const { return properties_.multiProcessorCount; }
-  auto& kept() { return kept_; }
+  Cache& cache() { return cache_; }
 
  private:
   [[nodiscard]] std::unique_ptr<Device> open_another() const override {
@@ -126,7 +126,7 @@ class CudaDevice final : public Device {
   Owned<cudaEvent_t> mark_{nullptr, cudaEventDestroy};
   Owned<cudaMemPool_t> pool_{nullptr, cudaMemPoolDestroy};
   std::optional<Staging> staging_;
-  std::map<std::type_index, std::shared_ptr<void>> kept_;
+  Cache cache_;
 };
 
 }  // namespace
@@ -147,9 +147,7 @@ cudaStream_t stream_of(Device& device) { return static_cast<CudaDevice&>(device)
 
 int multiprocessors(Device& device) { return static_cast<CudaDevice&>(device).multiprocessors(); }
 
-std::map<std::type_index, std::shared_ptr<void>>& kept_values(Device& device) {
-  return static_cast<CudaDevice&>(device).kept();
-}
+Cache& cache_of(Device& device) { return static_cast<CudaDevice&>(device).cache(); }
 
 Catalog& module_catalog() {
   static Catalog catalog;

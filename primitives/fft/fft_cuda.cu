@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "primitives/core/buffer.hpp"
-#include "primitives/core/kept.cuh"
+#include "primitives/core/cuda.cuh"
 #include "primitives/fft/fft.hpp"
 
 namespace mrirecon::cuda {
@@ -133,7 +133,7 @@ class IdlePlans {
 class Pass {
  public:
   Pass(Device& device, const PassShape& shape)
-      : idle_(kept<IdlePlans>(device)),
+      : idle_(cache_of(device).get<IdlePlans>()),
         plan_(idle_.take(shape, stream_of(device))),
         work_(device, plan_.front().work_bytes),
         calls_(shape.inner > 1 ? shape.outer : 1),

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <typeindex>
-
+#include "primitives/core/cache.hpp"
 #include "recon/assembly/slice_phases.hpp"
 #include "recon/base/curves.hpp"
 #include "recon/calibration/coil_maps.hpp"
@@ -54,15 +53,8 @@ struct Calibration {
 
   [[nodiscard]] const Calibration& of_slice(Index slice) const { return slices.empty() ? *this : *slices[slice]; }
 
-  /// The pipeline's own value of this type, which lasts as long as the calibration. It is constructed on first use.
-  template <class T, class... Arguments>
-  T& kept(const Arguments&... arguments) const {
-    std::shared_ptr<void>& value = own[typeid(T)];
-    if (!value) value = std::make_shared<T>(arguments...);
-    return *static_cast<T*>(value.get());
-  }
-
-  mutable std::map<std::type_index, std::shared_ptr<void>> own;
+  /// What the pipeline derives from the calibration, and reuses for as long as that lasts.
+  mutable Cache cache;
 };
 
 /// The operator of a slice's coil maps.

@@ -230,7 +230,7 @@ using Windows = std::map<std::pair<std::uint16_t, std::uint16_t>, std::unique_pt
 Imaging sliding_window(const WindowSettings& settings, double voxel_mm, const Task& task) {
   const auto run = [=](std::span<const Frame> /*frames*/, Context& context) {
     const FrameKey& key = task.batch.labels.front().key;
-    std::unique_ptr<FrameWindow>& window = task.known.kept<Windows>()[{key.contrast, key.set}];
+    std::unique_ptr<FrameWindow>& window = task.known.cache.get<Windows>()[{key.contrast, key.set}];
     // Kernels with other terms cannot be summed.
     if (window && window->field() != task.known.field) window.reset();
     if (!window) window = context.timed("plan", [&] { return std::make_unique<FrameWindow>(settings, task); });
