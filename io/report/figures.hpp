@@ -9,7 +9,7 @@
 namespace mrirecon::html {
 
 /// Only an image that is oriented is marked with the patient's sides.
-void add_images(const Element& section, const ImageSeries& series, bool is_oriented);
+void add_images(const Element& section, const ImageSeries& series);
 void add_sampling(const Element& section, const Exhibits& exhibits);
 void add_coil_maps(const Element& section, const Exhibits& exhibits, const ScanLayout& layout);
 void add_noise_correlation(const Element& section, const Exhibits& exhibits);

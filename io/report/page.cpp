@@ -5,7 +5,6 @@
 #include <strings.h>
 
 #include <algorithm>
-#include <array>
 #include <sstream>
 
 #include "io/report/figures.hpp"
@@ -44,12 +43,6 @@ polyline { fill: none; stroke-linecap: round; stroke-linejoin: round }
 .rule { stroke: #d0d7de } .limit { stroke: #cf222e; stroke-dasharray: 5 4 }
 .faint { stroke: #0969da; opacity: 0.25 } .strong { stroke: #0969da; stroke-width: 2 } .dot { stroke-width: 8 }
 )";
-
-/// A scan without a header has no directions, and one of these warnings says that those of a header cannot be trusted.
-bool is_oriented(const ScanHeader& header, const Journal& journal) {
-  const auto is_warned = [&](const char* topic) { return journal.warnings.contains(topic); };
-  return !header.xml.empty() && std::ranges::none_of(std::array{"directions", "orientation", "bruker"}, is_warned);
-}
 
 void add_heading(const Element& body, const RunRecord& run, const ScanHeader& header) {
   body.add("h1", run.scan.filename().string());
@@ -131,7 +124,7 @@ std::string format_page(const RunRecord& run, std::span<const ImageSeries> serie
   add_heading(body, run, series.front().header());
   add_warnings(body, journal);
   const Element images = section(body, "images", "Images");
-  for (const ImageSeries& each : series) html::add_images(images, each, is_oriented(each.header(), journal));
+  for (const ImageSeries& each : series) html::add_images(images, each);
   if (journal.exhibits) {
     const Element data = row();
     html::add_sampling(section(data, "sampling", "Sampling"), *journal.exhibits);

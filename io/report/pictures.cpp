@@ -55,7 +55,9 @@ Picture in_colour(const Plane& real, const Plane& imaginary, float white) {
 
 }  // namespace
 
-void add_images(const Element& section, const ImageSeries& series, bool is_oriented) {
+void add_images(const Element& section, const ImageSeries& series) {
+  // The directions of a scan without a header are made up.
+  const bool is_oriented = series.layout().is_oriented && !series.header().xml.empty();
   const Series& info = series.info();
   const PlacedVolume volume = first_volume(series);
   const std::vector<View> views = views_of(volume.geometry);

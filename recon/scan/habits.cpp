@@ -43,10 +43,11 @@ const char* sign_of_siemens(const ScanSource& source) {
   return counts_centre_line(source) ? "the centre line in the readouts' user counters" : nullptr;
 }
 
-/// The vendor decides the sign of k, so a scan that has lost its vendor could come out mirrored.
-void restore_vendor(ScanSource& source, bool sign_is_given, Journal& journal) {
+/// The vendor decides the sign of k, so a scan that has lost its vendor could come out mirrored. Returns
+/// false if it may have.
+bool restore_vendor(ScanSource& source, bool sign_is_given, Journal& journal) {
   ScanHeader& header = source.header;
-  if (!is_blanked(header.vendor)) return;
+  if (!is_blanked(header.vendor)) return true;
   if (const char* sign = sign_of_siemens(source)) {
     header.vendor = "siemens";
     journal.note("vendor_inferred_from", sign);
@@ -54,7 +55,9 @@ void restore_vendor(ScanSource& source, bool sign_is_given, Journal& journal) {
     journal.warn("orientation",
                  "the scan does not name its vendor, so the image's orientation is unknown: for Siemens data it is "
                  "mirrored along every axis; give --k-sign 1 for Siemens, and else --k-sign -1");
+    return false;
   }
+  return true;
 }
 
 Habits siemens(ScanSource& /*source*/, Journal& /*journal*/) {
@@ -82,6 +85,7 @@ Habits philips(ScanSource& /*source*/, Journal& /*journal*/) { return {.centres_
 
 /// The field of view along x is repeated along z, and no position is written.
 Habits bruker(ScanSource& source, Journal& journal) {
+  Habits habits;
   const auto has_position = [](const AcquisitionHeader& readout) { return readout.position_mm != Triple<float>{}; };
   for (EncodingSpace& space : source.header.encodings) {
     if (space.encoded.fov_mm.z != space.encoded.fov_mm.x || std::ranges::any_of(source.index, has_position)) continue;
@@ -89,8 +93,9 @@ Habits bruker(ScanSource& source, Journal& journal) {
     journal.warn("bruker",
                  "Bruker's converter writes no slice thickness, position or whole directions, so the image's place "
                  "and its voxel size across slices are unknown");
+    habits.loses_orientation = true;
   }
-  return {};
+  return habits;
 }
 
 Habits koma(ScanSource& /*source*/, Journal& /*journal*/) { return {.shares_scale = true}; }
@@ -110,13 +115,16 @@ Habits apply_habits(ScanSource& source, bool sign_is_given, Journal& journal) {
                              {"philips", {"philips"}, philips},
                              {"bruker", {"bruker"}, bruker},
                              {"koma", {"koma"}, koma}};
-  restore_vendor(source, sign_is_given, journal);
-  for (const Converter& converter : table) {
-    if (!contains_any(" " + source.header.vendor + " ", converter.vendors)) continue;
-    journal.note("habits", converter.name);
-    return converter.apply(source, journal);
+  const bool knows_sign = restore_vendor(source, sign_is_given, journal);
+  Habits habits;
+  const auto* converter = std::ranges::find_if(
+      table, [&](const Converter& row) { return contains_any(" " + source.header.vendor + " ", row.vendors); });
+  if (converter != std::end(table)) {
+    journal.note("habits", converter->name);
+    habits = converter->apply(source, journal);
   }
-  return {};
+  habits.loses_orientation = habits.loses_orientation || !knows_sign;
+  return habits;
 }
 
 }  // namespace mrirecon

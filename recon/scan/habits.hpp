@@ -20,6 +20,8 @@ struct Habits {
   bool chops_partitions = false;
   /// Whether one factor scales all axes of a stored trajectory.
   bool shares_scale = false;
+  /// Whether the image may be mirrored or turned, although the readouts have directions.
+  bool loses_orientation = false;
 };
 
 /// Finds the scan's row in the table of converters. What can be put right in the header or the readouts' flags is

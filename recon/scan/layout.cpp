@@ -241,6 +241,10 @@ ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journa
   if (options.spokes_per_frame) regroup_spokes(source, layout, *options.spokes_per_frame, journal);
   if (options.motion_states) sort_by_breathing(source, layout, options, journal);
   layout.slices = sort_into_slices(source, layout.roles, layout.grid, journal);
+  const auto has_directions = [&](const Slice& slice) {
+    return directions_of(source.index[slice.images.begin()->second.front()]).has_value();
+  };
+  layout.is_oriented = !layout.habits.loses_orientation && std::ranges::all_of(layout.slices, has_directions);
   if (layout.roles.multiband > 1) {
     expand_groups(source, layout, options, journal);
   } else if (!options.multiband) {

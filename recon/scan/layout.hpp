@@ -112,6 +112,8 @@ struct ScanLayout {
   /// Along the slice direction.
   std::vector<Slice> slices;
   std::vector<FrameKey> frames;
+  /// Whether the slices' directions are known to be those in the patient.
+  bool is_oriented = false;
   /// Whether an image holds the readouts of all contrasts, under the key of the first.
   bool pools_contrasts = false;
   /// The motion states that are counted as phases, or 0, and what they were sorted by.

@@ -55,6 +55,7 @@ TEST_F(HabitTest, BrukersSliceIsNotAsThickAsItIsWide) {
   const Result result = run(scan_);
   EXPECT_EQ(result.job.layout.grid.voxel_mm.z, 1);
   EXPECT_TRUE(result.warned("bruker"));
+  EXPECT_FALSE(result.job.layout.is_oriented);
 }
 
 TEST_F(HabitTest, ABlankedVendorIsToldFromOtherSignsOrElseTheOrientationIsUnknown) {
@@ -64,7 +65,10 @@ TEST_F(HabitTest, ABlankedVendorIsToldFromOtherSignsOrElseTheOrientationIsUnknow
   };
   blank();
   EXPECT_TRUE(run(scan_).warned("orientation"));
-  EXPECT_FALSE(run(scan_, {.reading = {.k_sign = -1}}).warned("orientation"));
+  EXPECT_FALSE(run(scan_).job.layout.is_oriented);
+  const Result told = run(scan_, {.reading = {.k_sign = -1}});
+  EXPECT_FALSE(told.warned("orientation"));
+  EXPECT_TRUE(told.job.layout.is_oriented);
   for (auto& samples : scan_.samples)
     std::ranges::transform(samples, samples.begin(), [](Complex value) { return conj(value); });
   scan_.header.details["systemModel"] = "Prisma_fit";

@@ -48,7 +48,9 @@ TEST_F(CartesianReading, LinesInAnyOrderWithNoCentresDirectionsOrLimits) {
     header.directions = {};
   }
   space_.centre_line.reset();
-  EXPECT_TRUE(expect_truth().warned("directions"));
+  const Result result = expect_truth();
+  EXPECT_TRUE(result.warned("directions"));
+  EXPECT_FALSE(result.job.layout.is_oriented);
 }
 
 TEST_F(CartesianReading, CountersAreRelativeToTheCentreOfTheLimits) {
