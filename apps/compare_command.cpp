@@ -54,16 +54,21 @@ Matched match_images(const StoredImage& image, const StoredImage& reference, con
   }
   if (both.frames > limits::matrix_voxels / voxels(reference.shape))
     throw Error("all frames on the reference's grid are past the limit of {} voxels", limits::matrix_voxels);
-  for (Index frame = 0; frame < both.frames; ++frame) {
+  for (Index frame = 0; frame < both.frames; ++frame)
     std::ranges::copy(reference.frame(frame % reference.frames), std::back_inserter(both.reference));
+  for (Index frame = 0; frame < image.frames; ++frame) {
     if (!both.by_geometry) {
-      std::ranges::copy(image.frame(frame % image.frames), std::back_inserter(both.image));
+      std::ranges::copy(image.frame(frame), std::back_inserter(both.image));
       continue;
     }
-    const Resampled moved = resample(image, frame % image.frames, reference.geometry(), name);
+    const Resampled moved = resample(image, frame, reference.geometry(), name);
     for (std::size_t i = 0; i < moved.values.size(); ++i)
       both.image.push_back(moved.is_covered[i] != 0 ? moved.values[i] : NAN);
   }
+  // A single frame is compared with each of the reference's.
+  const std::size_t size = both.image.size();
+  both.image.resize(both.reference.size());
+  for (std::size_t i = size; i < both.image.size(); ++i) both.image[i] = both.image[i - size];
   return both;
 }
 

@@ -8,20 +8,11 @@
 #include "engine/memory.hpp"
 #include "io/pulseq/plan.hpp"
 #include "io/pulseq/sequence_file.hpp"
+#include "io/report/words.hpp"
 #include "io/twix/twix_file.hpp"
 
 namespace mrirecon {
 namespace {
-
-std::string text_of(bool value) { return value ? "yes" : "no"; }
-std::string text_of(Index value) { return std::to_string(value); }
-std::string text_of(double value) { return fmt::format("{:.4g}", value); }
-std::string text_of(const std::string& value) { return value; }
-
-template <class T>
-std::string text_of(const Triple<T>& value) {
-  return fmt::format("{} x {} x {}", text_of(value.x), text_of(value.y), text_of(value.z));
-}
 
 std::string coordinates(const Vector& v) { return fmt::format("({:.3f}, {:.3f}, {:.3f})", v.x, v.y, v.z); }
 
@@ -36,13 +27,13 @@ void print_contents(const ScanSource& scan, const ScanLayout& layout) {
   fmt::print("The file holds\n");
   row("vendor", scan.header.vendor.empty() ? "not given" : scan.header.vendor);
   row("declared trajectory", space.trajectory.empty() ? "not given" : space.trajectory);
-  row("acquisitions", text_of(std::ssize(scan.index)));
-  row("samples in a readout", text_of(Index{scan.index[layout.roles.imaging.front()].samples}));
-  row("encoded field of view mm", text_of(layout.grid.encoded_fov_mm));
+  row("acquisitions", in_words(std::ssize(scan.index)));
+  row("samples in a readout", in_words(Index{scan.index[layout.roles.imaging.front()].samples}));
+  row("encoded field of view mm", in_words(layout.grid.encoded_fov_mm));
   const auto count = [&](std::uint16_t FrameKey::*counter) {
     std::set<std::uint16_t> values;
     for (const FrameKey& key : layout.frames) values.insert(key.*counter);
-    return text_of(std::ssize(values));
+    return in_words(std::ssize(values));
   };
   row("contrasts", count(&FrameKey::contrast));
   row("phases", count(&FrameKey::phase));
@@ -62,7 +53,7 @@ void print_contents(const ScanSource& scan, const ScanLayout& layout) {
   row("read direction", coordinates(first.directions.x));
   row("phase direction", coordinates(first.directions.y));
   row("slice direction", coordinates(first.directions.z));
-  row("volumes that the slices form", text_of(std::ssize(layout.stacks())));
+  row("volumes that the slices form", in_words(std::ssize(layout.stacks())));
 }
 
 std::string list_of(const std::vector<double>& values) { return fmt::format("{:.5g}", fmt::join(values, ", ")); }
@@ -75,11 +66,11 @@ void print_sequence(const std::filesystem::path& path, Journal& journal) {
   row("Pulseq version", fmt::format("{}.{}.{}", sequence.version.x, sequence.version.y, sequence.version.z));
   if (!sequence.name.empty()) row("name", sequence.name);
   row("signature", file.signature);
-  row("duration s", text_of(playback.duration));
-  row("blocks", text_of(std::ssize(sequence.blocks)));
-  row("excitations", text_of(std::ssize(playback.excitations)));
-  row("ADC events", text_of(std::ssize(playback.windows)));
-  row("samples", text_of(sequence.samples));
+  row("duration s", in_words(playback.duration));
+  row("blocks", in_words(std::ssize(sequence.blocks)));
+  row("excitations", in_words(std::ssize(playback.excitations)));
+  row("ADC events", in_words(std::ssize(playback.windows)));
+  row("samples", in_words(sequence.samples));
   std::vector<std::string_view> labels;
   for (std::size_t i = 0; i < pulseq::label_names.size(); ++i) {
     if (playback.used_labels[i]) labels.push_back(pulseq::label_names[i]);
@@ -93,21 +84,21 @@ void print_sequence(const std::filesystem::path& path, Journal& journal) {
     const pulseq::Plan plan(std::move(playback), header, {});
     const EncodingSpace& space = header.encodings.front();
     row("trajectory", space.trajectory);
-    row("readouts", text_of(std::ssize(plan.readouts)));
-    row("encoded matrix", text_of(space.encoded.matrix));
-    row("image matrix", text_of(space.recon.matrix));
-    row("field of view mm", text_of(space.recon.fov_mm));
-    row("slices", text_of(space.limits.slices));
-    row("contrasts", text_of(space.limits.contrast + 1));
-    row("phases", text_of(space.limits.phase + 1));
-    row("repetitions", text_of(space.limits.repetition.value_or(0) + 1));
-    row("sets", text_of(space.limits.set + 1));
-    row("averages", text_of(space.limits.average + 1));
+    row("readouts", in_words(std::ssize(plan.readouts)));
+    row("encoded matrix", in_words(space.encoded.matrix));
+    row("image matrix", in_words(space.recon.matrix));
+    row("field of view mm", in_words(space.recon.fov_mm));
+    row("slices", in_words(space.limits.slices));
+    row("contrasts", in_words(space.limits.contrast + 1));
+    row("phases", in_words(space.limits.phase + 1));
+    row("repetitions", in_words(space.limits.repetition.value_or(0) + 1));
+    row("sets", in_words(space.limits.set + 1));
+    row("averages", in_words(space.limits.average + 1));
     row("calibration", space.calibration_mode.empty() ? "none flagged" : space.calibration_mode);
     if (!header.echo_times_ms.empty()) row("TE ms", list_of(header.echo_times_ms));
     if (!header.inversion_times_ms.empty()) row("TI ms", list_of(header.inversion_times_ms));
     if (header.positive("TR")) row("TR ms", header.detail("TR"));
-    if (header.echo_spacing_ms) row("echo spacing ms", text_of(*header.echo_spacing_ms));
+    if (header.echo_spacing_ms) row("echo spacing ms", in_words(*header.echo_spacing_ms));
     if (header.positive("flipAngle_deg")) row("flip angle", header.detail("flipAngle_deg"));
     // Whether labels and gradients agree depends on the scanner.
     std::ranges::copy_if(plan.warnings, std::inserter(journal.warnings, journal.warnings.end()),
@@ -139,7 +130,7 @@ void run_info(const Arguments& arguments) {
   print_contents(*inputs.scan, job.layout);
   fmt::print("It will be read as\n");
   for (const auto& choice : journal.choices) {
-    row(choice.first, std::visit([](const auto& value) { return text_of(value); }, choice.second));
+    row(choice.first, in_words(choice.second));
   }
   fmt::print("It needs about\n");
   row("memory, on the CPU", format_bytes(fit_memory(job, *open_cpu()).bytes));

@@ -29,10 +29,14 @@ Volumes middle_planes(const CoilMaps& maps, Index channels, const Shape& shape, 
   const int normal = normal_axis_of(matrix);
   Volumes planes{matrix, std::min({maps.sensitivities.size() / voxels(shape), channels, most_channels}), {}};
   planes.shape[normal] = 1;
-  std::vector<Complex> whole(voxels(shape));
+  // Only a plane across z lies in one piece.
+  const Shape slab{shape.x, shape.y, normal == 2 ? 1 : shape.z};
+  const Index first = flat_index(shape, 0, 0, shape.z / 2 - slab.z / 2);
+  std::vector<Complex> values(voxels(slab));
   for (Index channel = 0; channel < planes.count; ++channel) {
-    device.copy(whole.data(), maps.sensitivities.data() + channel * voxels(shape), whole.size() * sizeof(Complex));
-    std::ranges::copy(resize_about_centre(whole, shape, planes.shape), std::back_inserter(planes.values));
+    device.copy(values.data(), maps.sensitivities.data() + channel * voxels(shape) + first,
+                values.size() * sizeof(Complex));
+    std::ranges::copy(resize_about_centre(values, slab, planes.shape), std::back_inserter(planes.values));
   }
   return planes;
 }
@@ -47,10 +51,11 @@ std::vector<float> correlation_of(const ChannelMixer& whitening) {
       sum += times_conj(root.weights[a * channels + i], root.weights[b * channels + i]);
     return magnitude(sum);
   };
+  std::vector<float> deviations(channels);
+  for (Index a = 0; a < channels; ++a) deviations[a] = std::sqrt(covariance(a, a));
   std::vector<float> correlation;
   for (Index a = 0; a < channels; ++a) {
-    for (Index b = 0; b < channels; ++b)
-      correlation.push_back(covariance(a, b) / std::sqrt(covariance(a, a) * covariance(b, b)));
+    for (Index b = 0; b < channels; ++b) correlation.push_back(covariance(a, b) / deviations[a] / deviations[b]);
   }
   return correlation;
 }

@@ -14,9 +14,15 @@ std::string usage_of(const CommandHelp& command) {
   return usage + " [options]";
 }
 
+std::string replaced(const std::string& text, const char* pattern, const char* by) {
+  return std::regex_replace(text, std::regex(pattern), by);
+}
+
+/// A list of words gets spaces, so that it can break across lines.
 std::string signature_of(const OptionHelp& option) {
   const bool has_value = !option.is_operand() && !option.value_name.empty();
-  return fmt::format("{}{}", fmt::join(option.names, ", "), has_value ? " " + option.value_name : "");
+  return fmt::format("{}{}", fmt::join(option.names, ", "),
+                     has_value ? " " + replaced(option.value_name, R"(,(?=\S+\}))", ", ") : "");
 }
 
 std::string meaning_of(const OptionHelp& option) {
@@ -64,10 +70,6 @@ struct Listing {
   std::vector<std::string> shared;
 };
 
-std::string replaced(const std::string& text, const char* pattern, const char* by) {
-  return std::regex_replace(text, std::regex(pattern), by);
-}
-
 std::string as_roff(const std::string& text) {
   return "\\&" + replaced(replaced(replaced(text, R"(\\)", R"(\e)"), "-", R"(\-)"), "\n", "\n.br\n\\&") + "\n";
 }
@@ -94,8 +96,7 @@ std::string format_markdown(const std::vector<CommandHelp>& commands) {
     for (const Listing::Group& group : listing.groups) {
       text += fmt::format("\n| {} | Meaning |\n|---|---|\n", group.title.empty() ? "Option" : group.title);
       for (const OptionHelp& option : group.options) {
-        text += fmt::format("| `{}` | {} |\n", cell(replaced(signature_of(option), R"(,(?=\S+\}))", ", ")),
-                            cell(with_code(meaning_of(option))));
+        text += fmt::format("| `{}` | {} |\n", cell(signature_of(option)), cell(with_code(meaning_of(option))));
       }
     }
     if (!listing.shared.empty())
@@ -117,8 +118,7 @@ std::string format_manual_page(const std::vector<CommandHelp>& commands) {
     for (const Listing::Group& group : listing.groups) {
       if (!group.title.empty()) text += fmt::format(".SS {}\n", group.title);
       for (const OptionHelp& option : group.options)
-        text += fmt::format(".TP\n.B {}{}", as_roff(replaced(signature_of(option), R"(,(?=\S+\}))", ", ")),
-                            as_roff(meaning_of(option)));
+        text += fmt::format(".TP\n.B {}{}", as_roff(signature_of(option)), as_roff(meaning_of(option)));
     }
     if (!listing.shared.empty())
       text += ".PP\n" + as_roff(fmt::format("It also takes {}.", fmt::join(listing.shared, ", ")));

@@ -155,7 +155,7 @@ struct ValueInWords {
   std::string operator()(const std::string& value) const { return value; }
   template <class T>
   std::string operator()(const Triple<T>& value) const {
-    return fmt::format("{}, {}, {}", (*this)(value.x), (*this)(value.y), (*this)(value.z));
+    return fmt::format("{} x {} x {}", (*this)(value.x), (*this)(value.y), (*this)(value.z));
   }
 };
 
