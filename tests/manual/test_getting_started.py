@@ -9,24 +9,21 @@ from pathlib import Path
 import nibabel
 import numpy as np
 import pydicom
-import test_pulseq
-import test_twix
+from pulseq_scans import PulseqCase, gradient_echo
+from twix_scans import FOV, MATRIX, SECRET, STUDY, lines_of
 from twix_writer import Measurement, protocol, write_twix
-from world import PROGRAM, Case
+from world import PROGRAM
 
 PAGE = Path(__file__).parents[2] / "docs/getting-started.md"
 
 
-class WalkThrough(Case):
-    acquire = test_pulseq.Pulseq.acquire
-    store = test_pulseq.Pulseq.store
-
+class WalkThrough(PulseqCase):
     def test_every_command_works_without_a_warning(self):
-        self.acquire(test_pulseq.gradient_echo())
+        self.acquire(gradient_echo())
         (self.folder / "scan.dat").rename(self.folder / "pulseq.dat")
         (self.folder / "scan.seq").rename(self.folder / "gre.seq")
-        yaps = protocol(test_twix.MATRIX, test_twix.FOV)
-        write_twix(self.folder / "meas.dat", [Measurement(yaps, test_twix.STUDY, test_twix.lines_of())])
+        yaps = protocol(MATRIX, FOV)
+        write_twix(self.folder / "meas.dat", [Measurement(yaps, STUDY, lines_of())])
         script = "\n".join(re.findall(r"(?s)```sh\n(.*?)```", PAGE.read_text()))
         path = {"PATH": f"{Path(PROGRAM).parent}:{os.environ['PATH']}"}
         done = subprocess.run(
@@ -42,4 +39,4 @@ class WalkThrough(Case):
         self.assertEqual(nibabel.load(self.folder / "adc_fa.nii.gz").shape[:2], (64, 64))
         self.assertEqual(json.loads((self.folder / "study/sub-01/anat/sub-01_T1w.json").read_text())["EchoTime"], 0.004)
         names = [pydicom.dcmread(next((self.folder / each).iterdir())).PatientID for each in ("dicom", "shared")]
-        self.assertEqual([name == test_twix.SECRET for name in names], [True, False])
+        self.assertEqual([name == SECRET for name in names], [True, False])
