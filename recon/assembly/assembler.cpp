@@ -10,6 +10,7 @@
 #include "recon/assembly/empty_directions.hpp"
 #include "recon/assembly/epi_lines.hpp"
 #include "recon/assembly/gather.hpp"
+#include "recon/assembly/local_loss.hpp"
 #include "recon/scan/shots.hpp"
 
 namespace mrirecon {
@@ -133,7 +134,11 @@ Frame Assembler::gather_averages(const Readouts& readouts, std::span<const float
   }
 
   // A loss of this much power dims the image by half a percent.
-  const double loss = loss_by_averaging(averages);
+  double loss = loss_by_averaging(averages);
+  if (loss <= 0.01 && purpose == Purpose::image) {
+    // A small part counts if it is dimmed by a tenth. Coil maps do not suffer from that.
+    if (const double local = local_loss_by_averaging(*host_, averages); local > 0.19) loss = local;
+  }
   if (loss > 0.01) journal.note_largest("loss_by_averaging", loss);
   if (loss > 0.01 && !settings_.keeps_averages) {
     journal.warn("averages",

@@ -171,6 +171,56 @@ TEST_P(AverageTest, ThoseWithPhasesOfTheirOwnDoNotCancel) {
   }
 }
 
+/// A scan with a second average, in which a spot of the object has turned by up to this many cycles.
+Simulation with_turned_spot(const Protocol& protocol, double turns) {
+  Simulation simulation = simulate(protocol);
+  const Volumes truth = simulation.truth;
+  for (Index i = 0; i < voxels(truth.shape); ++i) {
+    const Shape at = position_in(truth.shape, i);
+    const double radius = std::hypot(at.x - truth.shape.x / 2 - 3, at.y - truth.shape.y * 3 / 4);
+    simulation.truth.values[i] = truth.values[i] * phasor(turns * std::exp(-std::pow(radius / 3.5, 4)));
+  }
+  MemorySource& scan = *simulation.scan;
+  for (std::size_t i = 0, count = scan.index.size(); i < count; ++i) {
+    AcquisitionHeader readout = scan.index[i];
+    readout.counters.average = 1;
+    const std::vector<float> trajectory = scan.trajectories[i];
+    std::vector<KPoint> points(readout.samples);
+    for (Index j = 0; !trajectory.empty() && j < readout.samples; ++j)
+      points[j] = {trajectory[2 * j], trajectory[2 * j + 1], 0};
+    scan.append(readout, trajectory,
+                trajectory.empty() ? sample_line(simulation, readout) : sample(simulation, points));
+  }
+  simulation.truth = truth;
+  return simulation;
+}
+
+TEST_P(AverageTest, ASmallPartWithAPhaseOfItsOwnDoesNotCancel) {
+  for (const TrajectoryKind kind : {cartesian, radial}) {
+    const Protocol protocol{.trajectory = kind, .matrix = {72, 75, 1}, .coils = 2, .acceleration = 1, .snr = 0};
+    const std::vector<Complex> clean = run(device(), *simulate(protocol).scan).images;
+    const Simulation simulation = with_turned_spot(protocol, 0.4);
+    const auto darkest = [&](const Options& options) {
+      const std::vector<Complex> image = run(device(), *simulation.scan, options).images;
+      const Index spot = flat_index(protocol.matrix, 39, 56, 0);
+      return magnitude(image[spot]) / magnitude(clean[spot]);
+    };
+    EXPECT_NEAR(darkest({}), 1, 0.1) << name_of(kind);
+    EXPECT_LT(darkest(switching({.average_phases = off})), 0.5) << name_of(kind);
+  }
+}
+
+TEST(Averages, ThatDifferByNoiseAloneAreAddedInKSpace) {
+  for (const Index coils : {1, 3}) {
+    for (const double deviation : {0.0, 1e-3, 0.1, 3.0, 100.0}) {
+      const Simulation simulation =
+          with_turned_spot({.matrix = {33, 28, 1}, .coils = coils, .acceleration = 1, .snr = 0}, 0);
+      if (deviation > 0) add_noise(*simulation.scan, deviation, 5);
+      EXPECT_FALSE(run(*simulation.scan).journal.choices.contains("loss_by_averaging")) << coils << ", " << deviation;
+    }
+  }
+}
+
 TEST(Averages, OnDifferentSpokesAreRefusedIfTheyWouldCancel) {
   const Simulation simulation = simulate({.trajectory = radial, .matrix = {32, 32, 1}, .coils = 3, .acceleration = 1});
   MemorySource& scan = *simulation.scan;

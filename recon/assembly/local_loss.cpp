@@ -1,0 +1,94 @@
+#include "recon/assembly/local_loss.hpp"
+
+#include <algorithm>
+
+#include "primitives/fft/fft.hpp"
+
+namespace mrirecon {
+namespace {
+
+/// Makes rough images, with each sample in the nearest cell of k-space. They may be aliased, but all are so alike.
+class RoughImager {
+ public:
+  RoughImager(Device& host, const Sampling& sampling) : cells_(sampling.size(), -1) {
+    // Averages are aligned by a phase that is smooth over a few voxels, so half the resolution shows all that can be
+    // restored.
+    for (int axis = 0; axis < 3; ++axis)
+      shape_[axis] = std::min(sampling.shape[axis], std::max<Index>(sampling.shape[axis] / 2, 64));
+    counts_.resize(voxels(shape_));
+    for (Index i = 0; i < sampling.size(); ++i) {
+      const Triple<double> k = sampling.cycles(i);
+      Shape cell{};
+      bool is_inside = sampling.is_acquired(i);
+      for (int axis = 0; axis < 3; ++axis) {
+        const Index nearest = std::llround(k[axis]);
+        is_inside = is_inside && 2 * std::abs(nearest) < shape_[axis];
+        cell[axis] = wrap(nearest, shape_[axis]);
+      }
+      if (is_inside) ++counts_[cells_[i] = flat_index(shape_, cell.x, cell.y, cell.z)];
+    }
+    image_ = Buffer<Complex>(host, voxels(shape_));
+    fft_ = plan_fft(host, volume_transform(shape_, 1));
+  }
+
+  /// The power of each voxel in the mean of some frames, summed over the channels.
+  std::vector<double> powers(std::span<const Frame> frames) {
+    std::vector<double> sums(image_.size());
+    Complex* image = image_.data();
+    for (Index channel = 0; channel < frames.front().channels; ++channel) {
+      image_.zero();
+      for (const Frame& frame : frames) {
+        const Complex* samples = frame.samples.data() + channel * frame.size();
+        for (Index i = 0; i < frame.size(); ++i) {
+          if (const Index cell = cells_[i]; cell >= 0)
+            image[cell] += samples[i] * (1 / (counts_[cell] * static_cast<float>(frames.size())));
+        }
+      }
+      fft_->execute(image, Direction::inverse);
+      for (Index i = 0; i < image_.size(); ++i)
+        sums[i] += double{image[i].re} * image[i].re + double{image[i].im} * image[i].im;
+    }
+    return sums;
+  }
+
+ private:
+  Shape shape_{};
+  /// Of each sample, or -1.
+  std::vector<Index> cells_;
+  std::vector<float> counts_;
+  Buffer<Complex> image_;
+  std::unique_ptr<Fft> fft_;
+};
+
+}  // namespace
+
+double local_loss_by_averaging(Device& host, std::span<const Frame> averages) {
+  RoughImager imager(host, *averages.front().sampling);
+  const std::vector<double> of_mean = imager.powers(averages);
+  const auto count = static_cast<double>(averages.size());
+  std::vector<double> magnitudes(of_mean.size());
+  std::vector<double> variances(of_mean.size());
+  for (const Frame& average : averages) {
+    const std::vector<double> powers = imager.powers({&average, 1});
+    for (std::size_t i = 0; i < powers.size(); ++i) {
+      magnitudes[i] += std::sqrt(powers[i]) / count;
+      variances[i] += (powers[i] - of_mean[i]) / count;
+    }
+  }
+  // Most voxels differ by their noise alone, which in a single channel passes 40 times its median once in 10^12.
+  const auto middle = variances.begin() + std::ssize(variances) / 2;
+  std::ranges::nth_element(variances, middle);
+  const double most_by_noise = 40 * *middle;
+  // Darker voxels may hold ghosts and ringing, which are meant to cancel.
+  const double bright = 0.15 * std::ranges::max(magnitudes);
+  double largest = 0;
+  for (std::size_t i = 0; i < magnitudes.size(); ++i) {
+    // The mean of the magnitudes is what the voxel would have if the phases agreed.
+    const double aligned = magnitudes[i] * magnitudes[i];
+    if (magnitudes[i] > bright && aligned - of_mean[i] > most_by_noise)
+      largest = std::max(largest, 1 - of_mean[i] / aligned);
+  }
+  return largest;
+}
+
+}  // namespace mrirecon
