@@ -26,6 +26,7 @@ StoredImage read_compared(const std::filesystem::path& path) {
                 path.string());
   }
   StoredImage image = read_stored_image(path, Content::any);
+  if (has_made_up_geometry(path)) image.affine.reset();
   const Geometry geometry = image.geometry();
   const double volume = dot(geometry.directions.x, cross(geometry.directions.y, geometry.directions.z));
   if (!(std::abs(volume) > 1e-3) || !std::isfinite(dot(geometry.centre_mm, geometry.centre_mm)))
@@ -39,6 +40,8 @@ struct Matched {
   std::vector<float> reference;
   Index frames;
   bool by_geometry;
+  /// How many of the image's values are not finite, where it reaches and the reference has a value.
+  Index not_finite = 0;
 };
 
 Matched match_images(const StoredImage& image, const StoredImage& reference, const std::string& name) {
@@ -54,22 +57,35 @@ Matched match_images(const StoredImage& image, const StoredImage& reference, con
   }
   if (both.frames > limits::matrix_voxels / voxels(reference.shape))
     throw Error("all frames on the reference's grid are past the limit of {} voxels", limits::matrix_voxels);
-  for (Index frame = 0; frame < both.frames; ++frame)
-    std::ranges::copy(reference.frame(frame % reference.frames), std::back_inserter(both.reference));
-  for (Index frame = 0; frame < image.frames; ++frame) {
-    if (!both.by_geometry) {
-      std::ranges::copy(image.frame(frame), std::back_inserter(both.image));
-      continue;
+  Resampled moved;
+  for (Index frame = 0; frame < both.frames; ++frame) {
+    if (frame < image.frames && both.by_geometry) {
+      moved = resample(image, frame, reference.geometry(), name);
+    } else if (frame < image.frames) {
+      moved.values.assign(image.frame(frame).begin(), image.frame(frame).end());
+      moved.is_covered.assign(moved.values.size(), 1);
     }
-    const Resampled moved = resample(image, frame, reference.geometry(), name);
-    for (std::size_t i = 0; i < moved.values.size(); ++i)
-      both.image.push_back(moved.is_covered[i] != 0 ? moved.values[i] : NAN);
+    const auto expected = reference.frame(frame % reference.frames);
+    std::ranges::copy(expected, std::back_inserter(both.reference));
+    for (std::size_t i = 0; i < moved.values.size(); ++i) {
+      const bool is_covered = moved.is_covered[i] != 0;
+      both.image.push_back(is_covered ? moved.values[i] : NAN);
+      if (is_covered && !std::isfinite(moved.values[i]) && std::isfinite(expected[i])) ++both.not_finite;
+    }
   }
-  // A single frame is compared with each of the reference's.
-  const std::size_t size = both.image.size();
-  both.image.resize(both.reference.size());
-  for (std::size_t i = size; i < both.image.size(); ++i) both.image[i] = both.image[i - size];
   return both;
+}
+
+/// Positions count from the isocentre, so they do not match once the table has moved.
+void refuse_moved_table(const std::filesystem::path& image, const std::filesystem::path& reference) {
+  const std::optional<Vector> one = table_offset_of(image);
+  const std::optional<Vector> other = table_offset_of(reference);
+  if (one && other && distance(*one, *other) > 0.5) {
+    throw Error(
+        "the table moved by {:.3g} mm between the two scans, so their positions do not match; register one image to "
+        "the other, under a new name",
+        distance(*one, *other));
+  }
 }
 
 /// A row for each plane of the first frame: the image, the reference, and the size of their difference. The planes pass
@@ -125,12 +141,23 @@ void run_compare(const Arguments& arguments) {
   if (!arguments.report.empty()) outputs.reserve(arguments.report);
 
   const Matched both = match_images(image, reference, image_path.string());
+  if (both.by_geometry) refuse_moved_table(image_path, reference_path);
   const Similarity found = measure_similarity(both.image, both.reference, reference.shape);
   if (found.voxels == 0) throw Error("the images do not overlap in the patient, or have no finite values there");
   if (!std::isfinite(found.error))
     throw Error("the reference is blank where the images overlap, so no error is relative to it");
   const double overlap = static_cast<double>(found.voxels) / static_cast<double>(both.image.size());
   const char* matched = both.by_geometry ? "through their geometry" : "voxel for voxel";
+  Journal journal;
+  if (both.not_finite > 0)
+    journal.warn(
+        "not finite",
+        fmt::format("the image has no finite value in {} of the reference's voxels, which the figures leave out",
+                    both.not_finite));
+  if (overlap < 0.5)
+    journal.warn(
+        "overlap",
+        "the figures hold for less than half of the reference; check that both images have their true geometry");
 
   write_file(outputs.stage(picture), encode_png(draw_difference(both, reference.geometry(), found.scale)));
   if (!arguments.report.empty()) {
@@ -140,6 +167,7 @@ void run_compare(const Arguments& arguments) {
                                                          {"unscaled_error", found.unscaled_error},
                                                          {"ssim", found.ssim ? Json(*found.ssim) : Json()},
                                                          {"overlap", overlap},
+                                                         {"not_finite", both.not_finite},
                                                          {"frames", both.frames},
                                                          {"matched", matched}}));
   }
@@ -151,7 +179,8 @@ void run_compare(const Arguments& arguments) {
   fmt::print("compared        {:.3g}% of the reference's voxels, matched {}\n", 100 * overlap, matched);
   std::fflush(stdout);
   print_outcome(
-      {}, fmt::format("the picture shows the image, the reference, and {} times their difference", difference_gain),
+      journal,
+      fmt::format("the picture shows the image, the reference, and {} times their difference", difference_gain),
       written, arguments.quiet);
 }
 

@@ -15,6 +15,7 @@ namespace {
 /// This lists the entries that the program wrote, so that the next run replaces those and no others.
 constexpr const char* own_entries = "written_by_mrirecon";
 constexpr const char* table_entry = "relative_table_position_mm";
+constexpr const char* geometry_entry = "has_geometry";
 
 /// The result is no object unless the file holds one, nested no deeper than copying it can bear.
 Json read_object(const std::filesystem::path& path) {
@@ -118,6 +119,7 @@ std::string format_sidecar(const ImageSeries& series, const Stack& stack, const 
   add_timing(series, stack, timeline, json);
   add_encoding(series.scan(), series.layout(), json);
   add_scanner(series.header(), json);
+  if (series.header().xml.empty()) json[geometry_entry] = false;
   if (const std::string& units = series.info().units; !units.empty() && units != "1") json["Units"] = units;
   json["ConversionSoftware"] = "mrirecon";
   json["ConversionSoftwareVersion"] = version();
@@ -197,6 +199,11 @@ FieldUnits field_units_of(const std::filesystem::path& image) {
     throw Error("{} gives the field map other Units than Hz, rad/s or T; convert the map, or correct that entry",
                 path.string());
   return known.at(json["Units"]);
+}
+
+bool has_made_up_geometry(const std::filesystem::path& image) {
+  const Json json = read_object(sibling(image, ".json"));
+  return json.contains(geometry_entry) && json[geometry_entry] == false;
 }
 
 std::optional<Vector> table_offset_of(const std::filesystem::path& image) {

@@ -24,6 +24,9 @@ Index frames_listed_in(const std::filesystem::path& path);
 /// The `Units` of a field map's sidecar, or `automatic` if it states none. Throws for others than BIDS allows.
 FieldUnits field_units_of(const std::filesystem::path& image);
 
+/// Whether an image's sidecar says that its scan had no geometry.
+bool has_made_up_geometry(const std::filesystem::path& image);
+
 /// Where the table was for an image, if it has a sidecar of this program's that tells.
 std::optional<Vector> table_offset_of(const std::filesystem::path& image);
 

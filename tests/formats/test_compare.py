@@ -88,6 +88,34 @@ class Compare(Case):
         found = self.figures()
         self.assertLess(found["error"], 1e-4)
         self.assertAlmostEqual(found["overlap"], 2 / 5 - 1 / self.values.size)
+        self.assertIn("less than half", self.said)
+
+    def test_values_that_are_not_finite_are_counted_unless_the_reference_lacks_them_too(self):
+        self.values[0, 0, 0] = np.nan
+        nibabel.Nifti1Image(self.values, None).to_filename(self.folder / "b.nii")
+        self.assertEqual(self.figures("b.nii b.nii")["not_finite"], 0)
+        self.assertNotIn("warning", self.said)
+        self.values[3, 4, 2], self.values[9, 9, 1] = np.nan, np.inf
+        self.save("a.nii", self.values)
+        self.assertEqual(self.figures()["not_finite"], 2)
+        self.assertIn("no finite value in 2 ", self.said)
+
+    def test_the_image_of_a_scan_without_a_geometry_is_compared_voxel_for_voxel(self):
+        self.mrirecon("simulate --matrix 24x20 --coils 2 --acceleration 1 --snr 0 -o scan.h5")
+        self.mrirecon("convert scan.h5 -o k.cfl")
+        self.mrirecon("scan.h5 -o b.nii")
+        self.mrirecon("k.cfl -o a.nii")
+        found = self.figures()
+        self.assertEqual((found["matched"], found["overlap"]), ("voxel for voxel", 1))
+        self.assertLess(found["error"], 1e-4)
+
+    def test_a_move_of_the_table_is_refused(self):
+        self.save("a.nii", self.values)
+        for name, offset_mm in (("a", 200), ("b", 0)):
+            entries = {"written_by_mrirecon": [], "relative_table_position_mm": [0, 0, offset_mm]}
+            (self.folder / f"{name}.json").write_text(json.dumps(entries))
+        self.assertIn("table moved by 200 mm", self.mrirecon("compare a.nii b.nii", 1))
+        self.assertEqual(self.figures("a.nii a.nii")["overlap"], 1)
 
     def test_what_cannot_be_compared_is_refused_and_nothing_is_written(self):
         self.save("far.nii", self.values, self.affine + np.pad([[900]], ((0, 3), (3, 0))))
