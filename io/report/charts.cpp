@@ -71,10 +71,10 @@ void add_convergence(const Element& section, std::span<const SolveRecord> solves
   for (Index i = 0; i < lines; ++i) draw(solves[i * std::ssize(solves) / lines], "faint");
   draw(extremes.max, "strong");
   const Index shortest = iterations(extremes.min);
-  section.add(
-      "p",
-      fmt::format("Each line is the relative residual of an image, and should fall. The solver took {} iterations.",
-                  shortest < longest ? fmt::format("{} to {}", shortest, longest) : std::to_string(longest)));
+  section.add("p",
+              fmt::format("Each line is the relative residual of an image, and should fall. The solver took {} {}.",
+                          shortest < longest ? fmt::format("{} to {}", shortest, longest) : std::to_string(longest),
+                          longest == 1 ? "iteration" : "iterations"));
 }
 
 void add_misfit(const Element& section, std::span<const SolveRecord> solves) {

@@ -62,10 +62,12 @@ void add_images(const Element& section, const ImageSeries& series) {
   const PlacedVolume volume = first_volume(series);
   const std::vector<View> views = views_of(volume.geometry);
   const GreyScale scale = GreyScale::of(volume.values, info.is_time());
+  const Index stacks = std::ssize(series.layout().stacks());
   section.add("h3", info.description);
-  section.add("p", fmt::format("These are the middle planes{}, from black at {:.3g} to white at {:.3g}.",
+  section.add("p", fmt::format("These are the middle planes{}{}, from black at {:.3g} to white at {:.3g}.",
                                series.frames() > 1 ? fmt::format(" of the first of {} frames", series.frames()) : "",
-                               scale.black, scale.white));
+                               stacks > 1 ? fmt::format(" in the largest of {} stacks", stacks) : "", scale.black,
+                               scale.white));
   const Element row = section.add("div", "", {{"class", "row"}});
   const auto add_view = [&](const View& view, const GreyScale& greys, const std::string& caption) {
     add_figure(row, greys.paint(view.draw_middle(volume.values, stored_side)), caption, shown_side,
@@ -126,6 +128,7 @@ void add_coil_maps(const Element& section, const Exhibits& exhibits, const ScanL
 void add_noise_correlation(const Element& section, const Exhibits& exhibits) {
   const std::vector<float>& values = exhibits.noise_correlation;
   if (values.empty()) return void(section.add("p", "No noise scan was used, so the channels were not whitened."));
+  if (values.size() == 1) return void(section.add("p", "The scan has a single channel."));
   const Index channels = std::llround(std::sqrt(values.size()));
   float largest = 0;
   for (Index i = 0; i < std::ssize(values); ++i)
