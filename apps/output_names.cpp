@@ -43,10 +43,10 @@ std::filesystem::path fill_in(std::string pattern, const std::string& name) {
   return pattern;
 }
 
-ImagePath::ImagePath(const std::string& pattern, const std::string& name, bool is_made_up, std::string fingerprint,
+ImagePath::ImagePath(const std::string& pattern, const std::string& name, bool is_made_up, std::string scan_hash,
                      Journal& journal)
     : is_made_up_(is_made_up && pattern.find("{}") != std::string::npos),
-      fingerprint_(std::move(fingerprint)),
+      scan_hash_(std::move(scan_hash)),
       name_(name),
       path_(fill_in(pattern, name)) {
   for (Index number = 2; is_taken(); ++number) path_ = fill_in(pattern, name_ = fmt::format("{}-{}", name, number));
@@ -58,7 +58,7 @@ ImagePath::ImagePath(const std::string& pattern, const std::string& name, bool i
   }
 }
 
-bool ImagePath::is_taken() const { return is_made_up_ && holds_another_scan(path_, fingerprint_); }
+bool ImagePath::is_taken() const { return is_made_up_ && holds_another_scan(path_, scan_hash_); }
 
 std::vector<std::filesystem::path> ImagePath::commit(Outputs& outputs) const {
   // Where the file system has no locks, only a moment is left in which two runs can take one name.

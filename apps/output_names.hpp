@@ -19,8 +19,8 @@ std::filesystem::path fill_in(std::string pattern, const std::string& name);
 /// images of other scans.
 class ImagePath {
  public:
-  /// `pattern` has {} wherever the name belongs, and `fingerprint` is the scan's.
-  ImagePath(const std::string& pattern, const std::string& name, bool is_made_up, std::string fingerprint,
+  /// `pattern` has {} wherever the name belongs.
+  ImagePath(const std::string& pattern, const std::string& name, bool is_made_up, std::string scan_hash,
             Journal& journal);
 
   /// The name, with a number if it had to give way.
@@ -34,7 +34,7 @@ class ImagePath {
   [[nodiscard]] bool is_taken() const;
 
   bool is_made_up_;
-  std::string fingerprint_;
+  std::string scan_hash_;
   std::string name_;
   std::filesystem::path path_;
 };

@@ -67,7 +67,7 @@ void reconstruct_scan(World& world, const Arguments& arguments, const std::strin
     if (world.rank > 0) return;
     const bool is_default = arguments.output.empty();
     output.emplace(is_default ? fmt::format("{{}}_{}.nii.gz", run->job().pipeline->name) : arguments.output.string(),
-                   name, is_default || arguments.anonymize, run->scan().fingerprint, run->journal());
+                   name, is_default || arguments.anonymize, run->scan().scan_hash, run->journal());
     images.emplace(run->files_at(outputs, output->path()));
     report = fill_in(arguments.report, output->name());
     if (!report.empty() && !images->has_sidecar_at(report)) outputs.reserve(report);

@@ -5,7 +5,7 @@
 #include "console.hpp"
 #include "engine/method_options.hpp"
 #include "io/anonymize.hpp"
-#include "io/fingerprint.hpp"
+#include "io/hashes.hpp"
 #include "io/images/image_files.hpp"
 #include "io/mrd/xml_header.hpp"
 #include "output_names.hpp"
@@ -164,7 +164,7 @@ void run_send(const Arguments& arguments) {
   Journal journal;
   journal.warnings = scan.warnings;
   Parameters parameters = parse_parameters(arguments.parameters);
-  scan.fingerprint = fingerprint_of(scan);
+  scan.scan_hash = hash_of_scan(scan);
   if (arguments.anonymize) anonymize_for_server(scan, parameters, journal);
   // The output takes its labels from the scan, as the server will read it.
   Options as_served;
@@ -181,7 +181,7 @@ void run_send(const Arguments& arguments) {
   const bool is_default = arguments.output.empty();
   const ImagePath output(is_default ? "{}_served.nii.gz" : arguments.output.string(),
                          names_of({arguments.inputs.scan}, arguments.anonymize).front(),
-                         is_default || arguments.anonymize, scan.fingerprint, journal);
+                         is_default || arguments.anonymize, scan.scan_hash, journal);
   Outputs outputs(arguments.inputs.all());
   check_image_path(outputs, output.path());
   ReceivedImages images(File::scratch(folder_of(output.path())));

@@ -2,7 +2,7 @@
 
 #include "engine/field_scan.hpp"
 #include "io/anonymize.hpp"
-#include "io/fingerprint.hpp"
+#include "io/hashes.hpp"
 #include "io/images/placed_image.hpp"
 #include "io/images/sidecar.hpp"
 #include "io/tuning_cache.hpp"
@@ -74,7 +74,7 @@ FileRun::FileRun(RunSettings settings, Index part, Index parts, ChannelShare* sh
   }
   if (!job_.batches.empty()) device_.consider(job_, journal_);
   if (inputs_.coil_maps) compare_places(*inputs_.coil_maps, job_.layout, journal_);
-  inputs_.scan->fingerprint = fingerprint_of(*inputs_.scan);
+  inputs_.scan->scan_hash = hash_of_scan(*inputs_.scan);
   if (settings_.anonymize) anonymize(*inputs_.scan);
 }
 

@@ -2,14 +2,15 @@
 
 namespace mrirecon {
 
-KeptCalibrations::Basis KeptCalibrations::Basis::of(const Job& job, const BatchPlan& batch) {
+KeptCalibrations::Provenance KeptCalibrations::Provenance::of(const Job& job, const BatchPlan& batch) {
   // A real-time slice stays with its first calibration, which has its windows.
   if (job.method.needs.grouping == Grouping::in_order) return {job.pipeline, {}, {}, 0, {}};
   const CalibrationPlan& plan = *batch.calibration;
-  Basis basis{job.pipeline, job.layout.solved, plan.key, job.layout.roles.noise.size(), {{plan.key, plan.acs.size()}}};
+  Provenance provenance{
+      job.pipeline, job.layout.solved, plan.key, job.layout.roles.noise.size(), {{plan.key, plan.acs.size()}}};
   for (const FrameKey& key : plan.companions)
-    basis.readouts.emplace_back(key, job.layout.slices[batch.slice].images.at(key).size());
-  return basis;
+    provenance.readouts.emplace_back(key, job.layout.slices[batch.slice].images.at(key).size());
+  return provenance;
 }
 
 std::optional<KeptCalibrations::Entry> KeptCalibrations::take(std::uint16_t slice) {

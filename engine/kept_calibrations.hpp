@@ -9,7 +9,7 @@ namespace mrirecon {
 class KeptCalibrations {
  public:
   /// What a calibration was made from. One that is asked for with anything else is made anew.
-  struct Basis {
+  struct Provenance {
     const Pipeline* pipeline;
     Shape shape;
     FrameKey key;
@@ -17,12 +17,12 @@ class KeptCalibrations {
     /// Those of the ACS, and then of each companion.
     std::vector<std::pair<FrameKey, std::size_t>> readouts;
 
-    static Basis of(const Job& job, const BatchPlan& batch);
-    bool operator==(const Basis&) const = default;
+    static Provenance of(const Job& job, const BatchPlan& batch);
+    bool operator==(const Provenance&) const = default;
   };
 
   struct Entry {
-    Basis basis;
+    Provenance provenance;
     std::unique_ptr<Calibrator> calibrator;
   };
 

@@ -36,10 +36,10 @@ Worker::Worker(ScanSource& source, const Job& job, const SideInputs& inputs, std
 
 Worker::ReadBatch Worker::read(const BatchPlan& plan, KeptCalibrations& kept) {
   // The calibration is taken out while it is in use, so that one which fails halfway is not kept.
-  const auto basis = KeptCalibrations::Basis::of(job_, plan);
+  const auto provenance = KeptCalibrations::Provenance::of(job_, plan);
   std::optional<KeptCalibrations::Entry> entry = kept.take(job_.layout.slices[plan.slice].counter);
-  if (!entry || entry->basis != basis)
-    entry = {basis, Calibrator::make(job_.calibration, job_.layout, plan.slice, job_.field_maps)};
+  if (!entry || entry->provenance != provenance)
+    entry = {provenance, Calibrator::make(job_.calibration, job_.layout, plan.slice, job_.field_maps)};
   Batch batch = journal_.timed("read", [&] { return entry->calibrator->read(assembler, plan, inputs_); });
   return {plan, std::move(*entry), std::move(batch)};
 }

@@ -16,7 +16,7 @@ set(root ${mrirecon_root})
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${root} ${root}/recon/scan/*.cpp ${root}/recon/assembly/*.cpp ${root}/recon/base/*.cpp
      ${root}/recon/calibration/delay*.cpp ${root}/recon/calibration/late_start.cpp
      ${root}/primitives/core/*.cpp ${root}/primitives/fft/*.cpp ${root}/io/files.cpp
-     ${root}/io/anonymize.cpp ${root}/io/fingerprint.cpp ${root}/io/isolation.cpp ${root}/io/mrd/*.cpp
+     ${root}/io/anonymize.cpp ${root}/io/hashes.cpp ${root}/io/isolation.cpp ${root}/io/mrd/*.cpp
      ${root}/io/pulseq/*.cpp ${root}/io/twix/*.cpp ${root}/primitives/vector/dense_product.cpp)
 list(FILTER sources EXCLUDE REGEX "message_writer|mrd_writer|sequence_file")
 mrirecon_batches(batches ${sources})

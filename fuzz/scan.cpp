@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 #include "io/anonymize.hpp"
-#include "io/fingerprint.hpp"
+#include "io/hashes.hpp"
 #include "io/isolation.hpp"
 #include "io/mrd/mrd_file.hpp"
 #include "io/mrd/stream_file.hpp"
@@ -53,7 +53,7 @@ void read_scan(std::string_view bytes) {
   widen_for_overhang(*scan, layout, journal);
   correct_delays(*scan, layout, std::vector<std::uint16_t>(layout.slices.size(), UINT16_MAX), none, journal);
   journal.note("stacks", std::ssize(layout.stacks()));
-  scan->fingerprint = fingerprint_of(*scan);
+  scan->scan_hash = hash_of_scan(*scan);
   anonymize(*scan);
   journal.note("step", read_timeline(*scan, layout).frame_step_ms(layout.frames).value_or(0));
   journal.note("echo train", read_echo_train(*scan, layout).has_value());

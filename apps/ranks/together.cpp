@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "console.hpp"
-#include "io/report/report.hpp"
 #include "ranks/messages.hpp"
+#include "ranks/packed_journal.hpp"
 
 namespace mrirecon {
 namespace {
@@ -18,7 +18,7 @@ namespace {
 using Place = std::array<Index, 3>;
 
 /// Tells apart files that have one name on different machines, by their lengths and some blocks of each.
-std::size_t fingerprint(const std::vector<std::filesystem::path>& paths) {
+std::size_t hash_of_files(const std::vector<std::filesystem::path>& paths) {
   constexpr std::uint64_t blocks = 64;
   std::size_t hash = 0;
   for (const std::filesystem::path& path : paths) {
@@ -44,7 +44,7 @@ Sink in_turns(const Sink& sink, std::mutex& turn) {
   return {guarded(sink.on_image), guarded(sink.on_progress)};
 }
 
-/// Takes the helpers' letters on a thread of its own, so that they need not wait for the first rank's own solves.
+/// Takes the helpers' messages on a thread of its own, so that they need not wait for the first rank's own solves.
 class Collector {
  public:
   Collector(World& world, const Sink& sink)
@@ -140,7 +140,7 @@ void open_on_all_ranks(World& world, const std::vector<std::filesystem::path>& i
   std::string cause;
   try {
     open();
-    scan = std::to_string(fingerprint(inputs));
+    scan = std::to_string(hash_of_files(inputs));
   } catch (const std::exception& error) {
     cause = cause_of(error);
   }

@@ -23,7 +23,7 @@ class World {
 
   /// Every rank calls this, and gets each one's short text.
   virtual std::vector<std::string> exchange(const std::string& own) = 0;
-  /// May wait until the message is taken. A rank's letters arrive in order.
+  /// May wait until the message is taken. A rank's messages arrive in order.
   virtual void send(int to, int kind, const std::string& bytes) = 0;
   virtual std::optional<RankMessage> poll() = 0;
 

@@ -6,7 +6,7 @@
 #include <chrono>
 #include <random>
 
-#include "io/fingerprint.hpp"
+#include "io/hashes.hpp"
 #include "io/utf8.hpp"
 
 namespace mrirecon::dicom {

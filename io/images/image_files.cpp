@@ -34,7 +34,7 @@ void write_volumes(const Path& path, const std::string& header, const ImageSerie
 std::string caption_of(const Series& series) { return fmt::format("mrirecon {}: {}", version(), series.description); }
 
 void write_as_nifti(const Path& path, ImageSeries& series, const Stack& stack, const Timeline& timeline) {
-  const NiftiLabels labels{caption_of(series.info()), series.scan().fingerprint, series.layout().cartesian,
+  const NiftiLabels labels{caption_of(series.info()), series.scan().scan_hash, series.layout().cartesian,
                            timeline.frame_step_ms(series.info().frames)};
   const std::string header = nifti_header(path, stack.geometry, series.frames(), series.is_complex(), labels);
   const bool has_all_in_order = std::ssize(stack.slices) == series.slices() && std::ranges::is_sorted(stack.slices);
@@ -138,14 +138,14 @@ void check_image_path(Outputs& outputs, const Path& path) {
   outputs.check(path);
 }
 
-bool holds_another_scan(const Path& path, const std::string& fingerprint) {
+bool holds_another_scan(const Path& path, const std::string& scan_hash) {
   if (is_dicom(path)) {
     std::error_code ignored;
     const std::filesystem::directory_iterator files(path, ignored);
     return std::any_of(begin(files), end(files), [](const Path& file) { return file.extension() == ".dcm"; });
   }
   return std::ranges::any_of(earlier_images(path), [&](const Path& file) {
-    return !format_of(path).is_nifti() || !is_regular_file(file) || read_nifti_fingerprint(file) != fingerprint;
+    return !format_of(path).is_nifti() || !is_regular_file(file) || read_nifti_scan_hash(file) != scan_hash;
   });
 }
 

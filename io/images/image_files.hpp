@@ -10,8 +10,8 @@ namespace mrirecon {
 void check_image_path(Outputs& outputs, const std::filesystem::path& path);
 
 /// Whether writing to this path would replace, or mingle with, images that are not known to be of the scan with this
-/// fingerprint. Only a NIfTI tells its scan.
-bool holds_another_scan(const std::filesystem::path& path, const std::string& fingerprint);
+/// hash. Only a NIfTI tells its scan.
+bool holds_another_scan(const std::filesystem::path& path, const std::string& scan_hash);
 
 /// Takes the images of a job, and writes them in the format that a path's ending names. Series after the first, and
 /// slices that do not form one volume, go to files beside that path.

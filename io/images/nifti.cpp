@@ -16,8 +16,8 @@ namespace mrirecon {
 namespace {
 
 /// NIfTI-1 leaves ANALYZE's `db_name` unused, which lies here and has room for 17 letters.
-constexpr std::size_t fingerprint_offset = 14;
-constexpr std::size_t longest_fingerprint = 17;
+constexpr std::size_t scan_hash_offset = 14;
+constexpr std::size_t longest_scan_hash = 17;
 
 /// The length of a .nii file, or of what a .nii.gz unpacks to, modulo 2^32 as gzip's trailer gives it. ITK does not
 /// report a short read.
@@ -121,7 +121,7 @@ std::string nifti_header(const std::filesystem::path& beside, const Geometry& ge
   constexpr std::size_t caption_offset = 148;
   constexpr std::size_t longest_caption = 79;
   labels.caption.copy(header.data() + caption_offset, longest_caption);
-  labels.fingerprint.copy(header.data() + fingerprint_offset, longest_fingerprint);
+  labels.scan_hash.copy(header.data() + scan_hash_offset, longest_scan_hash);
   // In `dim_info`, two bits each number the axes of frequency, phase and slice.
   constexpr std::size_t axes_offset = 39;
   header[axes_offset] = static_cast<char>((labels.is_cartesian ? 1 | 2 << 2 : 0) | 3 << 4);
@@ -137,11 +137,11 @@ std::string nifti_header(const std::filesystem::path& beside, const Geometry& ge
   return header.replace(sizes_offset, sizeof sizes, bytes_of(sizes));
 }
 
-std::string read_nifti_fingerprint(const std::filesystem::path& path) {
+std::string read_nifti_scan_hash(const std::filesystem::path& path) {
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
-  std::array<char, fingerprint_offset + longest_fingerprint + 1> header{};
+  std::array<char, scan_hash_offset + longest_scan_hash + 1> header{};
   if (file) gzread(file.get(), header.data(), header.size() - 1);
-  return header.data() + fingerprint_offset;
+  return header.data() + scan_hash_offset;
 }
 
 void write_nifti(const std::filesystem::path& path, const Geometry& geometry, std::span<const float> values,

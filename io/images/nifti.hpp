@@ -7,7 +7,7 @@ namespace mrirecon {
 struct NiftiLabels {
   std::string caption;
   /// That of the scan.
-  std::string fingerprint;
+  std::string scan_hash;
   /// Whether the first two axes are those of readout and phase encoding.
   bool is_cartesian = false;
   /// The time between frames, if the fourth axis is time.
@@ -19,8 +19,8 @@ struct NiftiLabels {
 std::string nifti_header(const std::filesystem::path& beside, const Geometry& geometry, Index volumes, bool is_complex,
                          const NiftiLabels& labels = {});
 
-/// The fingerprint in a file's header. It is of no scan if the file has none.
-std::string read_nifti_fingerprint(const std::filesystem::path& path);
+/// The hash in a file's header. It is of no scan if the file has none.
+std::string read_nifti_scan_hash(const std::filesystem::path& path);
 
 /// `values` holds whole volumes, which go along the fourth axis: floats, or complex pairs of them.
 void write_nifti(const std::filesystem::path& path, const Geometry& geometry, std::span<const float> values,

@@ -68,7 +68,7 @@ class ScanSource {
   /// What the reader chose, for the report. Like the warnings, these quote neither a path nor the scan's text.
   std::map<std::string, std::string> choices;
   /// What tells its images from another scan's. It is empty until a run that writes files has set it.
-  std::string fingerprint;
+  std::string scan_hash;
 };
 
 /// A scan held in memory.

@@ -1,4 +1,4 @@
-#include "io/fingerprint.hpp"
+#include "io/hashes.hpp"
 
 #include <fmt/core.h>
 
@@ -14,7 +14,7 @@ __uint128_t stable_hash(std::string_view bytes) {
   return hash;
 }
 
-std::string fingerprint_of(ScanSource& scan) {
+std::string hash_of_scan(ScanSource& scan) {
   Readouts imaging;
   for (Index i = 0; i < std::ssize(scan.index); ++i) {
     if (is_imaging(scan.index[i]) && !scan.index[i].is_compressed()) imaging.push_back(i);

@@ -8,6 +8,6 @@ namespace mrirecon {
 __uint128_t stable_hash(std::string_view bytes);
 
 /// Sixteen digits that tell this scan's data from any other's, and say nothing about them.
-std::string fingerprint_of(ScanSource& scan);
+std::string hash_of_scan(ScanSource& scan);
 
 }  // namespace mrirecon
