@@ -21,8 +21,8 @@ std::string replaced(const std::string& text, const char* pattern, const char* b
 /// A list of words gets spaces, so that it can break across lines.
 std::string signature_of(const OptionHelp& option) {
   const bool has_value = !option.is_operand() && !option.value_name.empty();
-  return fmt::format("{}{}", fmt::join(option.names, ", "),
-                     has_value ? " " + replaced(option.value_name, R"(,(?=\S+\}))", ", ") : "");
+  const std::string value = has_value ? " " + option.value_name : "";
+  return fmt::format("{}{}", fmt::join(option.names, ", "), replaced(value, R"(,(?=\S+\}))", ", "));
 }
 
 std::string meaning_of(const OptionHelp& option) {
