@@ -100,7 +100,7 @@ void check_counters(const ScanSource& source, const Roles& roles, const Grid& gr
       if (excess > 4 + matrix[axis] / 4) {
         throw Error(
             "acquisition {} has the encoding counters ({}, {}), far outside the encoded matrix of {} x {} x {}; "
-            "correct the header or the counters",
+            "correct the header or the counters, or give --sequence if Pulseq made the scan",
             i, counters.line, counters.partition, matrix.x, matrix.y, matrix.z);
       }
       if (excess > 0 && std::abs(k[axis]) > grid.transform[axis] / 2) {

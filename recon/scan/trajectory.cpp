@@ -142,13 +142,15 @@ TrajectoryColumns TrajectorySurvey::columns(const EncodingSpace& space, const Re
   }
   if (stored_columns_ < 2 || (reach(0) == 0 && reach(1) == 0)) {
     if (space.is_round()) {
-      throw Error("the scan is {} but its readouts carry no trajectory; add the k-space coordinates when converting it",
-                  space.trajectory);
+      throw Error(
+          "the scan is {} but its readouts carry no trajectory; add the k-space coordinates when converting it, or "
+          "give --sequence if Pulseq made it",
+          space.trajectory);
     }
     if (space.trajectory != "cartesian" && space.trajectory != "epi") {
       journal.warn("trajectory",
                    "the scan is not declared Cartesian but carries no trajectory, so its lines are placed "
-                   "by their counters");
+                   "by their counters; if Pulseq made it, give --sequence");
     }
     return TrajectoryColumns::none;
   }

@@ -40,6 +40,18 @@ class CartesianReading : public testing::Test {
   EncodingSpace& space_ = scan_.header.encodings[0];
 };
 
+TEST_F(CartesianReading, ReadoutsThatNothingPlacesAskForTheirSequence) {
+  for (AcquisitionHeader& header : scan_.index) header.counters.line = 0;
+  for (const char* declared : {"cartesian", "epi", "other", "", "spiral"}) {
+    space_.trajectory = declared;
+    EXPECT_THAT(refusal_message(), HasSubstr("--sequence")) << declared;
+  }
+  space_.trajectory = "other";
+  remove_readouts(scan_,
+                  [seen = 0](const AcquisitionHeader& header) mutable { return !is_imaging(header) || seen++ > 0; });
+  EXPECT_THAT(refusal_message(), HasSubstr("--sequence"));
+}
+
 TEST_F(CartesianReading, LinesInAnyOrderWithNoCentresDirectionsOrLimits) {
   std::ranges::reverse(scan_.index);
   std::ranges::reverse(scan_.samples);
