@@ -182,6 +182,7 @@ Arguments parse_command_line(int count, char** words) {
   add_path(*compare, "IMAGE", arguments.compared.first, "A NIfTI, NRRD or .cfl. It is resampled through its geometry")
       ->required();
   add_path(*compare, "REFERENCE", arguments.compared.second, "The image that it is judged against")->required();
+  add_path(*compare, "--mask", arguments.mask, "Compare only where this image is not zero");
   add_path(*compare, "-o,--output", arguments.output, "The picture (default: IMAGE_vs_REFERENCE.png)");
   add_path(*compare, "--report", arguments.report, "Write the figures as JSON too");
   add_running(*compare, arguments, false);

@@ -39,8 +39,9 @@ struct Arguments : RunSettings {
   std::vector<std::string> parameters;
   ServerOptions server;
   SendOptions sending;
-  /// For `compare`: the image and the reference.
+  /// For `compare`: the image and the reference, and where they are compared.
   std::pair<std::filesystem::path, std::filesystem::path> compared;
+  std::filesystem::path mask;
   /// These two are for `reference`.
   ReferenceFormat reference_format = ReferenceFormat::markdown;
   std::vector<CommandHelp> help;

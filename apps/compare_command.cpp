@@ -76,6 +76,17 @@ Matched match_images(const StoredImage& image, const StoredImage& reference, con
   return both;
 }
 
+/// Sets the reference to NaN wherever less than half of a voxel lies in the mask.
+void apply_mask(const std::filesystem::path& path, StoredImage& reference) {
+  StoredImage mask = read_compared(path);
+  if (mask.frames > 1) throw Error("the mask {} must be one volume", path.string());
+  for (float& value : mask.values) value = std::abs(value) > 0 ? 1 : 0;
+  const std::vector<float> inside = match_images(mask, reference, path.string()).image;
+  if (std::ranges::none_of(inside, [](float share) { return share >= 0.5F; }))
+    throw Error("the mask {} holds no voxel of the reference", path.string());
+  for (std::size_t i = 0; i < inside.size(); ++i) reference.values[i] = inside[i] >= 0.5F ? reference.values[i] : NAN;
+}
+
 /// Positions count from the isocentre, so they do not match once the table has moved.
 void refuse_moved_table(const std::filesystem::path& image, const std::filesystem::path& reference) {
   const std::optional<Vector> one = table_offset_of(image);
@@ -107,7 +118,8 @@ Picture draw_difference(const Matched& both, const Geometry& grid, double scale)
   const GreyScale greys = GreyScale::of(columns[1]);
   for (float& difference : columns[2]) difference += greys.black;
   const std::vector<View> views = views_of(grid);
-  double pixel_mm = INFINITY;
+  // A small image is enlarged, so that it can be judged.
+  double pixel_mm = std::ranges::max(views, {}, &View::longer_side_mm).longer_side_mm() / 256;
   for (const View& view : views) pixel_mm = std::min(pixel_mm, view.pixel_mm(1024));
   for (const View& view : views) pixel_mm = std::max(pixel_mm, view.longer_side_mm() / 1024);
   std::vector<Plane> rows;
@@ -133,9 +145,11 @@ void run_compare(const Arguments& arguments) {
       arguments.report == sibling(reference_path, ".json"))
     throw Error("{} is the name of an image's sidecar; give the report another", arguments.report.string());
   const StoredImage image = read_compared(image_path);
-  const StoredImage reference = read_compared(reference_path);
+  StoredImage reference = read_compared(reference_path);
+  if (!arguments.mask.empty()) apply_mask(arguments.mask, reference);
   std::vector<std::filesystem::path> inputs = InputFiles{image_path}.all();
-  std::ranges::copy(InputFiles{reference_path}.all(), std::back_inserter(inputs));
+  for (const std::filesystem::path& path : {reference_path, arguments.mask})
+    std::ranges::copy(InputFiles{path}.all(), std::back_inserter(inputs));
   Outputs outputs(inputs);
   outputs.reserve(picture);
   if (!arguments.report.empty()) outputs.reserve(arguments.report);
@@ -154,7 +168,8 @@ void run_compare(const Arguments& arguments) {
         "not finite",
         fmt::format("the image has no finite value in {} of the reference's voxels, which the figures leave out",
                     both.not_finite));
-  if (overlap < 0.5)
+  if (2 * found.voxels < std::ranges::count_if(
+                             both.reference, [](float value) { return std::isfinite(value); }))
     journal.warn(
         "overlap",
         "the figures hold for less than half of the reference; check that both images have their true geometry");

@@ -109,6 +109,17 @@ class Compare(Case):
         self.assertEqual((found["matched"], found["overlap"]), ("voxel for voxel", 1))
         self.assertLess(found["error"], 1e-4)
 
+    def test_a_mask_on_any_grid_limits_the_comparison(self):
+        inside = np.zeros(SHAPE, "u1")
+        inside[4:9, 2:7, 1:4] = 7
+        self.save("a.nii", np.where(inside, self.values, 5).astype("f4"))
+        self.save("whole.nii", inside).slicer[3:9, :12].as_reoriented([[1, -1], [0, 1], [2, 1]]).to_filename(self.folder / "part.nii")
+        for mask in ("whole.nii", "part.nii"):
+            found = self.figures(f"a.nii b.nii --mask {mask}")
+            self.assertLess(found["unscaled_error"], 1e-3)
+            self.assertAlmostEqual(found["overlap"], 75 / self.values.size)
+            self.assertNotIn("warning", self.said)
+
     def test_a_move_of_the_table_is_refused(self):
         self.save("a.nii", self.values)
         for name, offset_mm in (("a", 200), ("b", 0)):
@@ -129,6 +140,8 @@ class Compare(Case):
         for words, cause in {
             "far.nii b.nii": "do not overlap",
             "b.nii blank.nii": "blank",
+            "b.nii b.nii --mask blank.nii": "holds no voxel",
+            "b.nii b.nii --mask two.nii": "one volume",
             "two.nii three.nii": "2 and 3 frames",
             "bare.nii b.nii": "no geometry",
             "short.nii b.nii": "truncated",
