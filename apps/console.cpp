@@ -42,8 +42,8 @@ void print_outcome(const Journal& journal, std::string_view summary, const std::
   }
   const auto first = std::ranges::find_if(written, is_dicom);
   if (first == written.end()) return;
-  say("wrote ",
-      fmt::format("{} DICOM files to {}/", std::ranges::count_if(written, is_dicom), first->parent_path().string()));
+  const auto count = std::ranges::count_if(written, is_dicom);
+  say("wrote ", fmt::format("{} DICOM {} to {}/", count, count == 1 ? "file" : "files", first->parent_path().string()));
 }
 
 ProgressBar::ProgressBar(std::string label, bool quiet)

@@ -96,7 +96,9 @@ void add_sampling(const Element& section, const Exhibits& exhibits) {
     add_figure(row, picture, fmt::format("{} across, {} down", axes[pattern.across], axes[pattern.down]),
                longer * std::max<Index>(400 / longer, 1));
   }
-  section.add("p", "Bright places in k-space have samples, in one image.");
+  const auto is_full = [](const Exhibits::Pattern& pattern) { return std::ranges::min(pattern.counts) > 0; };
+  section.add("p", fmt::format("Bright places in k-space have samples, in one image.{}",
+                               std::ranges::all_of(exhibits.sampling, is_full) ? " Here every place has." : ""));
 }
 
 void add_coil_maps(const Element& section, const Exhibits& exhibits, const ScanLayout& layout) {
