@@ -113,7 +113,9 @@ class Compare(Case):
         inside = np.zeros(SHAPE, "u1")
         inside[4:9, 2:7, 1:4] = 7
         self.save("a.nii", np.where(inside, self.values, 5).astype("f4"))
-        self.save("whole.nii", inside).slicer[3:9, :12].as_reoriented([[1, -1], [0, 1], [2, 1]]).to_filename(self.folder / "part.nii")
+        self.save("whole.nii", inside).slicer[3:9, :12].as_reoriented([[1, -1], [0, 1], [2, 1]]).to_filename(
+            self.folder / "part.nii"
+        )
         for mask in ("whole.nii", "part.nii"):
             found = self.figures(f"a.nii b.nii --mask {mask}")
             self.assertLess(found["unscaled_error"], 1e-3)
