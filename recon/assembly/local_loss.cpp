@@ -10,11 +10,10 @@ namespace {
 /// Makes rough images, with each sample in the nearest cell of k-space. They may be aliased, but all are so alike.
 class RoughImager {
  public:
-  RoughImager(Device& host, const Sampling& sampling) : cells_(sampling.size(), -1) {
-    // Averages are aligned by a phase that is smooth over a few voxels, so half the resolution shows all that can be
-    // restored.
-    for (int axis = 0; axis < 3; ++axis)
-      shape_[axis] = std::min(sampling.shape[axis], std::max<Index>(sampling.shape[axis] / 2, 64));
+  RoughImager(Device& host, const Sampling& sampling) : shape_(sampling.shape), cells_(sampling.size(), -1) {
+    // A large volume is imaged at half its resolution, which saves seven eighths of the time.
+    for (int axis = 0; shape_.z > 1 && axis < 3; ++axis)
+      shape_[axis] = std::min(shape_[axis], std::max<Index>(shape_[axis] / 2, 64));
     counts_.resize(voxels(shape_));
     for (Index i = 0; i < sampling.size(); ++i) {
       const Triple<double> k = sampling.cycles(i);
@@ -30,6 +29,8 @@ class RoughImager {
     image_ = Buffer<Complex>(host, voxels(shape_));
     fft_ = plan_fft(host, volume_transform(shape_, 1));
   }
+
+  [[nodiscard]] const Shape& shape() const { return shape_; }
 
   /// The power of each voxel in the mean of some frames, summed over the channels.
   std::vector<double> powers(std::span<const Frame> frames) {
@@ -52,7 +53,7 @@ class RoughImager {
   }
 
  private:
-  Shape shape_{};
+  Shape shape_;
   /// Of each sample, or -1.
   std::vector<Index> cells_;
   std::vector<float> counts_;
@@ -81,12 +82,22 @@ double local_loss_by_averaging(Device& host, std::span<const Frame> averages) {
   const double most_by_noise = 40 * *middle;
   // Darker voxels may hold ghosts and ringing, which are meant to cancel.
   const double bright = 0.15 * std::ranges::max(magnitudes);
+  // The mean of the magnitudes is what a voxel would have if the phases agreed.
+  const auto lost = [&](Index i) { return magnitudes[i] * magnitudes[i] - of_mean[i]; };
+  const Shape& shape = imager.shape();
   double largest = 0;
-  for (std::size_t i = 0; i < magnitudes.size(); ++i) {
-    // The mean of the magnitudes is what the voxel would have if the phases agreed.
-    const double aligned = magnitudes[i] * magnitudes[i];
-    if (magnitudes[i] > bright && aligned - of_mean[i] > most_by_noise)
-      largest = std::max(largest, 1 - of_mean[i] / aligned);
+  for (Index i = 0; i < voxels(shape); ++i) {
+    if (!(magnitudes[i] > bright && lost(i) > most_by_noise)) continue;
+    // Phase cycling is meant to cancel a receiver's offset and a stray FID, which make a point and a thin line.
+    bool is_wide = true;
+    for (int axis = 0; axis < 3; ++axis) {
+      for (const Index side : {-1, 1}) {
+        Shape at = position_in(shape, i);
+        at[axis] = wrap(at[axis] + side, shape[axis]);
+        is_wide = is_wide && 2 * lost(flat_index(shape, at.x, at.y, at.z)) > lost(i);
+      }
+    }
+    if (is_wide) largest = std::max(largest, lost(i) / (magnitudes[i] * magnitudes[i]));
   }
   return largest;
 }

@@ -221,6 +221,21 @@ TEST(Averages, ThatDifferByNoiseAloneAreAddedInKSpace) {
   }
 }
 
+TEST(Averages, StillCancelWhatPhaseCyclingIsMeantTo) {
+  for (const bool is_fid : {false, true}) {
+    const Simulation simulation = with_turned_spot({.matrix = {33, 28, 1}, .coils = 2, .acceleration = 1, .snr = 0}, 0);
+    MemorySource& scan = *simulation.scan;
+    const std::vector<Complex> clean = run(scan).images;
+    edit(scan, [&](AcquisitionHeader& readout, std::vector<float>& /*k*/, std::vector<Complex>& samples) {
+      for (Index i = 0; i < std::ssize(samples); ++i) {
+        const float size = is_fid ? 30 * std::exp(-static_cast<float>(i % readout.samples)) : 1;
+        samples[i].im += readout.counters.average == 0 ? size : -size;
+      }
+    });
+    EXPECT_LT(magnitude_error(run(scan).images, clean), 1e-4) << is_fid;
+  }
+}
+
 TEST(Averages, OnDifferentSpokesAreRefusedIfTheyWouldCancel) {
   const Simulation simulation = simulate({.trajectory = radial, .matrix = {32, 32, 1}, .coils = 3, .acceleration = 1});
   MemorySource& scan = *simulation.scan;
