@@ -41,7 +41,7 @@ class Compare(Case):
         return image
 
     def figures(self, words="a.nii b.nii"):
-        self.mrirecon(f"compare {words} --report figures.json")
+        self.said = self.mrirecon(f"compare {words} --report figures.json")
         return json.loads((self.folder / "figures.json").read_text())
 
     def test_the_figures_are_those_of_their_definitions(self):
