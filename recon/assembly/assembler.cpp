@@ -134,10 +134,13 @@ Frame Assembler::gather_averages(const Readouts& readouts, std::span<const float
   }
 
   // A loss of this much power dims the image by half a percent.
-  double loss = loss_by_averaging(averages);
-  if (loss <= 0.01 && purpose == Purpose::image) {
-    // A small part counts if it is dimmed by a tenth. Coil maps do not suffer from that.
-    if (const double local = local_loss_by_averaging(*host_, averages); local > 0.19) loss = local;
+  const double loss = loss_by_averaging(averages);
+  // A small part that cancels may be tissue, or an artefact that is meant to. It counts if it is dimmed by a tenth.
+  if (loss <= 0.01 && purpose == Purpose::image && !journal.warnings.contains("local cancelling") &&
+      local_loss_by_averaging(*host_, averages) > 0.19) {
+    journal.warn("local cancelling",
+                 "a small part of the image has opposing phases in the averages, and is darkened in their mean; if it "
+                 "is tissue and no artefact, give --axis average=set to keep the averages apart");
   }
   if (loss > 0.01) journal.note_largest("loss_by_averaging", loss);
   if (loss > 0.01 && !settings_.keeps_averages) {

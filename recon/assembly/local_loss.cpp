@@ -89,15 +89,17 @@ double local_loss_by_averaging(Device& host, std::span<const Frame> averages) {
   for (Index i = 0; i < voxels(shape); ++i) {
     if (!(magnitudes[i] > bright && lost(i) > most_by_noise)) continue;
     // Phase cycling is meant to cancel a receiver's offset and a stray FID, which make a point and a thin line.
-    bool is_wide = true;
+    // Their side lobes fall off slowly, so the width is judged at peaks alone.
+    bool is_wide_peak = true;
     for (int axis = 0; axis < 3; ++axis) {
       for (const Index side : {-1, 1}) {
         Shape at = position_in(shape, i);
         at[axis] = wrap(at[axis] + side, shape[axis]);
-        is_wide = is_wide && 2 * lost(flat_index(shape, at.x, at.y, at.z)) > lost(i);
+        const double beside = lost(flat_index(shape, at.x, at.y, at.z));
+        is_wide_peak = is_wide_peak && beside <= lost(i) && 3 * beside > lost(i);
       }
     }
-    if (is_wide) largest = std::max(largest, lost(i) / (magnitudes[i] * magnitudes[i]));
+    if (is_wide_peak) largest = std::max(largest, lost(i) / (magnitudes[i] * magnitudes[i]));
   }
   return largest;
 }

@@ -195,18 +195,16 @@ Simulation with_turned_spot(const Protocol& protocol, double turns) {
   return simulation;
 }
 
-TEST_P(AverageTest, ASmallPartWithAPhaseOfItsOwnDoesNotCancel) {
+TEST(Averages, ASmallPartThatCancelsIsWarnedOf) {
   for (const TrajectoryKind kind : {cartesian, radial}) {
-    const Protocol protocol{.trajectory = kind, .matrix = {72, 75, 1}, .coils = 2, .acceleration = 1, .snr = 0};
-    const std::vector<Complex> clean = run(device(), *simulate(protocol).scan).images;
+    const Protocol protocol{.trajectory = kind, .matrix = {72, 75, 1}, .coils = 1, .acceleration = 1, .snr = 0};
     const Simulation simulation = with_turned_spot(protocol, 0.4);
-    const auto darkest = [&](const Options& options) {
-      const std::vector<Complex> image = run(device(), *simulation.scan, options).images;
-      const Index spot = flat_index(protocol.matrix, 39, 56, 0);
-      return magnitude(image[spot]) / magnitude(clean[spot]);
-    };
-    EXPECT_NEAR(darkest({}), 1, 0.1) << name_of(kind);
-    EXPECT_LT(darkest(switching({.average_phases = off})), 0.5) << name_of(kind);
+    const Result added = run(*simulation.scan);
+    EXPECT_TRUE(added.warned("local cancelling")) << name_of(kind);
+    const Index spot = flat_index(protocol.matrix, 39, 56, 0);
+    const Result apart = run(*simulation.scan, {.reading = {.axes = {{Counter::average, Counter::set}}}});
+    EXPECT_LT(magnitude(added.images[spot]), 0.5 * magnitude(apart.frame(1)[spot])) << name_of(kind);
+    EXPECT_FALSE(apart.warned("local cancelling")) << name_of(kind);
   }
 }
 
@@ -216,23 +214,29 @@ TEST(Averages, ThatDifferByNoiseAloneAreAddedInKSpace) {
       const Simulation simulation =
           with_turned_spot({.matrix = {33, 28, 1}, .coils = coils, .acceleration = 1, .snr = 0}, 0);
       if (deviation > 0) add_noise(*simulation.scan, deviation, 5);
-      EXPECT_FALSE(run(*simulation.scan).journal.choices.contains("loss_by_averaging")) << coils << ", " << deviation;
+      const Result result = run(*simulation.scan);
+      EXPECT_FALSE(result.journal.choices.contains("loss_by_averaging") || result.warned("local cancelling"))
+          << coils << ", " << deviation;
     }
   }
 }
 
 TEST(Averages, StillCancelWhatPhaseCyclingIsMeantTo) {
-  for (const bool is_fid : {false, true}) {
+  for (const auto& artefact : {std::pair{false, 0.0}, {true, 0.0}, {true, 10.3}, {true, 4.5}}) {
+    const bool is_fid = artefact.first;
     const Simulation simulation = with_turned_spot({.matrix = {33, 28, 1}, .coils = 2, .acceleration = 1, .snr = 0}, 0);
     MemorySource& scan = *simulation.scan;
     const std::vector<Complex> clean = run(scan).images;
     edit(scan, [&](AcquisitionHeader& readout, std::vector<float>& /*k*/, std::vector<Complex>& samples) {
       for (Index i = 0; i < std::ssize(samples); ++i) {
         const float size = is_fid ? 30 * std::exp(-static_cast<float>(i % readout.samples)) : 1;
-        samples[i].im += readout.counters.average == 0 ? size : -size;
+        samples[i] +=
+            phasor(0.25 + 0.5 * readout.counters.average + artefact.second * readout.counters.line / 28) * size;
       }
     });
-    EXPECT_LT(magnitude_error(run(scan).images, clean), 1e-4) << is_fid;
+    const Result result = run(scan);
+    EXPECT_LT(magnitude_error(result.images, clean), 1e-4) << artefact.second;
+    EXPECT_FALSE(result.warned("local cancelling")) << artefact.second;
   }
 }
 
