@@ -153,6 +153,7 @@ Job plan_job(ScanSource& source, const Options& options, const SideInputs& input
   if (earlier == nullptr) {
     Census census;
     census.add(source, layout);
+    census.refuse_unplaced_readouts();
     if (!reading.multiband) census.refuse_multiband(true);
     census.warn_of_missing(journal);
   }

@@ -98,6 +98,7 @@ void ScanStream::finish(const ReceivedReadouts& noise) {
   if (imaged > 0 && !has_sent_)
     throw Error("every image of the scan has samples that are not finite (NaN or infinity)");
   if (imaged > 0 && !options_.reading.multiband) refuse_collapsed_slices(std::ssize(slices_), imaged);
+  census_.refuse_unplaced_readouts();
   if (!options_.reading.multiband) census_.refuse_multiband(true);
   census_.warn_of_missing(host_.journal);
 }
@@ -127,7 +128,9 @@ bool ScanStream::run(const std::vector<SliceState*>& slices, const ReceivedReado
   EarlierParts earlier = earlier_;
   Job job = plan_job(source, options_, inputs, notes, &earlier);
   census_.add(source, job.layout);
-  if (!options_.reading.multiband) census_.refuse_multiband(has_ended_ && slices.size() == slices_.size());
+  const bool is_whole = has_ended_ && slices.size() == slices_.size();
+  if (is_whole) census_.refuse_unplaced_readouts();
+  if (!options_.reading.multiband) census_.refuse_multiband(is_whole);
   if (host_.journal.choices.contains("field_readings_tested")) job.field_doubts = {};
   if (first.calibrated) keep_new_images(job, waiting);
   if (job.batches.empty()) {

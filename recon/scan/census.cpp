@@ -21,7 +21,11 @@ void Census::add(const ScanSource& source, const ScanLayout& layout) {
   is_multiband_ = layout.roles.multiband > 1;
   is_gated_ = source.header.user_number("RetroGatedImages") > 1;
   is_epi_ = layout.epi || layout.is_stored_echo_train;
+  is_placed_ = is_placed_ || !layout.cartesian || layout.grid.encoded.y <= 1;
   for (const Index i : layout.roles.imaging) {
+    const std::pair<Index, Index> line{source.index[i].counters.line, source.index[i].counters.partition};
+    if (!first_line_) first_line_ = line;
+    is_placed_ = is_placed_ || line != first_line_;
     has_ended_ = has_ended_ || source.index[i].has_any(Flag::last_in_measurement);
     for (const auto counter : {&Counters::line, &Counters::partition, &Counters::average, &Counters::contrast,
                                &Counters::phase, &Counters::repetition, &Counters::set})
@@ -69,6 +73,13 @@ void Census::refuse_multiband(bool is_complete) const {
   });
   if (is_epi_ && could_be_groups(going_on, seen))
     throw Error("only {} of the scan's {} slices are acquired again and again, {}", going_on, seen, remedy);
+}
+
+void Census::refuse_unplaced_readouts() const {
+  if (!first_line_ || is_placed_) return;
+  throw Error(
+      "the readouts have no trajectory and all count as one line, so nothing places them in k-space; if Pulseq made "
+      "the scan, give its .seq file with --sequence");
 }
 
 void Census::warn_of_missing(Journal& journal) const {

@@ -13,6 +13,10 @@ class Census {
   /// does not say so. Until `is_complete`, only what later parts cannot explain counts.
   void refuse_multiband(bool is_complete) const;
 
+  /// Throws if a whole scan has neither a trajectory nor more than one line. The converter of a Pulseq scan leaves it
+  /// so.
+  void refuse_unplaced_readouts() const;
+
   /// Says which counters stop short of their limits.
   void warn_of_missing(Journal& journal) const;
 
@@ -29,6 +33,9 @@ class Census {
   std::map<std::uint16_t, SliceCount> slices_;
   CounterLimits promised_;
   Counters highest_{};
+  /// The line and partition of the first readout, and whether anything has set another apart from it.
+  std::optional<std::pair<Index, Index>> first_line_;
+  bool is_placed_ = false;
   bool is_cartesian_ = true;
   bool is_epi_ = false;
   bool is_multiband_ = false;

@@ -24,24 +24,6 @@ bool partitions_vary(const ScanSource& source, const Readouts& imaging) {
   return std::ranges::any_of(imaging, [&](Index i) { return source.index[i].counters.partition != first; });
 }
 
-/// The converter of a Pulseq scan leaves the counters at zero, since only the sequence knows where the samples lie.
-void refuse_unplaced_readouts(const ScanSource& source, const Readouts& imaging, const EncodingSpace& space) {
-  const Counters& first = source.index[imaging.front()].counters;
-  Index in_first_image = 0;
-  for (const Index i : imaging) {
-    const Counters& c = source.index[i].counters;
-    if (c.line != first.line || c.partition != first.partition) return;
-    if (c.slice == first.slice && c.average == first.average && FrameKey::of(c) == FrameKey::of(first))
-      ++in_first_image;
-  }
-  // A Cartesian scan may have been cut short after its first line.
-  const bool is_declared = space.trajectory == "cartesian" || space.trajectory == "epi";
-  if (space.encoded.matrix.y <= 1 || (is_declared && in_first_image == 1)) return;
-  throw Error(
-      "the readouts have no trajectory and all count as one line, so nothing places them in k-space; if Pulseq made "
-      "the scan, give its .seq file with --sequence");
-}
-
 /// Converters often call EPI Cartesian, and attach its description to scans that are not EPI. Lines of one image that
 /// run both ways settle it.
 bool is_epi(const ScanSource& source, const Roles& roles) {
@@ -214,7 +196,6 @@ ScanLayout survey_scan(ScanSource& source, const ReadingOptions& options, Journa
   const TrajectoryColumns columns = trajectory.columns(space, options, journal);
   journal.note("trajectory_columns", name_of(columns));
   layout.cartesian = columns == TrajectoryColumns::none;
-  if (layout.cartesian) refuse_unplaced_readouts(source, imaging, space);
   count_echoes(source, layout.roles, layout.cartesian, journal);
   const bool has_kz = columns == TrajectoryColumns::kx_ky_kz;
   const bool partitioned = partitions_vary(source, imaging);

@@ -42,7 +42,7 @@ double infer_oversampling(ScanSource& source, const Roles& roles, const Encoding
     if (std::abs(ratio - std::round(ratio)) > 0.1 || ratio < 1.5) {
       throw Error(
           "readouts span {} samples but the encoded matrix {}; give --readout-oversampling {:.4g} if they are "
-          "oversampled, or 1 if they reach further into k-space",
+          "oversampled, or 1 if they reach further into k-space, or --sequence if Pulseq made the scan",
           span, width, ratio);
     }
     journal.warn("readout", fmt::format("readouts span {} samples but the encoded matrix {}, so they are taken to be "

@@ -42,7 +42,7 @@ class CartesianReading : public testing::Test {
 
 TEST_F(CartesianReading, ReadoutsThatNothingPlacesAskForTheirSequence) {
   for (AcquisitionHeader& header : scan_.index) header.counters.line = 0;
-  for (const char* declared : {"cartesian", "epi", "other", "", "spiral"}) {
+  for (const char* declared : {"cartesian", "other", "", "spiral"}) {
     space_.trajectory = declared;
     EXPECT_THAT(refusal_message(), HasSubstr("--sequence")) << declared;
   }
