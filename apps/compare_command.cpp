@@ -77,8 +77,10 @@ Matched match_images(const StoredImage& image, const StoredImage& reference, con
 }
 
 /// Sets the reference to NaN wherever less than half of a voxel lies in the mask.
-void apply_mask(const std::filesystem::path& path, StoredImage& reference) {
+void apply_mask(const std::filesystem::path& path, const StoredImage& image, StoredImage& reference) {
   StoredImage mask = read_compared(path);
+  // A mask that was drawn on an image without a geometry has none either.
+  if (!image.affine && mask.shape == reference.shape) mask.affine.reset();
   if (mask.frames > 1) throw Error("the mask {} must be one volume", path.string());
   for (float& value : mask.values) value = std::abs(value) > 0 ? 1 : 0;
   const std::vector<float> inside = match_images(mask, reference, path.string()).image;
@@ -142,11 +144,12 @@ void run_compare(const Arguments& arguments) {
   if (picture.extension() != ".png") throw Error("the picture {} must end in .png", picture.string());
   if (names_page(arguments.report)) throw Error("the report of compare is JSON, so it must not end in .html");
   if (frames_listed_in(arguments.report) > 0 || arguments.report == sibling(image_path, ".json") ||
-      arguments.report == sibling(reference_path, ".json"))
+      arguments.report == sibling(reference_path, ".json") ||
+      (!arguments.mask.empty() && arguments.report == sibling(arguments.mask, ".json")))
     throw Error("{} is the name of an image's sidecar; give the report another", arguments.report.string());
   const StoredImage image = read_compared(image_path);
   StoredImage reference = read_compared(reference_path);
-  if (!arguments.mask.empty()) apply_mask(arguments.mask, reference);
+  if (!arguments.mask.empty()) apply_mask(arguments.mask, image, reference);
   std::vector<std::filesystem::path> inputs = InputFiles{image_path}.all();
   for (const std::filesystem::path& path : {reference_path, arguments.mask})
     std::ranges::copy(InputFiles{path}.all(), std::back_inserter(inputs));

@@ -75,6 +75,9 @@ Resampled resample(const StoredImage& image, Index frame, const Geometry& grid, 
       bool inside = true;
       for (int axis = 0; axis < 3; ++axis) {
         index[axis] = std::clamp(at[axis], 0.0, static_cast<double>(size[axis] - 1));
+        // Rounding in the geometry must not mix in a neighbour, which may be NaN.
+        if (const double nearest = std::round(index[axis]); std::abs(index[axis] - nearest) < 2e-4)
+          index[axis] = nearest;
         inside = inside && std::abs(index[axis] - at[axis]) <= 0.501;
       }
       any_inside = any_inside || inside;

@@ -92,7 +92,7 @@ class Compare(Case):
 
     def test_values_that_are_not_finite_are_counted_unless_the_reference_lacks_them_too(self):
         self.values[0, 0, 0] = np.nan
-        nibabel.Nifti1Image(self.values, None).to_filename(self.folder / "b.nii")
+        self.save("b.nii", self.values)
         self.assertEqual(self.figures("b.nii b.nii")["not_finite"], 0)
         self.assertNotIn("warning", self.said)
         self.values[3, 4, 2], self.values[9, 9, 1] = np.nan, np.inf
@@ -108,6 +108,8 @@ class Compare(Case):
         found = self.figures()
         self.assertEqual((found["matched"], found["overlap"]), ("voxel for voxel", 1))
         self.assertLess(found["error"], 1e-4)
+        self.save("mask.nii", np.ones((24, 20, 1), "u1"), nibabel.load(self.folder / "a.nii").affine)
+        self.assertEqual(self.figures("a.nii b.nii --mask mask.nii")["overlap"], 1)
 
     def test_a_mask_on_any_grid_limits_the_comparison(self):
         inside = np.zeros(SHAPE, "u1")
