@@ -10,6 +10,10 @@ set_source_files_properties(${parser} PROPERTIES COMPILE_OPTIONS "-O1;-Wno-maybe
 target_sources(mrirecon PRIVATE ${parser})
 target_include_directories(mrirecon PRIVATE ${mrirecon_views}/apps/apps)
 target_link_libraries(mrirecon PRIVATE mrirecon_engine CLI11::CLI11 mrirecon_data nlohmann_json::nlohmann_json Threads::Threads)
+if(MRIRECON_SANITIZE)
+  # With AddressSanitizer, GCC 12 takes parts of std::regex for uninitialised. The plain build keeps this warning.
+  target_compile_options(mrirecon PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+endif()
 if(TARGET mrirecon_cuda)
   add_dependencies(mrirecon mrirecon_cuda)
 endif()
