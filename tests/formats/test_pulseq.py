@@ -1,13 +1,12 @@
 import hashlib
 import re
-import resource
 
 import nibabel
 import numpy as np
 import pypulseq as pp
 from pulseq_scans import FOV, LINES, N, PulseqCase, Sequence, blip, echo_planar, gradient_echo, label, spiral
 from twix_writer import NOISE, Measurement, Readout, protocol
-from world import AXES, CENTRE, noise, read_mrd, signal
+from world import AXES, CENTRE, memory_cap, noise, read_mrd, signal
 
 
 def in_format(text, minor):
@@ -289,7 +288,6 @@ class Pulseq(PulseqCase):
     def test_damage_and_limits_are_refused_under_a_memory_cap(self):
         self.acquire(gradient_echo(range(-2, 2)))
         text = (self.folder / "scan.seq").read_text().split("\n[SIGNATURE]")[0]
-        cap = lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 28, 1 << 28))  # noqa: E731
         for damaged, cause in (
             (text[: len(text) // 2], "truncated"),
             (text.replace("minor 5", "minor 6"), "1.2 to 1.5"),
@@ -298,7 +296,7 @@ class Pulseq(PulseqCase):
             (text.replace("[DEFINITIONS]", "[DEFINITIONS]\nRequiredExtensions WOBBLE"), "WOBBLE"),
         ):
             (self.folder / "bad.seq").write_text(damaged)
-            self.assertIn(cause, self.mrirecon("info bad.seq", 1, preexec_fn=cap))
+            self.assertIn(cause, self.mrirecon("info bad.seq", 1, **memory_cap()))
         with open(self.folder / "bad.seq", "wb") as file:
             file.truncate(1 << 30)
-        self.assertIn("limit", self.mrirecon("info bad.seq", 1, preexec_fn=cap))
+        self.assertIn("limit", self.mrirecon("info bad.seq", 1, **memory_cap()))

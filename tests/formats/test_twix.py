@@ -1,7 +1,6 @@
 import contextlib
 import io
 import json
-import resource
 import struct
 import subprocess
 
@@ -24,7 +23,7 @@ from twix_writer import (
     protocol,
     write_twix,
 )
-from world import AXES, CENTRE, TILT, Case, noise, read_mrd, signal
+from world import AXES, CENTRE, TILT, Case, memory_cap, noise, read_mrd, signal
 
 
 class Twix(Case):
@@ -238,5 +237,4 @@ class Twix(Case):
         first_block = 10240 + struct.unpack_from("<I", whole, 10240)[0]
         for offset, value in ((4, 1 << 31), (10240, 1 << 31), (first_block + 48, 0xFFFFFFFF)):
             (self.folder / "bad.dat").write_bytes(whole[:offset] + struct.pack("<I", value) + whole[offset + 4 :])
-            cap = lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 28, 1 << 28))  # noqa: E731
-            self.assertIn("limit", self.mrirecon("bad.dat --threads 1", 1, preexec_fn=cap))
+            self.assertIn("limit", self.mrirecon("bad.dat --threads 1", 1, **memory_cap()))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import tempfile
 import unittest
@@ -51,6 +52,14 @@ def read_mrd(path):
     with ismrmrd.Dataset(path, mode="r") as file:
         readouts = [file.read_acquisition(i) for i in range(file.number_of_acquisitions())]
         return ismrmrd.xsd.CreateFromDocument(file.read_xml_header()), readouts
+
+
+def memory_cap(megabytes=256):
+    """Arguments for a process that fails if it takes more memory."""
+    if b"__asan_init" in Path(PROGRAM).read_bytes():
+        # AddressSanitizer cannot start under the system's limit, so its own limit on each allocation stands in.
+        return {"env": os.environ | {"ASAN_OPTIONS": f"max_allocation_size_mb={megabytes}:abort_on_error=1"}}
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20, megabytes << 20))}
 
 
 class Case(unittest.TestCase):
